@@ -1,0 +1,46 @@
+//! Opening the files that a command names. `-` is standard input.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use pdfa_core::Pdfa;
+
+/// Whether a path stands for a standard stream.
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// A path as messages name it.
+pub fn name(path: &Path) -> String {
+    if is_standard(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// A file's text as UTF-8: unzipped if its name ends in `.gz`, and decoded by its byte order mark.
+pub fn open(path: &Path) -> Result<impl Read + use<>> {
+    let mut bytes: Box<dyn Read> = if is_standard(path) {
+        Box::new(io::stdin().lock())
+    } else {
+        Box::new(File::open(path).with_context(|| format!("cannot open {}", name(path)))?)
+    };
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+        bytes = Box::new(MultiGzDecoder::new(bytes));
+    }
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+}
+
+/// A file's whole text.
+pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes =
+        Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(1 << 30) as usize));
+    open(path)?.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", name(path)))?;
+    Ok(bytes)
+}
+
+/// The model in a file.
+pub fn model(path: &Path) -> Result<Pdfa> {
+    Pdfa::from_json(&bytes(path)?).with_context(|| name(path))
+}

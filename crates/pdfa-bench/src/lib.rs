@@ -1,0 +1,6 @@
+//! The workbench behind the `pdfa` command: random targets and baselines for experiments.
+//!
+//! Install this crate for the command. To use the learners from Rust, depend on `pdfa-sq-learner`
+//! or `pdfa-omit-zero` instead.
+
+pub mod targets;

@@ -1,0 +1,4 @@
+//! The command, run as a user would run it. One program, so that the tests link once.
+
+mod harness;
+mod sample;

@@ -1,0 +1,138 @@
+//! The names of symbols.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::{HashMap, HashTable};
+
+use crate::Symbol;
+use crate::escape::name_of_bytes;
+
+/// An ordered set of uniquely named symbols.
+///
+/// A symbol's *text*, which patterns match, is its name. The exception is a token whose bytes are
+/// not UTF-8 or equal another token's: see [`Alphabet::from_texts`].
+#[derive(Clone, Debug, Default)]
+pub struct Alphabet {
+    names: Vec<Box<str>>,
+    by_name: HashTable<Symbol>,
+    hasher: RandomState,
+    pub(crate) unusual_texts: BTreeMap<Symbol, Box<[u8]>>,
+}
+
+/// A name that was given to two symbols.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the alphabet lists {0:?} twice")]
+pub struct DuplicateSymbol(pub String);
+
+impl Alphabet {
+    /// The symbols with these names, in this order.
+    pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, DuplicateSymbol> {
+        let mut alphabet = Self::default();
+        for (index, name) in names.into_iter().enumerate() {
+            if alphabet.intern(name.as_ref()).index() != index {
+                return Err(DuplicateSymbol(name.as_ref().to_owned()));
+            }
+        }
+        Ok(alphabet)
+    }
+
+    /// One symbol for each text, in order. Bytes that are not UTF-8 are escaped in the name, and a
+    /// name that is taken gets `<#2>`, `<#3>` and so on at its end.
+    pub fn from_texts(texts: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let mut alphabet = Self::default();
+        let mut copies: HashMap<String, usize> = HashMap::new();
+        for text in texts {
+            let text = text.as_ref();
+            let mut name = name_of_bytes(text);
+            while alphabet.get(&name).is_some() {
+                let stem = name_of_bytes(text);
+                let copy = copies.entry_ref(&stem).or_insert(1);
+                *copy += 1;
+                name = format!("{stem}<#{copy}>");
+            }
+            let symbol = alphabet.intern(&name);
+            if name.as_bytes() != text {
+                alphabet.unusual_texts.insert(symbol, text.into());
+            }
+        }
+        alphabet
+    }
+
+    /// The symbol with this name, which is added at the end if it is new.
+    #[inline]
+    pub fn intern(&mut self, name: &str) -> Symbol {
+        self.get(name).unwrap_or_else(|| self.push(name))
+    }
+
+    #[cold]
+    fn push(&mut self, name: &str) -> Symbol {
+        let symbol = Symbol::new(self.names.len());
+        self.names.push(name.into());
+        let hash = |symbol: &Symbol| self.hasher.hash_one(&*self.names[symbol.index()]);
+        self.by_name.insert_unique(hash(&symbol), symbol, hash);
+        symbol
+    }
+
+    /// The symbol with this name.
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<Symbol> {
+        self.by_name.find(self.hasher.hash_one(name), |&symbol| self.name(symbol) == name).copied()
+    }
+
+    /// A symbol's name. Panics if the symbol is not in this alphabet.
+    #[inline]
+    pub fn name(&self, symbol: Symbol) -> &str {
+        &self.names[symbol.index()]
+    }
+
+    /// The bytes that a symbol adds to a trace's text. Panics if the symbol is not in this alphabet.
+    pub fn text(&self, symbol: Symbol) -> &[u8] {
+        self.unusual_texts.get(&symbol).map_or(self.name(symbol).as_bytes(), |text| text)
+    }
+
+    /// The number of symbols.
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Whether there are no symbols.
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    /// Every symbol, in order.
+    pub fn symbols(&self) -> impl ExactSizeIterator<Item = Symbol> + Clone + use<> {
+        (0..self.len()).map(Symbol::new)
+    }
+
+    /// Every name, in order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.names.iter().map(|name| &**name)
+    }
+
+    /// A trace for a message, such as `["a", "b"]`. A long one shows its ends and its length.
+    pub fn describe(&self, trace: &[Symbol]) -> String {
+        const SHOWN: usize = 10;
+        let list = |part: &[Symbol]| {
+            part.iter()
+                .map(|&symbol| format!("{:?}", self.name(symbol)))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        if trace.len() <= 3 * SHOWN {
+            return format!("[{}]", list(trace));
+        }
+        let (head, tail) = (&trace[..SHOWN], &trace[trace.len() - SHOWN..]);
+        format!("[{}, …, {}] ({} symbols)", list(head), list(tail), trace.len())
+    }
+}
+
+impl PartialEq for Alphabet {
+    fn eq(&self, other: &Self) -> bool {
+        self.names == other.names && self.unusual_texts == other.unusual_texts
+    }
+}
+
+impl Eq for Alphabet {}

@@ -1,0 +1,220 @@
+//! The JSON model file. Its types stand apart from [`Pdfa`], so that either can change alone.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Write};
+
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::{
+    Alphabet, Backoff, DuplicateSymbol, Edge, InvalidModel, Pdfa, PdfaBuilder, StateFault, StateId,
+};
+
+const FORMAT: &str = "pdfa";
+const VERSION: u64 = 1;
+
+/// Why some bytes are not a model file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelFileError {
+    /// There is nothing to read.
+    #[error("the file is empty")]
+    Empty,
+    /// The JSON stops before its end.
+    #[error("the model file is cut short at line {line}")]
+    Truncated {
+        /// The last line.
+        line: usize,
+    },
+    /// The JSON is malformed, or has the wrong shape. The message has the line and column.
+    #[error("not a valid model file: {0}")]
+    Json(serde_json::Error),
+    /// The file says that it is something else.
+    #[error("the file's format is {0:?}, not {FORMAT:?}")]
+    Format(String),
+    /// The file is from a newer release, or its version never existed.
+    #[error("the model file has version {0}, and this release reads version {VERSION}")]
+    Version(u64),
+    /// Two symbols have one name.
+    #[error(transparent)]
+    Alphabet(#[from] DuplicateSymbol),
+    /// `texts` names a symbol that does not exist.
+    #[error("\"texts\" has an entry for {0:?}, which is not in the alphabet")]
+    UnknownText(String),
+    /// The states do not make a model.
+    #[error(transparent)]
+    Invalid(#[from] InvalidModel),
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object with a model")]
+struct File<'a> {
+    format: String,
+    version: u64,
+    #[serde(borrow)]
+    alphabet: Vec<Name<'a>>,
+    #[serde(default)]
+    texts: BTreeMap<String, Box<[u8]>>,
+    separator: Option<String>,
+    initial: u32,
+    #[serde(borrow)]
+    states: Vec<State<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a state: an object with \"stop\" and \"next\"")]
+struct State<'a> {
+    stop: f64,
+    #[serde(borrow, default, deserialize_with = "entries")]
+    next: Vec<(Name<'a>, Link)>,
+    backoff: Option<Link>,
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Deserialize)]
+#[serde(expecting = "[probability, state]")]
+struct Link(f64, u32);
+
+/// An object's entries as they come, so that a repeated key is noticed later.
+fn entries<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<(Name<'de>, Link)>, D::Error> {
+    struct Entries;
+    impl<'de> Visitor<'de> for Entries {
+        type Value = Vec<(Name<'de>, Link)>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("an object that maps symbols to [probability, state]")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+    json.deserialize_map(Entries)
+}
+
+fn check_header(format: &str, version: u64) -> Result<(), ModelFileError> {
+    match (format, version) {
+        (FORMAT, VERSION) => Ok(()),
+        (FORMAT, _) => Err(ModelFileError::Version(version)),
+        _ => Err(ModelFileError::Format(format.to_owned())),
+    }
+}
+
+/// A newer version may have any shape, so the header gets the first word on what went wrong.
+fn explain(bytes: &[u8], error: serde_json::Error) -> ModelFileError {
+    let header = serde_json::from_slice::<Header>(bytes).ok();
+    match header.and_then(|header| check_header(&header.format, header.version).err()) {
+        Some(foreign) => foreign,
+        None if bytes.trim_ascii().is_empty() => ModelFileError::Empty,
+        None if error.is_eof() => ModelFileError::Truncated { line: error.line() },
+        None => ModelFileError::Json(error),
+    }
+}
+
+fn state_id(number: u32) -> StateId {
+    StateId::new(number as usize)
+}
+
+impl Pdfa {
+    /// Reads a model file.
+    pub fn from_json(bytes: &[u8]) -> Result<Self, ModelFileError> {
+        let file: File<'_> =
+            serde_json::from_slice(bytes).map_err(|error| explain(bytes, error))?;
+        check_header(&file.format, file.version)?;
+        let mut alphabet = Alphabet::new(file.alphabet.iter().map(|name| &name.0))?;
+        for (name, text) in file.texts {
+            let symbol = alphabet.get(&name).ok_or(ModelFileError::UnknownText(name))?;
+            alphabet.unusual_texts.insert(symbol, text);
+        }
+        let mut builder = PdfaBuilder::new(alphabet);
+        builder.set_initial(state_id(file.initial));
+        let mut edges = Vec::new();
+        for (index, state) in file.states.into_iter().enumerate() {
+            for (Name(name), Link(probability, target)) in state.next {
+                let symbol = builder.alphabet().get(&name).ok_or_else(|| InvalidModel::State {
+                    state: StateId::new(index),
+                    fault: StateFault::UnknownSymbol(name.into_owned()),
+                })?;
+                edges.push(Edge { symbol, target: state_id(target), probability });
+            }
+            let backoff =
+                state.backoff.map(|link| Backoff { weight: link.0, target: state_id(link.1) });
+            builder.add_state(state.stop, edges.drain(..), backoff);
+        }
+        let model = builder.build()?;
+        Ok(match file.separator {
+            Some(separator) => model.with_separator(separator),
+            None => model,
+        })
+    }
+
+    /// Writes a model file, with a state on each line. Every number reads back exactly.
+    /// The writes are small, so buffer them.
+    pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
+        let names: Vec<_> =
+            self.alphabet.names().map(serde_json::to_string).collect::<Result<_, _>>()?;
+        write!(
+            out,
+            r#"{{"format":"{FORMAT}","version":{VERSION},"alphabet":[{}],"#,
+            names.join(",")
+        )?;
+        if !self.alphabet.unusual_texts.is_empty() {
+            let texts = self.alphabet.unusual_texts.iter();
+            let texts: BTreeMap<_, _> =
+                texts.map(|(&s, text)| (self.alphabet.name(s), text)).collect();
+            write!(out, r#""texts":{},"#, serde_json::to_string(&texts)?)?;
+        }
+        if self.separator != " " {
+            write!(out, r#""separator":{},"#, serde_json::to_string(&self.separator)?)?;
+        }
+        write!(out, r#""initial":{},"states":["#, self.initial)?;
+        for state in self.states() {
+            out.write_all(if state.index() == 0 { b"\n" } else { b",\n" })?;
+            self.write_state(&mut out, state, &names)?;
+        }
+        out.write_all(b"]}\n")
+    }
+
+    fn write_state(
+        &self,
+        out: &mut impl Write,
+        state: StateId,
+        names: &[String],
+    ) -> io::Result<()> {
+        out.write_all(br#"{"stop":"#)?;
+        serde_json::to_writer(&mut *out, &self.stop(state))?;
+        out.write_all(br#","next":{"#)?;
+        for (index, edge) in self.edges(state).iter().enumerate() {
+            if index > 0 {
+                out.write_all(b",")?;
+            }
+            out.write_all(names[edge.symbol.index()].as_bytes())?;
+            out.write_all(b":")?;
+            serde_json::to_writer(&mut *out, &(edge.probability, edge.target.index()))?;
+        }
+        out.write_all(b"}")?;
+        if let Some(backoff) = self.backoff(state) {
+            out.write_all(br#","backoff":"#)?;
+            serde_json::to_writer(&mut *out, &(backoff.weight, backoff.target.index()))?;
+        }
+        out.write_all(b"}")
+    }
+
+    /// The model file as a string.
+    pub fn to_json(&self) -> String {
+        let mut bytes = Vec::new();
+        self.write_json(&mut bytes).expect("writing to memory cannot fail");
+        String::from_utf8(bytes).expect("JSON is UTF-8")
+    }
+}

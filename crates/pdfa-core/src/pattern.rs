@@ -1,0 +1,126 @@
+//! Regular expressions over the text of a trace, determinised only as far as they are used.
+
+use hashbrown::HashMap;
+use regex_automata::hybrid::LazyStateID;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::util::start;
+use regex_automata::{Anchored, MatchKind};
+use regex_syntax::hir::{Hir, Look};
+
+const MAX_NFA_BYTES: usize = 64 << 20;
+const MAX_DFA_BYTES: usize = 512 << 20;
+
+/// Why a pattern cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PatternError {
+    /// It is not a regular expression. The message shows where.
+    #[error("{0}")]
+    Syntax(String),
+    /// Its automaton is past the limit of memory.
+    #[error(
+        "the pattern's automaton is too large (the limits are 64 MiB compiled and 512 MiB determinised)"
+    )]
+    TooLarge,
+    /// A Unicode word boundary met text that is not ASCII.
+    #[error(r"\b and \B work on ASCII text only; write (?-u:\b) to count other text as not part of a word")]
+    WordBoundary,
+}
+
+crate::define_id! {
+    /// How far a [`Pattern`] has got. States are numbered from 0 as they are found.
+    pub struct PatternState
+}
+
+/// A regular expression that a trace's whole text must match, read a symbol at a time.
+///
+/// ```
+/// use pdfa_core::Pattern;
+///
+/// let mut pattern = Pattern::new("login( view)*", " ")?;
+/// let state = pattern.step(Pattern::START, b"login")?.unwrap();
+/// assert!(pattern.accepts(state)?);
+/// assert_eq!(pattern.step(state, b"pay")?, None);
+/// # Ok::<(), pdfa_core::PatternError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    source: String,
+    separator: String,
+    dfa: DFA,
+    cache: Cache,
+    states: Vec<LazyStateID>,
+    numbers: HashMap<LazyStateID, PatternState>,
+}
+
+impl Pattern {
+    /// The state before the first symbol.
+    pub const START: PatternState = PatternState::new(0);
+
+    /// Compiles `regex`, in the syntax of the `regex` crate, for symbols joined by `separator`.
+    pub fn new(regex: &str, separator: &str) -> Result<Self, PatternError> {
+        let mut parser = regex_syntax::ParserBuilder::new().utf8(false).build();
+        let parsed =
+            parser.parse(regex).map_err(|error| PatternError::Syntax(error.to_string()))?;
+        // With the end anchored, no state differs from another only by a match on the way to it.
+        let whole = Hir::concat(vec![parsed, Hir::look(Look::End)]);
+        let nfa_config = thompson::Config::new()
+            .utf8(false)
+            .which_captures(WhichCaptures::None)
+            .nfa_size_limit(Some(MAX_NFA_BYTES));
+        let nfa = thompson::Compiler::new().configure(nfa_config).build_from_hir(&whole);
+        // Clearing the cache would renumber the states, so a full one is an error instead.
+        let dfa_config = DFA::config()
+            .match_kind(MatchKind::All)
+            .unicode_word_boundary(true)
+            .cache_capacity(MAX_DFA_BYTES)
+            .minimum_cache_clear_count(Some(0));
+        let dfa = DFA::builder().configure(dfa_config).build_from_nfa(nfa.map_err(too_large)?);
+        let dfa = dfa.map_err(too_large)?;
+        let mut cache = dfa.create_cache();
+        let anchored = start::Config::new().anchored(Anchored::Yes);
+        let start = dfa.start_state(&mut cache, &anchored).map_err(too_large)?;
+        // With a separator the start is a state apart, since no separator comes after it.
+        let numbers = separator.is_empty().then_some((start, Self::START)).into_iter().collect();
+        let (source, separator) = (regex.to_owned(), separator.to_owned());
+        Ok(Self { source, separator, dfa, cache, states: vec![start], numbers })
+    }
+
+    /// The regular expression as it was given.
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// The state after one more symbol with this text, or `None` if no match can start that way.
+    pub fn step(
+        &mut self,
+        state: PatternState,
+        text: &[u8],
+    ) -> Result<Option<PatternState>, PatternError> {
+        let separator = if state == Self::START { "" } else { &self.separator };
+        let mut at = self.states[state.index()];
+        for &byte in separator.as_bytes().iter().chain(text) {
+            at = self.dfa.next_state(&mut self.cache, at, byte).map_err(too_large)?;
+            if at.is_dead() {
+                return Ok(None);
+            } else if at.is_quit() {
+                return Err(PatternError::WordBoundary);
+            }
+        }
+        Ok(Some(*self.numbers.entry(at).or_insert_with(|| {
+            self.states.push(at);
+            PatternState::new(self.states.len() - 1)
+        })))
+    }
+
+    /// Whether the text so far is a full match.
+    pub fn accepts(&mut self, state: PatternState) -> Result<bool, PatternError> {
+        let end = self.dfa.next_eoi_state(&mut self.cache, self.states[state.index()]);
+        Ok(end.map_err(too_large)?.is_match())
+    }
+}
+
+fn too_large<E>(_: E) -> PatternError {
+    PatternError::TooLarge
+}

@@ -1,0 +1,1 @@
+//! Extracts a probabilistic deterministic finite automaton from a language model with Omit-Zero.

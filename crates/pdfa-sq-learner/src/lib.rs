@@ -1,0 +1,3 @@
+//! Learns a probabilistic deterministic finite automaton from traces or statistical queries.
+
+pub mod merging;
