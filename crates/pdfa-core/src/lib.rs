@@ -24,6 +24,7 @@
 //! ```
 
 mod alphabet;
+pub mod analysis;
 mod builder;
 mod distribution;
 pub mod escape;

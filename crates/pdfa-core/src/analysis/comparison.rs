@@ -1,0 +1,95 @@
+//! Distances between two models.
+
+use super::product::{Product, START, is_shared};
+use super::{AnalysisError, Bounds, Effort, l1, times};
+use crate::{Pdfa, StateId};
+
+/// Two models, ready to be compared. Their symbols are matched by name.
+///
+/// Endless traces count like any others, so two models that never stop can still be far apart.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    product: Product,
+}
+
+/// The states in which one prefix leaves two models.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StatePair {
+    /// The first model's state, and the second's.
+    pub states: [StateId; 2],
+    /// The expected number of such prefixes in a trace of the first model, and of the second.
+    pub visits: [f64; 2],
+}
+
+impl Comparison {
+    /// Runs the models side by side. Unrelated models can have as many pairs as the product of
+    /// their sizes.
+    pub fn new(first: &Pdfa, second: &Pdfa) -> Result<Self, AnalysisError> {
+        Ok(Self { product: Product::new([first, second])? })
+    }
+
+    /// KL(first ‖ second), in nats a trace. It is infinite if the first has a trace that the second
+    /// has not, or an endless one on which they keep differing.
+    pub fn kl(&self) -> Result<f64, AnalysisError> {
+        self.divergence(0)
+    }
+
+    /// KL(second ‖ first).
+    pub fn reverse_kl(&self) -> Result<f64, AnalysisError> {
+        self.divergence(1)
+    }
+
+    /// Bounds on the L1 distance, which is from 0 to 2. They hold, up to rounding, at any effort.
+    pub fn l1(&self, effort: Effort) -> Result<Bounds, AnalysisError> {
+        l1::bounds(&self.product, effort)
+    }
+
+    /// The pairs of states after the prefixes that both models can generate, in breadth-first order.
+    pub fn pairs(&self) -> Result<Vec<StatePair>, AnalysisError> {
+        let visits = [self.visits(0)?, self.visits(1)?];
+        let pair = |&(node, states): &(StateId, _)| StatePair {
+            states,
+            visits: [0, 1].map(|side| visits[side][node.index()]),
+        };
+        Ok(self.product.pairs.iter().map(pair).collect())
+    }
+
+    /// The visits to each node of one side's traces, for as long as the other side can follow.
+    fn visits(&self, side: usize) -> Result<Vec<f64>, AnalysisError> {
+        let choices = &self.product.choices;
+        let exit = |node| {
+            let weights = choices.branches(node).iter().map(|branch| branch.weights);
+            let alone = weights.filter(|&weights| !is_shared(weights));
+            choices.stop(node)[side] + alone.map(|weights| weights[side]).sum::<f64>()
+        };
+        let weight = |weights: [f64; 2]| if is_shared(weights) { weights[side] } else { 0.0 };
+        choices.chain(exit, weight).visits(START)
+    }
+
+    fn divergence(&self, side: usize) -> Result<f64, AnalysisError> {
+        let Product { choices, reached, .. } = &self.product;
+        let step = |&node: &StateId| -> f64 {
+            let differing = choices.outcomes(node).filter(|&weights| !l1::is_rounding(weights));
+            differing.map(|weights| excess(weights[side], weights[1 - side])).sum()
+        };
+        let steps: Vec<f64> = reached.iter().map(step).collect();
+        if steps.contains(&f64::INFINITY) {
+            return Ok(f64::INFINITY);
+        }
+        let visits = self.visits(side)?;
+        Ok(reached.iter().zip(steps).map(|(node, step)| times(visits[node.index()], step)).sum())
+    }
+}
+
+/// p ln(p/q) − p + q. Over a row these sum to the divergence, and none is negative.
+fn excess(p: f64, q: f64) -> f64 {
+    if p == 0.0 {
+        return q;
+    }
+    let shift = (q - p) / p;
+    match shift.abs() {
+        ..1e-4 => p * shift * shift * (1.0 / 2.0 - shift / 3.0 + shift * shift / 4.0),
+        ..0.5 => p * (shift - shift.ln_1p()),
+        _ => p * (p.ln() - q.ln()) - p + q,
+    }
+}

@@ -1,0 +1,115 @@
+//! Where one model's probability goes.
+
+use super::choices::{Branch, Choices};
+use super::{AnalysisError, Chain, times};
+use crate::{Edge, Pdfa, StateId};
+
+/// How often a model's states are visited while it generates a trace, and what follows from that.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flow {
+    visits: Vec<f64>,
+    endings: Vec<f64>,
+    entropy: f64,
+}
+
+impl Flow {
+    /// Solves for the visits.
+    pub fn new(model: &Pdfa) -> Result<Self, AnalysisError> {
+        let choices = choices(model)?;
+        let mut visits = chain(&choices).visits(model.initial())?;
+        let entropy = |node: StateId| times(visits[node.index()], entropy(&choices, node));
+        let visited = choices.nodes().filter(|node| visits[node.index()] > 0.0);
+        let entropy = visited.map(entropy).sum();
+        visits.truncate(model.state_count());
+        let ending = |state: StateId| times(visits[state.index()], choices.stop(state)[0]);
+        Ok(Self { endings: model.states().map(ending).collect(), visits, entropy })
+    }
+
+    /// The expected number of visits to each state, by its index. Backing off is no visit. The
+    /// number is infinite for the states in which an endless trace stays.
+    ///
+    /// An edge is taken, on average, its state's visits times its probability.
+    pub fn visits(&self) -> &[f64] {
+        &self.visits
+    }
+
+    /// The probability that the trace ends in each state, by its index.
+    pub fn endings(&self) -> &[f64] {
+        &self.endings
+    }
+
+    /// Whether every trace ends, with probability 1.
+    pub fn terminates(&self) -> bool {
+        self.visits.iter().all(|visits| visits.is_finite())
+    }
+
+    /// The probability that the trace ends.
+    pub fn termination_probability(&self) -> f64 {
+        if self.terminates() { 1.0 } else { self.endings.iter().sum::<f64>().min(1.0) }
+    }
+
+    /// The expected number of symbols, which is infinite unless the model terminates.
+    pub fn expected_length(&self) -> f64 {
+        self.visits.iter().zip(&self.endings).map(|(visits, ending)| visits - ending).sum()
+    }
+
+    /// The entropy of a whole trace, in nats. It is infinite if an endless trace keeps choosing.
+    pub fn entropy(&self) -> f64 {
+        self.entropy
+    }
+}
+
+impl Pdfa {
+    /// Whether every trace ends, with probability 1. This takes no arithmetic.
+    pub fn terminates(&self) -> Result<bool, AnalysisError> {
+        Ok(chain(&choices(self)?).always_exits(self.initial()))
+    }
+
+    /// For each state, by its index, the probability that a trace from there ends.
+    pub fn termination_probabilities(&self) -> Result<Vec<f64>, AnalysisError> {
+        let mut probabilities = chain(&choices(self)?).absorption(|_| 1.0)?;
+        probabilities.truncate(self.state_count());
+        Ok(probabilities)
+    }
+}
+
+/// The model's choices. Its states keep their numbers.
+fn choices(model: &Pdfa) -> Result<Choices<1>, AnalysisError> {
+    let mut choices = Choices::default();
+    let mut is_parent = vec![false; model.state_count()];
+    for state in model.states() {
+        choices.add_node();
+        if let Some(backoff) = model.backoff(state) {
+            is_parent[backoff.target.index()] = true;
+        }
+    }
+    let mut trees: Vec<Option<Branch<1>>> = vec![None; model.state_count()];
+    let mut row = Vec::new();
+    let leaf = |edge: &Edge| Branch::leaf(edge.symbol, edge.target, [edge.probability]);
+    for state in model.parents_first() {
+        let inherited = model
+            .backoff(state)
+            .and_then(|backoff| Some(trees[backoff.target.index()]?.scaled([backoff.weight])));
+        choices.overlay(model.edges(state).iter().map(leaf), inherited, &mut row);
+        if is_parent[state.index()] {
+            trees[state.index()] = choices.tree(&row)?;
+            row.splice(.., trees[state.index()]);
+        }
+        choices.set_row(state, [model.stop(state)], &row)?;
+    }
+    Ok(choices)
+}
+
+fn chain(choices: &Choices<1>) -> Chain {
+    choices.chain(|node| choices.stop(node)[0], |[probability]| probability)
+}
+
+/// The entropy of one node's choice.
+fn entropy(choices: &Choices<1>, node: StateId) -> f64 {
+    let outcomes = || choices.outcomes(node).map(|[p]| p).filter(|&p| p > 0.0);
+    // Next to 1, a probability is known better from the others than from itself.
+    let log = |p: f64| {
+        if p > 0.9 { (-outcomes().filter(|&p| p < 0.5).sum::<f64>()).ln_1p() } else { p.ln() }
+    };
+    outcomes().map(|p| -p * log(p)).sum()
+}

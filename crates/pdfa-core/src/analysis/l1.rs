@@ -1,0 +1,216 @@
+//! Bounds on the L1 distance.
+//!
+//! Prefixes that reach a node with the masses (a, b) add f(a, b) = Σ |a A(x) − b B(x)| to the
+//! distance. The Hellinger distance from the node, which one solve gives, bounds f on both sides.
+//! To do better, masses are pushed on through the product, in cells by node and by ln(a/b). As f
+//! is convex and homogeneous, pooling the masses in a cell can only lower the sum, and splitting
+//! them between the cell's two edges can only raise it. Both err by the square of a cell's width.
+
+use hashbrown::HashMap;
+
+use super::AnalysisError;
+use super::product::{Product, START};
+use crate::StateId;
+
+/// The relative error allowed for rounding, and for the linear solver.
+const MARGIN: f64 = 1e-9;
+/// A mass below this is not followed.
+const TINY: f64 = 1e-40;
+
+/// An interval that holds a figure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The figure is at least this.
+    pub lower: f64,
+    /// The figure is at most this.
+    pub upper: f64,
+}
+
+impl Bounds {
+    /// The distance between the bounds.
+    pub fn width(self) -> f64 {
+        self.upper - self.lower
+    }
+}
+
+/// When to stop tightening bounds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Effort {
+    /// Stop when the bounds are this close.
+    pub width: f64,
+    /// Stop after following about this many edges. With 0, the bounds come from one solve.
+    pub steps: u64,
+}
+
+impl Default for Effort {
+    fn default() -> Self {
+        Self { width: 1e-6, steps: 10_000_000 }
+    }
+}
+
+/// Whether two probabilities differ by no more than the rounding of a few products.
+pub(super) fn is_rounding([p, q]: [f64; 2]) -> bool {
+    (p - q).abs() <= 1e-14 * p
+}
+
+pub(super) fn bounds(product: &Product, effort: Effort) -> Result<Bounds, AnalysisError> {
+    let hellinger = &hellinger(product)?;
+    let mut best = cell_bounds([1.0, 1.0], hellinger[START.index()]);
+    let (mut spacing, mut steps) = (best.upper / 8.0, effort.steps);
+    let unfinished =
+        |best: Bounds, steps| steps > 0 && best.width() > effort.width.max(MARGIN * best.upper);
+    while unfinished(best, steps) {
+        let mut fronts = [Rounding::Pool, Rounding::Split]
+            .map(|rounding| Front::new(product, hellinger, rounding, spacing));
+        let mut threshold = best.width();
+        while unfinished(best, steps) {
+            threshold /= 4.0;
+            let allowance = steps.div_ceil(2);
+            for front in &mut fronts {
+                steps = steps.saturating_sub(front.advance(threshold, allowance));
+            }
+            let [pooled, split] = fronts.each_ref().map(Front::bounds);
+            best =
+                Bounds { lower: best.lower.max(pooled.lower), upper: best.upper.min(split.upper) };
+            // Once the cells' width is what keeps the bounds apart, start again with narrower ones.
+            if pooled.width() + split.width() < (split.upper - pooled.lower) / 2.0 {
+                break;
+            }
+        }
+        spacing /= 4.0;
+    }
+    let lower = best.lower.min(best.upper) * (1.0 - MARGIN);
+    Ok(Bounds { lower, upper: (best.upper * (1.0 + MARGIN)).min(2.0) })
+}
+
+/// For each node, 1 − Σ √(A(x) B(x)) over what can follow it.
+fn hellinger(product: &Product) -> Result<Vec<f64>, AnalysisError> {
+    let choices = &product.choices;
+    let mean = |[p, q]: [f64; 2]| p.sqrt() * q.sqrt();
+    let mut losses = vec![0.0; choices.nodes().len()];
+    for &node in &product.reached {
+        let differing = choices.outcomes(node).filter(|&weights| !is_rounding(weights));
+        let loss = |[p, q]: [f64; 2]| ((p - q) / (p.sqrt() + q.sqrt())).powi(2) / 2.0;
+        losses[node.index()] = differing.map(loss).sum();
+    }
+    if losses.iter().all(|&loss| loss == 0.0) {
+        return Ok(losses);
+    }
+    let exit = |node: StateId| losses[node.index()] + mean(choices.stop(node));
+    let lost = |node: StateId| losses[node.index()] / exit(node).max(f64::MIN_POSITIVE);
+    choices.chain(exit, mean).absorption(lost)
+}
+
+/// Le Cam's inequalities, for two measures with these masses.
+fn cell_bounds([a, b]: [f64; 2], hellinger: f64) -> Bounds {
+    let overlap = (a.sqrt() - b.sqrt()).powi(2) + 2.0 * (a * b).sqrt() * hellinger;
+    let upper = ((a - b).powi(2) + 4.0 * a * b * hellinger * (2.0 - hellinger)).sqrt();
+    Bounds { lower: overlap.max((a - b).abs()), upper }
+}
+
+#[derive(Clone, Copy)]
+enum Rounding {
+    Pool,
+    Split,
+}
+
+struct Cell {
+    node: StateId,
+    masses: [f64; 2],
+}
+
+/// The masses of the prefixes that have not been followed to their ends.
+struct Front<'a> {
+    product: &'a Product,
+    hellinger: &'a [f64],
+    rounding: Rounding,
+    /// A cell's width in ln(a/b).
+    spacing: f64,
+    places: HashMap<(StateId, i64), usize>,
+    cells: Vec<Cell>,
+    /// What the other prefixes add to the distance.
+    settled: f64,
+}
+
+impl<'a> Front<'a> {
+    fn new(product: &'a Product, hellinger: &'a [f64], rounding: Rounding, spacing: f64) -> Self {
+        let (places, cells) = (HashMap::new(), Vec::new());
+        let mut front = Self { product, hellinger, rounding, spacing, places, cells, settled: 0.0 };
+        front.deposit(START, 0, [1.0, 1.0]);
+        front
+    }
+
+    fn cell_bounds(&self, cell: &Cell) -> Bounds {
+        cell_bounds(cell.masses, self.hellinger[cell.node.index()])
+    }
+
+    fn bounds(&self) -> Bounds {
+        let settled = Bounds { lower: self.settled, upper: self.settled };
+        self.cells.iter().map(|cell| self.cell_bounds(cell)).fold(settled, |sum, cell| Bounds {
+            lower: sum.lower + cell.lower,
+            upper: sum.upper + cell.upper,
+        })
+    }
+
+    /// Pushes on the cells whose bounds are wider than `threshold`, and gives the steps taken.
+    fn advance(&mut self, threshold: f64, allowance: u64) -> u64 {
+        // Looking at a cell costs a fraction of following an edge.
+        const LOOKS_A_STEP: u64 = 8;
+        let (mut steps, mut looks, mut pushed) = (1, 0, true);
+        while std::mem::take(&mut pushed) {
+            for place in 0..self.cells.len() {
+                looks += 1;
+                if steps + looks / LOOKS_A_STEP > allowance {
+                    return allowance;
+                }
+                let cell = &self.cells[place];
+                let [a, b] = cell.masses;
+                if 2.0 * a.min(b) > threshold && self.cell_bounds(cell).width() > threshold {
+                    steps += self.push(place);
+                    pushed = true;
+                }
+            }
+        }
+        steps + looks / LOOKS_A_STEP
+    }
+
+    fn push(&mut self, place: usize) -> u64 {
+        let node = self.cells[place].node;
+        let [a, b] = std::mem::take(&mut self.cells[place].masses);
+        let choices = &self.product.choices;
+        let [stop_a, stop_b] = choices.stop(node);
+        self.settled += (a * stop_a - b * stop_b).abs();
+        for branch in choices.branches(node) {
+            self.arrive(branch.target, [a * branch.weights[0], b * branch.weights[1]]);
+        }
+        choices.branches(node).len() as u64
+    }
+
+    fn arrive(&mut self, node: StateId, [a, b]: [f64; 2]) {
+        if a.min(b) < TINY || self.hellinger[node.index()] == 0.0 {
+            self.settled += (a - b).abs();
+            return;
+        }
+        let position = (a / b).ln() / self.spacing;
+        let edge = position.floor();
+        match self.rounding {
+            Rounding::Pool => self.deposit(node, edge as i64, [a, b]),
+            Rounding::Split => {
+                let share = ((position - edge) * self.spacing).exp_m1() / self.spacing.exp_m1();
+                let low_b = b * (1.0 - share);
+                let low_a = (low_b * (edge * self.spacing).exp()).min(a);
+                self.deposit(node, edge as i64, [low_a, low_b]);
+                self.deposit(node, (edge + 1.0) as i64, [a - low_a, b - low_b]);
+            }
+        }
+    }
+
+    fn deposit(&mut self, node: StateId, index: i64, [a, b]: [f64; 2]) {
+        let place = *self.places.entry((node, index)).or_insert_with(|| {
+            self.cells.push(Cell { node, masses: [0.0; 2] });
+            self.cells.len() - 1
+        });
+        let masses = &mut self.cells[place].masses;
+        *masses = [masses[0] + a, masses[1] + b];
+    }
+}

@@ -1,0 +1,65 @@
+//! Exact analysis: figures worked out from the automaton, with no sampling.
+//!
+//! | To get | Use |
+//! |---|---|
+//! | Expected visits and length, termination probability, entropy | [`Flow`] |
+//! | KL divergence, bounds on the L1 distance | [`Comparison`] |
+//! | Visits and absorption in a chain of your own, such as a product | [`Chain`] |
+//!
+//! Back-off is never spelled out, and a model need not terminate. Each state's probabilities are
+//! taken to sum to exactly 1. Logarithms are natural.
+//!
+//! ```
+//! use pdfa_core::Pdfa;
+//! use pdfa_core::analysis::{Comparison, Effort, Flow};
+//!
+//! let coin = |stop: f64| {
+//!     let state = format!(r#"{{"stop": {stop}, "next": {{"a": [{}, 0]}}}}"#, 1.0 - stop);
+//!     let head = r#""format": "pdfa", "version": 1, "alphabet": ["a"], "initial": 0"#;
+//!     Pdfa::from_json(format!(r#"{{{head}, "states": [{state}]}}"#).as_bytes())
+//! };
+//! assert!((Flow::new(&coin(0.25)?)?.expected_length() - 3.0).abs() < 1e-12);
+//!
+//! let l1 = Comparison::new(&coin(0.25)?, &coin(0.5)?)?.l1(Effort::default())?;
+//! assert!(l1.lower <= 0.625 && 0.625 <= l1.upper && l1.upper - l1.lower < 1e-5);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod chain;
+mod choices;
+mod comparison;
+mod components;
+mod eliminate;
+mod flow;
+mod iterate;
+mod l1;
+mod product;
+mod system;
+#[cfg(test)]
+mod tests;
+
+pub use chain::Chain;
+pub use choices::MAX_BRANCHES;
+pub use comparison::{Comparison, StatePair};
+pub use flow::Flow;
+pub use l1::{Bounds, Effort};
+
+/// Why a figure could not be worked out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum AnalysisError {
+    /// The model, or the product of two, needs more than [`MAX_BRANCHES`].
+    #[error("the exact analysis needs more than {MAX_BRANCHES} edges, which is the limit")]
+    TooLarge,
+    /// A finite expected number of visits is too large for an `f64`.
+    #[error("a state is visited more than 1e290 times on average, which is the limit")]
+    Overflow,
+    /// The linear solver reached its limit of work.
+    #[error("the expected visits did not settle within the solver's limit of work")]
+    Unsettled,
+}
+
+/// `visits` times `value`, where nothing stays nothing however often it comes.
+fn times(visits: f64, value: f64) -> f64 {
+    if value == 0.0 { 0.0 } else { visits * value }
+}
