@@ -1,1 +1,65 @@
-//! Extracts a probabilistic deterministic finite automaton from a language model with Omit-Zero.
+//! Omit-Zero: extracts a probabilistic deterministic finite automaton from anything that gives
+//! next-symbol probabilities (Carrasco et al., arXiv 2406.08269).
+//!
+//! Use this crate when you can *ask* a model about any prefix. If all that you have is traces, use
+//! `pdfa-sq-learner`. Models, guides and partitions are in `pdfa-oracles`.
+//!
+//! ```
+//! use pdfa_core::{Alphabet, Distribution, Symbol};
+//! use pdfa_omit_zero::{Config, Learner, Status};
+//! use pdfa_oracles::{
+//!     LanguageModel, ModelError, PrefixTrie, Query, SampledEquivalence, StandardPartition,
+//! };
+//!
+//! /// Ticks, and can stop only after every third tick.
+//! struct Waltz(Alphabet);
+//!
+//! impl LanguageModel for Waltz {
+//!     fn alphabet(&self) -> &Alphabet {
+//!         &self.0
+//!     }
+//!
+//!     fn identity(&self) -> String {
+//!         "waltz".to_owned()
+//!     }
+//!
+//!     fn evaluate(
+//!         &mut self,
+//!         prefixes: &PrefixTrie,
+//!         queries: &[Query<'_>],
+//!     ) -> Result<Vec<Option<Distribution>>, ModelError> {
+//!         let answer = |query: &Query<'_>| {
+//!             let stop = if prefixes.length(query.prefix) % 3 == 0 { 0.25 } else { 0.0 };
+//!             Distribution::from_weights(stop, [(Symbol::new(0), 1.0 - stop)])
+//!         };
+//!         Ok(queries.iter().map(answer).collect())
+//!     }
+//! }
+//!
+//! let model = Waltz(Alphabet::new(["tick"])?);
+//! let (partition, oracle) = (StandardPartition::default(), SampledEquivalence::default());
+//! let extraction = Learner::new(model, partition, oracle, Config::default())?.run()?;
+//!
+//! assert_eq!(extraction.model.state_count(), 3);
+//! assert_eq!(extraction.status, Status::Sampled);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! To watch it work, call [`Learner::step`], and look at [`Learner::tree`] and [`Learner::model`]
+//! between the steps. [`Fidelity`] measures how far a result is from its source.
+
+mod analysis;
+mod closure;
+mod config;
+mod fidelity;
+mod frontier;
+mod learner;
+mod room;
+mod sift;
+mod stand_in;
+mod tree;
+
+pub use config::{Algorithm, Config, Error, Extraction, Statistics, Status};
+pub use fidelity::Fidelity;
+pub use learner::{Learner, extract_automaton};
+pub use tree::{Test, Tree};

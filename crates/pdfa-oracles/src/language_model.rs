@@ -2,9 +2,9 @@
 
 use std::error::Error;
 
-use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
+use pdfa_core::{Alphabet, Distribution, Outcome, PatternError, Symbol};
 
-use crate::{PrefixId, PrefixTrie};
+use crate::{Guide, PrefixId, PrefixTrie};
 
 /// The outcomes that a guide leaves open after a prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,12 +48,31 @@ pub enum ModelError {
     /// The model itself failed.
     #[error(transparent)]
     Failed(Box<dyn Error + Send + Sync>),
+    /// The model was told to stop before it had answered.
+    #[error("interrupted while waiting for the model")]
+    Interrupted,
+    /// A prefix has a positive probability, but nothing can follow it.
+    #[error("dead end: after {prefix}, the model gives probability 0 to all that is allowed")]
+    DeadEnd {
+        /// The prefix, as [`Alphabet::describe`] shows it.
+        prefix: String,
+    },
+    /// A guide rules out every trace.
+    #[error("{0}")]
+    NothingAllowed(String),
+    /// A guide's pattern cannot be used.
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
 }
 
 impl ModelError {
     /// Wraps a model's own error, or a message.
     pub fn failed(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
         Self::Failed(error.into())
+    }
+
+    pub(crate) fn dead_end(alphabet: &Alphabet, prefix: &[Symbol]) -> Self {
+        Self::DeadEnd { prefix: alphabet.describe(prefix) }
     }
 }
 
@@ -80,10 +99,90 @@ pub trait LanguageModel {
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError>;
 
+    /// The guide that the model keeps to, if it has one. A wrapper passes this on.
+    fn guide(&mut self) -> Option<&mut dyn Guide> {
+        None
+    }
+
     /// The distribution after one prefix.
     fn after(&mut self, prefix: &[Symbol]) -> Result<Option<Distribution>, ModelError> {
         let mut prefixes = PrefixTrie::default();
         let query = prefixes.insert(prefix).into();
         Ok(self.evaluate(&prefixes, &[query])?.pop().flatten())
     }
+}
+
+/// The items of [`LanguageModel`] that a wrapper takes unchanged from the model at `self.$inner`.
+macro_rules! same_symbols_as {
+    ($inner:tt) => {
+        fn alphabet(&self) -> &pdfa_core::Alphabet {
+            self.$inner.alphabet()
+        }
+
+        fn separator(&self) -> &str {
+            self.$inner.separator()
+        }
+    };
+}
+pub(crate) use same_symbols_as;
+
+macro_rules! forward_through {
+    ($pointer:ty) => {
+        impl<M: LanguageModel + ?Sized> LanguageModel for $pointer {
+            fn alphabet(&self) -> &Alphabet {
+                (**self).alphabet()
+            }
+
+            fn separator(&self) -> &str {
+                (**self).separator()
+            }
+
+            fn identity(&self) -> String {
+                (**self).identity()
+            }
+
+            fn evaluate(
+                &mut self,
+                prefixes: &PrefixTrie,
+                queries: &[Query<'_>],
+            ) -> Result<Vec<Option<Distribution>>, ModelError> {
+                (**self).evaluate(prefixes, queries)
+            }
+
+            fn guide(&mut self) -> Option<&mut dyn Guide> {
+                (**self).guide()
+            }
+        }
+    };
+}
+forward_through!(&mut M);
+forward_through!(Box<M>);
+
+/// Asks about whole prefixes, and checks that each got an answer over the model's own symbols.
+pub(crate) fn ask(
+    model: &mut dyn LanguageModel,
+    trie: &PrefixTrie,
+    prefixes: &[PrefixId],
+) -> Result<Vec<Option<Distribution>>, ModelError> {
+    let queries: Vec<Query<'_>> = prefixes.iter().map(|&prefix| prefix.into()).collect();
+    let answers = model.evaluate(trie, &queries)?;
+    let symbols = model.alphabet().len();
+    let mut last_symbols = answers.iter().flatten().filter_map(|answer| answer.next().last());
+    if answers.len() != queries.len() {
+        let (got, asked) = (answers.len(), queries.len());
+        Err(ModelError::failed(format!("the model gave {got} answers to {asked} queries")))
+    } else if let Some((symbol, _)) = last_symbols.find(|last| last.0.index() >= symbols) {
+        Err(ModelError::failed(format!(
+            "the model answered with symbol {symbol}, but has only {symbols}"
+        )))
+    } else {
+        Ok(answers)
+    }
+}
+
+/// A short digest that is the same in every release, for [`LanguageModel::identity`]. It is
+/// 64-bit FNV-1a, which tells accidents apart but not forgeries.
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
+    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix))
 }

@@ -1,7 +1,60 @@
-//! Oracles, language models, guides and partitions for learning probabilistic automata.
+//! What the PDFA learners ask their questions of: language models, guides, partitions and oracles.
+//!
+//! You need this crate to attach a model of your own to `pdfa-omit-zero`, or an oracle of your own
+//! to `pdfa-sq-learner`.
+//!
+//! A [`LanguageModel`] gives next-symbol probabilities. [`AutomatonModel`] and
+//! [`command::CommandModel`] are two. [`Guided`], [`Decoded`] and [`CacheFile`] wrap one, and are
+//! one themselves:
+//!
+//! ```
+//! use pdfa_core::Pdfa;
+//! use pdfa_oracles::{AutomatonModel, Decoded, Decoding, Guided, LanguageModel, PatternGuide};
+//!
+//! let coin = Pdfa::from_json(
+//!     br#"{"format": "pdfa", "version": 1, "alphabet": ["h", "t"], "separator": "", "initial": 0,
+//!          "states": [{"stop": 0.1, "next": {"h": [0.6, 0], "t": [0.3, 0]}}]}"#,
+//! )?;
+//! let guide = PatternGuide::new("[ht]{2}", coin.alphabet(), coin.separator())?;
+//! let guided = Guided::new(AutomatonModel::new(&coin), Box::new(guide))?;
+//! let mut model = Decoded::new(guided, Decoding::default().with_temperature(0.5)?);
+//!
+//! // The pattern rules out stopping, and the temperature squares the odds of 2 to 1.
+//! let first = model.after(&[])?.unwrap();
+//! assert_eq!(first.stop(), 0.0);
+//! assert!((first.next()[0].1 - 0.8).abs() < 1e-12);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A learner sees a model through a [`Teacher`], which is a [`PrefixCache`] with a [`Partition`],
+//! and tests its guesses with an [`EquivalenceOracle`].
 
+mod automaton;
+mod budget;
+mod cache;
+mod cache_file;
+pub mod command;
+mod decoding;
+mod equivalence;
+mod generate;
+mod guide;
 mod language_model;
+mod partition;
 mod prefix;
+mod teacher;
 
-pub use language_model::{Allowed, LanguageModel, ModelError, Query};
+pub use automaton::AutomatonModel;
+pub use budget::{Budget, Halt, Interrupt, Limit};
+pub use cache::{AnswerId, MAX_BATCH, PrefixCache, Steps};
+pub use cache_file::{CacheFile, CacheFileError};
+pub use decoding::{Decoded, Decoding, InvalidDecoding};
+pub use equivalence::{
+    Counterexample, EdgeId, EquivalenceOracle, ExactEquivalence, Hypothesis, InvalidSampling,
+    SampledEquivalence, Scope, Verdict,
+};
+pub use generate::{Draw, generate};
+pub use guide::{Guide, GuideRow, GuideState, Guided, PatternGuide, WeightedGuide, constrain};
+pub use language_model::{Allowed, LanguageModel, ModelError, Query, fingerprint};
+pub use partition::{Partition, StandardPartition, UnknownPartition};
 pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
+pub use teacher::{ClassId, Teacher};

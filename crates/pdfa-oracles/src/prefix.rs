@@ -66,6 +66,15 @@ impl PrefixTrie {
         unused
     }
 
+    /// The prefix with one more symbol, if it is there.
+    pub fn find_child(&self, parent: PrefixId, symbol: Symbol) -> Option<PrefixId> {
+        let first = self.nodes[parent.index()].first_child;
+        if self.split_last(first)?.1 == symbol {
+            return Some(first);
+        }
+        self.later_children.get(&(parent, symbol)).copied()
+    }
+
     /// The prefix with these symbols, which is added if it is new.
     pub fn insert(&mut self, symbols: &[Symbol]) -> PrefixId {
         symbols.iter().fold(Self::ROOT, |prefix, &symbol| self.child(prefix, symbol))

@@ -1,0 +1,150 @@
+//! Counterexample analysis, after Rivest and Schapire.
+//!
+//! *Shortcut* i of a counterexample replaces its first i symbols by the access string of the state
+//! that they lead to. Along shortcut 0 the model differs from the hypothesis, and along the last
+//! one it does not. So some shortcut i differs while i + 1 agrees: the edge between them has the
+//! wrong target, and the rest of the counterexample tells the two apart. A shortcut is followed
+//! only up to its first difference, so it stays defined.
+
+use pdfa_core::{StateId, Symbol};
+use pdfa_oracles::{ClassId, Counterexample, Halt, Hypothesis, PrefixId, Teacher};
+
+/// A state that stands for strings which differ, and the string that shows it, with the state's
+/// own class after each symbol.
+pub(crate) struct Split {
+    pub state: StateId,
+    pub string: Vec<(Symbol, ClassId)>,
+}
+
+/// Analyses the counterexamples side by side, so that the model sees batches. The splits come
+/// shortest first. A string that is no counterexample gives none.
+pub(crate) fn find_splits(
+    counterexamples: &[Counterexample],
+    hypothesis: &Hypothesis,
+    teacher: &mut Teacher<'_>,
+) -> Result<Vec<Split>, Halt> {
+    let start = |counterexample| Search::new(counterexample, hypothesis, teacher);
+    let mut searches: Vec<Search<'_>> = counterexamples.iter().filter_map(start).collect();
+    let mut splits = Vec::new();
+    while !searches.is_empty() {
+        let mut probes = Vec::new();
+        searches.retain_mut(|search| match search.advance(hypothesis, teacher) {
+            Progress::Waiting(probe) => {
+                probes.push(probe);
+                true
+            }
+            Progress::Done(split) => {
+                splits.extend(split);
+                false
+            }
+        });
+        teacher.cache.fill(&probes)?;
+    }
+    splits.sort_by_key(|split| split.string.len());
+    Ok(splits)
+}
+
+/// Whether answers at hand show that a string is still a counterexample.
+pub(crate) fn still_refutes(
+    counterexample: &Counterexample,
+    hypothesis: &Hypothesis,
+    teacher: &mut Teacher<'_>,
+) -> bool {
+    let end = (hypothesis.access(counterexample.from), counterexample.from);
+    let end = counterexample.suffix.iter().try_fold(end, |(prefix, state), &symbol| {
+        Some((teacher.cache.trie().find_child(prefix, symbol)?, hypothesis.step(state, symbol)?))
+    });
+    end.is_some_and(|(prefix, state)| {
+        teacher.class(prefix).is_some_and(|class| class != hypothesis.class(state))
+    })
+}
+
+enum Progress {
+    Waiting(PrefixId),
+    Done(Option<Split>),
+}
+
+/// A binary search for the two shortcuts.
+struct Search<'c> {
+    /// The counterexample, cut back to the earliest difference found.
+    symbols: &'c [Symbol],
+    /// The hypothesis's state before each symbol, and after the last.
+    states: Vec<StateId>,
+    /// A shortcut that differs. Until that has been seen, it is only the oracle's word.
+    differing: usize,
+    is_seen: bool,
+    /// A later shortcut that agrees.
+    agreeing: usize,
+    /// The shortcut being followed, how far it has got, and its string so far.
+    shortcut: usize,
+    position: usize,
+    probe: PrefixId,
+}
+
+impl<'c> Search<'c> {
+    fn new(
+        counterexample: &'c Counterexample,
+        hypothesis: &Hypothesis,
+        teacher: &Teacher<'_>,
+    ) -> Option<Self> {
+        let symbols = &counterexample.suffix[..];
+        let mut states =
+            vec![Some(counterexample.from).filter(|from| from.index() < hypothesis.state_count())?];
+        for &symbol in symbols {
+            states.push(hypothesis.step(states[states.len() - 1], symbol)?);
+        }
+        // While the counterexample follows access strings, its shortcuts are all the same string.
+        let differing = (0..symbols.len()).find(|&at| {
+            let step = (hypothesis.access(states[at]), symbols[at]);
+            teacher.cache.trie().split_last(hypothesis.access(states[at + 1])) != Some(step)
+        })?;
+        // The first edge off those is the likeliest to be wrong.
+        let (shortcut, agreeing) = (differing + 1, symbols.len());
+        let probe = hypothesis.access(states[shortcut]);
+        Some(Self {
+            symbols,
+            states,
+            differing,
+            is_seen: false,
+            agreeing,
+            shortcut,
+            position: shortcut,
+            probe,
+        })
+    }
+
+    fn advance(&mut self, hypothesis: &Hypothesis, teacher: &mut Teacher<'_>) -> Progress {
+        loop {
+            let Some(class) = teacher.class(self.probe) else {
+                return Progress::Waiting(self.probe);
+            };
+            if class != hypothesis.class(self.states[self.position]) {
+                self.symbols = &self.symbols[..self.position];
+                (self.differing, self.is_seen) = (self.shortcut, true);
+                self.agreeing = self.agreeing.min(self.position);
+            } else if let Some(&symbol) = self.symbols.get(self.position) {
+                self.probe = teacher.cache.child(self.probe, symbol);
+                self.position += 1;
+                continue;
+            } else if self.shortcut == self.differing {
+                return Progress::Done(None);
+            } else {
+                self.agreeing = self.shortcut;
+            }
+            self.shortcut = self.differing.midpoint(self.agreeing);
+            if self.shortcut == self.differing && self.is_seen {
+                return Progress::Done(Some(self.split(hypothesis)));
+            }
+            (self.position, self.probe) =
+                (self.shortcut, hypothesis.access(self.states[self.shortcut]));
+        }
+    }
+
+    fn split(&self, hypothesis: &Hypothesis) -> Split {
+        let step = |at: usize| (self.symbols[at], hypothesis.class(self.states[at + 1]));
+        Split {
+            state: self.states[self.agreeing],
+            string: (self.agreeing..self.symbols.len()).map(step).collect(),
+        }
+    }
+}

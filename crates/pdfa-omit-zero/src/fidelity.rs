@@ -1,0 +1,143 @@
+//! How far a result is from its source, in L1.
+//!
+//! Over fresh draws x from the result H, the mean of 2 · max(0, 1 − M(x)/H(x)) is an unbiased
+//! estimate of its L1 distance from the source M.
+
+use hashbrown::HashSet;
+use pdfa_core::{Pdfa, Random, Sampler, Scorer, Symbol, seeded};
+use pdfa_oracles::{Budget, ModelError, PrefixCache};
+
+/// The chance that the interval misses.
+const DELTA: f64 = 0.05;
+const MAX_LENGTH: usize = 1_000;
+/// Draws that are made only to see what a draw costs, and so how many can be afforded.
+const PILOT_DRAWS: usize = 2_000;
+const PILOT_SYMBOLS: usize = 20_000;
+const DRAWS: (usize, usize) = (30, 50_000);
+/// About how many symbols all the draws together may have.
+const SYMBOLS: f64 = 500_000.0;
+
+/// An estimate of the L1 distance, from 0 to 2, between a result and its source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fidelity {
+    /// The estimate.
+    pub l1: f64,
+    /// An empirical Bernstein interval at 95% confidence. Twice the share of cut draws is added to
+    /// its upper end.
+    pub interval: [f64; 2],
+    /// The number of draws: 0 if the two were found to be the same.
+    pub draws: usize,
+    /// The draws that were judged by a prefix, because they were too long or the budget ran out.
+    pub cut_draws: usize,
+    /// The prefixes that the source evaluated for this.
+    pub queries: usize,
+}
+
+impl Fidelity {
+    /// Measures against an automaton.
+    pub fn against_automaton(result: &Pdfa, source: &Pdfa, seed: u64) -> Self {
+        if are_identical(result, source) {
+            return Self { l1: 0.0, interval: [0.0; 2], draws: 0, cut_draws: 0, queries: 0 };
+        }
+        let traces = draw(result, seed, |_| 0.0);
+        let source = Scorer::new(source);
+        Self::estimate(result, &traces, traces.iter().map(|trace| source.steps(trace).collect()))
+    }
+
+    /// Measures against the model in a cache, whose answers cost nothing again. It makes as many
+    /// draws as should take `queries` new queries, and cuts them at twice that or when `clock`'s
+    /// deadline or interrupt comes.
+    pub fn against_model(
+        result: &Pdfa,
+        mut cache: PrefixCache<'_>,
+        queries: usize,
+        clock: Budget,
+        seed: u64,
+    ) -> Result<Self, ModelError> {
+        let share = |trace: &[Symbol]| {
+            (trace.len() + 1 - cache.known_prefixes(trace)) as f64 / queries.max(1) as f64
+        };
+        let traces = draw(result, seed, share);
+        cache.budget = Budget {
+            queries: Some(cache.queries().saturating_add(queries.saturating_mul(2))),
+            ..clock
+        };
+        let steps = cache.into_steps(&traces)?;
+        Ok(Self {
+            queries: steps.queries,
+            ..Self::estimate(result, &traces, steps.log_probabilities)
+        })
+    }
+
+    /// `steps` has the source's log-probability of each step of each trace, as far as it is known.
+    fn estimate(
+        result: &Pdfa,
+        traces: &[Vec<Symbol>],
+        steps: impl IntoIterator<Item = Vec<f64>>,
+    ) -> Self {
+        let scorer = Scorer::new(result);
+        let (mut sum, mut squares, mut cut_draws) = (0.0, 0.0, 0);
+        for (trace, mut steps) in traces.iter().zip(steps) {
+            // A trace at the length cap may not have stopped there, so its stop does not count.
+            steps.truncate(MAX_LENGTH);
+            let log_ratio: f64 =
+                steps.iter().zip(scorer.steps(trace)).map(|(source, own)| source - own).sum();
+            cut_draws += usize::from(steps.len() <= trace.len() && log_ratio.is_finite());
+            let gap = 2.0 * (1.0 - log_ratio.min(0.0).exp());
+            sum += gap;
+            squares += gap * gap;
+        }
+        // Maurer and Pontil's bound, on both sides, for values from 0 to 2.
+        let n = traces.len() as f64;
+        let (l1, log) = (sum / n, (4.0 / DELTA).ln());
+        let variance = (squares - sum * l1).max(0.0) / (n - 1.0);
+        let radius = (2.0 * variance * log / n).sqrt() + 2.0 * 7.0 * log / (3.0 * (n - 1.0));
+        let interval =
+            [(l1 - radius).max(0.0), (l1 + radius + 2.0 * cut_draws as f64 / n).min(2.0)];
+        Self { l1, interval, draws: traces.len(), cut_draws, queries: 0 }
+    }
+}
+
+/// As many draws as can be afforded, given the `share` of the means that one trace takes. Their
+/// number comes from other draws, so it does not bias them.
+fn draw(result: &Pdfa, seed: u64, share: impl Fn(&[Symbol]) -> f64) -> Vec<Vec<Symbol>> {
+    let (sampler, mut random) = (Sampler::new(result), seeded(seed));
+    // The equivalence oracle may have the same seed, and these draws must be fresh.
+    random.set_stream(1);
+    let one = |random: &mut Random| {
+        let mut trace = Vec::new();
+        _ = sampler.draw(random, MAX_LENGTH, &mut trace);
+        trace
+    };
+    let (mut pilots, mut symbols, mut cost) = (0, 0, 0.0);
+    while pilots < PILOT_DRAWS && symbols < PILOT_SYMBOLS {
+        let trace = one(&mut random);
+        (pilots, symbols, cost) = (pilots + 1, symbols + trace.len(), cost + share(&trace));
+    }
+    let affordable = pilots as f64 / f64::max(cost, symbols as f64 / SYMBOLS);
+    let count = (affordable as usize).clamp(DRAWS.0, DRAWS.1);
+    (0..count).map(|_| one(&mut random)).collect()
+}
+
+/// Whether two automata over one alphabet give every prefix the same distribution.
+fn are_identical(left: &Pdfa, right: &Pdfa) -> bool {
+    let mut pending = vec![(left.initial(), right.initial())];
+    let mut seen: HashSet<_> = pending.iter().copied().collect();
+    while let Some((p, q)) = pending.pop() {
+        let (ours, theirs) = (left.row(p), right.row(q));
+        let agree = ours
+            .iter()
+            .zip(&theirs)
+            .all(|(a, b)| (a.symbol, a.probability) == (b.symbol, b.probability));
+        if !agree || ours.len() != theirs.len() || left.stop(p) != right.stop(q) {
+            return false;
+        }
+        pending.extend(
+            ours.iter()
+                .zip(&theirs)
+                .map(|(a, b)| (a.target, b.target))
+                .filter(|&pair| seen.insert(pair)),
+        );
+    }
+    true
+}

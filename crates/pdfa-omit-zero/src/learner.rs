@@ -1,0 +1,191 @@
+//! The main loop: build the hypothesis, ask an equivalence query, update the tree.
+
+use pdfa_core::{Pdfa, StateId, Symbol};
+use pdfa_oracles::{
+    AutomatonModel, Counterexample, EquivalenceOracle, ExactEquivalence, Halt, Hypothesis,
+    LanguageModel, Limit, Partition, PrefixCache, Teacher, Verdict,
+};
+
+use crate::analysis::{find_splits, still_refutes};
+use crate::sift::Sifter;
+use crate::{Config, Error, Extraction, Statistics, Status, Tree, closure};
+
+/// The number of queries after which the first spot check is due.
+const FIRST_SPOT_CHECK: usize = 16;
+
+/// Learns the quotient of a known automaton under a partition, with exact equivalence queries.
+pub fn extract_automaton(
+    target: &Pdfa,
+    partition: impl Partition,
+    config: Config,
+) -> Result<Extraction, Error> {
+    Learner::new(AutomatonModel::new(target), partition, ExactEquivalence::new(target), config)?
+        .run()
+}
+
+/// A run of Omit-Zero, which can be taken a step at a time.
+pub struct Learner<'m> {
+    sifter: Sifter<'m>,
+    oracle: Box<dyn EquivalenceOracle + 'm>,
+    /// The latest counterexamples, which are used again until they are spent.
+    counterexamples: Vec<Counterexample>,
+    equivalence_queries: usize,
+    next_spot_check: usize,
+    status: Option<Status>,
+}
+
+/// What ends a step early.
+enum Interruption {
+    Halt(Halt),
+    FalseCounterexample,
+}
+
+impl From<Halt> for Interruption {
+    fn from(halt: Halt) -> Self {
+        Self::Halt(halt)
+    }
+}
+
+impl<'m> Learner<'m> {
+    /// Asks the model about the empty prefix, which makes the first state.
+    pub fn new(
+        model: impl LanguageModel + 'm,
+        partition: impl Partition + 'm,
+        oracle: impl EquivalenceOracle + 'm,
+        config: Config,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            sifter: Sifter::new(Teacher::new(PrefixCache::new(model), partition), config)?,
+            oracle: Box::new(oracle),
+            counterexamples: Vec::new(),
+            equivalence_queries: 0,
+            next_spot_check: FIRST_SPOT_CHECK,
+            status: None,
+        })
+    }
+
+    /// Takes steps until the run ends.
+    pub fn run(&mut self) -> Result<Extraction, Error> {
+        loop {
+            if let Some(status) = self.step()? {
+                return Ok(Extraction {
+                    model: self.model()?,
+                    status,
+                    statistics: self.statistics(),
+                });
+            }
+        }
+    }
+
+    /// Sifts one batch of open edges or, if there are none, asks one equivalence query and updates
+    /// the tree. Gives the status once the run has ended.
+    pub fn step(&mut self) -> Result<Option<Status>, Error> {
+        if self.status.is_none() {
+            let stepped = if self.sifter.frontier.len() > 0 { self.build() } else { self.test() };
+            self.status = match stepped {
+                Ok(status) => status,
+                Err(Interruption::Halt(Halt::Budget(limit))) => Some(Status::Budget(limit)),
+                Err(Interruption::Halt(Halt::Model(error))) => return Err(error.into()),
+                Err(Interruption::FalseCounterexample) => return Err(Error::FalseCounterexample),
+            };
+        }
+        Ok(self.status)
+    }
+
+    /// *build*: for each leaf u, and each σ in its support only, τ(u, σ) = sift(uσ).
+    fn build(&mut self) -> Result<Option<Status>, Interruption> {
+        self.sifter.sift_batch()?;
+        if let Some(probability) = self.sifter.frontier.top_probability()
+            && self.sifter.parked == 0
+            && (self.reuse_counterexamples() || self.spot_check(probability)?)
+        {
+            self.update()?;
+        }
+        Ok(None)
+    }
+
+    /// *EQ*, unless the last counterexamples still serve.
+    fn test(&mut self) -> Result<Option<Status>, Interruption> {
+        if self.sifter.parked > 0 {
+            return Ok(Some(Status::Budget(Limit::States)));
+        }
+        if !self.reuse_counterexamples() {
+            self.equivalence_queries += 1;
+            match self.oracle.compare(&self.sifter.hypothesis, &mut self.sifter.teacher)? {
+                Verdict::Equivalent => return Ok(Some(Status::Exact)),
+                Verdict::Passed => return Ok(Some(Status::Sampled)),
+                Verdict::Differs(counterexamples) => self.counterexamples = counterexamples,
+            }
+        }
+        self.update()?;
+        Ok(None)
+    }
+
+    /// *update*: splits the leaves that the counterexamples refute.
+    fn update(&mut self) -> Result<(), Interruption> {
+        let splits =
+            find_splits(&self.counterexamples, &self.sifter.hypothesis, &mut self.sifter.teacher)?;
+        splits.iter().for_each(|split| self.sifter.split(split.state, &split.string));
+        if splits.is_empty() { Err(Interruption::FalseCounterexample) } else { Ok(()) }
+    }
+
+    fn reuse_counterexamples(&mut self) -> bool {
+        let Sifter { hypothesis, teacher, .. } = &mut self.sifter;
+        self.counterexamples
+            .retain(|counterexample| still_refutes(counterexample, hypothesis, teacher));
+        !self.counterexamples.is_empty()
+    }
+
+    /// On a budget the hypothesis may never be complete, and a wrong edge on a likely path costs
+    /// more than an open one on a rare path. So each time the queries double, an eighth as many
+    /// go on looking for errors as likely as the next open edge; sooner, while that finds some.
+    fn spot_check(&mut self, probability: f64) -> Result<bool, Halt> {
+        let Sifter { hypothesis, teacher, .. } = &mut self.sifter;
+        let queries = teacher.cache.queries();
+        if queries < self.next_spot_check {
+            return Ok(false);
+        }
+        let strings = ((4.0 / probability) as usize).min(queries);
+        self.counterexamples = self.oracle.spot_check(hypothesis, teacher, strings, queries / 8)?;
+        let found = !self.counterexamples.is_empty();
+        self.next_spot_check = teacher.cache.queries() + if found { queries / 16 } else { queries };
+        Ok(found)
+    }
+
+    /// What the run has done so far.
+    pub fn statistics(&self) -> Statistics {
+        let cache = &self.sifter.teacher.cache;
+        Statistics {
+            states: self.sifter.hypothesis.state_count(),
+            open_edges: self.sifter.frontier.len() + self.sifter.parked,
+            queries: cache.queries(),
+            undefined_queries: cache.undefined_queries(),
+            equivalence_queries: self.equivalence_queries,
+        }
+    }
+
+    /// The classification tree. Its leaves are the states of the [`hypothesis`](Self::hypothesis).
+    pub fn tree(&self) -> &Tree {
+        &self.sifter.tree
+    }
+
+    /// The hypothesis as it stands, open edges and all.
+    pub fn hypothesis(&self) -> &Hypothesis {
+        &self.sifter.hypothesis
+    }
+
+    /// The access string of a state of the hypothesis.
+    pub fn access_string(&self, state: StateId) -> Vec<Symbol> {
+        self.sifter.teacher.cache.trie().symbols(self.sifter.hypothesis.access(state))
+    }
+
+    /// The automaton that would result if the budget ran out now. This asks the model nothing.
+    pub fn model(&mut self) -> Result<Pdfa, Error> {
+        Ok(closure::close(&mut self.sifter)?)
+    }
+
+    /// The model with the answers paid for, to measure [`Fidelity`](crate::Fidelity) with.
+    pub fn into_cache(self) -> PrefixCache<'m> {
+        self.sifter.teacher.cache
+    }
+}

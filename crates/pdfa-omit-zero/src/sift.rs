@@ -1,0 +1,225 @@
+//! *sift* and *build*: keeping the hypothesis in step with the tree.
+//!
+//! Each edge remembers how far down the tree its string has got. So after a split only the edges
+//! into that leaf are sifted again, and only from there.
+
+use pdfa_core::{Outcome, StateId, Symbol};
+use pdfa_oracles::{
+    ClassId, EdgeId, GuideState, Halt, Hypothesis, ModelError, PrefixId, PrefixTrie, Scope, Teacher,
+};
+
+use crate::frontier::Frontier;
+use crate::room::Room;
+use crate::tree::{Content, Label, NodeId, Tree};
+use crate::{Algorithm, Config, Error};
+
+pub(crate) struct StateNotes {
+    pub guide: GuideState,
+    /// Of its access string.
+    pub log_probability: f64,
+    /// The first of the edges that lead here, which are linked through `next_incoming`.
+    incoming: Option<EdgeId>,
+}
+
+pub(crate) struct EdgeNotes {
+    pub source: StateId,
+    /// The guide's state after it.
+    pub guide: GuideState,
+    /// How far its string has been sifted.
+    pub node: NodeId,
+    log_probability: f64,
+    /// Its string, and the latest probe with the distinguishing string in it. Most edges of a
+    /// large alphabet are never sifted, so these are made on first use.
+    probes: Option<Probes>,
+    next_incoming: Option<EdgeId>,
+}
+
+#[derive(Clone, Copy)]
+struct Probes {
+    string: PrefixId,
+    latest: PrefixId,
+    latest_suffix: PrefixId,
+}
+
+/// The tree and the hypothesis that it makes.
+pub(crate) struct Sifter<'m> {
+    pub teacher: Teacher<'m>,
+    pub tree: Tree,
+    pub hypothesis: Hypothesis,
+    pub states: Vec<StateNotes>,
+    pub edges: Vec<EdgeNotes>,
+    pub frontier: Frontier,
+    /// Edges that stay open because there is no room for the states that they lead to.
+    pub parked: usize,
+    pub algorithm: Algorithm,
+    room: Room,
+}
+
+impl<'m> Sifter<'m> {
+    /// The tree with the empty string's leaf alone. That one query is made whatever the budget.
+    pub fn new(
+        mut teacher: Teacher<'m>,
+        Config { algorithm, budget }: Config,
+    ) -> Result<Self, Error> {
+        let room = Room::new(budget.states, teacher.cache.guide())?;
+        teacher.cache.filters_undefined = algorithm == Algorithm::TeacherFilter;
+        teacher.cache.fill(&[PrefixTrie::ROOT]).map_err(|halt| match halt {
+            Halt::Model(error) => error,
+            Halt::Budget(_) => ModelError::Interrupted,
+        })?;
+        let class = teacher.class(PrefixTrie::ROOT).expect("it was just asked about");
+        let frontier = Frontier::new(&budget);
+        teacher.cache.budget = budget;
+        let hypothesis =
+            Hypothesis::new(if algorithm == Algorithm::Qnt { Scope::All } else { Scope::Defined });
+        let (tree, states, edges) = (Tree::new(), Vec::new(), Vec::new());
+        let mut sifter =
+            Self { teacher, tree, hypothesis, states, edges, frontier, parked: 0, algorithm, room };
+        sifter.room.take(GuideState::START);
+        sifter.tree.add_leaf(Tree::ROOT, (class, GuideState::START));
+        sifter.add_state(PrefixTrie::ROOT, GuideState::START, 0.0)?;
+        Ok(sifter)
+    }
+
+    /// Sifts a batch of open edges together, so that the model gets their probes together. If the
+    /// budget runs out, what its last answers settle is settled, and the rest stay open.
+    pub fn sift_batch(&mut self) -> Result<(), Halt> {
+        self.teacher.cache.budget.check_clock()?;
+        let mut batch = self.frontier.take_batch(self.teacher.cache.queries());
+        let mut asked = Ok(());
+        loop {
+            let (mut waiting, mut probes) = (Vec::new(), Vec::new());
+            for edge in batch {
+                if let Some(probe) = self.sift(edge)? {
+                    waiting.push(edge);
+                    probes.push(probe);
+                }
+            }
+            if waiting.is_empty() || asked.is_err() {
+                waiting.into_iter().for_each(|edge| self.open(edge));
+                return asked;
+            }
+            asked = self.teacher.cache.fill(&probes);
+            batch = waiting;
+        }
+    }
+
+    /// Moves an edge's string down the tree as far as the answers at hand take it. Gives the probe
+    /// that it waits for, if any. A string that finds no arc becomes a new leaf.
+    fn sift(&mut self, edge: EdgeId) -> Result<Option<PrefixId>, ModelError> {
+        loop {
+            let EdgeNotes { node, guide, log_probability, .. } = self.edges[edge.index()];
+            let suffix = match self.tree.content(node) {
+                Content::Inner(suffix) => suffix,
+                Content::Leaf(target) => {
+                    self.hypothesis.set_target(edge, Some(target));
+                    self.edges[edge.index()].next_incoming =
+                        self.states[target.index()].incoming.replace(edge);
+                    return Ok(None);
+                }
+            };
+            let Probes { string, latest: probe, .. } = self.probe(edge, suffix);
+            let Some(class) = self.teacher.class(probe) else { return Ok(Some(probe)) };
+            let guide_counts = node == Tree::ROOT && class != ClassId::NOTHING;
+            let label: Label = (class, if guide_counts { guide } else { GuideState::START });
+            self.edges[edge.index()].node = if let Some(child) = self.tree.child(node, label) {
+                child
+            } else if self.teacher.class(string) == Some(ClassId::NOTHING) || self.room.take(guide)
+            {
+                self.add_state(string, guide, log_probability)?;
+                self.tree.add_leaf(node, label)
+            } else {
+                self.parked += 1;
+                return Ok(None);
+            };
+        }
+    }
+
+    /// Makes an edge's latest probe its string followed by this distinguishing string.
+    fn probe(&mut self, edge: EdgeId, suffix: PrefixId) -> Probes {
+        let (cache, notes) = (&mut self.teacher.cache, &mut self.edges[edge.index()]);
+        let probes = notes.probes.get_or_insert_with(|| {
+            let string =
+                cache.child(self.hypothesis.access(notes.source), self.hypothesis.symbol(edge));
+            Probes { string, latest: string, latest_suffix: PrefixTrie::ROOT }
+        });
+        probes.latest = match self.tree.suffixes.split_last(suffix) {
+            _ if suffix == probes.latest_suffix => probes.latest,
+            Some((parent, symbol)) if parent == probes.latest_suffix => {
+                cache.child(probes.latest, symbol)
+            }
+            _ => {
+                let symbols = self.tree.suffixes.symbols(suffix);
+                symbols
+                    .into_iter()
+                    .fold(probes.string, |prefix, symbol| cache.child(prefix, symbol))
+            }
+        };
+        probes.latest_suffix = suffix;
+        *probes
+    }
+
+    /// An edge's string, if it has been made.
+    pub fn string(&self, edge: EdgeId) -> Option<PrefixId> {
+        self.edges[edge.index()].probes.map(|probes| probes.string)
+    }
+
+    /// Adds a state, with an open edge for each symbol in its support; for the baselines, each symbol.
+    fn add_state(
+        &mut self,
+        access: PrefixId,
+        guide: GuideState,
+        log_probability: f64,
+    ) -> Result<(), ModelError> {
+        let class =
+            self.teacher.class(access).expect("a string is classified before it becomes a leaf");
+        let allowed = self.teacher.cache.guide().map(|rows| rows.row(guide)).transpose()?;
+        let distribution = self.teacher.cache.distribution(access);
+        let probability =
+            |symbol| distribution.map_or(0.0, |next| next.probability(Outcome::Symbol(symbol)));
+        let next: Vec<(Symbol, f64)> = match (self.algorithm, distribution) {
+            (Algorithm::OmitZero, Some(distribution)) => distribution.next().to_vec(),
+            _ => self
+                .teacher
+                .cache
+                .model()
+                .alphabet()
+                .symbols()
+                .map(|s| (s, probability(s)))
+                .collect(),
+        };
+        let source = self.hypothesis.add_state(access, class, next.iter().map(|entry| entry.0));
+        self.states.push(StateNotes { guide, log_probability, incoming: None });
+        for (edge, (symbol, probability)) in self.hypothesis.edges(source).zip(next) {
+            let step = allowed.as_ref().and_then(|row| row.step(symbol));
+            self.edges.push(EdgeNotes {
+                source,
+                guide: step.map_or(GuideState::START, |step| step.1),
+                node: Tree::ROOT,
+                log_probability: log_probability + probability.ln(),
+                probes: None,
+                next_incoming: None,
+            });
+            self.open(edge);
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, edge: EdgeId) {
+        self.hypothesis.set_target(edge, None);
+        self.frontier.push(edge, self.edges[edge.index()].log_probability);
+    }
+
+    /// Splits a state's leaf by a string, given with the state's class after each symbol, and opens
+    /// the edges into it. Does nothing if that leaf has just been split.
+    pub fn split(&mut self, state: StateId, string: &[(Symbol, ClassId)]) {
+        let mut incoming = self.states[state.index()].incoming.take();
+        if incoming.is_some() {
+            self.tree.split(state, string);
+        }
+        while let Some(edge) = incoming {
+            incoming = self.edges[edge.index()].next_incoming;
+            self.open(edge);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! States for the parts of a guide that a run did not reach.
+//!
+//! A stand-in costs no query. It allows what the guide allows, in proportion to each outcome's
+//! mean probability in the learned states.
+
+use std::collections::VecDeque;
+
+use hashbrown::HashMap;
+use pdfa_core::{Distribution, Edge, Outcome, PdfaBuilder, StateId};
+use pdfa_oracles::{Guide, GuideRow, GuideState, ModelError};
+
+/// Past this many edges, stand-ins allow only one way to a stop, since a guide may be vast.
+const FULL_EDGES: usize = 200_000;
+
+#[derive(Default)]
+pub(crate) struct StandIns {
+    /// A state of the result for each state of the guide that has one.
+    states: HashMap<GuideState, StateId>,
+    state_count: usize,
+    /// The stand-ins that have a number but no row yet, in the order of their numbers.
+    unwritten: VecDeque<GuideState>,
+    /// Each outcome's total probability in the learned states that allow it, and their number.
+    totals: HashMap<Outcome, (f64, f64)>,
+    /// The next symbol's place in its row, on a way to a stop.
+    exits: HashMap<GuideState, usize>,
+}
+
+impl StandIns {
+    /// Takes note of the next learned state. They all come before the first stand-in.
+    pub fn note_learned(&mut self, guide: GuideState, state: StateId) {
+        self.states.entry(guide).or_insert(state);
+        self.state_count += 1;
+    }
+
+    pub fn note_distribution(&mut self, distribution: &Distribution) {
+        for (outcome, probability) in distribution.outcomes() {
+            let total = self.totals.entry(outcome).or_default();
+            *total = (total.0 + probability, total.1 + 1.0);
+        }
+    }
+
+    /// A state with this state of the guide, which is a new stand-in if there is none.
+    pub fn state_for(&mut self, guide: GuideState) -> StateId {
+        *self.states.entry(guide).or_insert_with(|| {
+            self.unwritten.push_back(guide);
+            self.state_count += 1;
+            StateId::new(self.state_count - 1)
+        })
+    }
+
+    pub fn are_needed(&self) -> bool {
+        !self.unwritten.is_empty()
+    }
+
+    /// Adds the stand-ins, and those that they need in turn. Gives their distributions.
+    pub fn add_to(
+        mut self,
+        builder: &mut PdfaBuilder,
+        guide: &mut dyn Guide,
+    ) -> Result<Vec<Distribution>, ModelError> {
+        let (mut added, mut edge_count) = (Vec::new(), 0);
+        while let Some(state) = self.unwritten.pop_front() {
+            let mut row = GuideRow::clone(&*guide.row(state)?);
+            if edge_count > FULL_EDGES && !row.endless {
+                let kept = if row.stop > 0.0 { 0..0 } else { self.exit(state, guide)? };
+                (row.symbols, row.moves) =
+                    (row.symbols[kept.clone()].to_vec(), row.moves[kept].to_vec());
+            }
+            let distribution =
+                self.guess(&row).ok_or_else(|| ModelError::failed("the guide has a dead end"))?;
+            let edges = distribution.next().iter().filter_map(|&(symbol, probability)| {
+                Some(Edge { symbol, probability, target: self.state_for(row.step(symbol)?.1) })
+            });
+            builder.add_state(distribution.stop(), edges, None);
+            edge_count += distribution.next().len();
+            added.push(distribution);
+        }
+        Ok(added)
+    }
+
+    fn guess(&self, row: &GuideRow) -> Option<Distribution> {
+        let unseen = (row.symbols.len() as f64 + 1.0).recip();
+        let mean = |outcome| self.totals.get(&outcome).map_or(unseen, |total| total.0 / total.1);
+        let next =
+            row.iter().map(|(symbol, weight, _)| (symbol, weight * mean(Outcome::Symbol(symbol))));
+        Distribution::from_weights(row.stop * mean(Outcome::Stop), next)
+    }
+
+    /// The part of a row that starts a way to a stop: one move, or all if there is no such way.
+    fn exit(
+        &mut self,
+        start: GuideState,
+        guide: &mut dyn Guide,
+    ) -> Result<std::ops::Range<usize>, ModelError> {
+        // Depth first, because the breadth of a vast guide is what must not be visited.
+        let mut path = vec![(start, 0)];
+        let mut seen: hashbrown::HashSet<_> = hashbrown::HashSet::from([start]);
+        while let Some((state, tried)) = path.pop() {
+            let row = guide.row(state)?;
+            if row.stop > 0.0 || self.exits.contains_key(&state) {
+                self.exits.extend(path.drain(..).map(|(state, tried)| (state, tried - 1)));
+            } else if let Some(&(_, target)) = row.moves.get(tried) {
+                path.push((state, tried + 1));
+                path.extend(seen.insert(target).then_some((target, 0)));
+            }
+        }
+        Ok(self.exits.get(&start).map_or(0..guide.row(start)?.moves.len(), |&at| at..at + 1))
+    }
+}

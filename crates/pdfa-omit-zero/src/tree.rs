@@ -1,0 +1,139 @@
+//! The classification tree.
+//!
+//! An inner node holds a distinguishing string, its arcs hold classes, and a leaf holds a state.
+//! Along every path, each prefix of a distinguishing string is tested before the string itself.
+//! So a string that reaches a node is known to be defined up to the last symbol of the probe
+//! there, and to have that symbol in its support: no probe is undefined, and each costs one query.
+
+use hashbrown::{HashMap, HashSet};
+use pdfa_core::{StateId, Symbol};
+use pdfa_oracles::{ClassId, GuideState, PrefixId, PrefixTrie};
+
+pdfa_core::define_id! {
+    pub(crate) struct NodeId
+}
+
+/// What an arc holds. The guide's state counts at the root only.
+pub(crate) type Label = (ClassId, GuideState);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Content {
+    Leaf(StateId),
+    /// A distinguishing string, in the tree's own trie.
+    Inner(PrefixId),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    content: Content,
+    parent: NodeId,
+    /// The class on the arc from the parent.
+    class: ClassId,
+    /// The state whose leaf this is, or was first.
+    eldest: StateId,
+}
+
+/// An inner node above a leaf, and the arc that leads towards that leaf.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    /// The distinguishing string.
+    pub suffix: Vec<Symbol>,
+    /// The class of the distribution after the leaf's access string and that string.
+    pub class: ClassId,
+}
+
+/// The classification tree, which tells the hypothesis's states apart.
+#[derive(Debug)]
+pub struct Tree {
+    nodes: Vec<Node>,
+    arcs: HashMap<(NodeId, Label), NodeId>,
+    leaves: Vec<NodeId>,
+    pub(crate) suffixes: PrefixTrie,
+}
+
+impl Tree {
+    pub(crate) const ROOT: NodeId = NodeId::new(0);
+
+    pub(crate) fn new() -> Self {
+        let content = Content::Inner(PrefixTrie::ROOT);
+        let root =
+            Node { content, parent: Self::ROOT, class: ClassId::NOTHING, eldest: StateId::new(0) };
+        Self {
+            nodes: vec![root],
+            arcs: HashMap::new(),
+            leaves: Vec::new(),
+            suffixes: PrefixTrie::default(),
+        }
+    }
+
+    /// The tests from the root down to a state's leaf. The first has the empty string.
+    pub fn path(&self, state: StateId) -> Vec<Test> {
+        let test = |(suffix, class)| Test { suffix: self.suffixes.symbols(suffix), class };
+        let mut path: Vec<Test> = self.tests_above(state).map(test).collect();
+        path.reverse();
+        path
+    }
+
+    /// The number of nodes, leaves included.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn tests_above(&self, state: StateId) -> impl Iterator<Item = (PrefixId, ClassId)> {
+        let leaf = self.nodes[self.leaves[state.index()].index()];
+        let up = |node: &Node| (node.parent != Self::ROOT).then(|| self.nodes[node.parent.index()]);
+        std::iter::successors(Some(leaf), up).filter_map(|node| match self.content(node.parent) {
+            Content::Inner(suffix) => Some((suffix, node.class)),
+            Content::Leaf(_) => None,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn content(&self, node: NodeId) -> Content {
+        self.nodes[node.index()].content
+    }
+
+    #[inline]
+    pub(crate) fn child(&self, node: NodeId, label: Label) -> Option<NodeId> {
+        self.arcs.get(&(node, label)).copied()
+    }
+
+    /// The state that a string belonged to when it had got as far as this node, which is not the root.
+    pub(crate) fn eldest(&self, node: NodeId) -> StateId {
+        self.nodes[node.index()].eldest
+    }
+
+    /// Adds the next state's leaf.
+    pub(crate) fn add_leaf(&mut self, parent: NodeId, label: Label) -> NodeId {
+        let leaf = self.attach(parent, label, StateId::new(self.leaves.len()));
+        self.leaves.push(leaf);
+        leaf
+    }
+
+    fn attach(&mut self, parent: NodeId, label: Label, state: StateId) -> NodeId {
+        let leaf = NodeId::new(self.nodes.len());
+        self.nodes.push(Node {
+            content: Content::Leaf(state),
+            parent,
+            class: label.0,
+            eldest: state,
+        });
+        self.arcs.insert((parent, label), leaf);
+        leaf
+    }
+
+    /// Puts above a state's leaf the tests that it lacks for a string and its prefixes. The string
+    /// comes with the state's class after each symbol.
+    pub(crate) fn split(&mut self, state: StateId, string: &[(Symbol, ClassId)]) {
+        let tested: HashSet<PrefixId> = self.tests_above(state).map(|test| test.0).collect();
+        let mut suffix = PrefixTrie::ROOT;
+        for &(symbol, class) in string {
+            suffix = self.suffixes.child(suffix, symbol);
+            if !tested.contains(&suffix) {
+                let node = self.leaves[state.index()];
+                self.nodes[node.index()].content = Content::Inner(suffix);
+                self.leaves[state.index()] = self.attach(node, (class, GuideState::START), state);
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! An automaton as a language model.
+
+use std::borrow::Borrow;
+
+use pdfa_core::{Alphabet, Distribution, Pdfa, StateId};
+
+use crate::{
+    Guide, LanguageModel, ModelError, PrefixId, PrefixMap, PrefixTrie, Query, fingerprint,
+};
+
+/// A [`Pdfa`], owned or borrowed, as a [`LanguageModel`]. It follows zero-probability edges too.
+pub struct AutomatonModel<P> {
+    model: P,
+    /// `None` once a prefix has left the automaton.
+    states: PrefixMap<Option<StateId>>,
+    guide: Option<Box<dyn Guide>>,
+}
+
+impl<P: Borrow<Pdfa>> AutomatonModel<P> {
+    /// Wraps an automaton.
+    pub fn new(model: P) -> Self {
+        Self { states: PrefixMap::new(Some(model.borrow().initial())), model, guide: None }
+    }
+
+    /// Declares the guide that [`constrain`](crate::constrain) built the automaton under, so that
+    /// a learner that ends on a budget keeps to it too.
+    pub fn keeping_to(self, guide: Option<Box<dyn Guide>>) -> Self {
+        Self { guide, ..self }
+    }
+
+    /// The state after a prefix, if the automaton has the edges for it.
+    pub(crate) fn state(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<StateId> {
+        let model = self.model.borrow();
+        let Ok(state) =
+            self.states.get::<std::convert::Infallible>(prefixes, prefix, |state, symbol| {
+                Ok(state.and_then(|state| model.step(state, symbol)).map(|edge| edge.target))
+            });
+        state
+    }
+}
+
+impl<P: Borrow<Pdfa>> LanguageModel for AutomatonModel<P> {
+    fn alphabet(&self) -> &Alphabet {
+        self.model.borrow().alphabet()
+    }
+
+    fn separator(&self) -> &str {
+        self.model.borrow().separator()
+    }
+
+    fn identity(&self) -> String {
+        format!("automaton {}", fingerprint(self.model.borrow().to_json()))
+    }
+
+    fn evaluate(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+    ) -> Result<Vec<Option<Distribution>>, ModelError> {
+        let states: Vec<_> =
+            queries.iter().map(|query| self.state(prefixes, query.prefix)).collect();
+        Ok(states.into_iter().map(|state| Some(self.model.borrow().distribution(state?))).collect())
+    }
+
+    fn guide(&mut self) -> Option<&mut dyn Guide> {
+        Some(&mut **self.guide.as_mut()?)
+    }
+}

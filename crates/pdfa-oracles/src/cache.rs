@@ -1,0 +1,304 @@
+//! The prefix cache: the one door to a model, which asks each question once and keeps the budget.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use pdfa_core::{Distribution, Outcome, Symbol};
+
+use crate::language_model::ask;
+use crate::{Budget, Halt, LanguageModel, Limit, ModelError, PrefixId, PrefixTrie};
+
+/// The most prefixes that a model is asked about at once.
+pub const MAX_BATCH: usize = 256;
+
+pdfa_core::define_id! {
+    /// One of the distinct answers in a [`PrefixCache`].
+    pub struct AnswerId
+}
+
+/// The answer that nothing can follow.
+const NOTHING: AnswerId = AnswerId::new(0);
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Slot {
+    #[default]
+    Unasked,
+    Queued,
+    Answered {
+        answer: AnswerId,
+        defined: bool,
+    },
+}
+
+/// A model, its prefixes, and the answers that it has given.
+///
+/// A prefix is *defined* if each of its symbols has a positive probability after those before it.
+pub struct PrefixCache<'m> {
+    model: Box<dyn LanguageModel + 'm>,
+    trie: PrefixTrie,
+    slots: Vec<Slot>,
+    answers: Vec<Option<Distribution>>,
+    by_content: HashTable<AnswerId>,
+    hasher: RandomState,
+    probabilities: usize,
+    queries: usize,
+    undefined_queries: usize,
+    /// The limits on further questions.
+    pub budget: Budget,
+    /// Whether undefined prefixes get "nothing follows" as their answer, without the model.
+    pub filters_undefined: bool,
+}
+
+impl<'m> PrefixCache<'m> {
+    /// An empty cache with no limits.
+    pub fn new(model: impl LanguageModel + 'm) -> Self {
+        Self {
+            model: Box::new(model),
+            trie: PrefixTrie::default(),
+            slots: Vec::new(),
+            answers: vec![None],
+            by_content: HashTable::new(),
+            hasher: RandomState::default(),
+            probabilities: 0,
+            queries: 0,
+            undefined_queries: 0,
+            budget: Budget::default(),
+            filters_undefined: false,
+        }
+    }
+
+    /// The model.
+    pub fn model(&self) -> &dyn LanguageModel {
+        &*self.model
+    }
+
+    /// The model's guide, if it has one.
+    pub fn guide(&mut self) -> Option<&mut dyn crate::Guide> {
+        self.model.guide()
+    }
+
+    /// The prefixes so far, answered or not.
+    pub fn trie(&self) -> &PrefixTrie {
+        &self.trie
+    }
+
+    /// A prefix with one more symbol. This asks nothing.
+    #[inline]
+    pub fn child(&mut self, parent: PrefixId, symbol: Symbol) -> PrefixId {
+        self.trie.child(parent, symbol)
+    }
+
+    /// The number of prefixes that the model has evaluated.
+    pub fn queries(&self) -> usize {
+        self.queries
+    }
+
+    /// How many of those were undefined.
+    pub fn undefined_queries(&self) -> usize {
+        self.undefined_queries
+    }
+
+    /// Which answer a prefix got, if it has been asked about.
+    #[inline]
+    pub fn answer_id(&self, prefix: PrefixId) -> Option<AnswerId> {
+        match self.slots.get(prefix.index())? {
+            Slot::Answered { answer, .. } => Some(*answer),
+            Slot::Unasked | Slot::Queued => None,
+        }
+    }
+
+    /// An answer, which is `None` if nothing can follow.
+    pub fn answer(&self, id: AnswerId) -> Option<&Distribution> {
+        self.answers[id.index()].as_ref()
+    }
+
+    /// The distribution after a prefix, if it has been asked about and something can follow.
+    pub fn distribution(&self, prefix: PrefixId) -> Option<&Distribution> {
+        self.answer(self.answer_id(prefix)?)
+    }
+
+    /// Gets answers for the prefixes that have none, in batches and in order. If the budget runs
+    /// out, the answers so far are kept.
+    ///
+    /// # Panics
+    /// If a prefix's parent has no answer yet.
+    pub fn fill(&mut self, prefixes: &[PrefixId]) -> Result<(), Halt> {
+        self.slots.resize(self.trie.prefix_count(), Slot::Unasked);
+        let (mut rest, mut batch, mut defined) = (prefixes, Vec::new(), Vec::new());
+        while !rest.is_empty() {
+            let room = self.room();
+            batch.clear();
+            defined.clear();
+            while let [prefix, later @ ..] = rest {
+                if matches!(self.slots[prefix.index()], Slot::Unasked) {
+                    let is_defined = self.is_defined(*prefix);
+                    self.slots[prefix.index()] = if self.filters_undefined && !is_defined {
+                        Slot::Answered { answer: NOTHING, defined: false }
+                    } else if batch.len() < room? {
+                        batch.push(*prefix);
+                        defined.push(is_defined);
+                        Slot::Queued
+                    } else {
+                        break;
+                    };
+                }
+                rest = later;
+            }
+            batch.iter().for_each(|prefix| self.slots[prefix.index()] = Slot::Unasked);
+            let answers = self.evaluate(&batch)?;
+            for ((&prefix, &defined), answer) in batch.iter().zip(&defined).zip(answers) {
+                let answer = match answer {
+                    Some(distribution) => self.store(distribution),
+                    None if defined => return Err(self.dead_end(prefix).into()),
+                    None => NOTHING,
+                };
+                self.slots[prefix.index()] = Slot::Answered { answer, defined };
+                self.undefined_queries += usize::from(!defined);
+            }
+        }
+        Ok(())
+    }
+
+    /// How many prefixes the next batch may have.
+    fn room(&self) -> Result<usize, Limit> {
+        self.budget.check_clock()?;
+        let queries =
+            self.budget.queries.map_or(MAX_BATCH, |most| most.saturating_sub(self.queries));
+        match self.budget.probabilities {
+            _ if queries == 0 => Err(Limit::Queries),
+            Some(most) if self.probabilities >= most => Err(Limit::Probabilities),
+            Some(most) => {
+                let usual_size = (self.probabilities / self.answers.len()).max(1);
+                Ok((most - self.probabilities).div_ceil(usual_size).min(queries).min(MAX_BATCH))
+            }
+            None => Ok(queries.min(MAX_BATCH)),
+        }
+    }
+
+    fn evaluate(&mut self, batch: &[PrefixId]) -> Result<Vec<Option<Distribution>>, Halt> {
+        if batch.is_empty() {
+            return Ok(Vec::new());
+        }
+        match ask(&mut *self.model, &self.trie, batch) {
+            Err(ModelError::Interrupted) => {
+                Err(self.budget.check_clock().err().unwrap_or(Limit::Interrupt))?
+            }
+            answers => Ok(answers.inspect(|_| self.queries += batch.len())?),
+        }
+    }
+
+    fn dead_end(&self, prefix: PrefixId) -> ModelError {
+        ModelError::dead_end(self.model.alphabet(), &self.trie.symbols(prefix))
+    }
+
+    fn is_defined(&self, prefix: PrefixId) -> bool {
+        let Some((parent, symbol)) = self.trie.split_last(prefix) else { return true };
+        let Slot::Answered { answer, defined } = self.slots[parent.index()] else {
+            panic!("a prefix was asked about before its parent");
+        };
+        defined && self.answer(answer).is_some_and(|next| next.position(symbol).is_some())
+    }
+
+    /// Equal answers are kept once, so a model with few states takes a few bytes a prefix.
+    fn store(&mut self, distribution: Distribution) -> AnswerId {
+        let Self { answers, by_content, hasher, .. } = self;
+        let hash = |answer: &Option<Distribution>| {
+            let mut state = hasher.build_hasher();
+            for distribution in answer.iter() {
+                distribution.stop().to_bits().hash(&mut state);
+                distribution
+                    .next()
+                    .iter()
+                    .for_each(|&(symbol, p)| (symbol, p.to_bits()).hash(&mut state));
+            }
+            state.finish()
+        };
+        let (size, answer) = (distribution.next().len() + 1, Some(distribution));
+        let is_same = |id: &AnswerId| answers[id.index()] == answer;
+        let entry = by_content.entry(hash(&answer), is_same, |id| hash(&answers[id.index()]));
+        *entry
+            .or_insert_with(|| {
+                self.probabilities += size;
+                answers.push(answer);
+                AnswerId::new(answers.len() - 1)
+            })
+            .get()
+    }
+
+    /// How many of a trace's prefixes, the empty one and the whole included, have answers.
+    pub fn known_prefixes(&self, trace: &[Symbol]) -> usize {
+        let mut symbols = trace.iter();
+        std::iter::successors(Some(PrefixTrie::ROOT), |&at| {
+            self.trie.find_child(at, *symbols.next()?)
+        })
+        .take_while(|&prefix| self.answer_id(prefix).is_some())
+        .count()
+    }
+
+    /// Scores traces, and gives the log-probability of each one's steps, the stop last. A trace's
+    /// steps end early at an impossible one, or where the budget ran out. A symbol past the end of
+    /// the alphabet is impossible.
+    ///
+    /// The traces advance together, so the model sees batches, and no prefix twice. New answers
+    /// are used and dropped, which is why this ends the cache's life.
+    pub fn into_steps(mut self, traces: &[impl AsRef<[Symbol]>]) -> Result<Steps, ModelError> {
+        let before = self.queries;
+        let mut steps = vec![Vec::new(); traces.len()];
+        let mut level: Vec<_> = (0..traces.len()).map(|trace| (PrefixTrie::ROOT, trace)).collect();
+        let outcome = |trace: usize, at: usize| {
+            traces[trace].as_ref().get(at).map_or(Outcome::Stop, |&symbol| Outcome::Symbol(symbol))
+        };
+        for depth in 0.. {
+            level.sort_unstable();
+            let mut note = |group: &[(PrefixId, usize)], next: &Distribution| {
+                for &(_, trace) in group {
+                    steps[trace].push(next.probability(outcome(trace, depth)).ln());
+                }
+            };
+            let mut unknown = Vec::new();
+            for group in level.chunk_by(|a, b| a.0 == b.0) {
+                match self.distribution(group[0].0) {
+                    Some(next) => note(group, next),
+                    None => unknown.push(group),
+                }
+            }
+            let mut rest = &unknown[..];
+            while let (Ok(room), [_, ..]) = (self.room(), rest) {
+                let (groups, later) = rest.split_at(room.min(rest.len()));
+                let batch: Vec<_> = groups.iter().map(|group| group[0].0).collect();
+                let answers = match self.evaluate(&batch) {
+                    Err(Halt::Budget(_)) => break,
+                    Err(Halt::Model(error)) => return Err(error),
+                    Ok(answers) => answers,
+                };
+                for (group, answer) in groups.iter().zip(answers) {
+                    note(group, &answer.ok_or_else(|| self.dead_end(group[0].0))?);
+                }
+                rest = later;
+            }
+            level.retain_mut(|(prefix, trace)| {
+                match (outcome(*trace, depth), steps[*trace].get(depth)) {
+                    (Outcome::Symbol(symbol), Some(step)) if step.is_finite() => {
+                        *prefix = self.trie.child(*prefix, symbol);
+                        true
+                    }
+                    _ => false,
+                }
+            });
+            if level.is_empty() {
+                break;
+            }
+        }
+        Ok(Steps { log_probabilities: steps, queries: self.queries - before })
+    }
+}
+
+/// What [`PrefixCache::into_steps`] found.
+#[derive(Clone, Debug)]
+pub struct Steps {
+    /// For each trace, the natural logarithm of each step's probability.
+    pub log_probabilities: Vec<Vec<f64>>,
+    /// The prefixes that the model evaluated for this.
+    pub queries: usize,
+}

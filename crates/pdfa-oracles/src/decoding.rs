@@ -1,0 +1,131 @@
+//! Temperature, top-k and top-p.
+
+use std::num::NonZeroUsize;
+
+use pdfa_core::Distribution;
+
+use crate::language_model::same_symbols_as;
+use crate::{Guide, LanguageModel, ModelError, PrefixTrie, Query};
+
+/// A sum that should reach top-p exactly may fall short by rounding.
+const ROUNDING: f64 = 1e-12;
+
+/// How each distribution is reshaped: temperature, then top-k, then top-p. Stopping is an entry
+/// like any other, and wins ties; other ties go by alphabet order. The default changes nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Decoding {
+    temperature: Option<f64>,
+    top_k: Option<NonZeroUsize>,
+    top_p: Option<f64>,
+}
+
+/// A [`Decoding`] setting that makes no sense.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum InvalidDecoding {
+    /// The temperature is not a positive number.
+    #[error("the temperature must be a positive number, not {0}; for greedy decoding, use top-k 1")]
+    Temperature(f64),
+    /// Top-p is outside its range.
+    #[error("top-p must be above 0 and at most 1, not {0}")]
+    TopP(f64),
+}
+
+impl Decoding {
+    /// Raises each probability to the power 1 / `temperature`.
+    pub fn with_temperature(self, temperature: f64) -> Result<Self, InvalidDecoding> {
+        if !(temperature > 0.0 && temperature.is_finite()) {
+            return Err(InvalidDecoding::Temperature(temperature));
+        }
+        Ok(Self { temperature: (temperature != 1.0).then_some(temperature), ..self })
+    }
+
+    /// Keeps the `k` likeliest outcomes.
+    pub fn with_top_k(self, k: NonZeroUsize) -> Self {
+        Self { top_k: Some(k), ..self }
+    }
+
+    /// Keeps the fewest likeliest outcomes whose probabilities reach `p`.
+    pub fn with_top_p(self, p: f64) -> Result<Self, InvalidDecoding> {
+        if !(p > 0.0 && p <= 1.0) {
+            return Err(InvalidDecoding::TopP(p));
+        }
+        Ok(Self { top_p: (p < 1.0).then_some(p), ..self })
+    }
+
+    /// Whether it changes nothing.
+    pub fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Reshapes one distribution.
+    pub fn apply(&self, distribution: Distribution) -> Distribution {
+        if self.is_plain() {
+            return distribution;
+        }
+        let mut weights = match (self.top_k, self.top_p) {
+            (None, None) => distribution.outcomes().collect(),
+            _ => distribution.ranked(),
+        };
+        // Temperature keeps the order, so cutting first gives the same result for less work.
+        weights.truncate(self.top_k.map_or(usize::MAX, NonZeroUsize::get));
+        if let Some(temperature) = self.temperature {
+            let top = weights.iter().map(|entry| entry.1).fold(0.0, f64::max);
+            weights
+                .iter_mut()
+                .for_each(|entry| entry.1 = (entry.1 / top).powf(temperature.recip()));
+        }
+        if let Some(p) = self.top_p {
+            let mut missing = (p - ROUNDING) * weights.iter().map(|entry| entry.1).sum::<f64>();
+            let last = weights.iter().position(|entry| {
+                missing -= entry.1;
+                missing <= 0.0
+            });
+            weights.truncate(last.map_or(usize::MAX, |last| last + 1));
+        }
+        Distribution::from_outcomes(weights).expect("the likeliest outcome always stays")
+    }
+}
+
+/// A model under a [`Decoding`]. To have a guide apply first, wrap the guided model.
+pub struct Decoded<M> {
+    model: M,
+    decoding: Decoding,
+}
+
+impl<M: LanguageModel> Decoded<M> {
+    /// Wraps a model.
+    pub fn new(model: M, decoding: Decoding) -> Self {
+        Self { model, decoding }
+    }
+}
+
+impl<M: LanguageModel> LanguageModel for Decoded<M> {
+    same_symbols_as!(model);
+
+    fn identity(&self) -> String {
+        let Decoding { temperature, top_k, top_p } = self.decoding;
+        let (temperature, top_p) = (temperature.unwrap_or(1.0), top_p.unwrap_or(1.0));
+        let top_k = top_k.map_or("off".to_owned(), |k| k.to_string());
+        format!(
+            "{}, temperature {temperature}, top-k {top_k}, top-p {top_p}",
+            self.model.identity()
+        )
+    }
+
+    fn evaluate(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+    ) -> Result<Vec<Option<Distribution>>, ModelError> {
+        // Which outcomes a cut keeps depends on all of them, not only on those that the caller wants.
+        let cuts = self.decoding.top_k.is_some() || self.decoding.top_p.is_some();
+        let widen = |query: &Query<'_>| query.prefix.into();
+        let whole: Vec<_> = queries.iter().map(widen).collect();
+        let answers = self.model.evaluate(prefixes, if cuts { &whole } else { queries })?;
+        Ok(answers.into_iter().map(|answer| Some(self.decoding.apply(answer?))).collect())
+    }
+
+    fn guide(&mut self) -> Option<&mut dyn Guide> {
+        self.model.guide()
+    }
+}
