@@ -2,8 +2,9 @@
 
 mod commands;
 mod input;
-#[allow(dead_code)]
 mod output;
+mod signals;
+mod source;
 mod terminal;
 
 use std::io;

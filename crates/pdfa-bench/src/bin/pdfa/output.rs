@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use pdfa_core::Pdfa;
 use tempfile::NamedTempFile;
 
-use crate::{Usage, input};
+use crate::{Usage, input, signals};
 
 /// A place that has been found fit to write to.
 pub enum Output {
@@ -60,6 +60,8 @@ impl Output {
             Self::Stream(path) => through(&mut File::create(path).with_context(|| failure(path))?),
             Self::File(path) => {
                 let mut draft = draft(path).with_context(|| failure(path))?;
+                let unfinished = draft.path().to_owned();
+                signals::on_abort(move || _ = fs::remove_file(&unfinished));
                 through(draft.as_file_mut())?;
                 replace(draft, path).with_context(|| failure(path))
             }

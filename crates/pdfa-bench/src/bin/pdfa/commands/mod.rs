@@ -1,15 +1,18 @@
 //! The subcommands.
 
+mod extract;
 mod sample;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Extract(Box<extract::Args>),
     Sample(sample::Args),
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Extract(args) => args.run(),
             Self::Sample(args) => args.run(),
         }
     }
