@@ -24,14 +24,20 @@ impl Pdfa {
         self.expand_states(&self.reachable())
     }
 
-    fn expand_states(&self, reachable: &[StateId]) -> Result<Pdfa, TooManyEdges> {
+    /// Whether the back-offs of these states can be spelled out within the limit.
+    pub(crate) fn check_expansion(&self, states: &[StateId]) -> Result<(), TooManyEdges> {
         let widest = |&state: &StateId| {
             let inherited = self.chain(state).skip(1).map(|(parent, _)| self.edges(parent).len());
             inherited.sum::<usize>().min(self.alphabet().len())
         };
-        if reachable.iter().map(widest).sum::<usize>() > MAX_EXPANDED_EDGES {
+        if states.iter().map(widest).sum::<usize>() > MAX_EXPANDED_EDGES {
             return Err(TooManyEdges);
         }
+        Ok(())
+    }
+
+    fn expand_states(&self, reachable: &[StateId]) -> Result<Pdfa, TooManyEdges> {
+        self.check_expansion(reachable)?;
         let mut renamed = vec![StateId::default(); self.state_count()];
         for (index, state) in reachable.iter().enumerate() {
             renamed[state.index()] = StateId::new(index);
