@@ -28,6 +28,8 @@ pub mod analysis;
 mod builder;
 mod distribution;
 pub mod escape;
+#[cfg(feature = "export")]
+pub mod export;
 mod graph;
 mod ids;
 mod minimize;

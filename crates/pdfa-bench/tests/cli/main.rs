@@ -1,4 +1,5 @@
 //! The command, run as a user would run it. One program, so that the tests link once.
 
+mod export;
 mod harness;
 mod sample;

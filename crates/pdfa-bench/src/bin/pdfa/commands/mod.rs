@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod export;
 mod extract;
 mod sample;
 
@@ -7,6 +8,7 @@ mod sample;
 pub enum Command {
     Extract(Box<extract::Args>),
     Sample(sample::Args),
+    Export(export::Args),
 }
 
 impl Command {
@@ -14,6 +16,7 @@ impl Command {
         match self {
             Self::Extract(args) => args.run(),
             Self::Sample(args) => args.run(),
+            Self::Export(args) => args.run(),
         }
     }
 }

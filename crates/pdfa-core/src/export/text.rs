@@ -1,0 +1,91 @@
+//! Names and numbers, as a picture shows them.
+
+use crate::escape::escape_also;
+
+/// The most characters of a name that a label shows.
+const LONGEST_LABEL: usize = 32;
+
+/// A name with nothing invisible in it. Spaces between words stay, and those at the ends show as ␣.
+pub fn visible(name: &str) -> String {
+    // XML forbids the last two, and the others would reorder the text around the name.
+    let unfit = |_, c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    let spaced = escape_also(name, unfit).replace("<0x20>", " ");
+    let rest = spaced.trim_start_matches(' ');
+    let middle = rest.trim_end_matches(' ');
+    let marks = |count| "␣".repeat(count);
+    format!("{}{middle}{}", marks(spaced.len() - rest.len()), marks(rest.len() - middle.len()))
+}
+
+/// Like [`visible`], with the middle of a long name left out.
+pub fn short(name: &str) -> String {
+    let characters: Vec<char> = visible(name).chars().collect();
+    if characters.len() <= LONGEST_LABEL {
+        return characters.iter().collect();
+    }
+    let tail = &characters[characters.len() - LONGEST_LABEL / 3..];
+    let head = &characters[..LONGEST_LABEL - tail.len() - 1];
+    head.iter().chain(&['…']).chain(tail).collect()
+}
+
+/// Text for an element or a quoted attribute of XML, HTML or Graphviz's HTML-like labels.
+pub fn markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A probability with about two digits. Only certainty, up to rounding, reads as 100%.
+pub fn percent(probability: f64) -> String {
+    match 100.0 * probability {
+        0.0 => "0%".to_owned(),
+        ..0.01 => "<0.01%".to_owned(),
+        share @ ..0.995 => format!("{share:.2}%"),
+        share @ ..9.95 => format!("{share:.1}%"),
+        share @ ..99.5 => format!("{share:.0}%"),
+        share @ ..99.95 => format!("{share:.1}%"),
+        ..99.999_999_9 => ">99.9%".to_owned(),
+        _ => "100%".to_owned(),
+    }
+}
+
+/// A count with its noun, such as "1 state" or "12,500 states".
+pub fn counted(count: usize, noun: &str) -> String {
+    let mut digits = count.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// About how wide a text is in Helvetica or Arial, for a font of size 1.
+pub fn width(text: &str) -> f64 {
+    let advance = |c| match c {
+        'i' | 'j' | 'l' | '\'' | '|' => 0.24,
+        ' ' | 'f' | 't' | 'I' | '.' | ',' | ':' | ';' | '!' | '/' | '\\' | '[' | ']' => 0.29,
+        'r' | '(' | ')' | '-' | '"' | '{' | '}' => 0.35,
+        'm' | 'w' | 'M' | '%' => 0.85,
+        'W' | '@' | '…' | '\u{2e80}'.. => 1.05,
+        'A'..='Z' | '&' | '\u{80}'.. => 0.71,
+        _ => 0.56,
+    };
+    text.chars().map(advance).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_white_space_between_words_stays_blank() {
+        assert_eq!(visible(" ER Triage  "), "␣ER Triage␣␣");
+        assert_eq!(visible(" "), "␣");
+        assert_eq!(visible("a\nb\u{ffff}"), "a<0x0A>b<0xEF><0xBF><0xBF>");
+        assert_eq!(visible("<0x20>"), "<0x3C>0x20>");
+    }
+
+    #[test]
+    fn rounding_never_claims_certainty() {
+        let shown = [0.0, 1e-9, 0.0042, 0.042, 0.42, 0.997, 0.99999, 1.0].map(percent);
+        assert_eq!(shown, ["0%", "<0.01%", "0.42%", "4.2%", "42%", "99.7%", ">99.9%", "100%"]);
+        assert_eq!(counted(1_234_567, "state"), "1,234,567 states");
+        assert_eq!(counted(100, "state"), "100 states");
+    }
+}
