@@ -7,12 +7,12 @@
 //! only up to its first difference, so it stays defined.
 
 use pdfa_core::{StateId, Symbol};
-use pdfa_oracles::{ClassId, Counterexample, Halt, Hypothesis, PrefixId, Teacher};
+use pdfa_oracles::{ClassId, Counterexample, EdgeId, Halt, Hypothesis, PrefixId, Teacher};
 
-/// A state that stands for strings which differ, and the string that shows it, with the state's
-/// own class after each symbol.
+/// An edge with the wrong target, and the string that shows it, with that target's own class
+/// after each symbol.
 pub(crate) struct Split {
-    pub state: StateId,
+    pub edge: EdgeId,
     pub string: Vec<(Symbol, ClassId)>,
 }
 
@@ -133,18 +133,16 @@ impl<'c> Search<'c> {
             }
             self.shortcut = self.differing.midpoint(self.agreeing);
             if self.shortcut == self.differing && self.is_seen {
-                return Progress::Done(Some(self.split(hypothesis)));
+                return Progress::Done(self.split(hypothesis));
             }
             (self.position, self.probe) =
                 (self.shortcut, hypothesis.access(self.states[self.shortcut]));
         }
     }
 
-    fn split(&self, hypothesis: &Hypothesis) -> Split {
+    fn split(&self, hypothesis: &Hypothesis) -> Option<Split> {
         let step = |at: usize| (self.symbols[at], hypothesis.class(self.states[at + 1]));
-        Split {
-            state: self.states[self.agreeing],
-            string: (self.agreeing..self.symbols.len()).map(step).collect(),
-        }
+        let edge = hypothesis.edge(self.states[self.differing], self.symbols[self.differing])?;
+        Some(Split { edge, string: (self.agreeing..self.symbols.len()).map(step).collect() })
     }
 }

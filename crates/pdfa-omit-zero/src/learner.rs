@@ -125,7 +125,9 @@ impl<'m> Learner<'m> {
     fn update(&mut self) -> Result<(), Interruption> {
         let splits =
             find_splits(&self.counterexamples, &self.sifter.hypothesis, &mut self.sifter.teacher)?;
-        splits.iter().for_each(|split| self.sifter.split(split.state, &split.string));
+        // Only an exact oracle, in a run that goes on to its end, is sure to find every wrong edge.
+        let is_lazy = self.oracle.is_exact() && !self.sifter.teacher.cache.budget.is_limited();
+        splits.iter().for_each(|split| self.sifter.split(split, is_lazy));
         if splits.is_empty() { Err(Interruption::FalseCounterexample) } else { Ok(()) }
     }
 

@@ -8,10 +8,14 @@ use pdfa_oracles::{
     ClassId, EdgeId, GuideState, Halt, Hypothesis, ModelError, PrefixId, PrefixTrie, Scope, Teacher,
 };
 
+use crate::analysis::Split;
 use crate::frontier::Frontier;
 use crate::room::Room;
 use crate::tree::{Content, Label, NodeId, Tree};
 use crate::{Algorithm, Config, Error};
+
+/// Each edge that is left to later counterexamples may take one more equivalence query.
+const FEW_EDGES: usize = 8;
 
 pub(crate) struct StateNotes {
     pub guide: GuideState,
@@ -112,9 +116,7 @@ impl<'m> Sifter<'m> {
             let suffix = match self.tree.content(node) {
                 Content::Inner(suffix) => suffix,
                 Content::Leaf(target) => {
-                    self.hypothesis.set_target(edge, Some(target));
-                    self.edges[edge.index()].next_incoming =
-                        self.states[target.index()].incoming.replace(edge);
+                    self.close(edge, target);
                     return Ok(None);
                 }
             };
@@ -205,21 +207,36 @@ impl<'m> Sifter<'m> {
         Ok(())
     }
 
+    fn close(&mut self, edge: EdgeId, target: StateId) {
+        self.hypothesis.set_target(edge, Some(target));
+        self.edges[edge.index()].next_incoming = self.states[target.index()].incoming.replace(edge);
+    }
+
     fn open(&mut self, edge: EdgeId) {
         self.hypothesis.set_target(edge, None);
         self.frontier.push(edge, self.edges[edge.index()].log_probability);
     }
 
-    /// Splits a state's leaf by a string, given with the state's class after each symbol, and opens
-    /// the edges into it. Does nothing if that leaf has just been split.
-    pub fn split(&mut self, state: StateId, string: &[(Symbol, ClassId)]) {
-        let mut incoming = self.states[state.index()].incoming.take();
-        if incoming.is_some() {
+    /// Splits the leaf that an edge wrongly leads to, and opens the edges into it. Does nothing if
+    /// that edge has just been opened.
+    ///
+    /// Sifting an edge again costs a query. If `is_lazy`, and the leaf has few edges, only the wrong
+    /// one is opened: the others are likely to be right, and are left to later counterexamples.
+    pub fn split(&mut self, Split { edge, string }: &Split, is_lazy: bool) {
+        let Some(state) = self.hypothesis.target(*edge) else { return };
+        // An edge that was left before has tests ahead of it already.
+        if matches!(self.tree.content(self.edges[edge.index()].node), Content::Leaf(_)) {
             self.tree.split(state, string);
         }
-        while let Some(edge) = incoming {
-            incoming = self.edges[edge.index()].next_incoming;
-            self.open(edge);
+        let first = self.states[state.index()].incoming.take();
+        let incoming: Vec<EdgeId> =
+            std::iter::successors(first, |edge| self.edges[edge.index()].next_incoming).collect();
+        for &other in &incoming {
+            if is_lazy && incoming.len() <= FEW_EDGES && other != *edge {
+                self.close(other, state);
+            } else {
+                self.open(other);
+            }
         }
     }
 }

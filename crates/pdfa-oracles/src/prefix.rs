@@ -15,9 +15,22 @@ struct Node {
     parent: PrefixId,
     symbol: Symbol,
     length: u32,
-    /// The first child, or the root if there is none. Most prefixes have no other, so most steps
-    /// need no hashing.
+    /// The head of a list of children, linked through `next_sibling` and ended by the root.
     first_child: PrefixId,
+    next_sibling: PrefixId,
+    /// A bit for each child on that list. So a child is most often known to be new, and added,
+    /// without a visit to any other memory.
+    listed: u16,
+}
+
+impl Node {
+    fn new(parent: PrefixId, symbol: Symbol, length: u32, next_sibling: PrefixId) -> Self {
+        Self { parent, symbol, length, first_child: PrefixTrie::ROOT, next_sibling, listed: 0 }
+    }
+}
+
+fn bit(symbol: Symbol) -> u16 {
+    1 << (symbol.index() % 16)
 }
 
 /// A set of prefixes that only grows.
@@ -25,21 +38,17 @@ struct Node {
 pub struct PrefixTrie {
     serial: u64,
     nodes: Vec<Node>,
-    later_children: HashMap<(PrefixId, Symbol), PrefixId>,
+    /// The children whose bit another has taken.
+    unlisted: HashMap<(PrefixId, Symbol), PrefixId>,
 }
 
 impl Default for PrefixTrie {
     /// The empty prefix alone.
     fn default() -> Self {
         static TRIES: AtomicU64 = AtomicU64::new(1);
-        let root = Node {
-            parent: Self::ROOT,
-            symbol: Symbol::default(),
-            length: 0,
-            first_child: Self::ROOT,
-        };
+        let root = Node::new(Self::ROOT, Symbol::default(), 0, Self::ROOT);
         let serial = TRIES.fetch_add(1, Ordering::Relaxed);
-        Self { serial, nodes: vec![root], later_children: HashMap::new() }
+        Self { serial, nodes: vec![root], unlisted: HashMap::new() }
     }
 }
 
@@ -50,29 +59,37 @@ impl PrefixTrie {
     /// The prefix with one more symbol, which is added if it is new.
     #[inline]
     pub fn child(&mut self, parent: PrefixId, symbol: Symbol) -> PrefixId {
-        let unused = PrefixId::new(self.nodes.len());
-        let Node { first_child, length, .. } = self.nodes[parent.index()];
-        if first_child == Self::ROOT {
-            self.nodes[parent.index()].first_child = unused;
-        } else if self.nodes[first_child.index()].symbol == symbol {
-            return first_child;
-        } else {
-            let child = *self.later_children.entry((parent, symbol)).or_insert(unused);
-            if child != unused {
-                return child;
-            }
+        if let Some(child) = self.find_child(parent, symbol) {
+            return child;
         }
-        self.nodes.push(Node { parent, symbol, length: length + 1, first_child: Self::ROOT });
-        unused
+        let child = PrefixId::new(self.nodes.len());
+        let above = &mut self.nodes[parent.index()];
+        let node = Node::new(parent, symbol, above.length + 1, above.first_child);
+        if above.listed & bit(symbol) == 0 {
+            (above.first_child, above.listed) = (child, above.listed | bit(symbol));
+        } else {
+            self.unlisted.insert((parent, symbol), child);
+        }
+        self.nodes.push(node);
+        child
     }
 
     /// The prefix with one more symbol, if it is there.
+    #[inline]
     pub fn find_child(&self, parent: PrefixId, symbol: Symbol) -> Option<PrefixId> {
-        let first = self.nodes[parent.index()].first_child;
-        if self.split_last(first)?.1 == symbol {
-            return Some(first);
+        let Node { first_child: mut child, listed, .. } = self.nodes[parent.index()];
+        if listed & bit(symbol) == 0 {
+            return None;
         }
-        self.later_children.get(&(parent, symbol)).copied()
+        loop {
+            let node = &self.nodes[child.index()];
+            if node.symbol == symbol {
+                return Some(child);
+            } else if bit(node.symbol) == bit(symbol) {
+                return self.unlisted.get(&(parent, symbol)).copied();
+            }
+            child = node.next_sibling;
+        }
     }
 
     /// The prefix with these symbols, which is added if it is new.
@@ -94,9 +111,9 @@ impl PrefixTrie {
 
     /// A prefix's symbols.
     pub fn symbols(&self, prefix: PrefixId) -> Vec<Symbol> {
+        let mut symbols = vec![Symbol::default(); self.length(prefix)];
         let steps = std::iter::successors(self.split_last(prefix), |step| self.split_last(step.0));
-        let mut symbols: Vec<_> = steps.map(|step| step.1).collect();
-        symbols.reverse();
+        symbols.iter_mut().rev().zip(steps).for_each(|(symbol, step)| *symbol = step.1);
         symbols
     }
 

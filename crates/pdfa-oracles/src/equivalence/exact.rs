@@ -111,6 +111,10 @@ impl<'t> ExactEquivalence<'t> {
 }
 
 impl EquivalenceOracle for ExactEquivalence<'_> {
+    fn is_exact(&self) -> bool {
+        true
+    }
+
     fn compare(
         &mut self,
         hypothesis: &Hypothesis,

@@ -109,10 +109,16 @@ impl Hypothesis {
         self.edges[edge.index()].1
     }
 
-    /// Where a symbol leads from a state, if it has an edge that is not open.
-    pub fn step(&self, state: StateId, symbol: Symbol) -> Option<StateId> {
+    /// A state's edge for a symbol, if it has one.
+    pub fn edge(&self, state: StateId, symbol: Symbol) -> Option<EdgeId> {
         let State { first_edge, edge_count, .. } = self.states[state.index()];
         let edges = &self.edges[first_edge as usize..][..edge_count as usize];
-        edges[edges.binary_search_by_key(&symbol, |edge| edge.0).ok()?].1
+        let at = edges.binary_search_by_key(&symbol, |edge| edge.0).ok()?;
+        Some(EdgeId::new(first_edge as usize + at))
+    }
+
+    /// Where a symbol leads from a state, if it has an edge that is not open.
+    pub fn step(&self, state: StateId, symbol: Symbol) -> Option<StateId> {
+        self.target(self.edge(state, symbol)?)
     }
 }

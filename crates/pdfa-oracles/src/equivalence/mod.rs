@@ -42,6 +42,11 @@ pub trait EquivalenceOracle {
         teacher: &mut Teacher<'_>,
     ) -> Result<Verdict, Halt>;
 
+    /// Whether [`compare`](Self::compare) finds a counterexample whenever there is one.
+    fn is_exact(&self) -> bool {
+        false
+    }
+
     /// Looks for likely errors in a hypothesis that still has open edges, with this many strings
     /// and about this many queries. A learner on a budget calls this, since its hypothesis may
     /// never be complete.

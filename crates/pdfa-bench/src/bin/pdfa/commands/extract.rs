@@ -123,7 +123,11 @@ impl Args {
 
         let budget = self.budget(start);
         let ((extraction, fidelity), cached_answers) = match self.source.open_to_extract(&budget)? {
-            Source::Automaton { model: target, guide } => {
+            Source::Automaton { model: mut target, guide } => {
+                // Only QNT looks behind zero-probability edges, and the rest fits in cache better.
+                if !matches!(self.algorithm, AlgorithmName::Qnt) {
+                    *target = target.trim();
+                }
                 self.with_cache(AutomatonModel::new(&*target).keeping_to(guide), |model| {
                     let (extraction, _) =
                         self.learn(model, ExactEquivalence::new(&target), &budget)?;
