@@ -116,8 +116,11 @@ impl PdfaBuilder {
         model.edges.extend(edges);
         model.edges[start..].sort_unstable_by_key(|edge| edge.symbol);
         model.row_starts.push(model.edges.len());
+        if backoff.is_some() {
+            model.backoffs.resize(model.stops.len(), None);
+            model.backoffs.push(backoff);
+        }
         model.stops.push(stop);
-        model.backoffs.push(backoff);
         StateId::new(model.stops.len() - 1)
     }
 

@@ -33,6 +33,7 @@ pub struct Pdfa {
     pub(crate) separator: String,
     pub(crate) initial: StateId,
     pub(crate) stops: Vec<f64>,
+    /// Ends at the last state that has one, so a model with none pays nothing.
     pub(crate) backoffs: Vec<Option<Backoff>>,
     /// State q's edges are `edges[row_starts[q]..row_starts[q + 1]]`, sorted by symbol.
     pub(crate) row_starts: Vec<usize>,
@@ -85,7 +86,7 @@ impl Pdfa {
     /// A state's back-off, if it has one.
     #[inline]
     pub fn backoff(&self, state: StateId) -> Option<Backoff> {
-        self.backoffs[state.index()]
+        *self.backoffs.get(state.index())?
     }
 
     /// A state's own edges, sorted by symbol: zeros included, back-off not.
@@ -130,7 +131,11 @@ impl Pdfa {
 
     /// A state's next-symbol distribution.
     pub fn distribution(&self, state: StateId) -> Distribution {
-        let next = self.row(state).iter().map(|edge| (edge.symbol, edge.probability)).collect();
+        let entry = |edge: &Edge| (edge.symbol, edge.probability);
+        let next = match self.backoff(state) {
+            None => self.edges(state).iter().map(entry).collect(),
+            Some(_) => self.row(state).iter().map(entry).collect(),
+        };
         Distribution::tidy(self.stop(state), next)
     }
 

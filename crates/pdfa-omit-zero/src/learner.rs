@@ -128,6 +128,7 @@ impl<'m> Learner<'m> {
         // Only an exact oracle, in a run that goes on to its end, is sure to find every wrong edge.
         let is_lazy = self.oracle.is_exact() && !self.sifter.teacher.cache.budget.is_limited();
         splits.iter().for_each(|split| self.sifter.split(split, is_lazy));
+        self.sifter.frontier.tidy();
         if splits.is_empty() { Err(Interruption::FalseCounterexample) } else { Ok(()) }
     }
 
