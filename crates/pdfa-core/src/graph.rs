@@ -1,5 +1,7 @@
 //! An automaton's shape, before it has probabilities.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use hashbrown::HashMap;
 
 use crate::{StateId, Symbol};
@@ -9,12 +11,24 @@ use crate::{StateId, Symbol};
 pub struct TransitionGraph {
     rows: Vec<Vec<(Symbol, StateId)>>,
     targets: HashMap<(StateId, Symbol), StateId>,
+    revision: Revision,
+}
+
+/// Stands for a graph's contents: two graphs with one revision are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revision(u64);
+
+impl Revision {
+    fn unused() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 impl Default for TransitionGraph {
     /// The initial state alone.
     fn default() -> Self {
-        Self { rows: vec![Vec::new()], targets: HashMap::new() }
+        Self { rows: vec![Vec::new()], targets: HashMap::new(), revision: Revision::unused() }
     }
 }
 
@@ -25,6 +39,7 @@ impl TransitionGraph {
     /// Adds a state with no edges.
     pub fn add_state(&mut self) -> StateId {
         self.rows.push(Vec::new());
+        self.revision = Revision::unused();
         StateId::new(self.rows.len() - 1)
     }
 
@@ -34,6 +49,12 @@ impl TransitionGraph {
         let earlier = self.targets.insert((source, symbol), target);
         assert!(earlier.is_none(), "state {source} has an edge for symbol {symbol} already");
         self.rows[source.index()].push((symbol, target));
+        self.revision = Revision::unused();
+    }
+
+    /// Changes whenever the graph does, so that an oracle can tell whether its work still holds.
+    pub fn revision(&self) -> Revision {
+        self.revision
     }
 
     /// Where a symbol leads from a state.

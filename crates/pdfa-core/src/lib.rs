@@ -45,7 +45,7 @@ mod trim;
 pub use alphabet::{Alphabet, DuplicateSymbol};
 pub use builder::{InvalidModel, MAX_BACKOFF_DEPTH, PdfaBuilder, StateFault};
 pub use distribution::Distribution;
-pub use graph::TransitionGraph;
+pub use graph::{Revision, TransitionGraph};
 pub use ids::{Outcome, StateId, Symbol};
 pub use minimize::{MAX_EXPANDED_EDGES, TooManyEdges};
 pub use model::{Backoff, Edge, Pdfa};
