@@ -4,10 +4,11 @@
 //! |---|---|
 //! | Expected visits and length, termination probability, entropy | [`Flow`] |
 //! | KL divergence, bounds on the L1 distance | [`Comparison`] |
+//! | L∞ distances between states, and the distinguishability | [`Suffixes`] |
 //! | Visits and absorption in a chain of your own, such as a product | [`Chain`] |
 //!
-//! Back-off is never spelled out, and a model need not terminate. Each state's probabilities are
-//! taken to sum to exactly 1. Logarithms are natural.
+//! Only [`Suffixes`] spells back-off out, and a model need not terminate. Each state's
+//! probabilities are taken to sum to exactly 1. Logarithms are natural.
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -27,6 +28,7 @@
 
 mod chain;
 mod choices;
+mod closest;
 mod comparison;
 mod components;
 mod eliminate;
@@ -34,6 +36,7 @@ mod flow;
 mod iterate;
 mod l1;
 mod product;
+mod suffixes;
 mod system;
 #[cfg(test)]
 mod tests;
@@ -43,6 +46,7 @@ pub use choices::MAX_BRANCHES;
 pub use comparison::{Comparison, StatePair};
 pub use flow::Flow;
 pub use l1::{Bounds, Effort};
+pub use suffixes::Suffixes;
 
 /// Why a figure could not be worked out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -57,6 +61,9 @@ pub enum AnalysisError {
     /// The linear solver reached its limit of work.
     #[error("the expected visits did not settle within the solver's limit of work")]
     Unsettled,
+    /// The search for an L∞ distance reached its limit of work.
+    #[error("two states are so alike that the search for their L∞ distance reached its limit")]
+    SearchTooLong,
 }
 
 /// `visits` times `value`, where nothing stays nothing however often it comes.
