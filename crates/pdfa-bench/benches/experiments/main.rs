@@ -1,5 +1,6 @@
 //! The experiments behind `cargo xtask bench`. Each suite measures, and returns tables.
 
+mod plot;
 #[allow(dead_code)]
 mod process;
 #[allow(dead_code)]

@@ -1,9 +1,11 @@
-//! Results, as Markdown for the terminal and as CSV.
+//! Results, as Markdown for the terminal, as CSV and as plots.
 
 use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
+
+use crate::plot::Plot;
 
 #[derive(Clone, Debug)]
 pub enum Cell {
@@ -107,7 +109,30 @@ impl Table {
     pub fn save(&self, folder: &Path) -> Result<()> {
         let mut file = csv::Writer::from_path(folder.join(format!("{}.csv", self.name)))?;
         self.texts().iter().try_for_each(|row| file.write_record(row))?;
-        Ok(file.flush()?)
+        file.flush()?;
+        for ((label, columns), number) in self.plots.iter().zip(1..) {
+            self.drawn(label, columns).save(&folder.join(format!("{}-{number}.svg", self.name)))?;
+        }
+        Ok(())
+    }
+
+    fn drawn<'a>(&'a self, label: &'a str, columns: &[usize]) -> Plot<'a> {
+        let series = |&column: &usize| {
+            let point = |(at, row): (usize, &Vec<Cell>)| match row[column] {
+                Cell::Number(value) if value.is_finite() => Some((at, value)),
+                _ => None,
+            };
+            let points: Vec<_> = self.rows.iter().enumerate().filter_map(point).collect();
+            (!points.is_empty()).then_some((self.columns[column].as_str(), points))
+        };
+        Plot {
+            title: &self.title,
+            x_label: &self.columns[0],
+            y_label: label,
+            ticks: self.rows.iter().map(|row| row[0].to_string()).collect(),
+            joined: self.rows.iter().all(|row| matches!(row[0], Cell::Number(_))),
+            series: columns.iter().filter_map(series).collect(),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod completions;
 mod export;
 mod extract;
 mod sample;
@@ -9,6 +10,7 @@ pub enum Command {
     Extract(Box<extract::Args>),
     Sample(sample::Args),
     Export(export::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -17,6 +19,7 @@ impl Command {
             Self::Extract(args) => args.run(),
             Self::Sample(args) => args.run(),
             Self::Export(args) => args.run(),
+            Self::Completions(args) => args.run(),
         }
     }
 }
