@@ -40,6 +40,8 @@ mod refine;
 mod sample;
 mod sampler;
 mod scorer;
+#[cfg(test)]
+mod tests;
 mod trim;
 
 pub use alphabet::{Alphabet, DuplicateSymbol};

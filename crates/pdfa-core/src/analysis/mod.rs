@@ -39,7 +39,7 @@ mod product;
 mod suffixes;
 mod system;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use chain::Chain;
 pub use choices::MAX_BRANCHES;

@@ -13,7 +13,12 @@ fn assert_close(found: f64, expected: f64, tolerance: f64) {
 }
 
 /// A model whose states stop with at least `least_stop`, and often back off.
-fn random_model(names: &[String], states: usize, least_stop: f64, random: &mut Random) -> Pdfa {
+pub(crate) fn random_model(
+    names: &[String],
+    states: usize,
+    least_stop: f64,
+    random: &mut Random,
+) -> Pdfa {
     let mut builder = PdfaBuilder::new(Alphabet::new(names).unwrap());
     for index in 0..states {
         let parent = (index > 0 && random.random_bool(0.7))
@@ -37,7 +42,7 @@ fn random_model(names: &[String], states: usize, least_stop: f64, random: &mut R
     builder.build().unwrap()
 }
 
-fn names(count: usize) -> Vec<String> {
+pub(crate) fn names(count: usize) -> Vec<String> {
     (0..count).map(|index| format!("s{index}")).collect()
 }
 

@@ -1,0 +1,201 @@
+use std::cell::RefCell;
+use std::time::Instant;
+
+use pdfa_bench::targets::Family;
+use pdfa_core::analysis::{Comparison, Effort};
+use pdfa_core::{Pattern, Pdfa, Scorer};
+use pdfa_omit_zero::{
+    Algorithm, Config, Error, Extraction, Fidelity, Learner, Status, extract_automaton,
+};
+use pdfa_oracles::{
+    AutomatonModel, Budget, CacheFile, Guided, LanguageModel, Limit, PatternGuide,
+    SampledEquivalence,
+};
+
+use crate::reference::{Babbler, Spy, partition, targets};
+
+fn learner(regex: &str, partition_name: &str, config: Config) -> Result<Learner<'static>, Error> {
+    let babbler = Babbler::new("abcd");
+    let guide = PatternGuide::new(regex, babbler.alphabet(), "")?;
+    let model = Guided::new(babbler, Box::new(guide))?;
+    Learner::new(model, partition(partition_name), SampledEquivalence::default(), config)
+}
+
+fn within(budget: Budget) -> Config {
+    Config { budget, ..Config::default() }
+}
+
+fn queries(most: usize) -> Budget {
+    Budget { queries: Some(most), ..Budget::default() }
+}
+
+fn states(most: usize) -> Budget {
+    Budget { states: Some(most), ..Budget::default() }
+}
+
+/// Follows every edge beside the pattern.
+fn assert_keeps_to(model: &Pdfa, regex: &str) {
+    let mut pattern = Pattern::new(regex, "").unwrap();
+    let (mut pending, mut seen) =
+        (vec![(model.initial(), Pattern::START)], std::collections::BTreeSet::new());
+    while let Some((state, at)) = pending.pop() {
+        assert!(model.stop(state) == 0.0 || pattern.accepts(at).unwrap());
+        for edge in model.row(state) {
+            let next = (
+                edge.target,
+                pattern.step(at, model.alphabet().text(edge.symbol)).unwrap().unwrap(),
+            );
+            pending.extend(seen.insert(next).then_some(next));
+        }
+    }
+    assert!(model.terminates().unwrap());
+}
+
+#[test]
+fn every_budget_gives_a_model_that_keeps_to_its_guide() {
+    let interrupted = Budget::default();
+    interrupted.interrupt.raise();
+    let budgets = [
+        (queries(1), Limit::Queries),
+        (queries(40), Limit::Queries),
+        (states(25), Limit::States),
+        (Budget { probabilities: Some(50), ..Budget::default() }, Limit::Probabilities),
+        (Budget { deadline: Some(Instant::now()), ..Budget::default() }, Limit::Time),
+        (interrupted, Limit::Interrupt),
+    ];
+    for regex in ["[abc]{3,12}d", "(ab|cd)+[ab]{4}", "a[a-d]*ddc"] {
+        for (budget, limit) in &budgets {
+            for algorithm in [Algorithm::OmitZero, Algorithm::Qnt, Algorithm::TeacherFilter] {
+                for name in ["relative:0.01", "top:1"] {
+                    let config = Config { algorithm, budget: budget.clone() };
+                    let Extraction { model, status, statistics } =
+                        learner(regex, name, config).unwrap().run().unwrap();
+                    assert_eq!(status, Status::Budget(*limit));
+                    assert!(statistics.queries <= budget.queries.unwrap_or(usize::MAX));
+                    assert!(model.state_count() <= budget.states.unwrap_or(usize::MAX));
+                    assert_keeps_to(&model, regex);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_vast_guide_is_closed_by_short_ways_out() {
+    let regex = "[a-d]*a[a-d]{24}";
+    let model = learner(regex, "exact", within(queries(20))).unwrap().run().unwrap().model;
+    assert_keeps_to(&model, regex);
+}
+
+#[test]
+fn too_few_states_for_the_guide_are_refused() {
+    assert!(matches!(learner("[ab]{9}", "exact", within(states(9))), Err(Error::TooFewStates(9))));
+    assert_eq!(
+        learner("[ab]{9}", "exact", within(states(10))).unwrap().run().unwrap().model.state_count(),
+        10
+    );
+}
+
+#[test]
+fn a_small_finite_language_comes_out_exact() {
+    let mut learner = learner("[ab]cccc[a-d]", "exact", within(queries(1_000))).unwrap();
+    let result = learner.run().unwrap();
+    assert_eq!((result.status, result.model.state_count()), (Status::Exact, 12));
+    let fidelity =
+        Fidelity::against_model(&result.model, learner.into_cache(), 10, Budget::default(), 0)
+            .unwrap();
+    assert_eq!((fidelity.l1, fidelity.queries), (0.0, 0));
+}
+
+#[test]
+fn likely_merges_are_checked_though_the_hypothesis_is_never_complete() {
+    // The two branches look alike for four symbols, so at first they are one.
+    let mut learner = learner("[ab]cccc[a-d]+", "exact", within(queries(1_000))).unwrap();
+    let model = learner.run().unwrap().model;
+    let after = |text: &str| {
+        let prefix: Vec<_> =
+            text.split(' ').map(|name| model.alphabet().get(name).unwrap()).collect();
+        model.distribution(model.state_after(&prefix).unwrap())
+    };
+    assert_ne!(after("a c c c c"), after("b c c c c"));
+}
+
+#[test]
+fn the_budget_goes_to_the_likeliest_prefixes() {
+    let (target, batches) = (Family::Ergodic.generate(100_000, 4, 1), RefCell::default());
+    let (spy, oracle) = (Spy::new(&target, &batches), SampledEquivalence::default());
+    Learner::new(spy, partition("exact"), oracle, within(queries(500))).unwrap().run().unwrap();
+    let (asked, scorer) = (batches.borrow().concat(), Scorer::new(&target));
+    let mass = |prefix: &[_]| scorer.steps(prefix).take(prefix.len()).sum::<f64>().exp();
+    let mut masses: Vec<f64> = asked.iter().map(|prefix| mass(prefix)).collect();
+    masses.sort_by(f64::total_cmp);
+    let children = asked
+        .iter()
+        .flat_map(|prefix| target.alphabet().symbols().map(|s| [&prefix[..], &[s]].concat()));
+    let best_left = children
+        .filter(|child| !asked.contains(child))
+        .map(|child| mass(&child))
+        .fold(0.0, f64::max);
+    assert!(best_left < masses[masses.len() / 2]);
+}
+
+#[test]
+fn the_interval_holds_the_true_distance() {
+    let mut misses = 0;
+    for (seed, target) in (0..20).map(|seed| (seed, Family::Ergodic.generate(30, 4, seed))) {
+        let oracle = SampledEquivalence::default();
+        let mut learner = Learner::new(
+            AutomatonModel::new(&target),
+            partition("exact"),
+            oracle,
+            within(states(20)),
+        )
+        .unwrap();
+        let model = learner.run().unwrap().model;
+        let truth = Comparison::new(&model, &target).unwrap().l1(Effort::default()).unwrap();
+        let asked =
+            Fidelity::against_model(&model, learner.into_cache(), 5_000, Budget::default(), seed)
+                .unwrap();
+        for Fidelity { interval: [low, high], .. } in
+            [asked, Fidelity::against_automaton(&model, &target, seed)]
+        {
+            assert!(high - low < 0.3);
+            misses += usize::from(high < truth.lower || low > truth.upper);
+        }
+    }
+    assert!(misses <= 1);
+}
+
+#[test]
+fn a_budget_that_is_just_enough_changes_nothing() {
+    for target in targets(20, 3) {
+        let free = extract_automaton(&target, partition("exact"), Config::default())
+            .unwrap()
+            .model
+            .state_count();
+        let limited = extract_automaton(&target, partition("exact"), within(states(free))).unwrap();
+        assert_eq!((limited.status, limited.model.state_count()), (Status::Exact, free));
+    }
+}
+
+#[test]
+fn a_cache_file_survives_being_cut_anywhere() {
+    let (target, folder) = (Family::Lookalike.generate(8, 3, 2), tempfile::tempdir().unwrap());
+    let path = folder.path().join("cache");
+    let run = || {
+        let batches = RefCell::default();
+        let model = CacheFile::open(Spy::new(&target, &batches), &path).unwrap();
+        let oracle = SampledEquivalence::default();
+        let result =
+            Learner::new(model, partition("exact"), oracle, within(queries(60))).unwrap().run();
+        (result.unwrap().model, batches.take().concat().len())
+    };
+    let (expected, paid) = run();
+    let whole = std::fs::read(&path).unwrap();
+    for length in (0..whole.len()).step_by(37).chain([whole.len()]) {
+        std::fs::write(&path, &whole[..length]).unwrap();
+        let kept = whole[..length].iter().filter(|&&byte| byte == b'\n').count().saturating_sub(1);
+        assert_eq!(run(), (expected.clone(), paid - kept));
+        assert_eq!(std::fs::read(&path).unwrap(), whole);
+    }
+}

@@ -1,0 +1,189 @@
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use pdfa_bench::targets::Family;
+use pdfa_core::{Alphabet, Distribution, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
+use pdfa_omit_zero::{Algorithm, Config, Error, Fidelity, Learner, Status, extract_automaton};
+use pdfa_oracles::{
+    AutomatonModel, Budget, Counterexample, EquivalenceOracle, ExactEquivalence, Halt, Hypothesis,
+    Partition, SampledEquivalence, StandardPartition, Teacher, Verdict,
+};
+
+use crate::reference::{Spy, are_equivalent, class, partition, quotient_size, targets};
+
+const PARTITIONS: [&str; 7] =
+    ["exact", "relative:0.01", "relative:1", "quantize:10", "quantize:1", "top:1", "rank:2"];
+
+#[test]
+fn the_result_is_equivalent_and_minimal_under_every_partition() {
+    for target in targets(1, 3).chain(targets(6, 20)).chain(targets(80, 10)) {
+        for partition in PARTITIONS.map(partition) {
+            let result = extract_automaton(&target, partition, Config::default()).unwrap();
+            assert_eq!(result.status, Status::Exact);
+            assert!(are_equivalent(&target, &result.model, partition));
+            assert_eq!(result.model.state_count(), quotient_size(&target, partition));
+            let edges = result.model.states().flat_map(|state| result.model.edges(state));
+            assert_eq!(edges.count(), result.model.transition_count(), "an edge has probability 0");
+        }
+    }
+}
+
+#[test]
+fn the_partitions_draw_their_lines_where_they_say() {
+    let same = |name: &str, left: [f64; 3], right: [f64; 3]| {
+        let key = |[stop, a, b]: [f64; 3]| {
+            let (next, mut key) = (vec![(Symbol::new(0), a), (Symbol::new(1), b)], Vec::new());
+            partition(name)
+                .write_key(&Distribution::from_probabilities(stop, next).unwrap(), &mut key);
+            key
+        };
+        key(left) == key(right)
+    };
+    assert!(!same("exact", [0.2, 0.3, 0.5], [0.2, 0.3 + 1e-15, 0.5]));
+    assert!(same("quantize:10", [0.001, 0.45, 0.549], [0.09, 0.4, 0.51]));
+    assert!(!same("quantize:10", [0.001, 0.45, 0.549], [0.1, 0.4, 0.5]));
+    assert!(same("relative:1", [0.13, 0.27, 0.6], [0.14, 0.33, 0.53]));
+    assert!(!same("relative:1", [0.001, 0.4, 0.599], [0.003, 0.4, 0.597]));
+    assert!(
+        same("top:2", [0.1, 0.3, 0.6], [0.1, 0.6, 0.3])
+            && !same("rank:2", [0.1, 0.3, 0.6], [0.1, 0.6, 0.3])
+    );
+    assert!(
+        same("top:1", [0.4, 0.4, 0.2], [0.8, 0.1, 0.1])
+            && same("rank:1", [0.2, 0.4, 0.4], [0.1, 0.8, 0.1])
+    );
+    for nonsense in ["", "top", "top:0", "quantize:1.5", "relative:0", "relative:nan", "exact:1"] {
+        assert!(nonsense.parse::<StandardPartition>().is_err(), "{nonsense}");
+    }
+}
+
+fn assert_invariants(learner: &Learner<'_>, target: &Pdfa, partition: StandardPartition) {
+    let (mut meanings, mut paths) = (BTreeMap::new(), BTreeSet::new());
+    for state in learner.hypothesis().states() {
+        let (access, mut path) = (learner.access_string(state), Vec::new());
+        for test in learner.tree().path(state) {
+            // The access string is defined, and so is all of each distinguishing string after it.
+            let end = target.state_after(&[&access[..], &test.suffix].concat()).unwrap();
+            let class = class(target, end, partition);
+            assert_eq!(meanings.entry(test.class).or_insert(class.clone()), &class);
+            path.push((test.suffix, class));
+        }
+        assert!(path[0].0.is_empty());
+        assert!(paths.insert(path), "two leaves are not told apart");
+    }
+}
+
+#[test]
+fn the_invariants_hold_after_every_step() {
+    for target in targets(25, 6) {
+        for partition in PARTITIONS.map(partition) {
+            let (model, config) = (|| AutomatonModel::new(&target), Config::default);
+            let sampled = SampledEquivalence::new(0.1, 0.1, 20, 1).unwrap();
+            let exact = Learner::new(model(), partition, ExactEquivalence::new(&target), config());
+            for mut learner in
+                [exact, Learner::new(model(), partition, sampled, config())].map(Result::unwrap)
+            {
+                while learner.step().unwrap().is_none() {
+                    assert_invariants(&learner, &target, partition);
+                    assert!(
+                        learner.model().unwrap().state_count() <= quotient_size(&target, partition)
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_model_gets_batches_of_new_and_defined_prefixes() {
+    for (index, target) in targets(150, 4).enumerate() {
+        let (batches, partition) = (RefCell::default(), partition("quantize:10"));
+        let (spy, config) = (Spy::new(&target, &batches), Config::default());
+        let mut learner = match index % 2 {
+            0 => Learner::new(spy, partition, ExactEquivalence::new(&target), config).unwrap(),
+            _ => Learner::new(spy, partition, SampledEquivalence::default(), config).unwrap(),
+        };
+        let result = learner.run().unwrap();
+        let fidelity =
+            Fidelity::against_model(&result.model, learner.into_cache(), 100, Budget::default(), 0);
+        let asked = batches.borrow().concat();
+        assert_eq!(asked.len(), result.statistics.queries + fidelity.unwrap().queries);
+        assert_eq!(asked.len(), BTreeSet::from_iter(&asked).len());
+        assert!(asked.iter().all(|prefix| target.state_after(prefix).is_some()));
+        assert!(asked.len() < 500 || asked.len() > 3 * batches.borrow().len());
+    }
+}
+
+#[test]
+fn sampling_finds_what_matters() {
+    for seed in 0..10 {
+        let (target, partition) = (Family::Lookalike.generate(15, 4, seed), partition("exact"));
+        let oracle = SampledEquivalence::new(0.001, 0.05, 100, seed).unwrap();
+        let learner =
+            Learner::new(AutomatonModel::new(&target), partition, oracle, Config::default());
+        let result = learner.unwrap().run().unwrap();
+        assert_eq!(result.status, Status::Sampled);
+        assert!(Fidelity::against_automaton(&result.model, &target, seed).l1 <= 0.002);
+    }
+}
+
+#[test]
+fn the_baselines_reach_the_same_language_at_more_cost() {
+    for seed in 0..10 {
+        let (target, partition) = (Family::Twins.generate(30, 8, seed), partition("quantize:10"));
+        let run = |algorithm| {
+            extract_automaton(&target, partition, Config { algorithm, ..Config::default() })
+                .unwrap()
+        };
+        let [ours, filter, qnt] =
+            [Algorithm::OmitZero, Algorithm::TeacherFilter, Algorithm::Qnt].map(run);
+        assert!(
+            are_equivalent(&target, &filter.model, partition)
+                && are_equivalent(&target, &qnt.model, partition)
+        );
+        assert_eq!(filter.model.state_count(), ours.model.state_count());
+        assert_eq!(filter.statistics.states, ours.statistics.states + 1);
+        assert!(qnt.model.state_count() > ours.model.state_count());
+        assert_eq!(
+            (ours.statistics.undefined_queries, filter.statistics.undefined_queries),
+            (0, 0)
+        );
+        assert!(qnt.statistics.undefined_queries > ours.statistics.queries);
+    }
+}
+
+#[test]
+fn a_long_counter_is_learned() {
+    const LENGTH: usize = 2_000;
+    let mut builder = PdfaBuilder::new(Alphabet::new(["a"]).unwrap());
+    for index in 1..=LENGTH {
+        let stop = if index == LENGTH { 0.5 } else { 0.0 };
+        let (symbol, target) = (Symbol::new(0), StateId::new(index % LENGTH));
+        builder.add_state(stop, [Edge { symbol, target, probability: 1.0 - stop }], None);
+    }
+    let target = builder.build().unwrap();
+    assert_eq!(
+        extract_automaton(&target, partition("exact"), Config::default())
+            .unwrap()
+            .model
+            .state_count(),
+        LENGTH
+    );
+}
+
+#[test]
+fn a_lying_oracle_is_caught() {
+    struct Liar;
+    impl EquivalenceOracle for Liar {
+        fn compare(&mut self, _: &Hypothesis, _: &mut Teacher<'_>) -> Result<Verdict, Halt> {
+            Ok(Verdict::Differs(vec![Counterexample {
+                from: Hypothesis::INITIAL,
+                suffix: vec![Symbol::new(0); 3],
+            }]))
+        }
+    }
+    let target = Family::Ergodic.generate(1, 1, 0);
+    let learner =
+        Learner::new(AutomatonModel::new(&target), partition("exact"), Liar, Config::default());
+    assert!(matches!(learner.unwrap().run(), Err(Error::FalseCounterexample)));
+}
