@@ -2,5 +2,7 @@
 
 mod completions;
 mod export;
+mod extract;
 mod harness;
 mod sample;
+mod served;

@@ -1,0 +1,57 @@
+use pdfa_core::Pdfa;
+use serde_json::{Value, json};
+
+use crate::harness::{Folder, TWO_STATES};
+
+pub fn stats(folder: &Folder) -> Value {
+    serde_json::from_str(&folder.read("stats.json")).unwrap()
+}
+
+#[test]
+fn a_model_file_is_learned_exactly() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    for algorithm in ["omit-zero", "qnt", "teacher-filter"] {
+        let printed = folder.run(&format!("extract m.json --algorithm {algorithm} --stats stats.json"));
+        let expected = Pdfa::from_json(TWO_STATES.as_bytes()).unwrap().minimize().unwrap();
+        assert_eq!(Pdfa::from_json(printed.out.as_bytes()).unwrap(), expected);
+        let stats = stats(&folder);
+        assert_eq!((&stats["status"], &stats["queries"]), (&json!("exact"), &json!(5)));
+        assert_eq!(stats["l1_interval"], json!([0.0, 0.0]));
+    }
+}
+
+#[test]
+fn a_budget_shows_in_the_summary_and_the_statistics() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    let printed = folder.run("extract m.json --max-states 1 -o out.json --stats stats.json");
+    assert!(printed.summary.contains("status: budget") && printed.summary.contains("--max-states"));
+    let stats = stats(&folder);
+    assert_eq!((&stats["states"], &stats["budget"]), (&json!(1), &json!("states")));
+    assert!(stats["l1_interval"][0].as_f64().unwrap() > 0.5);
+}
+
+#[test]
+fn nonsense_is_refused_and_the_output_stays() {
+    let folder = Folder::with(&[("m.json", TWO_STATES), ("out.json", "mine"), ("cut.json", &TWO_STATES[..90])]);
+    for (arguments, status, message) in [
+        ("missing.json", 1, "missing.json"),
+        ("cut.json", 1, "cut.json: the model file is cut short at line 3"),
+        ("m.json --partition quantize:0", 2, "--partition"),
+        ("m.json --max-queries 0", 2, "--max-queries"),
+        ("m.json --max-seconds nan", 2, "--max-seconds"),
+        ("m.json --temperature -1", 2, "temperature"),
+        ("m.json --top-p 1.5", 2, "top-p"),
+        ("m.json --epsilon 0", 2, "epsilon"),
+        ("m.json --pattern 'a('", 2, "unclosed group"),
+        ("m.json --pattern ab", 1, "joined by \" \""),
+        ("m.json --pattern 'a b a b' --max-states 3", 1, "too small"),
+        ("m.json --stats nowhere/stats.json", 1, "nowhere/stats.json"),
+        ("m.json --cache cut.json", 1, "other kind of file"),
+        ("cmd:", 2, "needs a program"),
+        ("cmd:./no-such-program", 1, "cannot start"),
+    ] {
+        folder.fails(&format!("extract -o out.json {arguments}"), status, &[message]);
+        assert_eq!(folder.read("out.json"), "mine");
+    }
+    assert_eq!(folder.read("cut.json"), TWO_STATES[..90]);
+}
