@@ -1,5 +1,6 @@
 //! The experiments behind `cargo xtask bench`. Each suite measures, and returns tables.
 
+mod omit_zero;
 mod plot;
 #[allow(dead_code)]
 mod process;
@@ -15,7 +16,7 @@ use table::Table;
 
 type Suite = fn(&Context) -> Result<Vec<Table>>;
 
-const SUITES: &[(&str, Suite)] = &[];
+const SUITES: &[(&str, Suite)] = &[("omit-zero", omit_zero::run)];
 
 #[derive(Parser)]
 struct Args {

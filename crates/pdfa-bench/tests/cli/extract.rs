@@ -11,7 +11,8 @@ pub fn stats(folder: &Folder) -> Value {
 fn a_model_file_is_learned_exactly() {
     let folder = Folder::with(&[("m.json", TWO_STATES)]);
     for algorithm in ["omit-zero", "qnt", "teacher-filter"] {
-        let printed = folder.run(&format!("extract m.json --algorithm {algorithm} --stats stats.json"));
+        let printed =
+            folder.run(&format!("extract m.json --algorithm {algorithm} --stats stats.json"));
         let expected = Pdfa::from_json(TWO_STATES.as_bytes()).unwrap().minimize().unwrap();
         assert_eq!(Pdfa::from_json(printed.out.as_bytes()).unwrap(), expected);
         let stats = stats(&folder);
@@ -32,7 +33,11 @@ fn a_budget_shows_in_the_summary_and_the_statistics() {
 
 #[test]
 fn nonsense_is_refused_and_the_output_stays() {
-    let folder = Folder::with(&[("m.json", TWO_STATES), ("out.json", "mine"), ("cut.json", &TWO_STATES[..90])]);
+    let folder = Folder::with(&[
+        ("m.json", TWO_STATES),
+        ("out.json", "mine"),
+        ("cut.json", &TWO_STATES[..90]),
+    ]);
     for (arguments, status, message) in [
         ("missing.json", 1, "missing.json"),
         ("cut.json", 1, "cut.json: the model file is cut short at line 3"),

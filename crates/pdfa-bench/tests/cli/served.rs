@@ -41,11 +41,15 @@ fn wait_until(condition: impl Fn() -> bool) {
 #[test]
 fn a_served_model_is_extracted_and_its_answers_are_kept() {
     let folder = serving(LOOP);
-    let extract = |options: &str| format!("extract {COIN} --cache cache --stats stats.json {options}");
+    let extract =
+        |options: &str| format!("extract {COIN} --cache cache --stats stats.json {options}");
     folder.run(&extract("--pattern 'a[ab]*' --max-queries 3"));
     assert_eq!(stats(&folder)["status"], "budget");
     let first = folder.run(&extract("--pattern 'a[ab]*'")).out;
-    assert_eq!((&stats(&folder)["status"], &stats(&folder)["states"]), (&json!("sampled"), &json!(2)));
+    assert_eq!(
+        (&stats(&folder)["status"], &stats(&folder)["states"]),
+        (&json!("sampled"), &json!(2))
+    );
     assert!(stats(&folder)["cached_answers"].as_u64().unwrap() >= 3);
 
     let paid = folder.read("requests");
@@ -84,8 +88,12 @@ fn a_child_that_dies_or_hangs_leaves_nothing_behind() {
 #[test]
 fn ctrl_c_gives_the_model_so_far() {
     // The child sends the signal itself, before its first reply.
-    let folder = serving(&LOOP.replace("  printf '{", "  [ -e told ] || { : > told; kill -INT $PPID; }\n  printf '{"));
-    let printed = folder.run(&format!("extract {COIN} --pattern '[ab]{{1,500}}' -o out.json --stats stats.json"));
+    let folder = serving(
+        &LOOP
+            .replace("  printf '{", "  [ -e told ] || { : > told; kill -INT $PPID; }\n  printf '{"),
+    );
+    let printed = folder
+        .run(&format!("extract {COIN} --pattern '[ab]{{1,500}}' -o out.json --stats stats.json"));
     assert!(printed.summary.contains("interrupted"));
     assert_eq!(stats(&folder)["budget"], "interrupt");
     assert_eq!(folder.run("sample out.json -n 20").out.lines().count(), 20);
