@@ -42,6 +42,7 @@ mod sampler;
 mod scorer;
 #[cfg(test)]
 mod tests;
+pub mod traces;
 mod trim;
 
 pub use alphabet::{Alphabet, DuplicateSymbol};

@@ -5,4 +5,5 @@ mod export;
 mod extract;
 mod harness;
 mod sample;
+mod score;
 mod served;

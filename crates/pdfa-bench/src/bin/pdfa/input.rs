@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use indicatif::ProgressBar;
 use pdfa_core::Pdfa;
 
 /// Whether a path stands for a standard stream.
@@ -21,11 +22,17 @@ pub fn name(path: &Path) -> String {
 
 /// A file's text as UTF-8: unzipped if its name ends in `.gz`, and decoded by its byte order mark.
 pub fn open(path: &Path) -> Result<impl Read + use<>> {
+    open_showing(path, &ProgressBar::hidden())
+}
+
+/// Like [`open`], and moves a bar by the bytes taken from the file.
+pub fn open_showing(path: &Path, bar: &ProgressBar) -> Result<impl Read + use<>> {
     let mut bytes: Box<dyn Read> = if is_standard(path) {
         Box::new(io::stdin().lock())
     } else {
         Box::new(File::open(path).with_context(|| format!("cannot open {}", name(path)))?)
     };
+    bytes = Box::new(bar.wrap_read(bytes));
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
         bytes = Box::new(MultiGzDecoder::new(bytes));
     }

@@ -3,9 +3,11 @@
 mod commands;
 mod input;
 mod output;
+mod score_rows;
 mod signals;
 mod source;
 mod terminal;
+mod traces;
 
 use std::io;
 use std::process::ExitCode;

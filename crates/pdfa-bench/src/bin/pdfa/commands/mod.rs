@@ -4,10 +4,12 @@ mod completions;
 mod export;
 mod extract;
 mod sample;
+mod score;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Extract(Box<extract::Args>),
+    Score(score::Args),
     Sample(sample::Args),
     Export(export::Args),
     Completions(completions::Args),
@@ -17,6 +19,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Extract(args) => args.run(),
+            Self::Score(args) => args.run(),
             Self::Sample(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Completions(args) => args.run(),

@@ -1,0 +1,84 @@
+//! The options of every command that reads a trace file.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pdfa_core::traces::{BlankLines, Format, ReadOptions, Report, Trace, TraceReader, read_sample};
+use pdfa_core::{Alphabet, Sample};
+
+use crate::{input, terminal};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading traces")]
+pub struct TraceOptions {
+    /// The traces' format [default: by the first rows and the extension, else lines]
+    #[arg(long, ignore_case = true, value_parser = format_parser())]
+    format: Option<Format>,
+    /// What a blank line between traces means: nothing, or the empty trace
+    #[arg(long, value_name = "MEANING", value_parser = blank_lines_parser())]
+    blank_lines: Option<BlankLines>,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
+        .map(|name| Format::from_name(&name).expect("the name is a format's"))
+}
+
+fn blank_lines_parser() -> impl TypedValueParser<Value = BlankLines> {
+    PossibleValuesParser::new(["skip", "empty"])
+        .map(|name| if name == "skip" { BlankLines::Skip } else { BlankLines::Empty })
+}
+
+impl TraceOptions {
+    /// Opens a file to read a trace at a time. New names are added at the end of `alphabet`.
+    pub fn open(&self, path: &Path, alphabet: Alphabet) -> Result<TraceFile> {
+        let name = input::name(path);
+        let reader = TraceReader::new(text(path)?, &self.for_file(path), alphabet);
+        Ok(TraceFile { reader: reader.with_context(|| name.clone())?, name })
+    }
+
+    /// The traces to learn from in a file, and how it was read.
+    #[allow(dead_code)]
+    pub fn sample(&self, path: &Path) -> Result<(Sample, Report)> {
+        read_sample(text(path)?, &self.for_file(path)).with_context(|| input::name(path))
+    }
+
+    fn for_file(&self, path: &Path) -> ReadOptions {
+        ReadOptions {
+            format: self.format,
+            extension: Format::from_path(path),
+            blank_lines: self.blank_lines,
+        }
+    }
+}
+
+/// A file's text, with a bar that lasts as long as the reader.
+fn text(path: &Path) -> Result<impl Read + use<>> {
+    let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+    input::open_showing(path, &terminal::progress("reading", size))
+}
+
+/// A reader whose errors name its file.
+pub struct TraceFile {
+    reader: TraceReader<'static>,
+    name: String,
+}
+
+impl TraceFile {
+    /// Reads the next trace. Returns false at the end.
+    #[inline]
+    pub fn read(&mut self, trace: &mut Trace) -> Result<bool> {
+        self.reader.read(trace).with_context(|| self.name.clone())
+    }
+
+    pub fn alphabet(&self) -> &Alphabet {
+        self.reader.alphabet()
+    }
+
+    /// Takes the progress bar away, and says how the file was read.
+    pub fn close(self) -> Report {
+        self.reader.report().clone()
+    }
+}

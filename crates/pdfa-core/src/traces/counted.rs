@@ -1,0 +1,160 @@
+//! The PAutomaC and Abbadingo formats, which count their traces and each trace's symbols.
+
+use std::io::Read;
+
+use super::error::quote;
+use super::reader::Source;
+use super::text::TextLines;
+use super::words::{Words, first_word};
+use super::{Fault, Format, Report, Trace, TraceError};
+use crate::Alphabet;
+
+const MAX_DECLARED_SYMBOLS: u64 = 1_000_000;
+const MAX_TITLE_ROWS: usize = 5;
+const ESCAPE_ROUTE: &str = "if the file is only a trace a line, use --format lines";
+
+#[derive(Clone, Copy)]
+struct Header {
+    traces: u64,
+    symbols: u64,
+}
+
+impl Header {
+    fn parse(row: &str) -> Option<Self> {
+        let (traces, symbols) = row.split_once(char::is_whitespace)?;
+        Some(Self { traces: traces.parse().ok()?, symbols: symbols.trim().parse().ok()? })
+    }
+}
+
+/// Whether a row above the header can be a title: it is not all numbers.
+fn is_title(row: &str) -> bool {
+    row.split_whitespace().any(|word| word.parse::<i64>().is_err())
+}
+
+/// A row's label, its stated length and its symbols.
+#[inline]
+fn fields(format: Format, row: &str) -> Result<(Option<i64>, usize, &str), String> {
+    fn number<'a, T: std::str::FromStr>(text: &'a str, what: &str) -> Result<(T, &'a str), String> {
+        let word = first_word(text);
+        match word.parse() {
+            Ok(value) => Ok((value, text[word.len()..].trim_start())),
+            Err(_) => Err(format!("expected the trace's {what}, and found {}", quote(word))),
+        }
+    }
+    let (label, rest) = match format {
+        Format::Abbadingo => number(row, "label").map(|(label, rest)| (Some(label), rest))?,
+        _ => (None, row),
+    };
+    let (length, symbols) = number(rest, "length")?;
+    Ok((label, length, symbols))
+}
+
+/// Which of the two formats these leading rows have, if either. `whole` says that no rows follow.
+///
+/// A few rows that do not fit are put down to damage, so that reading fails on them. Numeric
+/// traces fit by chance far less often than that.
+pub(super) fn recognize(rows: &[&str], whole: bool, named: Option<Format>) -> Option<Format> {
+    let titles = rows.iter().take(MAX_TITLE_ROWS).take_while(|row| is_title(row)).count();
+    let (header, rows) = rows[titles..].split_first()?;
+    let header = Header::parse(header)?;
+    let fitting = |format| {
+        let fits = |row: &&&str| {
+            fields(format, row).is_ok_and(|(_, n, symbols)| symbols.split_whitespace().count() == n)
+        };
+        (rows.iter().filter(fits).count(), named == Some(format))
+    };
+    // Of equals, the last wins.
+    let format = [Format::Abbadingo, Format::Pautomac].into_iter().max_by_key(|&f| fitting(f))?;
+    let (fit, seen) = (fitting(format).0 as u64, rows.len() as u64);
+    let recognized = if fit == seen {
+        seen > titles.min(1) as u64 && header.traces > 0
+    } else if whole && header.traces == seen {
+        3 * fit >= 2 * seen
+    } else {
+        header.traces >= seen && 4 * fit >= 3 * seen
+    };
+    recognized.then_some(format)
+}
+
+pub(super) struct Counted<R> {
+    text: TextLines<R>,
+    words: Words,
+    format: Format,
+    header: Header,
+    header_line: u64,
+}
+
+impl<R: Read> Counted<R> {
+    pub fn new(input: R, format: Format) -> Result<Self, TraceError> {
+        let mut text = TextLines::new(input);
+        let mut first = None;
+        for _ in 0..=MAX_TITLE_ROWS {
+            let Some((header_line, row)) = text.next_row()? else { break };
+            if let Some(header) = Header::parse(row) {
+                return Ok(Self { text, words: Words::new(), format, header, header_line });
+            }
+            first.get_or_insert((header_line, quote(row)));
+            if !is_title(row) {
+                break;
+            }
+        }
+        let (line, row) = first.ok_or(Fault::Empty)?;
+        let expected = "the numbers of traces and of symbols";
+        Err(Fault::Malformed(format!("expected the {format} header, {expected}, and found {row}"))
+            .at(line))
+    }
+}
+
+impl<R: Read> Source for Counted<R> {
+    fn read(
+        &mut self,
+        alphabet: &mut Alphabet,
+        trace: &mut Trace,
+        report: &mut Report,
+    ) -> Result<bool, TraceError> {
+        let (format, declared) = (self.format, self.header.traces);
+        let malformed = |problem: String, line: u64| {
+            Fault::Malformed(format!("{problem} (read as {format}; {ESCAPE_ROUTE})")).at(line)
+        };
+        let Some((line, row)) = self.text.next_row()? else {
+            if report.rows == declared {
+                return Ok(false);
+            }
+            let problem = format!("but the file ends after {}", report.rows);
+            let problem = format!("the header's count of traces is {declared}, {problem}");
+            return Err(malformed(problem, self.header_line));
+        };
+        if report.rows == declared {
+            let problem = format!("the header's count of traces is {declared}, but more follow");
+            return Err(malformed(problem, line));
+        }
+        let (label, length, symbols) =
+            fields(format, row).map_err(|problem| malformed(problem, line))?;
+        self.words.split(symbols, alphabet, &mut trace.symbols);
+        let found = trace.symbols.len();
+        if found != length {
+            let problem = format!("the trace's length is given as {length}, but it is {found}");
+            return Err(malformed(problem, line));
+        }
+        (trace.line, trace.label) = (line, label);
+        Ok(true)
+    }
+
+    /// The header's alphabet is the numbers from 0, or from 1 if the last of those was seen.
+    fn declare_symbols(&self, alphabet: &mut Alphabet) -> Result<(), TraceError> {
+        let plain = |name: &str| name.parse::<u64>().ok().filter(|n| n.to_string() == name);
+        let Some(seen) = alphabet.names().map(plain).collect::<Option<Vec<_>>>() else {
+            return Ok(());
+        };
+        let size = self.header.symbols;
+        if size > MAX_DECLARED_SYMBOLS.max(seen.len() as u64) {
+            let problem = format!("the header declares {size} symbols, and the limit is 1 million");
+            return Err(Fault::TooLarge(problem).at(self.header_line));
+        }
+        let mut ranges = [0..size, 1..size + 1].into_iter();
+        for number in ranges.find(|range| seen.iter().all(|n| range.contains(n))).unwrap_or(0..0) {
+            alphabet.intern(&number.to_string());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! The formats, and the choices that a file can leave open.
+
+use std::fmt;
+use std::path::Path;
+
+/// A way to write traces down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A trace a line, with white space between its symbols.
+    Lines,
+    /// A trace a line, and a symbol a character.
+    Chars,
+    /// `id,s1 s2 s3`, as log-anomaly data sets come.
+    IdLines,
+    /// A header `traces symbols`, then `length s1 s2 …`. SPiCe uses it too.
+    Pautomac,
+    /// A header `traces symbols`, then `label length s1 s2 …`.
+    Abbadingo,
+    /// An array of symbols a line, or `{"trace": [...], "count": n}`.
+    Jsonl,
+}
+
+impl Format {
+    /// Every format that this build reads.
+    pub const ALL: &[Self] =
+        &[Self::Lines, Self::Chars, Self::IdLines, Self::Pautomac, Self::Abbadingo, Self::Jsonl];
+
+    /// The format's name, which is also its file extension.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lines => "lines",
+            Self::Chars => "chars",
+            Self::IdLines => "id-lines",
+            Self::Pautomac => "pautomac",
+            Self::Abbadingo => "abbadingo",
+            Self::Jsonl => "jsonl",
+        }
+    }
+
+    /// The format with this name, in any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The format that a file's extension stands for. A last `.gz` does not count.
+    pub fn from_path(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        match name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.')?.1 {
+            "json" | "ndjson" => Some(Self::Jsonl),
+            extension => Self::from_name(extension),
+        }
+    }
+
+    /// The [`separator`](crate::Pdfa::separator) for a model of such traces.
+    pub fn separator(self) -> &'static str {
+        if self == Self::Chars { "" } else { " " }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+/// What a blank line between two traces means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlankLines {
+    /// Nothing.
+    Skip,
+    /// The empty trace.
+    Empty,
+}
+
+/// How to read a trace file. What is left open is worked out from the file, and is an error if
+/// the file does not settle it.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The format, whatever the file looks like.
+    pub format: Option<Format>,
+    /// The format that the file's name suggests: see [`Format::from_path`].
+    pub extension: Option<Format>,
+    /// What blank lines between traces mean, in `lines` and `chars`.
+    pub blank_lines: Option<BlankLines>,
+}

@@ -1,0 +1,84 @@
+//! Writing the `lines` format.
+
+use std::io::{self, Write};
+
+use super::recognize::{Head, LEADING_ROWS};
+use super::text::BLOCK_BYTES;
+use super::{Format, ReadOptions};
+use crate::escape::{EMPTY, escape, escape_also};
+use crate::{Alphabet, Symbol};
+
+/// Writes traces as `lines` that read back unchanged. It does its own buffering, so end with
+/// [`finish`](Self::finish).
+///
+/// If the first traces would pass for another format, their very first character is escaped.
+///
+/// ```
+/// use pdfa_core::{Alphabet, traces::LinesWriter};
+///
+/// let mut alphabet = Alphabet::default();
+/// let one = alphabet.intern("1");
+/// let mut writer = LinesWriter::new(Vec::new(), &alphabet);
+/// writer.write(&[one, one])?;
+/// writer.write(&[one, one])?;
+/// assert_eq!(writer.finish()?, b"<0x31> 1\n1 1\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct LinesWriter<W> {
+    out: W,
+    /// Each symbol's word, with a space after it.
+    words: Vec<Box<[u8]>>,
+    pending: Vec<u8>,
+    rows: usize,
+    started: bool,
+}
+
+impl<W: Write> LinesWriter<W> {
+    /// A writer for traces over this alphabet.
+    pub fn new(out: W, alphabet: &Alphabet) -> Self {
+        let word = |name| [escape(name).as_bytes(), b" "].concat().into();
+        let words = alphabet.names().map(word).collect();
+        Self { out, words, pending: Vec::new(), rows: 0, started: false }
+    }
+
+    /// Adds a trace. Panics if a symbol is not in the alphabet.
+    #[inline]
+    pub fn write(&mut self, trace: &[Symbol]) -> io::Result<()> {
+        for symbol in trace {
+            self.pending.extend_from_slice(&self.words[symbol.index()]);
+        }
+        if trace.is_empty() {
+            self.pending.extend_from_slice(EMPTY.as_bytes());
+        } else {
+            self.pending.pop();
+        }
+        self.pending.push(b'\n');
+        self.rows += 1;
+        if self.rows > LEADING_ROWS && self.pending.len() >= BLOCK_BYTES as usize {
+            self.send()?;
+        }
+        Ok(())
+    }
+
+    /// Writes what is left, and gives the output back.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.send()?;
+        Ok(self.out)
+    }
+
+    fn send(&mut self) -> io::Result<()> {
+        let mut rest = &self.pending[..];
+        if !std::mem::replace(&mut self.started, true)
+            && Head::read(&mut &*rest)?.format(&ReadOptions::default()) != Format::Lines
+        {
+            let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+            let first = first.expect("a row was recognised").to_string();
+            self.out.write_all(escape_also(&first, |_, _| true).as_bytes())?;
+            rest = &rest[first.len()..];
+        }
+        self.out.write_all(rest)?;
+        self.pending.clear();
+        Ok(())
+    }
+}
