@@ -236,30 +236,47 @@ impl<'m> PrefixCache<'m> {
         .count()
     }
 
-    /// Scores traces, and gives the log-probability of each one's steps, the stop last. A trace's
-    /// steps end early at an impossible one, or where the budget ran out. A symbol past the end of
-    /// the alphabet is impossible.
+    /// Scores traces, and gives the log-probability of each one's steps, the stop last. They end
+    /// early where [`follow`](Self::follow) does.
+    pub fn into_steps(self, traces: &[impl AsRef<[Symbol]>]) -> Result<Steps, ModelError> {
+        let mut log_probabilities = vec![Vec::new(); traces.len()];
+        let queries = self.follow(traces, |trace, position, next| {
+            let symbol = traces[trace].as_ref().get(position);
+            let outcome = symbol.map_or(Outcome::Stop, |&symbol| Outcome::Symbol(symbol));
+            log_probabilities[trace].push(next.probability(outcome).ln());
+        })?;
+        Ok(Steps { log_probabilities, queries })
+    }
+
+    /// Calls `visit` with each trace's index, each length of prefix in turn, and the distribution
+    /// after that prefix. A trace is left at an impossible symbol, which includes any past the end
+    /// of the alphabet, or where the budget runs out. Gives the number of new queries.
     ///
     /// The traces advance together, so the model sees batches, and no prefix twice. New answers
     /// are used and dropped, which is why this ends the cache's life.
-    pub fn into_steps(mut self, traces: &[impl AsRef<[Symbol]>]) -> Result<Steps, ModelError> {
+    pub fn follow(
+        mut self,
+        traces: &[impl AsRef<[Symbol]>],
+        mut visit: impl FnMut(usize, usize, &Distribution),
+    ) -> Result<usize, ModelError> {
         let before = self.queries;
-        let mut steps = vec![Vec::new(); traces.len()];
         let mut level: Vec<_> = (0..traces.len()).map(|trace| (PrefixTrie::ROOT, trace)).collect();
-        let outcome = |trace: usize, at: usize| {
-            traces[trace].as_ref().get(at).map_or(Outcome::Stop, |&symbol| Outcome::Symbol(symbol))
-        };
-        for depth in 0.. {
+        let mut length = 0;
+        while !level.is_empty() {
             level.sort_unstable();
-            let mut note = |group: &[(PrefixId, usize)], next: &Distribution| {
-                for &(_, trace) in group {
-                    steps[trace].push(next.probability(outcome(trace, depth)).ln());
+            let mut going_on = Vec::new();
+            let mut advance = |group: &[(PrefixId, usize)], next: &Distribution| {
+                for &(prefix, trace) in group {
+                    visit(trace, length, next);
+                    let symbol = traces[trace].as_ref().get(length);
+                    let possible = symbol.filter(|&&symbol| next.position(symbol).is_some());
+                    going_on.extend(possible.map(|&symbol| (prefix, symbol, trace)));
                 }
             };
             let mut unknown = Vec::new();
             for group in level.chunk_by(|a, b| a.0 == b.0) {
                 match self.distribution(group[0].0) {
-                    Some(next) => note(group, next),
+                    Some(next) => advance(group, next),
                     None => unknown.push(group),
                 }
             }
@@ -273,24 +290,15 @@ impl<'m> PrefixCache<'m> {
                     Ok(answers) => answers,
                 };
                 for (group, answer) in groups.iter().zip(answers) {
-                    note(group, &answer.ok_or_else(|| self.dead_end(group[0].0))?);
+                    advance(group, &answer.ok_or_else(|| self.dead_end(group[0].0))?);
                 }
                 rest = later;
             }
-            level.retain_mut(|(prefix, trace)| {
-                match (outcome(*trace, depth), steps[*trace].get(depth)) {
-                    (Outcome::Symbol(symbol), Some(step)) if step.is_finite() => {
-                        *prefix = self.trie.child(*prefix, symbol);
-                        true
-                    }
-                    _ => false,
-                }
-            });
-            if level.is_empty() {
-                break;
-            }
+            let extend = |(prefix, symbol, trace)| (self.trie.child(prefix, symbol), trace);
+            level = going_on.into_iter().map(extend).collect();
+            length += 1;
         }
-        Ok(Steps { log_probabilities: steps, queries: self.queries - before })
+        Ok(self.queries - before)
     }
 }
 

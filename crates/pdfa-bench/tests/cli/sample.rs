@@ -16,3 +16,27 @@ fn the_output_cannot_replace_the_input() {
     folder.fails("sample m.json -o ./m.json", 2, &["m.json", "replace"]);
     assert_eq!(folder.read("m.json"), TWO_STATES);
 }
+
+#[test]
+fn a_cut_draw_never_passes_for_a_trace() {
+    let endless = TWO_STATES
+        .replace("0.2,", "0,")
+        .replace("[0.4, 0]", "[0.4, 1]")
+        .replace("\"b\": [0.4", "\"b\": [0.6");
+    let folder =
+        Folder::with(&[("m.json", TWO_STATES), ("endless.json", &endless.replace("0.8", "0.75"))]);
+    folder.fails("sample endless.json", 1, &["may never stop", "--truncate"]);
+    folder.fails("sample m.json -n 100 --max-length 2 -o out.txt", 1, &["had not stopped after 2"]);
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 2);
+    let printed = folder.run("sample endless.json -n 50 --truncate 3");
+    let cut = printed.out.lines().filter(|line| line.split(' ').count() == 3).count();
+    assert!(printed.summary.contains(&format!("{cut} of 50 draws were cut")));
+}
+
+#[test]
+fn draws_keep_to_a_pattern() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    let printed = folder.run("sample m.json -n 100 --pattern 'b (a|b)'");
+    let distinct: std::collections::BTreeSet<_> = printed.out.lines().collect();
+    assert_eq!(Vec::from_iter(distinct), ["b a", "b b"]);
+}

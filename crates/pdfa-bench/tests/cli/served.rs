@@ -98,3 +98,17 @@ fn ctrl_c_gives_the_model_so_far() {
     assert_eq!(stats(&folder)["budget"], "interrupt");
     assert_eq!(folder.run("sample out.json -n 20").out.lines().count(), 20);
 }
+
+#[test]
+fn a_served_model_scores_and_predicts_like_its_automaton() {
+    let folder = serving(LOOP);
+    let constraint = "--pattern 'a[ab]{0,3}' --temperature 2";
+    folder.run(&format!("extract {COIN} {constraint} -o m.json"));
+    let drawn = folder.run(&format!("sample {COIN} {constraint} -n 40")).out;
+    assert!(drawn.lines().all(|trace| trace.starts_with('a') && trace.len() <= 7));
+    folder.write("traces.txt", drawn + "b a\na z\n<empty>\n");
+    for command in ["score", "predict"] {
+        let served = folder.run(&format!("{command} {COIN} traces.txt {constraint}")).out;
+        assert_eq!(served, folder.run(&format!("{command} m.json traces.txt")).out);
+    }
+}

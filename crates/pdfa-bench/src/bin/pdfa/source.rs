@@ -78,6 +78,17 @@ impl SourceOptions {
         std::iter::once(&*self.source).chain(self.guide.as_deref()).collect()
     }
 
+    /// Those, and a file of traces, which cannot share standard input with them.
+    pub fn files_and<'a>(&'a self, traces: &'a Path) -> Result<Vec<&'a Path>, Usage> {
+        let files = [self.files(), vec![traces]].concat();
+        if files.iter().filter(|file| input::is_standard(file)).count() > 1 {
+            return Err(Usage(
+                "the model and the traces cannot both come from standard input".to_owned(),
+            ));
+        }
+        Ok(files)
+    }
+
     /// What follows a scheme such as `cmd:`, if the source has that one.
     fn after(&self, scheme: &str) -> Option<&str> {
         self.source.to_str()?.strip_prefix(scheme)

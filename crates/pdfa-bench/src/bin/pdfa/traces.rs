@@ -73,6 +73,17 @@ impl TraceFile {
         self.reader.read(trace).with_context(|| self.name.clone())
     }
 
+    /// Reads up to `most` traces, for a model that takes batches. Gives none at the end.
+    pub fn read_batch(&mut self, most: usize) -> Result<Vec<Trace>> {
+        const MOST_SYMBOLS: usize = 1 << 20;
+        let (mut batch, mut trace, mut symbols) = (Vec::new(), Trace::default(), 0);
+        while batch.len() < most && symbols < MOST_SYMBOLS && self.read(&mut trace)? {
+            symbols += trace.symbols.len();
+            batch.push(std::mem::take(&mut trace));
+        }
+        Ok(batch)
+    }
+
     pub fn alphabet(&self) -> &Alphabet {
         self.reader.alphabet()
     }

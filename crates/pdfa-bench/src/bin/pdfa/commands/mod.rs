@@ -3,6 +3,7 @@
 mod completions;
 mod export;
 mod extract;
+mod predict;
 mod sample;
 mod score;
 
@@ -10,6 +11,7 @@ mod score;
 pub enum Command {
     Extract(Box<extract::Args>),
     Score(score::Args),
+    Predict(predict::Args),
     Sample(sample::Args),
     Export(export::Args),
     Completions(completions::Args),
@@ -20,6 +22,7 @@ impl Command {
         match self {
             Self::Extract(args) => args.run(),
             Self::Score(args) => args.run(),
+            Self::Predict(args) => args.run(),
             Self::Sample(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Completions(args) => args.run(),
