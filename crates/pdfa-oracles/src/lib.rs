@@ -28,6 +28,8 @@
 //!
 //! A learner sees a model through a [`Teacher`], which is a [`PrefixCache`] with a [`Partition`],
 //! and tests its guesses with an [`EquivalenceOracle`].
+//!
+//! The statistical, L∞ and sampling oracles are in [`sq`].
 
 mod automaton;
 mod budget;
@@ -41,6 +43,7 @@ mod guide;
 mod language_model;
 mod partition;
 mod prefix;
+pub mod sq;
 mod teacher;
 
 pub use automaton::AutomatonModel;
