@@ -86,6 +86,7 @@ impl PdfaBuilder {
             backoffs: Vec::new(),
             row_starts: vec![0],
             edges: Vec::new(),
+            anomaly_rule: None,
         })
     }
 

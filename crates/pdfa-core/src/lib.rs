@@ -25,6 +25,7 @@
 
 mod alphabet;
 pub mod analysis;
+pub mod anomaly;
 mod builder;
 mod distribution;
 pub mod escape;

@@ -1,5 +1,6 @@
 //! The automaton, on flat tables.
 
+use crate::anomaly::AnomalyRule;
 use crate::{Alphabet, Distribution, StateId, Symbol};
 
 /// A transition out of a state.
@@ -38,6 +39,7 @@ pub struct Pdfa {
     /// State q's edges are `edges[row_starts[q]..row_starts[q + 1]]`, sorted by symbol.
     pub(crate) row_starts: Vec<usize>,
     pub(crate) edges: Vec<Edge>,
+    pub(crate) anomaly_rule: Option<Box<AnomalyRule>>,
 }
 
 impl Pdfa {

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::anomaly::RuleFile;
 use crate::{
     Alphabet, Backoff, DuplicateSymbol, Edge, InvalidModel, Pdfa, PdfaBuilder, StateFault, StateId,
 };
@@ -43,6 +44,9 @@ pub enum ModelFileError {
     /// `texts` names a symbol that does not exist.
     #[error("\"texts\" has an entry for {0:?}, which is not in the alphabet")]
     UnknownText(String),
+    /// The rule for anomalies makes no sense.
+    #[error("\"anomaly\" {0}")]
+    AnomalyRule(String),
     /// The states do not make a model.
     #[error(transparent)]
     Invalid(#[from] InvalidModel),
@@ -64,6 +68,7 @@ struct File<'a> {
     #[serde(default)]
     texts: BTreeMap<String, Box<[u8]>>,
     separator: Option<String>,
+    anomaly: Option<RuleFile>,
     initial: u32,
     #[serde(borrow)]
     states: Vec<State<'a>>,
@@ -152,7 +157,8 @@ impl Pdfa {
                 state.backoff.map(|link| Backoff { weight: link.0, target: state_id(link.1) });
             builder.add_state(state.stop, edges.drain(..), backoff);
         }
-        let model = builder.build()?;
+        let rule = file.anomaly.map(|rule| rule.check(builder.alphabet())).transpose();
+        let model = builder.build()?.with_anomaly_rule(rule.map_err(ModelFileError::AnomalyRule)?);
         Ok(match file.separator {
             Some(separator) => model.with_separator(separator),
             None => model,
@@ -177,6 +183,10 @@ impl Pdfa {
         }
         if self.separator != " " {
             write!(out, r#""separator":{},"#, serde_json::to_string(&self.separator)?)?;
+        }
+        if let Some(rule) = self.anomaly_rule() {
+            let rule = serde_json::to_string(&RuleFile::new(rule, &self.alphabet))?;
+            write!(out, "\n\"anomaly\":{rule},\n")?;
         }
         write!(out, r#""initial":{},"states":["#, self.initial)?;
         for state in self.states() {

@@ -2,3 +2,4 @@
 
 pub mod merging;
 pub mod published;
+pub mod traces;

@@ -1,0 +1,188 @@
+//! What happens after each position, as a leaf of one small tree.
+//!
+//! The tree is a trie of the next few outcomes. Only frequent strings are extended, so it is deep
+//! on predictable data and shallow on noisy data, and its size does not grow with the alphabet.
+
+use std::collections::BinaryHeap;
+
+use super::corpus::Corpus;
+use pdfa_core::Symbol;
+
+/// Rarer symbols than the most frequent half of this many share branches.
+const MAX_CLASSES: usize = 255;
+/// No string is extended once the tree has this many nodes.
+const MAX_NODES: usize = 600;
+const MAX_DEPTH: u8 = 12;
+/// A string is extended only if it was seen this often.
+const MIN_COUNT: f64 = 50.0;
+/// And only at this share of all positions.
+const MIN_SHARE: f64 = 0.005;
+/// The tree's shape comes from about this many positions.
+const PROBES: f64 = 20_000.0;
+
+pub(super) const ROOT: usize = 0;
+
+/// A string of next outcomes. A node comes after its parent.
+#[derive(Clone, Copy)]
+pub(super) struct Future {
+    pub parent: u16,
+    pub depth: u8,
+    pub is_leaf: bool,
+    /// Where its row of children starts.
+    row: u32,
+    /// Its probability given its parent, over the whole corpus.
+    pub share: f64,
+}
+
+pub(super) struct Futures {
+    pub nodes: Vec<Future>,
+    /// The leaf for each position of the whole sample.
+    pub at: Vec<u16>,
+}
+
+/// A position, as the rest of its trace, and the weight that it stands for.
+type Probe<'a> = (&'a [Symbol], f64);
+
+impl Futures {
+    pub fn new(corpus: Corpus<'_>) -> Self {
+        let tree = Tree::grow(corpus);
+        let mut at = Vec::with_capacity(corpus.positions());
+        for (trace, _) in corpus.sample().iter() {
+            at.extend((0..=trace.len()).map(|step| tree.leaf(&trace[step..])));
+        }
+        Self { nodes: tree.nodes, at }
+    }
+
+    /// Visits a node and then each of its ancestors.
+    #[inline]
+    pub fn climb(&self, mut node: usize, mut visit: impl FnMut(usize)) {
+        while node != ROOT {
+            visit(node);
+            node = usize::from(self.nodes[node].parent);
+        }
+        visit(ROOT);
+    }
+}
+
+struct Tree {
+    /// The branch for each symbol.
+    classes: Vec<u8>,
+    /// The last branch, which is for stopping.
+    stop: usize,
+    nodes: Vec<Future>,
+    children: Vec<u16>,
+}
+
+impl Tree {
+    fn grow(corpus: Corpus<'_>) -> Self {
+        let (mut counts, mut stops) = (vec![0.0; corpus.symbols()], 0.0);
+        for trace in corpus.traces() {
+            trace.symbols.iter().for_each(|symbol| counts[symbol.index()] += trace.weight);
+            stops += trace.weight;
+        }
+        let total = stops + counts.iter().sum::<f64>();
+        let stop = counts.len().min(MAX_CLASSES);
+        let root = Future { parent: 0, depth: 0, is_leaf: true, row: 0, share: 1.0 };
+        let mut tree =
+            Self { classes: classes(&counts), stop, nodes: vec![root], children: Vec::new() };
+
+        let stride = (total / PROBES).max(1.0);
+        let mut probes_at = vec![probes(corpus, stride)];
+        let mut open = BinaryHeap::from([(u64::MAX, ROOT)]);
+        let least = MIN_COUNT.max(total * MIN_SHARE);
+        while let Some((_, node)) = open.pop().filter(|_| tree.nodes.len() < MAX_NODES) {
+            let mut parts = vec![Vec::new(); stop + 1];
+            let mut weights = vec![0.0; stop + 1];
+            for (rest, weight) in std::mem::take(&mut probes_at[node]) {
+                let class = tree.class(rest.first());
+                parts[class].push((rest.get(1..).unwrap_or_default(), weight));
+                weights[class] += weight;
+            }
+            if node == ROOT {
+                weights.fill(0.0);
+                weights[stop] = stops;
+                for (&class, count) in tree.classes.iter().zip(&counts) {
+                    weights[usize::from(class)] += count;
+                }
+            }
+            tree.branch(node, &weights, if node == ROOT { 0.5 } else { 1.5 * stride });
+            probes_at.resize(tree.nodes.len(), Vec::new());
+            for (class, part) in parts.into_iter().enumerate().take(stop) {
+                let child = tree.child(node, class);
+                if weights[class] >= least && tree.nodes[child].depth < MAX_DEPTH {
+                    probes_at[child] = part;
+                    open.push((weights[class] as u64, child));
+                }
+            }
+        }
+        tree
+    }
+
+    /// Gives a leaf a child for each class heavier than `rare`, and one for all the others.
+    fn branch(&mut self, node: usize, weights: &[f64], rare: f64) {
+        let total = weights.iter().sum::<f64>() + rare;
+        let (parent, depth) = (node as u16, self.nodes[node].depth + 1);
+        self.nodes[node].is_leaf = false;
+        self.nodes[node].row = self.children.len() as u32;
+        let mut others = None;
+        for &weight in weights {
+            let mut add = |share| {
+                self.nodes.push(Future { parent, depth, is_leaf: true, row: 0, share });
+                self.nodes.len() - 1
+            };
+            let child = if weight > rare {
+                add(0.0)
+            } else {
+                *others.get_or_insert_with(|| add(rare / total))
+            };
+            self.nodes[child].share += weight / total;
+            self.children.push(child as u16);
+        }
+    }
+
+    #[inline]
+    fn class(&self, symbol: Option<&Symbol>) -> usize {
+        symbol.map_or(self.stop, |symbol| usize::from(self.classes[symbol.index()]))
+    }
+
+    #[inline]
+    fn child(&self, node: usize, class: usize) -> usize {
+        usize::from(self.children[self.nodes[node].row as usize + class])
+    }
+
+    fn leaf(&self, rest: &[Symbol]) -> u16 {
+        let (mut node, mut rest) = (ROOT, rest.iter());
+        while !self.nodes[node].is_leaf {
+            node = self.child(node, self.class(rest.next()));
+        }
+        node as u16
+    }
+}
+
+fn classes(counts: &[f64]) -> Vec<u8> {
+    const OWN: usize = MAX_CLASSES / 2;
+    let mut by_count: Vec<usize> = (0..counts.len()).collect();
+    by_count.sort_by(|&a, &b| counts[b].total_cmp(&counts[a]));
+    let mut classes = vec![0; counts.len()];
+    for (rank, symbol) in by_count.into_iter().enumerate() {
+        classes[symbol] = rank.min(OWN + rank.saturating_sub(OWN) % (MAX_CLASSES - OWN)) as u8;
+    }
+    classes
+}
+
+/// Positions about `stride` apart in weight. The gaps vary, lest they fall in step with the data.
+fn probes(corpus: Corpus<'_>, stride: f64) -> Vec<Probe<'_>> {
+    let (mut probes, mut ahead, mut jitter) = (Vec::new(), 0.0, 0.0);
+    for trace in corpus.traces() {
+        let span = (trace.symbols.len() + 1) as f64 * trace.weight;
+        while ahead < span {
+            let step = ((ahead / trace.weight) as usize).min(trace.symbols.len());
+            probes.push((&trace.symbols[step..], stride));
+            jitter += std::f64::consts::GOLDEN_RATIO - 1.0;
+            jitter -= if jitter >= 1.0 { 1.0 } else { 0.0 };
+            ahead += if stride > 1.0 { stride * (0.5 + jitter) } else { 1.0 };
+        }
+        ahead -= span;
+    }
+    probes
+}

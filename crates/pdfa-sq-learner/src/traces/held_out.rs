@@ -1,0 +1,53 @@
+//! A model's performance on traces that it was not learned from.
+
+use std::f64::consts::LN_2;
+
+use pdfa_core::{Pdfa, Scorer};
+
+use super::corpus::Corpus;
+
+/// How well a model predicted traces that it had not seen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeldOut {
+    /// Their number, repeats included.
+    pub traces: u64,
+    /// How many of them it held impossible. Only a model without smoothing does that.
+    pub impossible: u64,
+    /// Its code length for the others. The end of a trace counts as a symbol. `None` if every
+    /// trace was impossible.
+    pub bits_per_symbol: Option<f64>,
+}
+
+impl HeldOut {
+    pub(super) fn measure(model: &Pdfa, corpus: Corpus<'_>) -> Self {
+        let scorer = Scorer::new(model);
+        let (mut traces, mut impossible, mut nats, mut steps) = (0, 0, 0.0, 0.0);
+        for trace in corpus.traces() {
+            let log_probability = scorer.log_probability(trace.symbols);
+            traces += trace.weight as u64;
+            if log_probability.is_finite() {
+                nats -= trace.weight * log_probability;
+                steps += trace.weight * (trace.symbols.len() + 1) as f64;
+            } else {
+                impossible += trace.weight as u64;
+            }
+        }
+        Self { traces, impossible, bits_per_symbol: (steps > 0.0).then(|| nats / LN_2 / steps) }
+    }
+
+    /// Each impossible trace counts as if it had cost twice the usual.
+    pub(super) fn is_better_than(&self, other: &Self) -> bool {
+        let cost = |score: &Self| {
+            let bits = score.bits_per_symbol.unwrap_or(f64::INFINITY);
+            bits * (1.0 + score.impossible as f64 / score.traces as f64)
+        };
+        cost(self) < cost(other)
+    }
+}
+
+/// The log-probability of each distinct trace's least likely step, and the trace's count.
+pub(super) fn worst_steps(model: &Pdfa, corpus: Corpus<'_>) -> Vec<(f64, u64)> {
+    let scorer = Scorer::new(model);
+    let worst = |symbols| scorer.score(symbols).worst.log_probability;
+    corpus.traces().map(|trace| (worst(trace.symbols), trace.weight as u64)).collect()
+}

@@ -1,0 +1,53 @@
+//! Consecutive numbers for the cells of a sparse table.
+
+use hashbrown::HashMap;
+
+/// Cells before this one are in an array, and the rest in a hash table.
+const DENSE_CELLS: usize = 1 << 20;
+const VACANT: u32 = u32::MAX;
+
+/// Numbers (row, column) pairs from 0, in the order in which they first come.
+#[derive(Clone)]
+pub(super) struct PairIds {
+    columns: usize,
+    dense: Vec<u32>,
+    sparse: HashMap<(u32, u32), u32>,
+    len: u32,
+}
+
+impl PairIds {
+    pub fn new(columns: usize) -> Self {
+        Self { columns, dense: Vec::new(), sparse: HashMap::new(), len: 0 }
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> Option<usize> {
+        let id = match self.dense.get(row * self.columns + column) {
+            Some(&id) => id,
+            None => *self.sparse.get(&(row as u32, column as u32))?,
+        };
+        (id != VACANT).then_some(id as usize)
+    }
+
+    /// The pair's number. For a new pair, `on_new` is called first.
+    #[inline]
+    pub fn intern(&mut self, row: usize, column: usize, on_new: impl FnOnce()) -> usize {
+        self.get(row, column).unwrap_or_else(|| {
+            on_new();
+            self.insert(row, column)
+        })
+    }
+
+    #[cold]
+    fn insert(&mut self, row: usize, column: usize) -> usize {
+        let (cell, id) = (row * self.columns + column, self.len);
+        if cell < DENSE_CELLS {
+            self.dense.resize(self.dense.len().max(cell + 1), VACANT);
+            self.dense[cell] = id;
+        } else {
+            self.sparse.insert((row as u32, column as u32), id);
+        }
+        self.len += 1;
+        id as usize
+    }
+}

@@ -1,0 +1,98 @@
+//! Judging every edge again, on all the traffic that it turned out to carry.
+//!
+//! The loop decides an edge on the traces that wait at it, and a trace waits at one edge at a time.
+//! When traces are long, that is a small part of what passes there in the end.
+
+use super::corpus::Corpus;
+use super::futures::Futures;
+use super::judge::{Bar, Evidence, Judge};
+use super::skeleton::{Skeleton, Traffic};
+
+/// The futures that followed one edge: a list while that is the smaller, then a count for each.
+#[derive(Clone, Default)]
+struct Tally {
+    listed: Vec<(u16, f32)>,
+    counted: Vec<f64>,
+}
+
+impl Tally {
+    #[inline]
+    fn add(&mut self, leaf: u16, weight: f64, futures: usize) {
+        if let Some(count) = self.counted.get_mut(usize::from(leaf)) {
+            *count += weight;
+            return;
+        }
+        self.listed.push((leaf, weight as f32));
+        if self.listed.len() >= futures / 2 {
+            self.counted = vec![0.0; futures];
+            for (leaf, weight) in std::mem::take(&mut self.listed) {
+                self.counted[usize::from(leaf)] += f64::from(weight);
+            }
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (u16, f32)> {
+        let counted = (0..).zip(&self.counted).filter(|(_, count)| **count > 0.0);
+        counted.map(|(leaf, &count)| (leaf, count as f32)).chain(self.listed.iter().copied())
+    }
+}
+
+/// The skeleton after one review.
+pub(super) fn review(
+    corpus: Corpus<'_>,
+    futures: &Futures,
+    skeleton: &Skeleton,
+    bar: Bar,
+) -> Skeleton {
+    let (mut starts, mut tallies) = (Tally::default(), Vec::new());
+    let size = futures.nodes.len();
+    let Traffic { ids, moves, states, .. } = Traffic::route(corpus, skeleton, |trace, step, id| {
+        if id == tallies.len() {
+            tallies.push(Tally::default());
+        }
+        if step == 0 {
+            starts.add(futures.at[trace.start], trace.weight, size);
+        }
+        if step < trace.symbols.len() {
+            tallies[id].add(futures.at[trace.start + step + 1], trace.weight, size);
+        }
+    });
+
+    let mut judge = Judge::new(futures, corpus.symbols(), bar);
+    let mut evidence = Evidence::new(futures);
+    let mut origins: Vec<u32> = (0..states).map(|_| judge.add_state() as u32).collect();
+    evidence.gather(starts.iter());
+    judge.pool(0, &evidence, 1.0);
+    let is_edge = |&id: &usize| (moves[id].outcome as usize) < corpus.symbols();
+    let mut edges: Vec<usize> = (0..moves.len()).filter(is_edge).collect();
+    for &edge in &edges {
+        evidence.gather(tallies[edge].iter());
+        judge.pool(moves[edge].target as usize, &evidence, 1.0);
+        judge.count_edge(moves[edge].outcome as usize, moves[edge].target as usize, 1.0);
+    }
+
+    edges.sort_by(|&a, &b| moves[b].weight.total_cmp(&moves[a].weight));
+    let mut targets: Vec<u32> = moves.iter().map(|taken| taken.target).collect();
+    for edge in edges {
+        let (symbol, old) = (moves[edge].outcome as usize, moves[edge].target as usize);
+        let old_weight = judge.weight(old);
+        evidence.gather(tallies[edge].iter());
+        judge.pool(old, &evidence, -1.0);
+        judge.count_edge(symbol, old, -1.0);
+        // The edge that brings most of a state's traffic defines that state. It leaves only for a
+        // heavier one: otherwise it would swap good onward edges for less certain ones.
+        let defines = 2.0 * evidence.weight() > old_weight;
+        let new = match judge.target(symbol, &evidence) {
+            Some(state) if !defines || judge.weight(state) >= old_weight => state,
+            None if !defines => {
+                origins.push(origins[old]);
+                judge.add_state()
+            }
+            _ => old,
+        };
+        judge.pool(new, &evidence, 1.0);
+        judge.count_edge(symbol, new, 1.0);
+        targets[edge] = new as u32;
+    }
+    Skeleton::new(ids, targets, origins, judge.usual_targets())
+}
