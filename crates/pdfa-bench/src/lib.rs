@@ -3,4 +3,5 @@
 //! Install this crate for the command. To use the learners from Rust, depend on `pdfa-sq-learner`
 //! or `pdfa-omit-zero` instead.
 
+pub mod kneser_ney;
 pub mod targets;

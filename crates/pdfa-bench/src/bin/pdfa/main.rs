@@ -1,5 +1,6 @@
 //! The `pdfa` command: a thin shell over the libraries, with a file for each subcommand.
 
+mod anomalies;
 mod commands;
 mod input;
 mod output;

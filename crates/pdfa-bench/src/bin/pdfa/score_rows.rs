@@ -7,26 +7,30 @@ use pdfa_core::escape::{STOP, escape_also};
 use pdfa_core::traces::Trace;
 use pdfa_core::{Alphabet, Outcome, TraceScore};
 
+use crate::anomalies::{Tally, Verdicts};
+
 const HEADER: &str =
-    "trace,length,log_probability,anomalous,worst_position,worst_symbol,worst_log_probability\n";
+    "trace,length,log_probability,anomalous,worst_position,worst_symbol,worst_log_probability";
 
 /// Writes a row for each trace, after the header.
-pub struct ScoreRows<W> {
+pub struct ScoreRows<'a, W> {
     out: W,
+    verdicts: Verdicts<'a>,
+    /// Whether there is a last column with the reason for each anomaly.
+    explains: bool,
     /// The cell of each symbol of the alphabet, as far as it has been needed.
     symbol_cells: Vec<Box<str>>,
     started: bool,
-    anomalies: u64,
 }
 
-impl<W: Write> ScoreRows<W> {
-    pub fn new(out: W) -> Self {
-        Self { out, symbol_cells: Vec::new(), started: false, anomalies: 0 }
+impl<'a, W: Write> ScoreRows<'a, W> {
+    pub fn new(out: W, verdicts: Verdicts<'a>, explains: bool) -> Self {
+        Self { out, verdicts, explains, symbol_cells: Vec::new(), started: false }
     }
 
-    /// The number of anomalous rows so far.
-    pub fn anomalies(&self) -> u64 {
-        self.anomalies
+    /// The anomalous rows, by kind.
+    pub fn finish(self) -> Tally {
+        self.verdicts.tally
     }
 
     /// The alphabet may grow from call to call, but must not change otherwise.
@@ -36,13 +40,12 @@ impl<W: Write> ScoreRows<W> {
         trace: &Trace,
         alphabet: &Alphabet,
         score: &TraceScore,
-        anomalous: bool,
     ) -> io::Result<()> {
         let out = &mut self.out;
         if !std::mem::replace(&mut self.started, true) {
-            out.write_all(HEADER.as_bytes())?;
+            writeln!(out, "{HEADER}{}", if self.explains { ",reason" } else { "" })?;
         }
-        self.anomalies += u64::from(anomalous);
+        let anomaly = self.verdicts.judge(&trace.symbols, score);
         let worst_symbol = match score.worst.outcome {
             Outcome::Stop => STOP,
             Outcome::Symbol(symbol) => {
@@ -65,10 +68,16 @@ impl<W: Write> ScoreRows<W> {
         }
         cell(integer.format(trace.symbols.len()), b',')?;
         cell(float.format(score.log_probability), b',')?;
-        cell(if anomalous { "true" } else { "false" }, b',')?;
+        cell(if anomaly.is_some() { "true" } else { "false" }, b',')?;
         cell(integer.format(score.worst.position + 1), b',')?;
         cell(worst_symbol, b',')?;
-        cell(float.format(score.worst.log_probability), b'\n')
+        if !self.explains {
+            return cell(float.format(score.worst.log_probability), b'\n');
+        }
+        cell(float.format(score.worst.log_probability), b',')?;
+        let reason =
+            anomaly.map(|kind| self.verdicts.reason(kind, &trace.symbols, score, alphabet));
+        cell(&reason.as_deref().map(text_cell).unwrap_or_default(), b'\n')
     }
 }
 

@@ -40,7 +40,6 @@ impl TraceOptions {
     }
 
     /// The traces to learn from in a file, and how it was read.
-    #[allow(dead_code)]
     pub fn sample(&self, path: &Path) -> Result<(Sample, Report)> {
         read_sample(text(path)?, &self.for_file(path)).with_context(|| input::name(path))
     }

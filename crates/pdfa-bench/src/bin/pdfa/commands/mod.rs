@@ -3,12 +3,14 @@
 mod completions;
 mod export;
 mod extract;
+mod learn;
 mod predict;
 mod sample;
 mod score;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Learn(Box<learn::Args>),
     Extract(Box<extract::Args>),
     Score(score::Args),
     Predict(predict::Args),
@@ -20,6 +22,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Learn(args) => args.run(),
             Self::Extract(args) => args.run(),
             Self::Score(args) => args.run(),
             Self::Predict(args) => args.run(),

@@ -4,15 +4,17 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pdfa_core::anomaly::Detector;
 use pdfa_core::traces::Trace;
 use pdfa_core::{Pdfa, Scorer, TraceScore};
 use pdfa_oracles::{LanguageModel, PrefixCache};
 
+use crate::anomalies::{Tally, Verdicts};
 use crate::output::Output;
 use crate::score_rows::ScoreRows;
 use crate::source::{Source, SourceOptions};
-use crate::terminal;
 use crate::traces::{TraceFile, TraceOptions};
+use crate::{Usage, terminal};
 
 /// Traces that go to a language model together share the work on their common prefixes.
 const BATCH: usize = 4_096;
@@ -27,6 +29,12 @@ pub struct Args {
     /// Where to write the CSV [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The share of normal traces that may be flagged as anomalous [default: the model's, 0.002]
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    false_positive_rate: Option<f64>,
+    /// Add a last column that says why each anomalous trace is so
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     reading: TraceOptions,
 }
@@ -35,51 +43,73 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &self.source.files_and(&self.traces)?)?;
         let source = self.source.open()?;
+        let has_rule =
+            matches!(&source, Source::Automaton { model, .. } if model.anomaly_rule().is_some());
+        if self.false_positive_rate.is_some() && !has_rule {
+            let problem = "--false-positive-rate needs a model with an anomaly threshold: \
+                one that `pdfa learn` made from 10 traces or more, with no guide or decoding option";
+            return Err(Usage(problem.to_owned()).into());
+        }
         let mut file = self.reading.open(&self.traces, source.alphabet().clone())?;
-        let mut anomalies = 0;
+        let mut tally = Tally::default();
         output.write(|out| {
-            let mut rows = ScoreRows::new(out);
-            match source {
-                Source::Automaton { model, .. } => {
-                    score_by_automaton(&model, &mut file, &mut rows)?
-                }
-                Source::Model(mut model) => score_by_asking(&mut model, &mut file, &mut rows)?,
-            }
-            anomalies = rows.anomalies();
+            tally = self.score(source, &mut file, out)?;
             Ok(())
         })?;
-        let report = file.close();
+        let (report, anomalies) = (file.close(), tally.total());
         terminal::say(format_args!("{anomalies} of {} traces anomalous ({report})", report.rows));
+        if anomalies > 0 {
+            let hint = if self.explain { "" } else { "; --explain gives each one's reason" };
+            terminal::say(format_args!("{tally}{hint}"));
+        }
         Ok(())
     }
+
+    fn score(&self, source: Source, file: &mut TraceFile, out: impl Write) -> Result<Tally> {
+        match source {
+            Source::Automaton { model, .. } => {
+                let detector = Detector::new(&model, self.false_positive_rate);
+                let verdicts = Verdicts::new(detector, model.alphabet());
+                score_by_automaton(&model, file, ScoreRows::new(out, verdicts, self.explain))
+            }
+            Source::Model(mut model) => {
+                let verdicts = Verdicts::new(Detector::default(), model.alphabet());
+                score_by_asking(&mut model, file, ScoreRows::new(out, verdicts, self.explain))
+            }
+        }
+    }
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    let rate = text.parse().ok().filter(|rate| (0.0..=0.5).contains(rate));
+    rate.ok_or("give a share from 0 to 0.5, such as 0.01 for one in a hundred")
 }
 
 fn score_by_automaton(
     model: &Pdfa,
     file: &mut TraceFile,
-    rows: &mut ScoreRows<impl Write>,
-) -> Result<()> {
+    mut rows: ScoreRows<'_, impl Write>,
+) -> Result<Tally> {
     let (scorer, mut trace) = (Scorer::new(model), Trace::default());
     while file.read(&mut trace)? {
         let score = scorer.score(&trace.symbols);
-        let anomalous = score.log_probability == f64::NEG_INFINITY;
-        rows.write(&trace, file.alphabet(), &score, anomalous)?;
+        rows.write(&trace, file.alphabet(), &score)?;
     }
-    Ok(())
+    Ok(rows.finish())
 }
 
 fn score_by_asking(
     model: &mut dyn LanguageModel,
     file: &mut TraceFile,
-    rows: &mut ScoreRows<impl Write>,
-) -> Result<()> {
+    mut rows: ScoreRows<'_, impl Write>,
+) -> Result<Tally> {
     while let batch @ [_, ..] = &file.read_batch(BATCH)?[..] {
         let traces: Vec<_> = batch.iter().map(|trace| &trace.symbols).collect();
         let steps = PrefixCache::new(&mut *model).into_steps(&traces)?;
         for (trace, steps) in batch.iter().zip(steps.log_probabilities) {
             let score = TraceScore::from_steps(&trace.symbols, steps);
-            rows.write(trace, file.alphabet(), &score, score.log_probability == f64::NEG_INFINITY)?;
+            rows.write(trace, file.alphabet(), &score)?;
         }
     }
-    Ok(())
+    Ok(rows.finish())
 }
