@@ -31,6 +31,12 @@ impl<const N: usize> Branch<N> {
         Self { first: symbol, last: symbol, target, weights }
     }
 
+    /// The symbol, unless the branch stands for several.
+    #[inline]
+    pub fn symbol(&self) -> Option<Symbol> {
+        (self.first == self.last).then_some(self.first)
+    }
+
     pub fn scaled(self, factors: [f64; N]) -> Self {
         Self { weights: std::array::from_fn(|at| self.weights[at] * factors[at]), ..self }
     }

@@ -9,7 +9,7 @@ use crate::{Pdfa, StateId};
 /// Endless traces count like any others, so two models that never stop can still be far apart.
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    product: Product,
+    pub(super) product: Product,
 }
 
 /// The states in which one prefix leaves two models.

@@ -74,7 +74,7 @@ impl Pdfa {
 }
 
 /// The model's choices. Its states keep their numbers.
-fn choices(model: &Pdfa) -> Result<Choices<1>, AnalysisError> {
+pub(super) fn choices(model: &Pdfa) -> Result<Choices<1>, AnalysisError> {
     let mut choices = Choices::default();
     let mut is_parent = vec![false; model.state_count()];
     for state in model.states() {

@@ -3,11 +3,15 @@
 //! | To get | Use |
 //! |---|---|
 //! | Expected visits and length, termination probability, entropy | [`Flow`] |
+//! | The distribution of lengths | [`Pdfa::length_distribution`](crate::Pdfa::length_distribution) |
+//! | The likeliest traces or texts | [`Pdfa::likeliest_traces`](crate::Pdfa::likeliest_traces), [`Pdfa::likeliest_texts`](crate::Pdfa::likeliest_texts) |
+//! | The probability of a pattern | [`Pdfa::probability_of`](crate::Pdfa::probability_of), [`Pdfa::probability_given`](crate::Pdfa::probability_given) |
+//! | The traces and states where two models differ most | [`TraceDifferences`], [`Comparison::differing_states`] |
 //! | KL divergence, bounds on the L1 distance | [`Comparison`] |
 //! | L∞ distances between states, and the distinguishability | [`Suffixes`] |
 //! | Visits and absorption in a chain of your own, such as a product | [`Chain`] |
 //!
-//! Only [`Suffixes`] spells back-off out, and a model need not terminate. Each state's
+//! Only [`Suffixes`] and the search for texts spell back-off out, and a model need not terminate. Each state's
 //! probabilities are taken to sum to exactly 1. Logarithms are natural.
 //!
 //! ```
@@ -31,22 +35,33 @@ mod choices;
 mod closest;
 mod comparison;
 mod components;
+mod differences;
 mod eliminate;
 mod flow;
 mod iterate;
 mod l1;
+mod lengths;
+mod likeliest;
+mod matching;
 mod product;
+#[cfg(test)]
+mod question_tests;
 mod suffixes;
 mod system;
 #[cfg(test)]
 pub(crate) mod tests;
+mod texts;
 
 pub use chain::Chain;
 pub use choices::MAX_BRANCHES;
 pub use comparison::{Comparison, StatePair};
+pub use differences::{StateDifference, TraceDifference, TraceDifferences};
 pub use flow::Flow;
 pub use l1::{Bounds, Effort};
+pub use likeliest::LikelyTrace;
+pub use matching::{Conditional, MatchingError};
 pub use suffixes::Suffixes;
+pub use texts::{LikelyText, LikelyTexts};
 
 /// Why a figure could not be worked out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

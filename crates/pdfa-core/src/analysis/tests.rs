@@ -7,7 +7,7 @@ use super::*;
 use crate::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, Random, Scorer, StateId, Symbol, seeded};
 
 #[track_caller]
-fn assert_close(found: f64, expected: f64, tolerance: f64) {
+pub(super) fn assert_close(found: f64, expected: f64, tolerance: f64) {
     let close = found == expected || (found / expected - 1.0).abs() <= tolerance;
     assert!(close || (found - expected).abs() < 1e-14, "found {found}, expected {expected}");
 }
@@ -47,7 +47,7 @@ pub(crate) fn names(count: usize) -> Vec<String> {
 }
 
 /// Every prefix with a probability above 1e-11 from a state, with the state after it.
-fn traces(model: &Pdfa, start: StateId) -> Vec<(Vec<Symbol>, StateId, f64)> {
+pub(super) fn traces(model: &Pdfa, start: StateId) -> Vec<(Vec<Symbol>, StateId, f64)> {
     let (mut prefixes, mut done) = (vec![(Vec::new(), start, 1.0)], 0);
     while let Some((prefix, state, mass)) = prefixes.get(done).cloned() {
         done += 1;
@@ -70,7 +70,7 @@ fn probabilities(first: &Pdfa, second: &Pdfa) -> Vec<(f64, f64)> {
 }
 
 /// A model from each state's stop, and each symbol's probability and target.
-fn model(states: &[(f64, &[(f64, usize)])]) -> Pdfa {
+pub(super) fn model(states: &[(f64, &[(f64, usize)])]) -> Pdfa {
     let mut builder = PdfaBuilder::new(Alphabet::new(names(3)).unwrap());
     for &(stop, edges) in states {
         let edges = edges.iter().enumerate().map(|(symbol, &(probability, target))| Edge {
