@@ -4,4 +4,5 @@
 //! or `pdfa-omit-zero` instead.
 
 pub mod kneser_ney;
+pub mod guarantee;
 pub mod targets;

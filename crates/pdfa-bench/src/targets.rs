@@ -95,6 +95,29 @@ pub fn nicaud(states: usize, symbols: usize, zero_rate: f64, seed: u64) -> Pdfa 
     assemble(symbols, rows)
 }
 
+/// A strongly connected target that terminates, with up to four symbols a state. About a third of
+/// the states cannot stop.
+///
+/// The weights in a row are spread over `decades` powers of ten, so a few decades make some states
+/// very rare. Panics if there are no states or no symbols.
+pub fn connected(states: usize, symbols: usize, decades: f64, seed: u64) -> Pdfa {
+    let random = &mut seeded(seed);
+    let row = |state: usize| {
+        let (mut weights, mut targets) = (vec![0.0; symbols], vec![0; symbols]);
+        let support = random.random_range(2..=4).min(symbols);
+        for (rank, symbol) in index::sample(random, symbols, support).into_iter().enumerate() {
+            weights[symbol] = 10f64.powf(-decades * random.random::<f64>());
+            // A ring through all the states connects them.
+            targets[symbol] =
+                if rank == 0 { (state + 1) % states } else { random.random_range(0..states) };
+        }
+        let stops = state == 0 || random.random_bool(2.0 / 3.0);
+        let odds = if stops { random.random_range(0.05..0.4) } else { 0.0 };
+        ((odds * weights.iter().sum::<f64>(), weights), targets)
+    };
+    assemble(symbols, (0..states).map(row).collect())
+}
+
 fn assemble(symbols: usize, rows: Vec<(Weights, Vec<usize>)>) -> Pdfa {
     let mut builder =
         PdfaBuilder::new(Alphabet::from_texts((0..symbols).map(|index| format!("s{index}"))));

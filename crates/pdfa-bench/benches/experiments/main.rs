@@ -1,9 +1,11 @@
 //! The experiments behind `cargo xtask bench`. Each suite measures, and returns tables.
 
+mod analysis;
 mod omit_zero;
 mod plot;
 #[allow(dead_code)]
 mod process;
+mod sq;
 #[allow(dead_code)]
 mod table;
 
@@ -16,7 +18,8 @@ use table::Table;
 
 type Suite = fn(&Context) -> Result<Vec<Table>>;
 
-const SUITES: &[(&str, Suite)] = &[("omit-zero", omit_zero::run)];
+const SUITES: &[(&str, Suite)] =
+    &[("analysis", analysis::run), ("omit-zero", omit_zero::run), ("sq", sq::run)];
 
 #[derive(Parser)]
 struct Args {

@@ -1,0 +1,114 @@
+//! The exact analysis, on large models of the shapes that are hard for a linear solver.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use pdfa_core::analysis::{Comparison, Effort, Flow, Suffixes};
+use pdfa_core::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, Random, StateId, Symbol, seeded};
+use rand::RngExt;
+use rand::seq::index;
+
+use crate::table::{Cell, Table};
+use crate::{Context, row};
+
+/// Makes a model with about so many states, whose stop probabilities are scaled by a factor.
+type Shape = fn(usize, f64) -> Pdfa;
+
+const SHAPES: [(&str, Shape); 6] = [
+    ("random", |size, factor| random_graph(size, 0.1 * factor)),
+    ("random, stop 1e-9", |size, factor| random_graph(size, 1e-9 * factor)),
+    ("cycle, stop 1e-9", |size, factor| {
+        plain(size, 1e-9 * factor, |state, _| vec![(state + 1, 1.0)])
+    }),
+    ("grid, stop 1e-9", |size, factor| {
+        let steps = [1, size - 1, size.isqrt(), size - size.isqrt()];
+        plain(size, 1e-9 * factor, |state, _| steps.map(|step| (state + step, 1.0)).into())
+    }),
+    ("clusters linked by 1e-8, stop 1e-9", |size, factor| {
+        plain(size, 1e-9 * factor, |state, random| {
+            let far = (random.random_range(0..size), 1e-8);
+            let near = (0..4).map(|_| (state / 100 * 100 + random.random_range(0..100), 1.0));
+            near.chain([far]).collect()
+        })
+    }),
+    ("back-off, 6,000 symbols", smoothed),
+];
+
+pub fn run(context: &Context) -> Result<Vec<Table>> {
+    let size = if context.full { 100_000 } else { 7_000 };
+    let mut table = Table::new(
+        "analysis",
+        &format!("Seconds for {size} states; KL and L1 are to a copy that stops 5% more often"),
+        &["shape", "visits and entropy", "KL", "L1", "L1 at least", "L1 at most", "µ"],
+    );
+    for (name, shape) in SHAPES {
+        let (model, other) = (shape(size, 1.0), shape(size, 1.05));
+        let (_, flow) = timed(|| Ok(Flow::new(&model)?))?;
+        let (_, kl) = timed(|| Ok(Comparison::new(&model, &other)?.kl()?))?;
+        let (bounds, l1) = timed(|| Ok(Comparison::new(&model, &other)?.l1(Effort::default())?))?;
+        let mu = timed(|| Ok(Suffixes::new(&model)?.distinguishability()?));
+        let mu = mu.map_or(Cell::from("past a limit"), |(_, seconds)| seconds.into());
+        table.push(row![name, flow, kl, l1, bounds.lower, bounds.upper, mu]);
+    }
+    Ok(vec![table])
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed().as_secs_f64()))
+}
+
+fn builder(symbols: usize) -> PdfaBuilder {
+    PdfaBuilder::new(Alphabet::from_texts((0..symbols).map(|index| format!("s{index}"))))
+}
+
+fn edge(symbol: usize, target: usize, probability: f64) -> Edge {
+    Edge { symbol: Symbol::new(symbol), target: StateId::new(target), probability }
+}
+
+fn random_graph(size: usize, stop: f64) -> Pdfa {
+    plain(size, stop, |_, random| (0..4).map(|_| (random.random_range(0..size), 1.0)).collect())
+}
+
+/// `successors` gives a state's targets, which wrap around, each with a rough weight.
+fn plain(
+    size: usize,
+    stop: f64,
+    successors: impl Fn(usize, &mut Random) -> Vec<(usize, f64)>,
+) -> Pdfa {
+    let (mut builder, random) = (builder(5), &mut seeded(1));
+    for state in 0..size {
+        let mut row = successors(state, random);
+        row.iter_mut().for_each(|entry| entry.1 *= random.random_range(0.2..1.0));
+        let stop = stop * random.random_range(0.5..1.5);
+        let scale = (1.0 - stop) / row.iter().map(|entry| entry.1).sum::<f64>();
+        let edges = row.iter().enumerate();
+        builder.add_state(
+            stop,
+            edges.map(|(symbol, &(to, weight))| edge(symbol, to % size, weight * scale)),
+            None,
+        );
+    }
+    builder.build().expect("each row is normalised")
+}
+
+/// Each state has a few edges, and backs off to one that has them all.
+fn smoothed(size: usize, factor: f64) -> Pdfa {
+    let (symbols, own, stop) = (6_000, 8, 0.05 * factor);
+    let (mut builder, random) = (builder(symbols), &mut seeded(1));
+    let each = (1.0 - stop) / symbols as f64;
+    let root =
+        builder.add_state(stop, (0..symbols).map(|symbol| edge(symbol, symbol + 1, each)), None);
+    for _ in 1..size {
+        let chosen = index::sample(random, symbols, own).into_iter();
+        let edges: Vec<_> = chosen
+            .map(|symbol| {
+                edge(symbol, random.random_range(1..size), random.random_range(0.02..0.1))
+            })
+            .collect();
+        let left = 1.0 - stop - edges.iter().map(|edge| edge.probability).sum::<f64>();
+        let weight = left / (each * (symbols - own) as f64);
+        builder.add_state(stop, edges, Some(Backoff { weight, target: root }));
+    }
+    builder.build().expect("each row is normalised")
+}
