@@ -4,6 +4,7 @@ mod completions;
 mod export;
 mod extract;
 mod harness;
+mod learn_published;
 mod predict;
 mod sample;
 mod score;

@@ -1,7 +1,7 @@
 //! `pdfa learn`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -9,15 +9,17 @@ use pdfa_core::traces::Report;
 use pdfa_core::{Pdfa, Sample};
 use pdfa_sq_learner::traces::{Config, HeldOut, Learned, Stage, learn_with_progress};
 
+use super::learn_published::{PublishedOptions, Run, learn_sample};
 use crate::output::Output;
 use crate::traces::TraceOptions;
 use crate::{input, terminal};
 
-/// Learn a model from traces
+/// Learn a model from traces, or from a known target through queries
 #[derive(clap::Args)]
 pub struct Args {
     /// The traces to learn from, or - for standard input
-    traces: PathBuf,
+    #[arg(required_unless_present = "target")]
+    traces: Option<PathBuf>,
     /// Where to write the model [default: standard output]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
@@ -35,6 +37,8 @@ pub struct Args {
     stats: Option<PathBuf>,
     #[command(flatten)]
     reading: TraceOptions,
+    #[command(flatten)]
+    published: PublishedOptions,
 }
 
 /// A finished run, as `--stats` has it.
@@ -58,14 +62,31 @@ struct Stats {
 impl Args {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let mut files = vec![self.traces.as_path()];
+        let path = self.traces.as_ref().or(self.published.target.as_ref());
+        let path = path.expect("the traces or a target are required");
+        let mut files = vec![path.as_path()];
         let output = Output::new(self.output.as_deref(), &files)?;
         files.extend(self.output.as_deref());
         let stats_file =
             self.stats.as_deref().map(|path| Output::new(Some(path), &files)).transpose()?;
 
-        let (sample, report) = self.reading.sample(&self.traces)?;
-        let mut learned = self.learn(&sample)?;
+        let finish = |run: Run| {
+            output.write_model(&run.model)?;
+            stats_file.as_ref().map(|file| file.write_json(&run.stats)).transpose()?;
+            terminal::say(run.summary);
+            Ok(())
+        };
+        if self.traces.is_none() {
+            return finish(self.published.learn_target(path, start)?);
+        }
+        let (sample, report) = self.reading.sample(path)?;
+        if let Some(settings) = self.published.for_sample() {
+            return finish(
+                learn_sample(settings, &sample, &report, start)
+                    .with_context(|| input::name(path))?,
+            );
+        }
+        let mut learned = self.learn(&sample, path)?;
         learned.model = learned.model.with_separator(report.format.separator());
         output.write_model(&learned.model)?;
         let stats = Stats::new(&sample, &learned, start);
@@ -74,7 +95,7 @@ impl Args {
         Ok(())
     }
 
-    fn learn(&self, sample: &Sample) -> Result<Learned> {
+    fn learn(&self, sample: &Sample, path: &Path) -> Result<Learned> {
         let config =
             Config { max_states: self.max_states, smoothing: !self.no_smoothing, seed: self.seed };
         let bar = terminal::progress("learning from", None).with_position(sample.trace_count());
@@ -88,7 +109,7 @@ impl Args {
                 _ => "traces: using them all",
             });
         };
-        learn_with_progress(sample, &config, show).with_context(|| input::name(&self.traces))
+        learn_with_progress(sample, &config, show).with_context(|| input::name(path))
     }
 }
 
