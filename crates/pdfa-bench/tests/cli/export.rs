@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Folder, TWO_STATES};
 
-const FORMATS: [&str; 6] = ["svg", "dot", "prism", "sdfa", "openfst", "pautomac"];
+const FORMATS: [&str; 7] = ["html", "svg", "dot", "prism", "sdfa", "openfst", "pautomac"];
 
 fn model(alphabet: &[&str], states: impl Into<Value>) -> String {
     let states = states.into();

@@ -25,6 +25,7 @@ mod dot;
 mod layout;
 mod listing;
 mod openfst;
+mod page;
 mod pautomac;
 mod picture;
 mod prism;

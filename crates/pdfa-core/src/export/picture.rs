@@ -13,8 +13,12 @@ pub const MAX_DRAWN_EDGES: usize = 1_000;
 
 /// Unless told otherwise, a picture has at most this many edges.
 const READABLE_EDGES: usize = 50;
-/// Unless told otherwise, a picture stops adding edges once it shows this share of all steps.
-const ENOUGH: f64 = 0.99;
+/// Unless told otherwise, a picture that shows this share of all steps ends at the first edge whose
+/// probability, times the share that is still missing, is a trifle.
+const ENOUGH: f64 = 0.9;
+const TRIFLE: f64 = 5e-4;
+/// A transition less likely than this may be there only because of smoothing.
+const SMOOTHING: f64 = 0.002;
 /// An HTML page lets its reader go up to this many edges.
 const EXPLORABLE_EDGES: usize = 300;
 /// A state's likeliest way on counts this many times over, so that few paths end in mid-air.
@@ -128,17 +132,45 @@ impl<'a> Picture<'a> {
         }
     }
 
-    /// A small model is drawn whole, unless its rare edges are only smoothing.
     fn readable(&self) -> usize {
-        if self.arrows.len() <= READABLE_EDGES && !self.is_smoothed() {
+        if self.is_small() {
             return self.arrows.len();
         }
         let most = READABLE_EDGES.min(self.arrows.len());
-        (0..most).find(|&count| self.coverage(count) >= ENOUGH).unwrap_or(most)
+        let suffices = |&count: &usize| {
+            let coverage = self.coverage(count);
+            coverage >= ENOUGH && (1.0 - coverage) * self.arrows[count].probability < TRIFLE
+        };
+        (0..most).find(suffices).unwrap_or(most)
     }
 
-    pub(super) fn is_smoothed(&self) -> bool {
-        self.states.iter().any(|&state| self.model.backoff(state).is_some())
+    /// Whether the model has few transitions, and none that looks like mere smoothing.
+    pub(super) fn is_small(&self) -> bool {
+        let mut transitions = self.arrows.iter().flat_map(|arrow| &arrow.transitions);
+        transitions.clone().nth(READABLE_EDGES).is_none()
+            && transitions.all(|edge| edge.probability >= SMOOTHING)
+    }
+
+    /// How many states the first `count` arrows join.
+    pub(super) fn state_count(&self, count: usize) -> usize {
+        self.arrows[..count].iter().map(|arrow| arrow.target).max().unwrap_or(0) + 1
+    }
+
+    /// For each of those states, the last arrow of the likeliest prefix along those arrows.
+    pub(super) fn ways_in(&self, count: usize) -> Vec<Option<usize>> {
+        let mut ways = vec![None; self.state_count(count)];
+        let mut costs = vec![f64::INFINITY; ways.len()];
+        costs[0] = 0.0;
+        let mut improved = true;
+        while std::mem::take(&mut improved) {
+            for (index, arrow) in self.arrows[..count].iter().enumerate() {
+                let cost = costs[arrow.source] + arrow.transitions[0].probability.ln().abs();
+                if cost < costs[arrow.target] {
+                    (costs[arrow.target], ways[arrow.target], improved) = (cost, Some(index), true);
+                }
+            }
+        }
+        ways
     }
 
     /// The share of all emitted symbols that take one of the first `count` arrows.

@@ -12,8 +12,8 @@ pub const FONT: &str = "Helvetica, Arial, sans-serif";
 
 /// The most lines in an edge's label.
 const LABEL_LINES: usize = 4;
-/// In a smoothed model, a symbol with less than this share of its edge gets no line.
-const NEGLIGIBLE: f64 = 0.02;
+/// Unless the model is small, a symbol with less than this share of its edge gets no line.
+const NEGLIGIBLE: f64 = 0.04;
 
 /// The first arrows of a picture, and the states that they join.
 pub struct Scene {
@@ -40,6 +40,8 @@ pub struct Link {
     pub flow: f64,
     /// From 0 to 1, for the edge with the most flow.
     pub heat: f64,
+    /// Whether the likeliest prefix that reaches its target ends with it.
+    pub is_way_in: bool,
     /// Each line's symbol and probability.
     pub lines: Vec<(String, String)>,
 }
@@ -48,10 +50,6 @@ impl Picture<'_> {
     /// One sentence on how much of the model the picture shows.
     pub fn summary(&self) -> String {
         self.summary_of(self.shown)
-    }
-
-    fn state_count(&self, count: usize) -> usize {
-        self.arrows[..count].iter().map(|arrow| arrow.target).max().unwrap_or(0) + 1
     }
 
     fn summary_of(&self, count: usize) -> String {
@@ -84,28 +82,31 @@ impl Picture<'_> {
             Node { state, visits, stop, heat: heat(visits, most_visits), goes_on: drawn < 0.5 }
         };
         let nodes: Vec<Node> = states.iter().zip(&drawn).map(node).collect();
-        let smoothed = self.is_smoothed();
-        let link = |arrow: &Arrow| Link {
+        let negligible = if self.is_small() { 0.0 } else { NEGLIGIBLE };
+        let ways_in = self.ways_in(count);
+        let link = |(index, arrow): (usize, &Arrow)| Link {
             source: arrow.source,
             target: arrow.target,
             flow: arrow.flow,
             heat: heat(arrow.flow, most_flow),
-            lines: self.label(arrow, smoothed),
+            is_way_in: ways_in[arrow.target] == Some(index),
+            lines: self.label(arrow, negligible * arrow.probability),
         };
 
         let mut caption = vec![self.summary_of(count)];
-        caption.push("Wider edges carry more flow. Percentages are chances in a state.".to_owned());
+        caption.push(
+            "Wider edges carry more flow. Percentages are probabilities in a state.".to_owned(),
+        );
         if nodes.iter().any(|node| node.goes_on) {
-            caption.push("A dashed state mostly goes on by edges that are left out.".to_owned());
+            caption.push("Dashed states mostly go on by edges not drawn.".to_owned());
         }
         if !self.flow.terminates() {
             caption.push("Traces may never stop, so flow counts their early steps.".to_owned());
         }
-        Scene { nodes, links: arrows.iter().map(link).collect(), caption }
+        Scene { nodes, links: arrows.iter().enumerate().map(link).collect(), caption }
     }
 
-    fn label(&self, arrow: &Arrow, smoothed: bool) -> Vec<(String, String)> {
-        let least = if smoothed { NEGLIGIBLE * arrow.probability } else { 0.0 };
+    fn label(&self, arrow: &Arrow, least: f64) -> Vec<(String, String)> {
         let worthy = arrow.transitions.partition_point(|edge| edge.probability >= least).max(1);
         let (named, others) =
             arrow.transitions.split_at(if worthy > LABEL_LINES { LABEL_LINES - 1 } else { worthy });
@@ -113,7 +114,7 @@ impl Picture<'_> {
         let mut lines: Vec<_> =
             named.iter().map(|edge| (name(edge.symbol), percent(edge.probability))).collect();
         let rest: f64 = others.iter().map(|edge| edge.probability).sum();
-        if rest > 2.0 * least {
+        if rest > least {
             lines.push((format!("+ {}", counted(others.len(), "other")), percent(rest)));
         }
         lines
@@ -129,13 +130,14 @@ impl Node {
     /// The fill, and a colour for text on it.
     pub fn colours(&self) -> (String, &'static str) {
         let fill = blend([0xee, 0xf4, 0xfb], [0x17, 0x4a, 0x8c], self.heat * self.heat.sqrt());
-        (fill, if self.heat > 0.66 { "#ffffff" } else { INK })
+        (fill, if self.heat > 0.72 { "#ffffff" } else { INK })
     }
 }
 
 impl Link {
     pub fn width(&self) -> f64 {
-        0.9 + 6.1 * self.heat * self.heat.sqrt()
+        let widest = if self.source == self.target { 4.5 } else { 7.0 };
+        1.0 + (widest - 1.0) * self.heat * self.heat.sqrt()
     }
 
     pub fn colour(&self) -> String {

@@ -6,16 +6,16 @@ use std::io::{self, Write};
 
 use super::layout::{Curve, Layout, Point, Room, Wire, arrange};
 use super::scene::{FONT, INK, Link, MUTED, Node, STOP_RING, STOP_TEXT, Scene};
-use super::text::{markup, percent, width};
+use super::text::{figure, markup, percent, width};
 use super::{MAX_DRAWN_EDGES, Picture};
 
-const RADIUS: f64 = 17.0;
+const RADIUS: f64 = 16.0;
 /// The rim of a state with its ring, where edges meet it.
 const RIM: f64 = RADIUS + 3.0;
 const LOOP_REACH: f64 = 24.0;
-const LABEL_SIZE: f64 = 13.0;
-const SMALL_SIZE: f64 = 11.0;
-const LINE_HEIGHT: f64 = 16.0;
+const LABEL_SIZE: f64 = 15.0;
+const SMALL_SIZE: f64 = 12.5;
+const LINE_HEIGHT: f64 = 18.0;
 const MARGIN: f64 = 24.0;
 /// The room above the initial state, for the arrow into it.
 const ENTRY: f64 = 26.0;
@@ -65,7 +65,8 @@ impl<'a> Drawing<'a> {
                 rooms[source].right += LOOP_REACH + label.left + label.right;
                 rooms[source].height = label.height.max(2.0 * RIM);
             } else {
-                wires.push(Wire { source, target, weight: link.heat * link.heat, label });
+                let (weight, in_tree) = (link.heat * link.heat, link.is_way_in);
+                wires.push(Wire { source, target, weight, in_tree, label });
             }
         }
         Self { scene, layout: arrange(&rooms, RIM, &wires) }
@@ -76,11 +77,16 @@ impl<'a> Drawing<'a> {
         Point { x: self.layout.size.x + 2.0 * MARGIN, y: self.layout.size.y + ENTRY + 2.0 * MARGIN }
     }
 
+    /// How far the initial state is from the left.
+    pub fn start_x(&self) -> f64 {
+        MARGIN + self.layout.nodes[0].x
+    }
+
     /// The start of a group that the HTML page can find by its edge's ends.
     fn open_edge(&self, f: &mut fmt::Formatter<'_>, link: &Link) -> fmt::Result {
         let [from, to] = [link.source, link.target].map(|node| self.scene.nodes[node].state);
         write!(f, r#"<g class="edge" data-from="{from}" data-to="{to}">"#)?;
-        write!(f, "<title>{from} to {to}: taken {:.3} times a trace</title>", link.flow)
+        write!(f, "<title>{from} to {to}: taken {} times a trace</title>", figure(link.flow))
     }
 }
 
@@ -162,13 +168,13 @@ fn label(f: &mut fmt::Formatter<'_>, link: &Link, centre: Point) -> fmt::Result 
     write!(f, r#"stroke-opacity="0.55"/>"#)?;
     for (index, (name, share)) in link.lines.iter().enumerate() {
         let (y, name, share) =
-            (top + 14.5 + LINE_HEIGHT * index as f64, markup(name), markup(share));
+            (top + 16.0 + LINE_HEIGHT * index as f64, markup(name), markup(share));
         // The left-to-right mark keeps the percentage after a name in Arabic or Hebrew.
         let mark = if name.is_ascii() { "" } else { "&#x200E;" };
         write!(f, r#"<text x="{x:.1}" y="{y:.1}" fill="{INK}">{name}{mark} "#)?;
         write!(
             f,
-            r#"<tspan dx="2" font-size="{SMALL_SIZE}" fill="{MUTED}">{share}</tspan></text>"#
+            r#"<tspan dx="3" font-size="{SMALL_SIZE}" fill="{MUTED}">{share}</tspan></text>"#
         )?;
     }
     Ok(())
@@ -185,8 +191,8 @@ fn entry(f: &mut fmt::Formatter<'_>, centre: Point) -> fmt::Result {
 fn state(f: &mut fmt::Formatter<'_>, node: &Node, centre: Point) -> fmt::Result {
     let (id, (fill, ink)) = (node.state.to_string(), node.colours());
     write!(f, r#"<g class="state" data-state="{id}" transform="translate({centre})">"#)?;
-    let (visits, stop) = (node.visits, markup(&percent(node.stop)));
-    write!(f, "<title>State {id}: {visits:.3} visits a trace, stops in {stop}</title>")?;
+    let (visits, stop) = (figure(node.visits), markup(&percent(node.stop)));
+    write!(f, "<title>State {id}: {visits} visits a trace, stops in {stop}</title>")?;
     let dashes = if node.goes_on { r#" stroke-dasharray="3 3""# } else { "" };
     write!(f, r#"<circle r="{RADIUS}" fill="{fill}" stroke="{MUTED}"{dashes}/>"#)?;
     if let Some(words) = node.stop_label() {
@@ -198,7 +204,7 @@ fn state(f: &mut fmt::Formatter<'_>, node: &Node, centre: Point) -> fmt::Result 
         write!(f, r#"<text x="{}" y="4" text-anchor="end" font-size="{SMALL_SIZE}" "#, -RIM - 4.0)?;
         write!(f, r#"fill="{STOP_TEXT}">{}</text>"#, markup(&words))?;
     }
-    let size = (1.7 * RADIUS / width(&id)).min(12.0);
+    let size = (1.7 * RADIUS / width(&id)).min(13.0);
     write!(f, r#"<text y="{:.1}" font-size="{size:.1}" font-weight="bold" "#, 0.36 * size)?;
     writeln!(f, r#"fill="{ink}">{id}</text></g>"#)
 }

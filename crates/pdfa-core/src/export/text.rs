@@ -40,19 +40,33 @@ pub fn percent(probability: f64) -> String {
         share @ ..0.995 => format!("{share:.2}%"),
         share @ ..9.95 => format!("{share:.1}%"),
         share @ ..99.5 => format!("{share:.0}%"),
-        share @ ..99.95 => format!("{share:.1}%"),
-        ..99.999_999_9 => ">99.9%".to_owned(),
+        ..99.999_999_9 => ">99%".to_owned(),
         _ => "100%".to_owned(),
     }
 }
 
-/// A count with its noun, such as "1 state" or "12,500 states".
-pub fn counted(count: usize, noun: &str) -> String {
+/// A number that is not negative, with about three digits.
+pub fn figure(number: f64) -> String {
+    match number {
+        f64::INFINITY => "∞".to_owned(),
+        ..=0.0 => "0".to_owned(),
+        ..0.001 | 1e9.. => format!("{number:.2e}"),
+        _ => format!("{number:.*}", (2.0 - (number + 1e-9).log10().floor()).max(0.0) as usize),
+    }
+}
+
+/// A count with commas, such as "12,500".
+pub fn grouped(count: usize) -> String {
     let mut digits = count.to_string();
     for at in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(at, ',');
     }
-    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+    digits
+}
+
+/// A count with its noun, such as "1 state" or "12,500 states".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// About how wide a text is in Helvetica or Arial, for a font of size 1.
@@ -83,8 +97,8 @@ mod tests {
 
     #[test]
     fn rounding_never_claims_certainty() {
-        let shown = [0.0, 1e-9, 0.0042, 0.042, 0.42, 0.997, 0.99999, 1.0].map(percent);
-        assert_eq!(shown, ["0%", "<0.01%", "0.42%", "4.2%", "42%", "99.7%", ">99.9%", "100%"]);
+        let shown = [0.0, 1e-9, 0.0042, 0.042, 0.42, 0.997, 1.0].map(percent);
+        assert_eq!(shown, ["0%", "<0.01%", "0.42%", "4.2%", "42%", ">99%", "100%"]);
         assert_eq!(counted(1_234_567, "state"), "1,234,567 states");
         assert_eq!(counted(100, "state"), "100 states");
     }

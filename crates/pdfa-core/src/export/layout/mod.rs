@@ -32,6 +32,8 @@ pub struct Wire {
     pub target: usize,
     /// From 0 to 1: how much it matters that this edge is short, straight and not crossed.
     pub weight: f64,
+    /// Whether it belongs to a tree that reaches every node from node 0.
+    pub in_tree: bool,
     pub label: Room,
 }
 
@@ -62,8 +64,7 @@ struct Grid {
     chains: Vec<Vec<usize>>,
 }
 
-/// Lays out round nodes with this radius. Node 0 goes on top, and each wire must start there or
-/// where an earlier wire ends. Earlier wires are likelier to point down.
+/// Lays out round nodes with this radius. Node 0 goes on top.
 pub fn arrange(nodes: &[Room], radius: f64, wires: &[Wire]) -> Layout {
     let mut grid = Grid::new(nodes, wires);
     order::untangle(&mut grid);
@@ -136,8 +137,14 @@ mod tests {
                 height: random.random_range(40.0..60.0),
             };
             let nodes: Vec<Room> = (0..count).map(|_| room()).collect();
-            let wire = |&(source, target)| Wire { source, target, weight: 0.5, label: room() };
-            let wires: Vec<Wire> = ends.iter().map(wire).collect();
+            let wire = |(&(source, target), index)| Wire {
+                source,
+                target,
+                weight: 0.5,
+                in_tree: index < count,
+                label: room(),
+            };
+            let wires: Vec<Wire> = ends.iter().zip(1..).map(wire).collect();
 
             let layout = arrange(&nodes, 20.0, &wires);
             let labels = layout.wires.iter().zip(&wires).map(|(laid, wire)| (laid.0, wire.label));

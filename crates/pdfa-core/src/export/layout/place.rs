@@ -6,7 +6,7 @@ use super::{Grid, Point, Room, Slot};
 const GAP: f64 = 18.0;
 const LINE_GAP: f64 = 11.0;
 /// The least and the most space between two rows.
-const ROW_GAP: (f64, f64) = (20.0, 90.0);
+const ROW_GAP: (f64, f64) = (18.0, 90.0);
 /// Slots times rounds.
 const EFFORT: usize = 1_000_000;
 /// The farthest that a slot is pulled in one round.
@@ -37,7 +37,7 @@ fn down(grid: &Grid, xs: &[f64]) -> (Vec<f64>, f64) {
             }
         }
         // Edges that run far sideways need more room, or they would lie flat.
-        let gap = if ys.is_empty() { 0.0 } else { (0.13 * reach).clamp(ROW_GAP.0, ROW_GAP.1) };
+        let gap = if ys.is_empty() { 0.0 } else { (0.15 * reach).clamp(ROW_GAP.0, ROW_GAP.1) };
         ys.push(bottom + gap + height / 2.0);
         bottom += gap + height;
     }

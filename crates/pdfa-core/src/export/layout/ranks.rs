@@ -5,23 +5,29 @@ use super::Wire;
 /// A wire with less than this share of its target's weight does not push the target down.
 const SAY: f64 = 0.1;
 
-/// Each node's layer. A wire points down unless it is light, or closes a cycle of earlier ones.
+/// Each node's layer. The wires of the tree point down. So do the others, heaviest first, unless
+/// they are light or would close a cycle.
 pub fn ranks(count: usize, wires: &[Wire]) -> Vec<usize> {
     let mut inflow = vec![0.0; count];
     wires.iter().for_each(|wire| inflow[wire.target] += wire.weight);
+    let mut wires = wires.to_vec();
+    wires.sort_by(|a, b| b.in_tree.cmp(&a.in_tree).then(b.weight.total_cmp(&a.weight)));
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); count];
-    let mut ranks = vec![0; count];
-    for wire in wires.iter().filter(|wire| wire.target != 0) {
-        let is_first = ranks[wire.target] == 0;
+    let mut parents = vec![0; count];
+    for wire in wires {
         let matters = wire.weight >= SAY * inflow[wire.target];
-        if is_first || (matters && !reaches(&children, wire.target, wire.source)) {
+        if wire.in_tree || (matters && !reaches(&children, wire.target, wire.source)) {
             children[wire.source].push(wire.target);
-            let mut pushed = vec![(wire.target, ranks[wire.source] + 1)];
-            while let Some((node, rank)) = pushed.pop() {
-                if ranks[node] < rank {
-                    ranks[node] = rank;
-                    pushed.extend(children[node].iter().map(|&child| (child, rank + 1)));
-                }
+            parents[wire.target] += 1;
+        }
+    }
+    let (mut ranks, mut ready) = (vec![0; count], vec![0]);
+    while let Some(node) = ready.pop() {
+        for &child in &children[node] {
+            ranks[child] = ranks[child].max(ranks[node] + 1);
+            parents[child] -= 1;
+            if parents[child] == 0 {
+                ready.push(child);
             }
         }
     }

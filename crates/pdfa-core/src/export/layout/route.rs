@@ -68,7 +68,7 @@ fn inner_handle(previous: Point, here: Point, next: Point) -> Point {
     }
     let (before, after) = ((here.x - previous.x) / rise, (next.x - here.x) / fall);
     let slope = if before * after > 0.0 { 2.0 * before * after / (before + after) } else { 0.0 };
-    here.moved(Point { x: slope, y: 1.0 }, 0.45 * fall)
+    here.moved(Point { x: slope.clamp(-1.5, 1.5), y: 1.0 }, 0.55 * fall)
 }
 
 /// For each wire, the directions in which it leaves the centres of its source and its target.

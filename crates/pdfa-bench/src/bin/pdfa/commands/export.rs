@@ -34,6 +34,9 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
+    /// One page on which to explore the model
+    #[value(alias = "htm")]
+    Html,
     /// A picture
     Svg,
     /// A picture for Graphviz to lay out
@@ -66,6 +69,7 @@ impl Args {
         };
         output.write(|out| {
             match format {
+                Format::Html => picture()?.write_html(&self.title(), out)?,
                 Format::Svg => picture()?.write_svg(out)?,
                 Format::Dot => picture()?.write_dot(out)?,
                 Format::Prism => listing()?.write_prism(out)?,
@@ -84,6 +88,11 @@ impl Args {
         Ok(())
     }
 
+    /// The model file's name, without the folders, which a page that is shared should not give away.
+    fn title(&self) -> String {
+        input::name(self.model.file_name().map_or(&self.model, Path::new))
+    }
+
     fn format(&self) -> Result<Format, Usage> {
         let extension = self.output.as_deref().and_then(Path::extension);
         let by_extension = extension.and_then(|name| Format::from_str(name.to_str()?, true).ok());
@@ -95,7 +104,7 @@ impl Args {
     }
 
     fn check_options(&self, format: Format) -> Result<(), Usage> {
-        let is_laid_out = matches!(format, Format::Svg);
+        let is_laid_out = matches!(format, Format::Html | Format::Svg);
         let problem = match self.max_edges {
             _ if self.symbol_table.is_some() && format != Format::Openfst => {
                 "--symbol-table is only for --to openfst".to_owned()
