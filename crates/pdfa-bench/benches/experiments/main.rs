@@ -1,5 +1,6 @@
 //! The experiments behind `cargo xtask bench`. Each suite measures, and returns tables.
 
+mod aalpy;
 mod analysis;
 mod omit_zero;
 mod plot;
@@ -18,8 +19,12 @@ use table::Table;
 
 type Suite = fn(&Context) -> Result<Vec<Table>>;
 
-const SUITES: &[(&str, Suite)] =
-    &[("analysis", analysis::run), ("omit-zero", omit_zero::run), ("sq", sq::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("aalpy", aalpy::run),
+    ("analysis", analysis::run),
+    ("omit-zero", omit_zero::run),
+    ("sq", sq::run),
+];
 
 #[derive(Parser)]
 struct Args {
