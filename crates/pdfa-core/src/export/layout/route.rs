@@ -50,7 +50,7 @@ pub fn curves(grid: &Grid, centres: &[Point], radius: f64) -> Vec<Curve> {
             match at {
                 0 => here.moved(out, reach),
                 _ if at == last => here.moved(back, reach),
-                _ => inner_handle(points[2 * at - other], here, there),
+                _ => inner_handle(points[2 * at - other], here, there, at == 1),
             }
         };
         let piece = |at: usize| [handle(at, at + 1), handle(at + 1, at), points[at + 1]];
@@ -61,14 +61,16 @@ pub fn curves(grid: &Grid, centres: &[Point], radius: f64) -> Vec<Curve> {
 
 /// The handle at `here` on the way to `next`. Its slope is the harmonic mean of those on either
 /// side, so that the curve does not swing out past its points.
-fn inner_handle(previous: Point, here: Point, next: Point) -> Point {
+fn inner_handle(previous: Point, here: Point, next: Point, is_label: bool) -> Point {
     let (rise, fall) = (here.y - previous.y, next.y - here.y);
     if rise * fall <= 0.0 {
         return Point { x: here.x + 0.5 * (next.x - here.x), y: here.y };
     }
     let (before, after) = ((here.x - previous.x) / rise, (next.x - here.x) / fall);
     let slope = if before * after > 0.0 { 2.0 * before * after / (before + after) } else { 0.0 };
-    here.moved(Point { x: slope.clamp(-1.5, 1.5), y: 1.0 }, 0.55 * fall)
+    // An edge crosses its label steeply, to stay clear of the labels beside it.
+    let (slope, share) = if is_label { (slope.clamp(-1.5, 1.5), 0.55) } else { (slope, 0.35) };
+    here.moved(Point { x: slope, y: 1.0 }, share * fall)
 }
 
 /// For each wire, the directions in which it leaves the centres of its source and its target.
