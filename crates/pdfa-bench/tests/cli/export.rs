@@ -32,6 +32,8 @@ fn mistakes_leave_the_output_alone() {
     folder.fails("export m.json -o old.svg --to prism --max-edges 5", 2, &["only for pictures"]);
     folder.fails("export m.json -o old.svg --to openfst --symbol-table old.svg", 2, &["twice"]);
     folder.fails("export bad.json -o old.svg", 1, &["bad.json"]);
+    folder.write("long.json", TWO_STATES.replace("\"a\"", &format!("\"{}\"", "a".repeat(5_000))));
+    folder.fails("export long.json -o old.svg --to openfst", 1, &["4000 bytes"]);
     assert_eq!(folder.read("old.svg"), "old");
 }
 

@@ -4,15 +4,24 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::Listing;
+use super::text::{IN_LABEL, short};
 use crate::escape::escape_also;
 
 const EPSILON: &str = "<eps>";
+/// `fstcompile` silently stops at a line of 8,096 bytes, and an arc's line has two labels.
+const MAX_LABEL_BYTES: usize = 4_000;
 
 impl Listing<'_> {
     /// Writes a transducer in the log semiring, with equal input and output labels. `fstcompile`
     /// also needs the table from [`write_openfst_symbols`](Self::write_openfst_symbols).
     pub fn write_openfst(&self, out: &mut impl Write) -> io::Result<()> {
         let labels: Vec<_> = self.model.alphabet().names().map(label).collect();
+        if let Some(long) = labels.iter().find(|label| label.len() > MAX_LABEL_BYTES) {
+            let name = short(long, IN_LABEL);
+            let problem =
+                format!("the symbol {name} is past OpenFst's limit of {MAX_LABEL_BYTES} bytes");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
         let weight = |probability: f64| probability.ln().abs();
         for row in self.rows() {
             for edge in &row.edges {

@@ -78,7 +78,9 @@ impl<'a> Picture<'a> {
         let mut opened = 0;
         loop {
             if let Some(&state) = self.states.get(opened) {
-                for (place, target, probability) in self.ways_on(state) {
+                for (place, target, probability) in
+                    self.ways_on(state).into_iter().take(limit.saturating_add(1))
+                {
                     let leads = place == 0 && probability > self.model.stop(state);
                     let bonus = if leads { CONTINUATION_BONUS } else { 1.0 };
                     // The bits of a number that is not negative sort as the number does.

@@ -1,7 +1,7 @@
 //! What a picture says at one level of detail: the words and colours that DOT and SVG share.
 
 use super::picture::{Arrow, Picture};
-use super::text::{counted, percent, short};
+use super::text::{IN_LABEL, counted, percent, short};
 use crate::StateId;
 
 pub const INK: &str = "#1c2733";
@@ -110,7 +110,7 @@ impl Picture<'_> {
         let worthy = arrow.transitions.partition_point(|edge| edge.probability >= least).max(1);
         let (named, others) =
             arrow.transitions.split_at(if worthy > LABEL_LINES { LABEL_LINES - 1 } else { worthy });
-        let name = |symbol| short(self.model.alphabet().name(symbol));
+        let name = |symbol| short(self.model.alphabet().name(symbol), IN_LABEL);
         let mut lines: Vec<_> =
             named.iter().map(|edge| (name(edge.symbol), percent(edge.probability))).collect();
         let rest: f64 = others.iter().map(|edge| edge.probability).sum();

@@ -2,11 +2,12 @@
 
 use crate::escape::escape_also;
 
-/// The most characters of a name that a label shows.
-const LONGEST_LABEL: usize = 32;
+/// The most characters of a name that a label shows, and that a list on the page shows.
+pub const IN_LABEL: usize = 32;
+pub const IN_LIST: usize = 200;
 
 /// A name with nothing invisible in it. Spaces between words stay, and those at the ends show as ␣.
-pub fn visible(name: &str) -> String {
+fn visible(name: &str) -> String {
     // XML forbids the last two, and the others would reorder the text around the name.
     let unfit = |_, c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
     let spaced = escape_also(name, unfit).replace("<0x20>", " ");
@@ -17,13 +18,13 @@ pub fn visible(name: &str) -> String {
 }
 
 /// Like [`visible`], with the middle of a long name left out.
-pub fn short(name: &str) -> String {
+pub fn short(name: &str, longest: usize) -> String {
     let characters: Vec<char> = visible(name).chars().collect();
-    if characters.len() <= LONGEST_LABEL {
+    if characters.len() <= longest {
         return characters.iter().collect();
     }
-    let tail = &characters[characters.len() - LONGEST_LABEL / 3..];
-    let head = &characters[..LONGEST_LABEL - tail.len() - 1];
+    let tail = &characters[characters.len() - longest / 3..];
+    let head = &characters[..longest - tail.len() - 1];
     head.iter().chain(&['…']).chain(tail).collect()
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::trace::TraceRow;
 use crate::export::Picture;
-use crate::export::text::{counted, figure, percent, visible};
+use crate::export::text::{IN_LIST, counted, figure, percent, short};
 use crate::{Outcome, Pdfa, Sampler, StateId, Symbol, seeded};
 
 const LISTED_OUTCOMES: usize = 12;
@@ -79,7 +79,7 @@ fn outcomes(model: &Pdfa, state: StateId) -> Vec<OutcomeRow> {
         Outcome::Stop => row("stop", "stop".to_owned(), probability, None),
         Outcome::Symbol(symbol) => {
             let target = model.step(state, symbol).map(|edge| edge.target.index());
-            row("", visible(model.alphabet().name(symbol)), probability, target)
+            row("", short(model.alphabet().name(symbol), IN_LIST), probability, target)
         }
     };
     let rest = (!others.is_empty()).then(|| {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::export::text::{percent, visible};
+use crate::export::text::{IN_LIST, percent, short};
 use crate::{Pdfa, Symbol};
 
 /// The most symbols shown on each side of the marked place, or twice that from the start.
@@ -35,7 +35,7 @@ impl TraceRow {
         probability *= if ends { model.stop(state) } else { 1.0 };
         let start = here.map_or(0, |here| here.saturating_sub(CONTEXT));
         let end = trace.len().min(start + 2 * CONTEXT);
-        let name = |&symbol: &Symbol| visible(model.alphabet().name(symbol));
+        let name = |&symbol: &Symbol| short(model.alphabet().name(symbol), IN_LIST);
         Self {
             symbols: trace[start..end].iter().map(name).collect(),
             path: path[start..=end].to_vec(),
