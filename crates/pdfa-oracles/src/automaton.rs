@@ -62,6 +62,10 @@ impl<P: Borrow<Pdfa>> LanguageModel for AutomatonModel<P> {
         Ok(states.into_iter().map(|state| Some(self.model.borrow().distribution(state?))).collect())
     }
 
+    fn answer_key(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<usize> {
+        self.state(prefixes, prefix).map(StateId::index)
+    }
+
     fn guide(&mut self) -> Option<&mut dyn Guide> {
         Some(&mut **self.guide.as_mut()?)
     }

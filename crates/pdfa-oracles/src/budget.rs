@@ -27,7 +27,7 @@ impl Interrupt {
 pub struct Budget {
     /// States in the result.
     pub states: Option<usize>,
-    /// Distinct prefixes that the model evaluates.
+    /// Distinct prefixes that the model evaluates. With none given, a run ends at 100 million.
     pub queries: Option<usize>,
     /// Probabilities held in memory, over all the distinct answers, at 16 bytes each. This is
     /// checked between batches, and is what binds when the alphabet is a whole vocabulary.

@@ -12,6 +12,9 @@ use crate::{Budget, Halt, LanguageModel, Limit, ModelError, PrefixId, PrefixTrie
 /// The most prefixes that a model is asked about at once.
 pub const MAX_BATCH: usize = 256;
 
+/// Keeps a run with no budget of queries to a few gigabytes.
+const MAX_QUERIES: usize = 100_000_000;
+
 pdfa_core::define_id! {
     /// One of the distinct answers in a [`PrefixCache`].
     pub struct AnswerId
@@ -40,6 +43,7 @@ pub struct PrefixCache<'m> {
     slots: Vec<Slot>,
     answers: Vec<Option<Distribution>>,
     by_content: HashTable<AnswerId>,
+    by_key: Vec<Option<AnswerId>>,
     hasher: RandomState,
     probabilities: usize,
     queries: usize,
@@ -59,6 +63,7 @@ impl<'m> PrefixCache<'m> {
             slots: Vec::new(),
             answers: vec![None],
             by_content: HashTable::new(),
+            by_key: Vec::new(),
             hasher: RandomState::default(),
             probabilities: 0,
             queries: 0,
@@ -146,16 +151,32 @@ impl<'m> PrefixCache<'m> {
                 rest = later;
             }
             batch.iter().for_each(|prefix| self.slots[prefix.index()] = Slot::Unasked);
-            let answers = self.evaluate(&batch)?;
-            for ((&prefix, &defined), answer) in batch.iter().zip(&defined).zip(answers) {
-                let answer = match answer {
-                    Some(distribution) => self.store(distribution),
-                    None if defined => return Err(self.dead_end(prefix).into()),
-                    None => NOTHING,
-                };
-                self.slots[prefix.index()] = Slot::Answered { answer, defined };
-                self.undefined_queries += usize::from(!defined);
+            self.answer_batch(&batch, &defined)?;
+        }
+        Ok(())
+    }
+
+    fn answer_batch(&mut self, batch: &[PrefixId], defined: &[bool]) -> Result<(), Halt> {
+        let key = |&prefix: &PrefixId| self.model.answer_key(&self.trie, prefix);
+        let keys: Vec<Option<usize>> = batch.iter().map(key).collect();
+        let known = |key: &Option<usize>| *self.by_key.get((*key)?)?;
+        let known: Vec<Option<AnswerId>> = keys.iter().map(known).collect();
+        let unknown = batch.iter().zip(&known).filter(|pair| pair.1.is_none());
+        let mut fresh =
+            self.evaluate(&unknown.map(|pair| *pair.0).collect::<Vec<_>>())?.into_iter();
+        for (at, (&prefix, &defined)) in batch.iter().zip(defined).enumerate() {
+            self.queries += usize::from(known[at].is_some());
+            self.undefined_queries += usize::from(!defined);
+            let answer = known[at]
+                .unwrap_or_else(|| fresh.next().flatten().map_or(NOTHING, |next| self.store(next)));
+            if answer == NOTHING && defined {
+                return Err(self.dead_end(prefix).into());
             }
+            if let Some(key) = keys[at] {
+                self.by_key.resize(self.by_key.len().max(key + 1), None);
+                self.by_key[key] = Some(answer);
+            }
+            self.slots[prefix.index()] = Slot::Answered { answer, defined };
         }
         Ok(())
     }
@@ -163,8 +184,7 @@ impl<'m> PrefixCache<'m> {
     /// How many prefixes the next batch may have.
     fn room(&self) -> Result<usize, Limit> {
         self.budget.check_clock()?;
-        let queries =
-            self.budget.queries.map_or(MAX_BATCH, |most| most.saturating_sub(self.queries));
+        let queries = self.budget.queries.unwrap_or(MAX_QUERIES).saturating_sub(self.queries);
         match self.budget.probabilities {
             _ if queries == 0 => Err(Limit::Queries),
             Some(most) if self.probabilities >= most => Err(Limit::Probabilities),

@@ -99,6 +99,14 @@ pub trait LanguageModel {
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError>;
 
+    /// A small number that prefixes share only if their answers are the same, for a model that can
+    /// tell cheaply. A [`PrefixCache`](crate::PrefixCache) then takes that answer from its own
+    /// store, which spares copying a large one. The prefix still counts as a query.
+    fn answer_key(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<usize> {
+        _ = (prefixes, prefix);
+        None
+    }
+
     /// The guide that the model keeps to, if it has one. A wrapper passes this on.
     fn guide(&mut self) -> Option<&mut dyn Guide> {
         None
@@ -147,6 +155,10 @@ macro_rules! forward_through {
                 queries: &[Query<'_>],
             ) -> Result<Vec<Option<Distribution>>, ModelError> {
                 (**self).evaluate(prefixes, queries)
+            }
+
+            fn answer_key(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<usize> {
+                (**self).answer_key(prefixes, prefix)
             }
 
             fn guide(&mut self) -> Option<&mut dyn Guide> {

@@ -76,7 +76,8 @@ pub struct Args {
     /// Compare only this many symbols of each draw
     #[arg(long, value_name = "N", default_value_t = SampledEquivalence::MAX_LENGTH, help_heading = CHECKS)]
     max_length: usize,
-    /// About how many more prefixes to ask about, to measure L1 [default: a tenth as many, and at least 200]
+    /// About how many more prefixes to ask about, to measure L1 [default: as many again, or a
+    /// tenth if a budget ran out; at least 200]
     #[arg(long, value_name = "N", help_heading = CHECKS)]
     fidelity_queries: Option<usize>,
 }
@@ -219,8 +220,9 @@ impl Args {
             ..Budget::default()
         };
         signals::next_raises(&clock.interrupt);
+        let share = if matches!(extraction.status, Status::Budget(_)) { 10 } else { 1 };
         let queries =
-            self.fidelity_queries.unwrap_or((extraction.statistics.queries / 10).max(200));
+            self.fidelity_queries.unwrap_or((extraction.statistics.queries / share).max(200));
         let bar = terminal::progress("measuring L1", None);
         bar.tick();
         Ok(Fidelity::against_model(&extraction.model, cache, queries, clock, self.seed)?)
