@@ -73,7 +73,7 @@ pub enum StateFault {
 /// # Ok::<(), pdfa_core::InvalidModel>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct PdfaBuilder(Pdfa);
+pub struct PdfaBuilder(pub(crate) Pdfa);
 
 impl PdfaBuilder {
     /// No states yet. The first one added is initial, and the separator is a space.

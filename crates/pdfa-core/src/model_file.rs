@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Write};
 
-use serde::de::{MapAccess, Visitor};
+use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::anomaly::RuleFile;
@@ -70,8 +70,8 @@ struct File<'a> {
     separator: Option<String>,
     anomaly: Option<RuleFile>,
     initial: u32,
-    #[serde(borrow)]
-    states: Vec<State<'a>>,
+    #[serde(deserialize_with = "states")]
+    states: PdfaBuilder,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +91,55 @@ struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 #[serde(expecting = "[probability, state]")]
 struct Link(f64, u32);
 
+/// The states, put on flat tables as they come. The alphabet may come later in the file, so until
+/// then the symbols are numbered as they are met.
+fn states<'de, D: Deserializer<'de>>(json: D) -> Result<PdfaBuilder, D::Error> {
+    struct States;
+    impl<'de> Visitor<'de> for States {
+        type Value = PdfaBuilder;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("an array of states")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut states: A) -> Result<PdfaBuilder, A::Error> {
+            let (mut builder, mut met) =
+                (PdfaBuilder::new(Alphabet::default()), Alphabet::default());
+            while let Some(State { stop, next, backoff }) = states.next_element()? {
+                let edges = next.into_iter().map(|(Name(name), Link(probability, target))| Edge {
+                    symbol: met.intern(&name),
+                    target: state_id(target),
+                    probability,
+                });
+                let backoff =
+                    backoff.map(|link| Backoff { weight: link.0, target: state_id(link.1) });
+                builder.add_state(stop, edges, backoff);
+            }
+            builder.0.alphabet = met;
+            Ok(builder)
+        }
+    }
+    json.deserialize_seq(States)
+}
+
+/// Renumbers the symbols as the file's alphabet has them.
+fn adopt(model: &mut Pdfa, alphabet: Alphabet) -> Result<(), InvalidModel> {
+    let renamed: Vec<_> = model.alphabet.names().map(|name| alphabet.get(name)).collect();
+    for state in model.states() {
+        let row =
+            &mut model.edges[model.row_starts[state.index()]..model.row_starts[state.index() + 1]];
+        for edge in &mut *row {
+            edge.symbol = renamed[edge.symbol.index()].ok_or_else(|| {
+                let fault = StateFault::UnknownSymbol(model.alphabet.name(edge.symbol).to_owned());
+                InvalidModel::State { state, fault }
+            })?;
+        }
+        row.sort_unstable_by_key(|edge| edge.symbol);
+    }
+    model.alphabet = alphabet;
+    Ok(())
+}
+
 /// An object's entries as they come, so that a repeated key is noticed later.
 fn entries<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<(Name<'de>, Link)>, D::Error> {
     struct Entries;
@@ -102,7 +151,11 @@ fn entries<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<(Name<'de>, Link)>,
         }
 
         fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+            let mut entries = Vec::with_capacity(24);
+            while let Some(entry) = map.next_entry()? {
+                entries.push(entry);
+            }
+            Ok(entries)
         }
     }
     json.deserialize_map(Entries)
@@ -134,29 +187,19 @@ fn state_id(number: u32) -> StateId {
 impl Pdfa {
     /// Reads a model file.
     pub fn from_json(bytes: &[u8]) -> Result<Self, ModelFileError> {
-        let file: File<'_> =
-            serde_json::from_slice(bytes).map_err(|error| explain(bytes, error))?;
+        // Text that is known to be UTF-8 parses faster, and the other parser says where it is not.
+        let file = str::from_utf8(bytes)
+            .map_or_else(|_| serde_json::from_slice(bytes), serde_json::from_str);
+        let file: File<'_> = file.map_err(|error| explain(bytes, error))?;
         check_header(&file.format, file.version)?;
         let mut alphabet = Alphabet::new(file.alphabet.iter().map(|name| &name.0))?;
         for (name, text) in file.texts {
             let symbol = alphabet.get(&name).ok_or(ModelFileError::UnknownText(name))?;
             alphabet.unusual_texts.insert(symbol, text);
         }
-        let mut builder = PdfaBuilder::new(alphabet);
+        let mut builder = file.states;
+        adopt(&mut builder.0, alphabet)?;
         builder.set_initial(state_id(file.initial));
-        let mut edges = Vec::new();
-        for (index, state) in file.states.into_iter().enumerate() {
-            for (Name(name), Link(probability, target)) in state.next {
-                let symbol = builder.alphabet().get(&name).ok_or_else(|| InvalidModel::State {
-                    state: StateId::new(index),
-                    fault: StateFault::UnknownSymbol(name.into_owned()),
-                })?;
-                edges.push(Edge { symbol, target: state_id(target), probability });
-            }
-            let backoff =
-                state.backoff.map(|link| Backoff { weight: link.0, target: state_id(link.1) });
-            builder.add_state(state.stop, edges.drain(..), backoff);
-        }
         let rule = file.anomaly.map(|rule| rule.check(builder.alphabet())).transpose();
         let model = builder.build()?.with_anomaly_rule(rule.map_err(ModelFileError::AnomalyRule)?);
         Ok(match file.separator {

@@ -57,6 +57,8 @@ pub(crate) struct Sifter<'m> {
     pub parked: usize,
     pub algorithm: Algorithm,
     room: Room,
+    /// Scratch space for a probe.
+    symbols: Vec<Symbol>,
 }
 
 impl<'m> Sifter<'m> {
@@ -77,8 +79,18 @@ impl<'m> Sifter<'m> {
         let hypothesis =
             Hypothesis::new(if algorithm == Algorithm::Qnt { Scope::All } else { Scope::Defined });
         let (tree, states, edges) = (Tree::new(), Vec::new(), Vec::new());
-        let mut sifter =
-            Self { teacher, tree, hypothesis, states, edges, frontier, parked: 0, algorithm, room };
+        let mut sifter = Self {
+            teacher,
+            tree,
+            hypothesis,
+            states,
+            edges,
+            frontier,
+            parked: 0,
+            algorithm,
+            room,
+            symbols: Vec::new(),
+        };
         sifter.room.take(GuideState::START);
         sifter.tree.add_leaf(Tree::ROOT, (class, GuideState::START));
         sifter.add_state(PrefixTrie::ROOT, GuideState::START, 0.0)?;
@@ -145,18 +157,17 @@ impl<'m> Sifter<'m> {
                 cache.child(self.hypothesis.access(notes.source), self.hypothesis.symbol(edge));
             Probes { string, latest: string, latest_suffix: PrefixTrie::ROOT }
         });
-        probes.latest = match self.tree.suffixes.split_last(suffix) {
-            _ if suffix == probes.latest_suffix => probes.latest,
-            Some((parent, symbol)) if parent == probes.latest_suffix => {
-                cache.child(probes.latest, symbol)
-            }
-            _ => {
-                let symbols = self.tree.suffixes.symbols(suffix);
-                symbols
-                    .into_iter()
-                    .fold(probes.string, |prefix, symbol| cache.child(prefix, symbol))
-            }
-        };
+        // The latest probe is most often a prefix of the next one.
+        let mut known = suffix;
+        while let Some((parent, symbol)) = self.tree.suffixes.split_last(known)
+            && known != probes.latest_suffix
+        {
+            self.symbols.push(symbol);
+            known = parent;
+        }
+        let start = if known == probes.latest_suffix { probes.latest } else { probes.string };
+        probes.latest =
+            self.symbols.drain(..).rev().fold(start, |prefix, symbol| cache.child(prefix, symbol));
         probes.latest_suffix = suffix;
         *probes
     }

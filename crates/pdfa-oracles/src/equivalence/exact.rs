@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use pdfa_core::{Pdfa, StateId, Symbol};
 
-use super::{Counterexample, EquivalenceOracle, Hypothesis, Scope, Verdict};
+use super::{Counterexample, EdgeId, EquivalenceOracle, Hypothesis, Scope, Verdict};
 use crate::{AutomatonModel, ClassId, Halt, Teacher};
 
 /// A state of the target, or `None` for a string that has left it.
@@ -19,6 +19,10 @@ pub struct ExactEquivalence<'t> {
     target: &'t Pdfa,
     positions: AutomatonModel<&'t Pdfa>,
     classes: Vec<Option<ClassId>>,
+    /// Where each state's access string leads in the target.
+    anchors: Vec<Position>,
+    /// Each edge in scope, with its source and where its string leads in the target.
+    edges: Vec<(EdgeId, StateId, Position)>,
 }
 
 /// A pair of states in a breadth-first search, and the way there.
@@ -31,22 +35,17 @@ struct Visit {
 }
 
 /// What the searches of one sweep share.
-struct Sweep<'a> {
-    hypothesis: &'a Hypothesis,
-    /// Where each state's access string leads in the target.
-    anchors: Vec<Position>,
+#[derive(Default)]
+struct Sweep {
     seen: HashSet<(StateId, Position)>,
     queue: Vec<Visit>,
 }
 
 impl<'t> ExactEquivalence<'t> {
-    /// An oracle for one run of a learner.
+    /// An oracle for one run of a learner, whose hypothesis only gains states.
     pub fn new(target: &'t Pdfa) -> Self {
-        Self {
-            target,
-            positions: AutomatonModel::new(target),
-            classes: vec![None; target.state_count()],
-        }
+        let (positions, classes) = (AutomatonModel::new(target), vec![None; target.state_count()]);
+        Self { target, positions, classes, anchors: Vec::new(), edges: Vec::new() }
     }
 
     fn class(&mut self, position: Position, teacher: &mut Teacher<'_>) -> ClassId {
@@ -56,28 +55,34 @@ impl<'t> ExactEquivalence<'t> {
         })
     }
 
-    /// The pairs that follow a pair, leaving out those that are some search's start.
-    fn successors<'a>(
+    /// A state's edges that are in scope from a position, and the position after each.
+    fn steps<'a>(
         &self,
         hypothesis: &'a Hypothesis,
-        anchors: &'a [Position],
-        (state, position): (StateId, Position),
-        previous: Option<usize>,
-    ) -> impl Iterator<Item = Visit> + use<'a, 't> {
+        state: StateId,
+        position: Position,
+    ) -> impl Iterator<Item = (EdgeId, Position)> + use<'a, 't> {
         let target = self.target;
+        let follows_zeros = hypothesis.scope() == Scope::All;
         hypothesis.edges(state).filter_map(move |edge| {
-            let (symbol, state) = (hypothesis.symbol(edge), hypothesis.target(edge)?);
-            let step = position.and_then(|position| target.step(position, symbol));
-            let in_scope =
-                hypothesis.scope() == Scope::All || step.is_some_and(|step| step.probability > 0.0);
-            let position = step.map(|step| step.target);
-            (in_scope && anchors[state.index()] != position).then_some(Visit {
-                state,
-                position,
-                symbol,
-                previous,
-            })
+            let step = position.and_then(|position| target.step(position, hypothesis.symbol(edge)));
+            let in_scope = follows_zeros || step.is_some_and(|step| step.probability > 0.0);
+            in_scope.then_some((edge, step.map(|step| step.target)))
         })
+    }
+
+    /// The pair after an edge, unless it is a state with its own anchor: what follows that is
+    /// searched from the state's own edges.
+    fn visit(
+        &self,
+        hypothesis: &Hypothesis,
+        edge: EdgeId,
+        position: Position,
+        previous: Option<usize>,
+    ) -> Option<Visit> {
+        let state =
+            hypothesis.target(edge).filter(|state| self.anchors[state.index()] != position)?;
+        Some(Visit { state, position, symbol: hypothesis.symbol(edge), previous })
     }
 
     /// The symbols from `start` to the nearest pair whose classes differ. Pairs that an earlier
@@ -85,28 +90,46 @@ impl<'t> ExactEquivalence<'t> {
     /// counterexample already.
     fn search(
         &mut self,
-        sweep: &mut Sweep<'_>,
+        Sweep { seen, queue }: &mut Sweep,
         start: Visit,
+        hypothesis: &Hypothesis,
         teacher: &mut Teacher<'_>,
     ) -> Option<Vec<Symbol>> {
-        let Sweep { hypothesis, anchors, seen, queue } = sweep;
         queue.clear();
         queue.push(start);
-        let mut next = 0;
-        while let Some(&visit) = queue.get(next) {
-            let pair = (visit.state, visit.position);
-            if self.class(visit.position, teacher) != hypothesis.class(visit.state) {
-                let path = std::iter::successors(Some(visit), |visit| Some(queue[visit.previous?]));
-                let mut symbols: Vec<Symbol> = path.map(|visit| visit.symbol).collect();
-                symbols.reverse();
-                return Some(symbols);
+        let (mut checked, mut expanded) = (0, 0);
+        loop {
+            for &visit in &queue[checked..] {
+                if self.class(visit.position, teacher) != hypothesis.class(visit.state) {
+                    let path =
+                        std::iter::successors(Some(visit), |visit| Some(queue[visit.previous?]));
+                    let mut symbols: Vec<Symbol> = path.map(|visit| visit.symbol).collect();
+                    symbols.reverse();
+                    return Some(symbols);
+                }
             }
-            if seen.insert(pair) {
-                queue.extend(self.successors(hypothesis, anchors, pair, Some(next)));
+            checked = queue.len();
+            let Visit { state, position, .. } = *queue.get(expanded)?;
+            if seen.insert((state, position)) {
+                let steps = self.steps(hypothesis, state, position);
+                queue.extend(steps.filter_map(|(edge, after)| {
+                    self.visit(hypothesis, edge, after, Some(expanded))
+                }));
             }
-            next += 1;
+            expanded += 1;
         }
-        None
+    }
+
+    /// Finds the new states in the target.
+    fn catch_up(&mut self, hypothesis: &Hypothesis, teacher: &Teacher<'_>) {
+        for state in hypothesis.states().skip(self.anchors.len()) {
+            let anchor = self.positions.state(teacher.cache.trie(), hypothesis.access(state));
+            self.anchors.push(anchor);
+            if hypothesis.scope() == Scope::All || hypothesis.class(state) != ClassId::NOTHING {
+                let steps = self.steps(hypothesis, state, anchor);
+                self.edges.extend(steps.map(|(edge, after)| (edge, state, after)));
+            }
+        }
     }
 }
 
@@ -120,24 +143,17 @@ impl EquivalenceOracle for ExactEquivalence<'_> {
         hypothesis: &Hypothesis,
         teacher: &mut Teacher<'_>,
     ) -> Result<Verdict, Halt> {
-        let anchor = |state| self.positions.state(teacher.cache.trie(), hypothesis.access(state));
-        let anchors = hypothesis.states().map(anchor).collect();
-        let mut sweep = Sweep { hypothesis, anchors, seen: HashSet::new(), queue: Vec::new() };
+        self.catch_up(hypothesis, teacher);
+        let (mut sweep, mut counterexamples) = (Sweep::default(), Vec::new());
         let mut refuted = vec![false; hypothesis.state_count()];
-        let (mut counterexamples, mut starts) = (Vec::new(), Vec::new());
-        for from in hypothesis.states() {
-            if hypothesis.scope() == Scope::Defined && hypothesis.class(from) == ClassId::NOTHING {
-                continue;
-            }
-            let pair = (from, sweep.anchors[from.index()]);
-            starts.extend(self.successors(hypothesis, &sweep.anchors, pair, None));
-            for start in starts.drain(..) {
-                if !refuted[start.state.index()]
-                    && let Some(suffix) = self.search(&mut sweep, start, teacher)
-                {
-                    refuted[start.state.index()] = true;
-                    counterexamples.push(Counterexample { from, suffix });
-                }
+        for at in 0..self.edges.len() {
+            let (edge, from, position) = self.edges[at];
+            if let Some(start) = self.visit(hypothesis, edge, position, None)
+                && !refuted[start.state.index()]
+                && let Some(suffix) = self.search(&mut sweep, start, hypothesis, teacher)
+            {
+                refuted[start.state.index()] = true;
+                counterexamples.push(Counterexample { from, suffix });
             }
         }
         Ok(if counterexamples.is_empty() {
