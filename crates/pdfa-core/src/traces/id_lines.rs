@@ -6,12 +6,12 @@ use hashbrown::HashSet;
 
 use super::reader::Source;
 use super::text::TextLines;
-use super::words::Words;
+use super::words::{Words, letters};
 use super::{Fault, Report, Trace, TraceError};
 use crate::Alphabet;
 use crate::escape::EMPTY;
 
-/// What a header may call the second column, in lower case and without punctuation.
+/// What a header may call the second column, as [`letters`] gives it.
 const HEADINGS: [&str; 7] =
     ["sequence", "eventsequence", "seq", "events", "trace", "symbols", "activities"];
 
@@ -26,10 +26,7 @@ fn fields(row: &str) -> Option<(&str, &str)> {
 }
 
 fn is_header(row: &str) -> bool {
-    fields(row).is_some_and(|(_, heading)| {
-        let letters = heading.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
-        HEADINGS.contains(&letters.as_str())
-    })
+    fields(row).is_some_and(|(_, heading)| HEADINGS.contains(&letters(heading).as_str()))
 }
 
 /// Whether these leading rows have this form. In a file that is named as a table, they must not

@@ -1,6 +1,7 @@
 //! Trace files: reading them as a stream or into a [`Sample`](crate::Sample), and writing them.
 //!
 //! A [`TraceReader`] takes UTF-8 text. Unless it is told the [`Format`], it goes by the first rows.
+//! CSV, TSV and XES need the `event-logs` feature.
 //!
 //! ```
 //! use pdfa_core::Alphabet;
@@ -24,6 +25,8 @@ mod error;
 mod id_lines;
 mod jsonl;
 mod lines;
+#[cfg(feature = "event-logs")]
+mod logs;
 mod options;
 mod reader;
 mod recognize;
@@ -34,6 +37,6 @@ mod words;
 mod writer;
 
 pub use error::{Fault, TraceError};
-pub use options::{BlankLines, Format, ReadOptions};
+pub use options::{BlankLines, DateOrder, Format, Order, ReadOptions};
 pub use reader::{Report, Trace, TraceReader, read_sample};
 pub use writer::LinesWriter;

@@ -19,12 +19,27 @@ pub enum Format {
     Abbadingo,
     /// An array of symbols a line, or `{"trace": [...], "count": n}`.
     Jsonl,
+    /// A table with an event a row. Commas, semicolons, tabs or bars may stand between its cells.
+    Csv,
+    /// The same, by the name that it has with tabs.
+    Tsv,
+    /// The XML standard for event logs.
+    Xes,
 }
 
 impl Format {
-    /// Every format that this build reads.
-    pub const ALL: &[Self] =
-        &[Self::Lines, Self::Chars, Self::IdLines, Self::Pautomac, Self::Abbadingo, Self::Jsonl];
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::Lines,
+        Self::Chars,
+        Self::IdLines,
+        Self::Pautomac,
+        Self::Abbadingo,
+        Self::Jsonl,
+        Self::Csv,
+        Self::Tsv,
+        Self::Xes,
+    ];
 
     /// The format's name, which is also its file extension.
     pub fn name(self) -> &'static str {
@@ -35,6 +50,9 @@ impl Format {
             Self::Pautomac => "pautomac",
             Self::Abbadingo => "abbadingo",
             Self::Jsonl => "jsonl",
+            Self::Csv => "csv",
+            Self::Tsv => "tsv",
+            Self::Xes => "xes",
         }
     }
 
@@ -50,6 +68,10 @@ impl Format {
             "json" | "ndjson" => Some(Self::Jsonl),
             extension => Self::from_name(extension),
         }
+    }
+
+    pub(super) fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv)
     }
 
     /// The [`separator`](crate::Pdfa::separator) for a model of such traces.
@@ -73,6 +95,43 @@ pub enum BlankLines {
     Empty,
 }
 
+/// What puts a case's rows in order. Rows with equal times stay in file order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// The column with a usual name for a time, or the file if there is none.
+    #[default]
+    Usual,
+    /// The file.
+    File,
+    /// The time in these columns, which are joined with spaces.
+    Columns(Vec<String>),
+}
+
+/// How to read a date such as 01/02/03.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// 1 February 2003.
+    DayMonthYear,
+    /// 2 January 2003.
+    MonthDayYear,
+    /// 3 February 2001.
+    YearMonthDay,
+}
+
+impl DateOrder {
+    /// Every order.
+    pub const ALL: [Self; 3] = [Self::DayMonthYear, Self::MonthDayYear, Self::YearMonthDay];
+
+    /// `dmy`, `mdy` or `ymd`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DayMonthYear => "dmy",
+            Self::MonthDayYear => "mdy",
+            Self::YearMonthDay => "ymd",
+        }
+    }
+}
+
 /// How to read a trace file. What is left open is worked out from the file, and is an error if
 /// the file does not settle it.
 #[derive(Clone, Debug, Default)]
@@ -83,4 +142,24 @@ pub struct ReadOptions {
     pub extension: Option<Format>,
     /// What blank lines between traces mean, in `lines` and `chars`.
     pub blank_lines: Option<BlankLines>,
+    /// The column of a table, or the key in XES, that holds the case id.
+    pub case: Option<String>,
+    /// The column of a table, or the key in XES, that holds the symbol.
+    pub symbol: Option<String>,
+    /// What puts a table's rows in order.
+    pub order: Order,
+    /// How to read a table's dates, if they do not start with a year of four digits.
+    pub date_order: Option<DateOrder>,
+    /// A `strftime` pattern for times in an unusual spelling.
+    pub time_format: Option<String>,
+}
+
+impl ReadOptions {
+    pub(super) fn names_columns(&self) -> bool {
+        self.case.is_some() || self.symbol.is_some()
+    }
+
+    pub(super) fn sorts_by_time(&self) -> bool {
+        matches!(self.order, Order::Columns(_)) || self.time_format.is_some()
+    }
 }

@@ -7,6 +7,8 @@ use super::counted::Counted;
 use super::id_lines::IdLines;
 use super::jsonl::Jsonl;
 use super::lines::{Lines, Splitter};
+#[cfg(feature = "event-logs")]
+use super::logs::open as open_log;
 use super::recognize::Head;
 use super::text::TextLines;
 use super::{Fault, Format, ReadOptions, TraceError};
@@ -43,6 +45,8 @@ impl Trace {
 pub struct Report {
     /// The format that it was read in.
     pub format: Format,
+    /// A table's headings for the case, the symbol, and then the time if it was sorted by one.
+    pub columns: Vec<String>,
     /// The traces read so far, each once whatever its count or label.
     pub rows: u64,
     /// The traces labelled 0 or -1 that were kept out of the sample.
@@ -54,6 +58,13 @@ pub struct Report {
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}", self.format)?;
+        if let [case, symbol, time @ ..] = &self.columns[..] {
+            write!(formatter, "; case {case:?}, symbol {symbol:?}, ")?;
+            match time {
+                [] => write!(formatter, "in file order")?,
+                _ => write!(formatter, "time {:?}", time.join(" "))?,
+            }
+        }
         let mut lead = "; left out:";
         for (count, what) in [(self.negative, "labelled 0 or -1"), (self.blank_lines, "blank")] {
             if count > 0 {
@@ -96,15 +107,21 @@ impl<'a> TraceReader<'a> {
         alphabet: Alphabet,
     ) -> Result<Self, TraceError> {
         let head = Head::read(&mut input)?;
-        let format = head.format(options);
-        let input: Box<dyn Read + 'a> = Box::new(Cursor::new(head.bytes).chain(input));
-        let report = Report { format, rows: 0, negative: 0, blank_lines: 0 };
+        let leading = head.leading();
+        let format = leading.format(options);
+        check_options(format, options)?;
+        let input: Box<dyn Read + 'a> = Box::new(Cursor::new(head.bytes.clone()).chain(input));
+        let mut report =
+            Report { format, columns: Vec::new(), rows: 0, negative: 0, blank_lines: 0 };
         let source: Box<dyn Source> = match format {
             Format::Lines => Box::new(Lines::new(input, Splitter::words(), options.blank_lines)),
             Format::Chars => Box::new(Lines::new(input, Splitter::chars(), options.blank_lines)),
             Format::IdLines => Box::new(IdLines::new(input)),
             Format::Pautomac | Format::Abbadingo => Box::new(Counted::new(input, format)?),
             Format::Jsonl => Box::new(Jsonl(TextLines::new(input))),
+            Format::Csv | Format::Tsv | Format::Xes => {
+                open_log(input, &leading.rows, options, &mut report)?
+            }
         };
         Ok(Self { source, alphabet, report })
     }
@@ -129,6 +146,29 @@ impl<'a> TraceReader<'a> {
     pub fn report(&self) -> &Report {
         &self.report
     }
+}
+
+/// An option that the format has no use for must not be ignored in silence.
+fn check_options(format: Format, options: &ReadOptions) -> Result<(), Fault> {
+    let problem = if options.names_columns() && !format.is_table() && format != Format::Xes {
+        "--case and --symbol are for csv, tsv and xes"
+    } else if options.sorts_by_time() && !format.is_table() {
+        "--time and --time-format are for csv and tsv"
+    } else {
+        return Ok(());
+    };
+    Err(Fault::Malformed(format!("{problem}, and this file is read as {format}")))
+}
+
+#[cfg(not(feature = "event-logs"))]
+fn open_log(
+    _: impl Read,
+    _: &[&str],
+    _: &ReadOptions,
+    report: &mut Report,
+) -> Result<Box<dyn Source>, TraceError> {
+    let problem = format!("reading {} needs pdfa-core's event-logs feature", report.format);
+    Err(Fault::Malformed(problem).into())
 }
 
 /// The traces to learn from in a file. There is at least one.

@@ -9,6 +9,7 @@ use crate::escape::EMPTY;
 /// No more rows than this, and no more bytes, have a say.
 pub(super) const LEADING_ROWS: usize = 40;
 const LEADING_BYTES: usize = 32 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The start of a file.
 pub(super) struct Head {
@@ -17,50 +18,89 @@ pub(super) struct Head {
     whole: bool,
 }
 
+/// The first rows that are not blank, as they stand.
+pub(super) struct Leading<'a> {
+    pub rows: Vec<&'a str>,
+    /// Whether no row follows them.
+    whole: bool,
+    start: &'a str,
+}
+
 impl Head {
     pub fn read(input: &mut impl Read) -> io::Result<Self> {
-        let (mut bytes, mut line_ends) = (Vec::new(), 0);
+        let (mut bytes, mut line_ends, mut whole) = (Vec::new(), 0, false);
         // Enough for the leading rows, also with CRLF and a blank line after each.
-        while line_ends <= 4 * LEADING_ROWS && bytes.len() < LEADING_BYTES {
+        while !whole && line_ends <= 4 * LEADING_ROWS && bytes.len() < LEADING_BYTES {
             let start = bytes.len();
-            if input.by_ref().take(BLOCK_BYTES).read_to_end(&mut bytes)? < BLOCK_BYTES as usize {
-                return Ok(Self { bytes, whole: true });
-            }
+            whole =
+                input.by_ref().take(BLOCK_BYTES).read_to_end(&mut bytes)? < BLOCK_BYTES as usize;
             line_ends += memchr::memchr2_iter(b'\n', b'\r', &bytes[start..]).count();
         }
-        Ok(Self { bytes, whole: false })
+        if bytes.starts_with(BYTE_ORDER_MARK) {
+            bytes.drain(..BYTE_ORDER_MARK.len());
+        }
+        Ok(Self { bytes, whole })
     }
 
-    pub fn format(&self, options: &ReadOptions) -> Format {
-        if let Some(format) = options.format {
-            return format;
-        }
-        let text = String::from_utf8_lossy(&self.bytes);
-        let mut lines = text.split(['\n', '\r']);
-        if !self.whole {
+    /// The rows end before any byte that is not text. Reading fails there in any format.
+    pub fn leading(&self) -> Leading<'_> {
+        let start = self.bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let whole = self.whole && start.len() == self.bytes.len();
+        let mut lines = start.split(['\n', '\r']);
+        if !whole {
             lines.next_back();
         }
-        let mut lines = lines.map(str::trim).filter(|row| !row.is_empty());
-        let rows: Vec<_> = lines.by_ref().take(LEADING_ROWS).collect();
-        let whole = self.whole && lines.next().is_none();
-
-        if is_marked_as_lines(&text) && options.extension != Some(Format::Chars) {
-            Format::Lines
-        } else if let Some(format) = counted::recognize(&rows, whole, options.extension) {
-            format
-        } else if let Some(format) = options.extension {
-            format
-        } else if jsonl::fits(&rows) {
-            Format::Jsonl
-        } else if id_lines::fits(&rows, false) {
-            Format::IdLines
-        } else {
-            Format::Lines
-        }
+        let mut lines = lines.filter(|row| !row.trim().is_empty());
+        let rows = lines.by_ref().take(LEADING_ROWS).collect();
+        Leading { rows, whole: whole && lines.next().is_none(), start }
     }
 }
 
-/// Only `lines` starts with the empty trace or an escape, which is how its writer settles doubt.
-fn is_marked_as_lines(text: &str) -> bool {
-    text.starts_with(EMPTY) || text.starts_with("<0x")
+impl Leading<'_> {
+    pub fn format(&self, options: &ReadOptions) -> Format {
+        let rows: Vec<_> = self.rows.iter().map(|row| row.trim()).collect();
+        let named = options.extension;
+        let named_as_table = named.is_some_and(Format::is_table);
+        if let Some(format) = options.format {
+            format
+        } else if named.is_none() && self.is_marked_as_lines() {
+            Format::Lines
+        } else if let Some(format) = counted::recognize(&rows, self.whole, named) {
+            format
+        } else if let Some(format) = named.filter(|_| !named_as_table) {
+            format
+        } else if named.is_none() && self.is_xml() {
+            Format::Xes
+        } else if named.is_none() && jsonl::fits(&rows) {
+            Format::Jsonl
+        } else if let Some(format) = self.table(options) {
+            format
+        } else if options.names_columns() || options.sorts_by_time() {
+            named.unwrap_or(Format::Csv)
+        } else if id_lines::fits(&rows, named_as_table) {
+            Format::IdLines
+        } else {
+            named.unwrap_or(Format::Lines)
+        }
+    }
+
+    /// Only `lines` starts with the empty trace or an escape, which is how its writer settles doubt.
+    fn is_marked_as_lines(&self) -> bool {
+        self.start.starts_with(EMPTY) || self.start.starts_with("<0x")
+    }
+
+    fn is_xml(&self) -> bool {
+        let start = self.start.trim_start();
+        ["<?xml ", "<log ", "<log>"].iter().any(|opening| start.starts_with(opening))
+    }
+
+    #[cfg(feature = "event-logs")]
+    fn table(&self, options: &ReadOptions) -> Option<Format> {
+        super::logs::recognize_table(&self.rows, options)
+    }
+
+    #[cfg(not(feature = "event-logs"))]
+    fn table(&self, _: &ReadOptions) -> Option<Format> {
+        None
+    }
 }

@@ -72,6 +72,11 @@ fn eight_bytes(bytes: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(*chunk) >> (8 * (at - start))
 }
 
+/// A heading's letters and digits in lower case, so that `Case ID` is `case_id`.
+pub(super) fn letters(heading: &str) -> String {
+    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 /// The text up to its first white space.
 #[inline]
 pub(super) fn first_word(text: &str) -> &str {

@@ -70,7 +70,7 @@ impl<W: Write> LinesWriter<W> {
     fn send(&mut self) -> io::Result<()> {
         let mut rest = &self.pending[..];
         if !std::mem::replace(&mut self.started, true)
-            && Head::read(&mut &*rest)?.format(&ReadOptions::default()) != Format::Lines
+            && Head::read(&mut &*rest)?.leading().format(&ReadOptions::default()) != Format::Lines
         {
             let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
             let first = first.expect("a row was recognised").to_string();

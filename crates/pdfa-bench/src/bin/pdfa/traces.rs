@@ -5,7 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pdfa_core::traces::{BlankLines, Format, ReadOptions, Report, Trace, TraceReader, read_sample};
+use pdfa_core::traces::{
+    BlankLines, DateOrder, Format, Order, ReadOptions, Report, Trace, TraceReader, read_sample,
+};
 use pdfa_core::{Alphabet, Sample};
 
 use crate::{input, terminal};
@@ -19,6 +21,22 @@ pub struct TraceOptions {
     /// What a blank line between traces means: nothing, or the empty trace
     #[arg(long, value_name = "MEANING", value_parser = blank_lines_parser())]
     blank_lines: Option<BlankLines>,
+    /// The column (or XES key) with the case id [default: the one with a usual name]
+    #[arg(long, value_name = "COLUMN")]
+    case: Option<String>,
+    /// The column (or XES key) with the symbol [default: the one with a usual name]
+    #[arg(long, value_name = "COLUMN")]
+    symbol: Option<String>,
+    /// The column that orders a case's rows, or "none" for file order; repeat it to join a date
+    /// and a time [default: the one with a usual name]
+    #[arg(long, value_name = "COLUMN")]
+    time: Vec<String>,
+    /// How to read dates such as 01/02/03 [default: the only way that fits every row]
+    #[arg(long, value_name = "ORDER", value_parser = date_order_parser())]
+    date_order: Option<DateOrder>,
+    /// A strftime pattern for times in an unusual spelling, such as '%Y-%j %H%M'
+    #[arg(long, value_name = "PATTERN", conflicts_with = "date_order")]
+    time_format: Option<String>,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -29,6 +47,15 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 fn blank_lines_parser() -> impl TypedValueParser<Value = BlankLines> {
     PossibleValuesParser::new(["skip", "empty"])
         .map(|name| if name == "skip" { BlankLines::Skip } else { BlankLines::Empty })
+}
+
+fn date_order_parser() -> impl TypedValueParser<Value = DateOrder> {
+    PossibleValuesParser::new(DateOrder::ALL.map(DateOrder::name)).map(|name| {
+        DateOrder::ALL
+            .into_iter()
+            .find(|order| order.name() == name)
+            .expect("it is an order's name")
+    })
 }
 
 impl TraceOptions {
@@ -49,6 +76,15 @@ impl TraceOptions {
             format: self.format,
             extension: Format::from_path(path),
             blank_lines: self.blank_lines,
+            case: self.case.clone(),
+            symbol: self.symbol.clone(),
+            order: match &self.time[..] {
+                [] => Order::Usual,
+                [only] if only == "none" => Order::File,
+                columns => Order::Columns(columns.to_vec()),
+            },
+            date_order: self.date_order,
+            time_format: self.time_format.clone(),
         }
     }
 }

@@ -1,0 +1,297 @@
+//! The usual ways to write a point in time.
+
+use std::num::NonZeroU8;
+
+use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::strtime;
+
+use crate::traces::DateOrder;
+
+const MONTHS: &str = "january february march april may june july august september october \
+                      november december";
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
+/// Words that carry nothing, such as the T of ISO 8601 and the end of "2nd" or of "p.m.".
+const FILLERS: &str = "t at of st nd rd th m uhr";
+const ZONES: [(&str, i64); 7] = [
+    ("z utc gmt ut wet", 0),
+    ("cet west", 1),
+    ("cest eet", 2),
+    ("edt", -4),
+    ("est cdt", -5),
+    ("mst pdt", -7),
+    ("pst", -8),
+];
+
+/// A point in time, or a number that stands for one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stamp {
+    seconds: i64,
+    nanoseconds: u32,
+    /// A date that is still to be added, once the order of its parts is known.
+    pub open_date: Option<OpenDate>,
+}
+
+impl Stamp {
+    /// What it sorts by. An open date must be valid in this order.
+    #[inline]
+    pub fn key(self, order: DateOrder) -> (i64, u32) {
+        let midnight = self.open_date.and_then(|date| date.midnight(order)).unwrap_or(0);
+        (self.seconds + midnight, self.nanoseconds)
+    }
+}
+
+/// The three numbers of a date such as 01/02/2024.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpenDate(u8, NonZeroU8, u16);
+
+impl OpenDate {
+    /// The day's first second, if there is such a day.
+    pub fn midnight(self, order: DateOrder) -> Option<i64> {
+        let (first, second, third) = (self.0.into(), self.1.get().into(), self.2.into());
+        match order {
+            DateOrder::DayMonthYear => midnight(third, second, first),
+            DateOrder::MonthDayYear => midnight(third, first, second),
+            DateOrder::YearMonthDay => midnight(first, second, third),
+        }
+    }
+}
+
+/// Times compare only with others of their kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Number,
+    TimeOfDay,
+    Local,
+    Zoned,
+}
+
+impl Kind {
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Number => "a number",
+            Self::TimeOfDay => "a time of day with no date",
+            Self::Local => "a date with no time zone",
+            Self::Zoned => "a date with a time zone",
+        }
+    }
+}
+
+fn midnight(year: u64, month: u64, day: u64) -> Option<i64> {
+    let year = match year {
+        0..69 => year + 2000,
+        69..100 => year + 1900,
+        _ => year,
+    };
+    let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
+    Some(seconds_since_epoch(date.ok()?.to_datetime(Time::midnight())))
+}
+
+fn seconds_since_epoch(time: DateTime) -> i64 {
+    const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+    time.duration_since(EPOCH).as_secs()
+}
+
+/// Reads a time by a `strftime` pattern.
+pub(super) fn parse_as(pattern: &str, text: &str) -> Option<(Stamp, Kind)> {
+    let parts = strtime::parse(pattern, text).ok()?;
+    let time = parts.to_time().unwrap_or(Time::midnight());
+    let (seconds, kind) = match (parts.to_timestamp(), parts.to_date()) {
+        (Ok(instant), _) => {
+            let nanoseconds = instant.as_nanosecond();
+            return Some((from_nanoseconds(nanoseconds)?, Kind::Zoned));
+        }
+        (_, Ok(date)) => (seconds_since_epoch(date.to_datetime(Time::midnight())), Kind::Local),
+        _ if parts.hour().is_some() && parts.day().is_none() => (0, Kind::TimeOfDay),
+        _ => return None,
+    };
+    let nanoseconds = time.duration_since(Time::midnight()).as_nanos();
+    Some((from_nanoseconds(i128::from(seconds) * 1_000_000_000 + nanoseconds)?, kind))
+}
+
+fn from_nanoseconds(nanoseconds: i128) -> Option<Stamp> {
+    let seconds = nanoseconds.div_euclid(1_000_000_000).try_into().ok()?;
+    let nanoseconds = nanoseconds.rem_euclid(1_000_000_000) as u32;
+    Some(Stamp { seconds, nanoseconds, open_date: None })
+}
+
+/// Reads a number, or a date and time in any usual spelling.
+pub(super) fn parse(text: &str) -> Option<(Stamp, Kind)> {
+    match number(text) {
+        Some(stamp) => Some((stamp, Kind::Number)),
+        None => Scanner { rest: text, ..Scanner::default() }.scan(),
+    }
+}
+
+fn number(text: &str) -> Option<Stamp> {
+    if let Ok(seconds) = text.parse() {
+        return Some(Stamp { seconds, ..Stamp::default() });
+    }
+    let number: f64 = match text.split_once(',') {
+        // With three digits after it, the comma may as well mark thousands.
+        Some((whole, fraction)) if fraction.len() != 3 => format!("{whole}.{fraction}").parse(),
+        _ => text.parse(),
+    }
+    .ok()?;
+    let (whole, fraction) = (number.floor(), number - number.floor());
+    let nanoseconds = (fraction * 1e9) as u32;
+    (whole.abs() < 9e18).then_some(Stamp { seconds: whole as i64, nanoseconds, open_date: None })
+}
+
+/// Takes the pieces of a date and time from the front of a text, in whatever order they come.
+#[derive(Default)]
+struct Scanner<'a> {
+    rest: &'a str,
+    /// The date's numbers, each with its count of digits.
+    numbers: [(u64, usize); 3],
+    number_count: usize,
+    named_month: Option<u64>,
+    /// Hours, minutes and seconds.
+    clock: Option<[u64; 3]>,
+    nanoseconds: u32,
+    /// In seconds east of Greenwich.
+    offset: Option<i64>,
+    /// Whether the last number was the clock's, so that a sign starts an offset.
+    after_clock: bool,
+}
+
+impl<'a> Scanner<'a> {
+    fn scan(mut self) -> Option<(Stamp, Kind)> {
+        while let Some(next) = self.rest.chars().next() {
+            match next {
+                '0'..='9' => self.number()?,
+                'a'..='z' | 'A'..='Z' => self.word()?,
+                '+' | '-' if self.after_clock => self.offset()?,
+                // A zone's name after its offset, as in +01:00[Europe/Paris].
+                '[' | '(' if self.offset.is_some() => break,
+                _ if next.is_whitespace() || "-/.,:_[]年月日".contains(next) => {
+                    self.rest = &self.rest[next.len_utf8()..];
+                }
+                _ => return None,
+            }
+        }
+        self.finish()
+    }
+
+    fn take(&mut self, wanted: impl Fn(&u8) -> bool) -> &'a str {
+        let (taken, rest) = self.rest.split_at(self.rest.bytes().take_while(wanted).count());
+        self.rest = rest;
+        taken
+    }
+
+    fn digits(&mut self) -> Option<(u64, usize)> {
+        let digits = self.take(u8::is_ascii_digit);
+        Some((digits.parse().ok()?, digits.len()))
+    }
+
+    /// Takes one of these marks, if a digit follows it.
+    fn mark(&mut self, marks: &[u8]) -> Option<u8> {
+        let [mark, b'0'..=b'9', ..] = *self.rest.as_bytes() else { return None };
+        marks.contains(&mark).then(|| {
+            self.rest = &self.rest[1..];
+            mark
+        })
+    }
+
+    fn has_date(&self) -> bool {
+        self.number_count + usize::from(self.named_month.is_some()) == 3
+    }
+
+    fn number(&mut self) -> Option<()> {
+        let (value, digits) = self.digits()?;
+        self.after_clock = self.has_date() || (digits <= 2 && self.rest.starts_with(':'));
+        if self.after_clock {
+            return self.time_of_day(value, digits);
+        }
+        if self.number_count == 0 && matches!(digits, 6 | 8) {
+            self.numbers = [(value / 10_000, 4), (value / 100 % 100, 2), (value % 100, 2)];
+            self.number_count = 3;
+        } else {
+            *self.numbers.get_mut(self.number_count)? = (value, digits);
+            self.number_count += 1;
+        }
+        Some(())
+    }
+
+    fn time_of_day(&mut self, first: u64, digits: usize) -> Option<()> {
+        let mut clock = match digits {
+            1 | 2 => [first, 0, 0],
+            4 => [first / 100, first % 100, 0],
+            6 => [first / 10_000, first / 100 % 100, first % 100],
+            _ => return None,
+        };
+        let mut has_seconds = digits == 6;
+        if digits <= 2
+            && let Some(mark) = self.mark(b":.-h")
+        {
+            clock[1] = self.digits()?.0;
+            has_seconds = self.mark(&[mark]).is_some();
+            if has_seconds {
+                clock[2] = self.digits()?.0;
+            }
+        }
+        if has_seconds && self.mark(b".,:").is_some() {
+            let padded = self.take(u8::is_ascii_digit).bytes().chain(std::iter::repeat(b'0'));
+            self.nanoseconds =
+                padded.take(9).fold(0, |sum, digit| 10 * sum + u32::from(digit - b'0'));
+        }
+        let is_valid = clock[0] <= 24 && clock[1] < 60 && clock[2] <= 60;
+        (self.clock.replace(clock).is_none() && is_valid).then_some(())
+    }
+
+    fn offset(&mut self) -> Option<()> {
+        let sign = if self.mark(b"+-")? == b'+' { 1 } else { -1 };
+        let (hours, minutes) = match self.digits()? {
+            (both, 3 | 4) => (both / 100, both % 100),
+            (hours, _) if self.mark(b":").is_some() => (hours, self.digits()?.0),
+            (hours, _) => (hours, 0),
+        };
+        self.after_clock = false;
+        (hours < 24 && minutes < 60).then(|| {
+            self.offset = Some(sign * (3_600 * hours + 60 * minutes) as i64);
+        })
+    }
+
+    fn word(&mut self) -> Option<()> {
+        let word = self.take(u8::is_ascii_alphabetic);
+        let among = |words: &str| words.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+        let place_in = |names: &str| {
+            let is_start = |name: &str| {
+                word.len() >= 3
+                    && name.get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word))
+            };
+            names.split(' ').position(is_start)
+        };
+        if among(FILLERS) {
+        } else if let Some((_, hours)) = ZONES.iter().find(|(names, _)| among(names)) {
+            self.offset.get_or_insert(3_600 * hours);
+        } else if among("am a pm p") {
+            let hour =
+                self.clock.as_mut().map(|clock| &mut clock[0]).filter(|hour| **hour <= 12)?;
+            *hour = *hour % 12 + if among("pm p") { 12 } else { 0 };
+        } else if let Some(month) = place_in(MONTHS) {
+            self.named_month = Some(month as u64 + 1);
+        } else {
+            place_in(WEEKDAYS)?;
+        }
+        Some(())
+    }
+
+    fn finish(self) -> Option<(Stamp, Kind)> {
+        let [hours, minutes, seconds] = self.clock.unwrap_or_default();
+        let seconds = (3_600 * hours + 60 * minutes + seconds) as i64 - self.offset.unwrap_or(0);
+        let mut stamp = Stamp { seconds, nanoseconds: self.nanoseconds, open_date: None };
+        match (&self.numbers[..self.number_count], self.named_month) {
+            ([], None) => return self.clock.map(|_| (stamp, Kind::TimeOfDay)),
+            (&[(year, 4), (month, _), (day, _)], None)
+            | (&[(year, 4), (day, _)] | &[(day, _), (year, _)], Some(month)) => {
+                stamp.seconds += midnight(year, month, day)?;
+            }
+            (&[(first, ..=2), (second, _), (third, _)], None) => {
+                let second = NonZeroU8::new(second.try_into().ok()?)?;
+                stamp.open_date = Some(OpenDate(first as u8, second, third.try_into().ok()?));
+            }
+            _ => return None,
+        }
+        Some((stamp, if self.offset.is_some() { Kind::Zoned } else { Kind::Local }))
+    }
+}

@@ -1,0 +1,81 @@
+//! The cells of delimited text.
+
+use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+
+/// One row at a time, from lines of text.
+pub(super) struct Row {
+    parser: Reader,
+    bytes: Vec<u8>,
+    /// Where each cell ends in `bytes`.
+    ends: Vec<usize>,
+    written: usize,
+    cells: usize,
+    is_open: bool,
+}
+
+impl Row {
+    pub fn new(delimiter: u8) -> Self {
+        let parser = ReaderBuilder::new().delimiter(delimiter).build();
+        Self { parser, bytes: Vec::new(), ends: Vec::new(), written: 0, cells: 0, is_open: false }
+    }
+
+    /// Whether a quoted cell goes on past the last line.
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// The size of the row so far.
+    pub fn byte_count(&self) -> usize {
+        self.written
+    }
+
+    /// Starts a row with this line, or goes on with an open one.
+    pub fn push_line(&mut self, line: &str) {
+        if !self.is_open {
+            (self.written, self.cells) = (0, 0);
+            if line.is_empty() {
+                return;
+            }
+        }
+        // Each byte adds at most a byte or a cell.
+        self.bytes.resize(self.bytes.len().max(self.written + line.len() + 2), 0);
+        self.ends.resize(self.ends.len().max(self.cells + line.len() + 2), 0);
+        // To the parser, no input means the end of the file.
+        for part in [line, "\n"].into_iter().filter(|part| !part.is_empty()) {
+            let (bytes, ends) = (&mut self.bytes[self.written..], &mut self.ends[self.cells..]);
+            let (result, _, written, cells) = self.parser.read_record(part.as_bytes(), bytes, ends);
+            (self.written, self.cells) = (self.written + written, self.cells + cells);
+            self.is_open = result != ReadRecordResult::Record;
+        }
+    }
+
+    /// The cells of a line on its own, or none if it leaves a quote open.
+    pub fn split(&mut self, line: &str) -> Vec<String> {
+        self.parser.reset();
+        self.is_open = false;
+        self.push_line(line);
+        let count = if self.is_open { 0 } else { self.cells };
+        (0..count).map(|column| self.cell(column).to_owned()).collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells
+    }
+
+    /// A cell without its padding. It is empty past the end of the row.
+    #[inline]
+    pub fn cell(&self, column: usize) -> &str {
+        let Some(&end) = self.ends[..self.cells].get(column) else { return "" };
+        let start = column.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let padded = str::from_utf8(&self.bytes[start..end]).expect("text was cut at ASCII bytes");
+        let cell = padded.trim();
+        // After padding, the parser takes a quote for part of the cell.
+        let quoted = cell.strip_prefix('"').filter(|_| !padded.starts_with('"'));
+        quoted.and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+    }
+
+    /// Whether all the cells from this column on are empty.
+    pub fn is_blank_from(&self, column: usize) -> bool {
+        (column..self.cells).all(|column| self.cell(column).is_empty())
+    }
+}

@@ -1,0 +1,148 @@
+use super::dates;
+use crate::traces::tests::{fails, named, read};
+use crate::traces::{DateOrder, Order, ReadOptions, read_sample};
+
+const CLEAN: [&str; 2] = ["NA:a|b, \"c\"", "2:a"];
+
+fn csv() -> ReadOptions {
+    named("log.csv")
+}
+
+fn timed(times: &[&str]) -> String {
+    let rows = times.iter().zip('a'..).map(|(time, symbol)| format!("1;{symbol};{time}\n"));
+    format!("case;activity;timestamp\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn tables_as_people_save_them_give_the_clean_result() {
+    let files = [
+        "case,activity\nNA,a\n2,a\nNA,\"b, \"\"c\"\"\"\n",
+        "\u{feff}Case ID;Activity\r\nNA;a\r\n;\r\n\r\n2;a\r\nNA;b, \"c\"",
+        "sep=;\rAn \"export, by case\r\r CASE_ID ; Activity ;;\r NA ; \"a\" ;;\r2;a\rNA;b, \"c\";;;\r",
+        "\tid\tsymb\n0\tNA\ta\n1\t2\ta\n\tid\tsymb\n2\tNA\tb, \"c\"\n",
+        "concept:name|id|note|case:concept:name\na|1|\"x\n\ny\"|NA\na|2||2\nb, \"c\"|3||NA\n",
+        "case;event;Time;Date\nNA;b, \"c\";1:00;2024-01-03\n2;a;1:00;2024-01-01\nNA;a;9:00;2024-01-02",
+    ];
+    for file in files {
+        for name in ["log.csv", "log.tsv", "log.txt"] {
+            assert_eq!(read(file, &named(name)), CLEAN, "{file}");
+        }
+    }
+    assert_eq!(read("b1,5 22\nb2,5\n", &csv()), ["b1:5|22", "b2:5"]);
+}
+
+#[test]
+fn columns_can_be_named() {
+    let file = "who,what,step\nx,b,10\nx,a,9\n";
+    fails(file, &csv(), &["line 1", "--case", "\"who\", \"what\""]);
+    let mut options =
+        ReadOptions { case: Some("Who".into()), symbol: Some("what".into()), ..named("-") };
+    assert_eq!(read(file, &options), ["x:b|a"]);
+    options.order = Order::Columns(vec!["step".into()]);
+    assert_eq!(read(file, &options), ["x:a|b"]);
+    let report = read_sample(file.as_bytes(), &options).unwrap().1;
+    assert_eq!(report.to_string(), "csv; case \"who\", symbol \"what\", time \"step\"");
+    options.symbol = Some("wat".into());
+    fails(file, &options, &["\"wat\"", "--symbol"]);
+    fails(
+        "case,activity,start time,end time\n",
+        &csv(),
+        &["\"start time\", \"end time\"", "--time"],
+    );
+    fails(
+        "[\"a\"]",
+        &ReadOptions { extension: named("t.jsonl").extension, ..options },
+        &["--case"],
+    );
+}
+
+#[test]
+fn a_column_of_dates_is_not_ignored_in_silence() {
+    let file = "case,activity,when\n1,b,2024-01-02\n1,a,2024-01-01\n";
+    fails(file, &csv(), &["--time \"when\"", "--time none"]);
+    assert_eq!(read(file, &ReadOptions { order: Order::File, ..csv() }), ["1:b|a"]);
+    assert_eq!(read(&file.replace("01\n", "03\n"), &csv()), ["1:b|a"]);
+}
+
+#[test]
+fn damaged_rows_are_named() {
+    fails("case,activity\r\n\r\n1,a,b\r\n", &csv(), &["line 3", "3 cells"]);
+    fails("case,activity\n1,a\n,b\n", &csv(), &["line 3", "\"case\"", "empty"]);
+    fails("case,activity,note\n1,a,\"x\n1,b,y\n", &csv(), &["line 2", "quote"]);
+    fails("case,activity\n1,\"a\n1,b\"\n", &csv(), &["line 2", "quote"]);
+    fails("case,activity\n", &csv(), &["no traces"]);
+    fails("a b c\n", &csv(), &["line 1", "--format lines"]);
+    fails(timed(&["2024-02-30"]), &csv(), &["line 2", "2024-02-30"]);
+    fails(timed(&["2024-02-01", ""]), &csv(), &["line 3", "empty"]);
+    fails(timed(&["2024-02-01", "17"]), &csv(), &["line 3", "a number", "line 2"]);
+}
+
+#[test]
+fn the_usual_spellings_give_one_instant() {
+    let spellings = [
+        "2024-03-14T15:04:05.25",
+        "2024/3/14 15:04:05,250",
+        "2024-03-14T16:34:05.25+01:30",
+        "2024-03-14 10:04:05.25-05",
+        "2024-03-14T16:04:05.25+01:00[Europe/Paris]",
+        "20240314T150405.25Z",
+        "14.03.2024, 15.04.05.25",
+        "14/03/24 3:04:05.25 p.m.",
+        "14-MAR-24 03.04.05.250000000 PM",
+        "March 14th, 2024 at 3:04:05.25\u{202f}PM UTC",
+        "Thu, 14 Mar 2024 16:04:05.25 GMT+0100 (CET)",
+        "Thu Mar 14 16:04:05.25 CET 2024",
+        "[14/Mar/2024:08:04:05.25 -0700]",
+        "15:04:05.25 14-03-2024",
+        "1710428645.25",
+    ];
+    let key = |parsed: Option<(dates::Stamp, _)>| parsed.map(|p| p.0.key(DateOrder::DayMonthYear));
+    for text in spellings {
+        assert_eq!(key(dates::parse(text)), Some((1_710_428_645, 250_000_000)), "{text}");
+    }
+    let day_of_year = dates::parse_as("%Y+%j %H%M%S%.f", "2024+074 150405.25");
+    assert_eq!(key(day_of_year), Some((1_710_428_645, 250_000_000)));
+    for text in ["soon", "1,234", "NaN", "2024-03", "2024-03-14 25:00", "Mar 14 10:00", "13:00 pm"]
+    {
+        assert_eq!(key(dates::parse(text)), None, "{text}");
+    }
+}
+
+#[test]
+fn equal_times_keep_file_order() {
+    assert_eq!(read(&timed(&["10", "9,5", "10.0", "-1"]), &csv()), ["1:d|b|a|c"]);
+    assert_eq!(read(&timed(&["1:00 PM", "12:30 AM", "13:00"]), &csv()), ["1:b|a|c"]);
+}
+
+#[test]
+fn an_open_date_is_settled_by_the_file_or_by_an_option() {
+    let file = timed(&["01/02/2024", "02/01/2024"]);
+    fails(&file, &csv(), &["line 2", "01/02/2024", "--date-order dmy|mdy"]);
+    let with = |order| ReadOptions { date_order: Some(order), ..csv() };
+    assert_eq!(read(&file, &with(DateOrder::DayMonthYear)), ["1:b|a"]);
+    assert_eq!(read(&file, &with(DateOrder::MonthDayYear)), ["1:a|b"]);
+    assert_eq!(read(&timed(&["01/02/2024", "02/01/2024", "13/01/2024"]), &csv()), ["1:b|c|a"]);
+    assert_eq!(read(&timed(&["02/01/2024", "01/01/2024"]), &csv()), ["1:b|a"]);
+    fails(timed(&["13/01/2024", "01/13/2024"]), &csv(), &["line 3", "dmy"]);
+}
+
+const XES: &str = r#"<?xml version="1.0"?>
+<log><global scope="event"><string key="concept:name" value="none"/></global>
+<trace><event><list key="x"><string key="concept:name" value="inner"/></list>
+  <string value="a" key="concept:name"/><string key="org:group" value="A"/></event>
+  <event><string key="concept:name" value="b, &quot;&#99;&quot;"></string></event>
+  <string key="concept:name" value="NA"/></trace><!-- <trace/> -->
+<trace><string key="concept:name" value="2"/><event><string key="concept:name" value="a"/></event></trace>
+</log>"#;
+
+#[test]
+fn xes_gives_each_events_name() {
+    assert_eq!(read(XES, &named("-")), CLEAN);
+    assert_eq!(read("<log><trace/></log>", &named("t.xes")), [""]);
+    let by_group = ReadOptions { symbol: Some("org:group".into()), ..named("t.XES.gz") };
+    fails(XES, &by_group, &["line 5", "org:group"]);
+    fails(&XES[..XES.len() - 6], &named("t.xes"), &["line 8", "cut short"]);
+    fails(XES.replace("</list>", ""), &named("t.xes"), &["line 4", "XML"]);
+    fails("<html/>", &named("t.xes"), &["<log>"]);
+    fails(format!("<log>{}", "<a>".repeat(20_000)), &named("t.xes"), &["limit"]);
+}
