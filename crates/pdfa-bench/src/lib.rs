@@ -6,3 +6,8 @@
 pub mod guarantee;
 pub mod kneser_ney;
 pub mod targets;
+
+/// Runs the examples of the guide to the crates, all of which this one depends on.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guide-crates.md")]
+struct GuideExamples;
