@@ -37,6 +37,7 @@ mod minimize;
 mod model;
 mod model_file;
 mod pattern;
+mod pautomac_model;
 mod refine;
 mod sample;
 mod sampler;

@@ -47,6 +47,14 @@ pub enum ModelFileError {
     /// The rule for anomalies makes no sense.
     #[error("\"anomaly\" {0}")]
     AnomalyRule(String),
+    /// A PAutomaC model file is malformed, or not deterministic.
+    #[error("line {line}: {problem}")]
+    Pautomac {
+        /// The line at fault.
+        line: usize,
+        /// What is wrong there.
+        problem: String,
+    },
     /// The states do not make a model.
     #[error(transparent)]
     Invalid(#[from] InvalidModel),

@@ -181,7 +181,7 @@ impl SampleBuilder {
     }
 }
 
-fn natural_order(a: &str, b: &str) -> Ordering {
+pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
     let digits =
         |name: &str| if name.bytes().all(|b| b.is_ascii_digit()) { name.len() } else { usize::MAX };
     (digits(a), a).cmp(&(digits(b), b))

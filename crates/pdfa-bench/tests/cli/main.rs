@@ -6,6 +6,8 @@ mod extract;
 mod harness;
 mod learn_published;
 mod predict;
+mod questions;
 mod sample;
 mod score;
 mod served;
+mod trace_files;

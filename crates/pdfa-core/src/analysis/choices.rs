@@ -62,6 +62,10 @@ impl<const N: usize> Choices<N> {
         (0..self.stops.len()).map(StateId::new)
     }
 
+    pub fn branch_count(&self) -> usize {
+        self.branches.len()
+    }
+
     pub fn stop(&self, node: StateId) -> [f64; N] {
         self.stops[node.index()]
     }

@@ -1,7 +1,7 @@
 //! Distances between two models.
 
 use super::product::{Product, START, is_shared};
-use super::{AnalysisError, Bounds, Effort, l1, times};
+use super::{AnalysisError, Bounds, Effort, MAX_BRANCHES, l1, times};
 use crate::{Pdfa, StateId};
 
 /// Two models, ready to be compared. Their symbols are matched by name.
@@ -25,7 +25,12 @@ impl Comparison {
     /// Runs the models side by side. Unrelated models can have as many pairs as the product of
     /// their sizes.
     pub fn new(first: &Pdfa, second: &Pdfa) -> Result<Self, AnalysisError> {
-        Ok(Self { product: Product::new([first, second])? })
+        Self::within(first, second, MAX_BRANCHES)
+    }
+
+    /// Like [`new`](Self::new), but gives up with [`AnalysisError::TooLarge`] past fewer edges.
+    pub fn within(first: &Pdfa, second: &Pdfa, most_edges: usize) -> Result<Self, AnalysisError> {
+        Ok(Self { product: Product::new([first, second], most_edges)? })
     }
 
     /// KL(first ‖ second), in nats a trace. It is infinite if the first has a trace that the second

@@ -19,19 +19,29 @@ pub enum MatchingError {
     Analysis(#[from] AnalysisError),
 }
 
-/// The two parts of a conditional probability.
+/// The traces that match a condition, split by whether they match a pattern too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Conditional {
-    /// The probability that the text matches both the pattern and the condition.
-    pub joint: f64,
-    /// The probability that it matches the condition.
-    pub given: f64,
+    /// The probability that the text matches both the condition and the pattern.
+    pub matched: f64,
+    /// The probability that it matches the condition alone.
+    pub unmatched: f64,
 }
 
 impl Conditional {
+    /// The probability of the condition.
+    pub fn given(self) -> f64 {
+        (self.matched + self.unmatched).min(1.0)
+    }
+
     /// The probability of the pattern given the condition, unless that is impossible.
     pub fn probability(self) -> Option<f64> {
-        (self.given > 0.0).then(|| (self.joint / self.given).min(1.0))
+        (self.given() > 0.0).then(|| self.matched / (self.matched + self.unmatched))
+    }
+
+    /// The same for not matching the pattern. Nothing is subtracted, so tiny figures stay exact.
+    pub fn negated(self) -> Self {
+        Self { matched: self.unmatched, unmatched: self.matched }
     }
 }
 
@@ -39,7 +49,7 @@ impl Pdfa {
     /// The probability that a trace ends, and that its whole text matches. Make the pattern with
     /// this model's [`separator`](Self::separator).
     pub fn probability_of(&self, pattern: &mut Pattern) -> Result<f64, MatchingError> {
-        Ok(solve(self, Patterns::new(self.alphabet(), pattern, None))?.given)
+        Ok(solve(self, Patterns::new(self.alphabet(), pattern, None))?.given())
     }
 
     /// Like [`probability_of`](Self::probability_of), among the traces that match `given`.
@@ -120,13 +130,13 @@ fn solve(model: &Pdfa, mut patterns: Patterns<'_>) -> Result<Conditional, Matchi
         chain.add_state(exit, arcs.drain(..));
     }
     drop(numbers);
-    let (mut joint, mut given) = (0.0, 0.0);
+    let [mut matched, mut unmatched] = [0.0f64; 2];
     for (&(node, progress), visits) in order.iter().zip(chain.visits(StateId::new(0))?) {
         let ending = times(visits, choices.stop(node)[0]);
         if ending > 0.0 && patterns.given.accepts(progress.0)? {
-            given += ending;
-            joint += if patterns.pattern_accepts(progress.1)? { ending } else { 0.0 };
+            *if patterns.pattern_accepts(progress.1)? { &mut matched } else { &mut unmatched } +=
+                ending;
         }
     }
-    Ok(Conditional { joint: joint.min(1.0), given: given.min(1.0) })
+    Ok(Conditional { matched: matched.min(1.0), unmatched: unmatched.min(1.0) })
 }

@@ -23,7 +23,7 @@ pub(super) struct Product {
 }
 
 impl Product {
-    pub fn new(models: [&Pdfa; 2]) -> Result<Self, AnalysisError> {
+    pub fn new(models: [&Pdfa; 2], most_edges: usize) -> Result<Self, AnalysisError> {
         let mut builder = Builder::new(models);
         let (mut reached, mut pairs) = (vec![builder.node(models.map(Pdfa::initial))], Vec::new());
         let (mut seen, mut done) = (vec![true], 0);
@@ -32,6 +32,9 @@ impl Product {
             if let Some(&Some(states)) = builder.states.get(node.index()) {
                 builder.set_row(node, states)?;
                 pairs.push((node, states));
+            }
+            if builder.choices.branch_count() > most_edges {
+                return Err(AnalysisError::TooLarge);
             }
             seen.resize(builder.choices.nodes().len(), false);
             for branch in builder.choices.branches(node) {

@@ -105,6 +105,17 @@ fn texts_are_summed_over_their_traces() {
                 let found = text.log_probability.exp();
                 assert!((found - expected).abs() < 1e-8 && (found - own).abs() < 1e-8);
             }
+            let is_wanted = |text: &str| text.contains('b') && text.ends_with('a');
+            let expected =
+                descending(all.iter().filter(|(text, _)| is_wanted(text)).map(|(_, &p)| p));
+            if let Some(expected) = expected.get(..3) {
+                let found = model.likeliest_matches(&[".*b.*", ".*a"], 3).unwrap().texts;
+                assert_eq!(found.len(), 3);
+                for (text, expected) in found.iter().zip(expected) {
+                    assert!(is_wanted(std::str::from_utf8(&text.bytes).unwrap()));
+                    assert!((text.log_probability.exp() - expected).abs() < 1e-8);
+                }
+            }
         }
     }
 }
@@ -120,8 +131,8 @@ fn pattern_probabilities_match_enumeration() {
         let alone = model.probability_of(&mut has).unwrap();
         let both = model.probability_given(&mut has, &mut ends).unwrap();
         assert!((alone - sum(&|text| text.contains("s1 s"))).abs() < 1e-6);
-        assert!((both.given - sum(&is_given)).abs() < 1e-6);
-        assert!((both.joint - sum(&|text| is_given(text) && text.contains("s1 s"))).abs() < 1e-6);
+        assert!((both.given() - sum(&is_given)).abs() < 1e-6);
+        assert!((both.matched - sum(&|text| is_given(text) && text.contains("s1 s"))).abs() < 1e-6);
     }
 }
 

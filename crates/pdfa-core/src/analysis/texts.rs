@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::AnalysisError;
+use super::MatchingError;
 use super::likeliest::Ranking;
-use crate::{Pdfa, StateId};
+use crate::{Pattern, PatternError, PatternState, Pdfa, StateId};
 
 /// The most edges that the search follows, and the most that the bounds read.
-const MAX_STEPS: usize = 30_000_000;
+const MAX_STEPS: usize = 20_000_000;
 /// Bounds closer than this, in their logarithms, are ties.
 const TIE: f64 = 1e-10;
 const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
@@ -46,9 +46,18 @@ impl Pdfa {
     }
 
     /// The `count` likeliest texts; fewer if there are no more.
-    pub fn likeliest_texts(&self, count: usize) -> Result<LikelyTexts, AnalysisError> {
+    pub fn likeliest_texts(&self, count: usize) -> Result<LikelyTexts, MatchingError> {
+        self.likeliest_matches(&[], count)
+    }
+
+    /// The `count` likeliest texts that match all these regular expressions as a whole.
+    pub fn likeliest_matches(
+        &self,
+        regexes: &[&str],
+        count: usize,
+    ) -> Result<LikelyTexts, MatchingError> {
         let ranking = Ranking::new(self, count)?;
-        if !self.may_share_texts() {
+        if regexes.is_empty() && !self.may_share_texts() {
             let texts = ranking.map(|trace| {
                 let parts: Vec<_> =
                     trace.symbols.iter().map(|&s| self.alphabet().text(s)).collect();
@@ -61,10 +70,14 @@ impl Pdfa {
         let pieces: Vec<_> = self.alphabet().symbols().map(piece).collect();
         let bound = |state| if ranking.can_end(state) { 0.0 } else { IMPOSSIBLE };
         let bounds = self.states().map(bound).collect();
+        // The search goes by bytes, with the separators among them.
+        let patterns =
+            regexes.iter().map(|regex| Pattern::new(regex, "")).collect::<Result<_, _>>()?;
         let (open, prefixes) = Default::default();
-        let mut search = Search { model: self, pieces: &pieces, bounds, open, prefixes, steps: 0 };
+        let mut search =
+            Search { model: self, pieces: &pieces, patterns, bounds, open, prefixes, steps: 0 };
         search.tighten_bounds();
-        Ok(search.run(count))
+        Ok(search.run(count)?)
     }
 }
 
@@ -81,6 +94,8 @@ struct Prefix<'a> {
     parent: Option<usize>,
     /// What it adds to its parent.
     added: &'a [u8],
+    /// The state of each pattern.
+    progress: Vec<PatternState>,
     log_bound: f64,
     /// Sorted by `rest`.
     partials: Vec<Partial<'a>>,
@@ -90,6 +105,7 @@ struct Search<'a> {
     model: &'a Pdfa,
     /// What each symbol adds to a text when it is not the first.
     pieces: &'a [Vec<u8>],
+    patterns: Vec<Pattern>,
     /// For each state, the logarithm of a bound on the probability of any one text from there.
     bounds: Vec<f64>,
     prefixes: Vec<Prefix<'a>>,
@@ -146,14 +162,14 @@ impl<'a> Search<'a> {
         self.steps = 0;
     }
 
-    fn run(mut self, count: usize) -> LikelyTexts {
+    fn run(mut self, count: usize) -> Result<LikelyTexts, PatternError> {
         let (start, mut partials) = (self.model.initial(), Vec::new());
         self.leave(start, 0.0, self.model.separator().len(), &mut partials);
-        self.branch(None, self.model.stop(start).ln(), partials);
+        self.branch(None, self.model.stop(start).ln(), partials)?;
         let mut texts = Vec::new();
         while texts.len() < count {
             if self.steps > MAX_STEPS {
-                return LikelyTexts { texts, cut_short: true };
+                return Ok(LikelyTexts { texts, cut_short: true });
             }
             let Some((_, at)) = self.open.pop() else { break };
             let partials = std::mem::take(&mut self.prefixes[at].partials);
@@ -161,14 +177,19 @@ impl<'a> Search<'a> {
                 let log_probability = self.prefixes[at].log_bound;
                 texts.push(LikelyText { bytes: self.text(at), log_probability });
             } else {
-                self.branch(Some(at), IMPOSSIBLE, partials);
+                self.branch(Some(at), IMPOSSIBLE, partials)?;
             }
         }
-        LikelyTexts { texts, cut_short: false }
+        Ok(LikelyTexts { texts, cut_short: false })
     }
 
     /// Follows the partials that have arrived, and opens the prefix's text and its extensions.
-    fn branch(&mut self, parent: Option<usize>, mut ending: f64, mut partials: Vec<Partial<'a>>) {
+    fn branch(
+        &mut self,
+        parent: Option<usize>,
+        mut ending: f64,
+        mut partials: Vec<Partial<'a>>,
+    ) -> Result<(), PatternError> {
         // Symbols with no text arrive at once, perhaps in a cycle: follow them until they fade.
         let mut faded = IMPOSSIBLE;
         while self.steps <= MAX_STEPS {
@@ -189,21 +210,41 @@ impl<'a> Search<'a> {
         }
         partials.retain(|partial| !partial.rest.is_empty());
         partials.sort_by_key(|partial| partial.rest);
-        // A prefix costs about as much as a few edges.
-        self.steps += 4 + partials.len();
+        self.steps += partials.len();
+        let before = match parent {
+            Some(parent) => std::mem::take(&mut self.prefixes[parent].progress),
+            None => vec![Pattern::START; self.patterns.len()],
+        };
         for group in partials.chunk_by(|a, b| a.rest[0] == b.rest[0]).rev() {
             let (first, last) = (group[0].rest, group[group.len() - 1].rest);
-            let common = first.iter().zip(last).take_while(|(a, b)| a == b).count();
-            let advance = |old: &Partial<'a>| Partial { rest: &old.rest[common..], ..*old };
-            let (log_bound, partials) = (self.bound(group), group.iter().map(advance).collect());
-            self.steps += 4;
-            self.add(Prefix { parent, added: &first[..common], log_bound, partials });
+            let added = &first[..first.iter().zip(last).take_while(|(a, b)| a == b).count()];
+            let steps = self
+                .patterns
+                .iter_mut()
+                .zip(&before)
+                .map(|(pattern, &state)| pattern.step(state, added));
+            if let Some(progress) = steps.collect::<Result<_, _>>()? {
+                let advance =
+                    |old: &Partial<'a>| Partial { rest: &old.rest[added.len()..], ..*old };
+                let (log_bound, partials) =
+                    (self.bound(group), group.iter().map(advance).collect());
+                self.add(Prefix { parent, added, progress, log_bound, partials });
+            }
         }
-        self.add(Prefix { parent, added: &[], log_bound: ending, partials: Vec::new() });
+        for (pattern, &state) in self.patterns.iter_mut().zip(&before) {
+            if !pattern.accepts(state)? {
+                return Ok(());
+            }
+        }
+        let (progress, partials) = Default::default();
+        self.add(Prefix { parent, added: &[], progress, log_bound: ending, partials });
+        Ok(())
     }
 
     fn add(&mut self, prefix: Prefix<'a>) {
         if prefix.log_bound > IMPOSSIBLE {
+            // A prefix takes as much memory as this many edges.
+            self.steps += 8;
             self.open.push(((prefix.log_bound / TIE).round() as i64, self.prefixes.len()));
             self.prefixes.push(prefix);
         }

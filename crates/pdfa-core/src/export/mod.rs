@@ -36,3 +36,4 @@ mod text;
 
 pub use listing::Listing;
 pub use picture::{MAX_DRAWN_EDGES, Picture};
+pub use text::{counted, figure, grouped, short};

@@ -17,7 +17,7 @@ fn visible(name: &str) -> String {
     format!("{}{middle}{}", marks(spaced.len() - rest.len()), marks(rest.len() - middle.len()))
 }
 
-/// Like [`visible`], with the middle of a long name left out.
+/// A name with nothing invisible in it, and with the middle left out past `longest` characters.
 pub fn short(name: &str, longest: usize) -> String {
     let characters: Vec<char> = visible(name).chars().collect();
     if characters.len() <= longest {

@@ -49,5 +49,5 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// The model in a file.
 pub fn model(path: &Path) -> Result<Pdfa> {
-    Pdfa::from_json(&bytes(path)?).with_context(|| name(path))
+    Pdfa::from_file_bytes(&bytes(path)?).with_context(|| name(path))
 }

@@ -1,7 +1,9 @@
 //! The `pdfa` command: a thin shell over the libraries, with a file for each subcommand.
 
 mod anomalies;
+mod answers;
 mod commands;
+mod estimates;
 mod input;
 mod output;
 mod score_rows;

@@ -1,11 +1,14 @@
 //! The subcommands.
 
+mod compare;
 mod completions;
 mod export;
 mod extract;
+mod info;
 mod learn;
 mod learn_published;
 mod predict;
+mod probability;
 mod sample;
 mod score;
 
@@ -16,6 +19,9 @@ pub enum Command {
     Score(score::Args),
     Predict(predict::Args),
     Sample(sample::Args),
+    Info(info::Args),
+    Probability(probability::Args),
+    Compare(compare::Args),
     Export(export::Args),
     Completions(completions::Args),
 }
@@ -28,6 +34,9 @@ impl Command {
             Self::Score(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Sample(args) => args.run(),
+            Self::Info(args) => args.run(),
+            Self::Probability(args) => args.run(),
+            Self::Compare(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Completions(args) => args.run(),
         }

@@ -1,0 +1,226 @@
+//! `pdfa compare`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use pdfa_core::Pdfa;
+use pdfa_core::analysis::{
+    AnalysisError, Comparison, Effort, StateDifference, TraceDifference, TraceDifferences,
+};
+use pdfa_core::escape::STOP;
+use serde::Serialize;
+
+use crate::answers::{Figure, Names, top_parser, visible};
+use crate::output::Output;
+use crate::{Usage, estimates, input};
+
+/// The models run side by side on up to this many edges, and this many more for each of their own.
+const PRODUCT_EDGES: usize = 10_000_000;
+const PRODUCT_GROWTH: usize = 8;
+/// Bounds on L1 that are further apart than this get an estimate from draws beside them.
+const WIDE: f64 = 0.05;
+
+/// Measure how far apart two models are, and show where they differ most
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model file
+    a: PathBuf,
+    /// Another. Symbols are matched by name, and the alphabets may differ
+    b: PathBuf,
+    /// How many traces and states to list
+    #[arg(long, default_value_t = 10, value_name = "N", value_parser = top_parser())]
+    top: usize,
+    /// Work this many times as hard for tight bounds
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    effort: u16,
+    /// For the estimates that very large, unlike models need
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Print JSON, with every digit
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    /// Whether the models were run side by side. If not, the KL divergences are from draws.
+    exact: bool,
+    l1: f64,
+    l1_bounds: [f64; 2],
+    /// At 95% confidence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    l1_interval: Option<[f64; 2]>,
+    kl_a_b: Option<Figure>,
+    kl_b_a: Option<Figure>,
+    traces: Vec<TraceRow<'a>>,
+    other_traces_differ_at_most: f64,
+    states: Vec<StateRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct TraceRow<'a> {
+    trace: Names<'a>,
+    a: f64,
+    b: f64,
+}
+
+#[derive(Serialize)]
+struct StateRow<'a> {
+    states: [usize; 2],
+    prefix: Names<'a>,
+    visits: [Figure; 2],
+    hellinger: f64,
+    /// The symbol whose probability differs most there, or none for stopping.
+    next: Option<&'a str>,
+    a: f64,
+    b: f64,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        if input::is_standard(&self.a) && input::is_standard(&self.b) {
+            return Err(Usage("only one model can come from standard input".to_owned()).into());
+        }
+        let models = [&input::model(&self.a)?, &input::model(&self.b)?];
+        let differences = TraceDifferences::new(models[0], models[1], self.top)?;
+        let answer = self.answer(models, &differences)?;
+        if self.json {
+            return Output::Standard.write_json(&answer);
+        }
+        Output::Standard.write(|out| Ok(answer.write(out)?))
+    }
+
+    fn answer<'a>(&self, [a, b]: [&'a Pdfa; 2], found: &'a TraceDifferences) -> Result<Answer<'a>> {
+        let row = |trace: &TraceDifference| TraceRow {
+            trace: Names::new(&found.alphabet, &trace.symbols),
+            a: trace.probabilities[0],
+            b: trace.probabilities[1],
+        };
+        let listed =
+            found.traces.iter().map(TraceDifference::size).fold(0.0, |sum, size| sum + size);
+        let mut answer = Answer {
+            exact: false,
+            l1: 0.0,
+            l1_bounds: [listed.min(2.0), 2.0],
+            l1_interval: None,
+            kl_a_b: None,
+            kl_b_a: None,
+            traces: found.traces.iter().map(row).collect(),
+            other_traces_differ_at_most: found.others_at_most,
+            states: Vec::new(),
+        };
+        let edges = PRODUCT_EDGES + PRODUCT_GROWTH * (a.transition_count() + b.transition_count());
+        match Comparison::within(a, b, edges * usize::from(self.effort)) {
+            Ok(comparison) => {
+                let steps = Effort::default().steps * u64::from(self.effort);
+                let bounds = comparison.l1(Effort { steps, ..Effort::default() })?;
+                (answer.exact, answer.l1_bounds) = (true, [bounds.lower, bounds.upper]);
+                answer.kl_a_b = Some(Figure(comparison.kl()?));
+                answer.kl_b_a = Some(Figure(comparison.reverse_kl()?));
+                let states = comparison.differing_states(self.top)?;
+                answer.states = states.iter().map(|state| StateRow::new([a, b], state)).collect();
+            }
+            Err(AnalysisError::TooLarge) => {
+                answer.kl_a_b = estimates::kl(a, b, self.seed).map(Figure);
+                answer.kl_b_a = estimates::kl(b, a, self.seed).map(Figure);
+            }
+            Err(error) => return Err(error.into()),
+        }
+        let [lower, upper] = answer.l1_bounds;
+        answer.l1 = lower.midpoint(upper);
+        if upper - lower > WIDE {
+            let (drawn, bounded) =
+                (estimates::l1(a, b, self.seed), |l1: f64| l1.clamp(lower, upper));
+            (answer.l1, answer.l1_interval) =
+                (bounded(drawn.l1), Some(drawn.interval.map(bounded)));
+        }
+        Ok(answer)
+    }
+}
+
+impl<'a> StateRow<'a> {
+    fn new(models: [&'a Pdfa; 2], difference: &StateDifference) -> Self {
+        let states = difference.pair.states;
+        let stops = [0, 1].map(|side| models[side].stop(states[side]));
+        let mut outcomes = BTreeMap::from([(None, stops)]);
+        for (side, model) in models.iter().enumerate() {
+            for edge in model.row(states[side]) {
+                let name = model.alphabet().name(edge.symbol);
+                outcomes.entry(Some(name)).or_default()[side] = edge.probability;
+            }
+        }
+        let gap = |(_, [a, b]): &(_, [f64; 2])| (a - b).abs();
+        let widest = outcomes.into_iter().max_by(|x, y| gap(x).total_cmp(&gap(y)));
+        let (next, [a, b]) = widest.unwrap_or((None, stops));
+        Self {
+            states: states.map(|state| state.index()),
+            prefix: Names::new(models[0].alphabet(), &difference.prefix),
+            visits: difference.pair.visits.map(Figure),
+            hellinger: difference.distance,
+            next,
+            a,
+            b,
+        }
+    }
+}
+
+impl Answer<'_> {
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        self.write_distances(out)?;
+        if !self.traces.is_empty() {
+            writeln!(out, "\nTraces that differ most\n  {:>9}  {:>9}", "A", "B")?;
+        }
+        for TraceRow { trace, a, b } in &self.traces {
+            writeln!(out, "  {:>9}  {:>9}  {trace}", Figure(*a), Figure(*b))?;
+        }
+        if self
+            .traces
+            .last()
+            .is_some_and(|last| self.other_traces_differ_at_most > (last.a - last.b).abs())
+        {
+            let most = Figure(self.other_traces_differ_at_most);
+            writeln!(
+                out,
+                "  The search reached its limit; other traces may differ by up to {most}."
+            )?;
+        }
+        if !self.states.is_empty() {
+            writeln!(out, "\nStates that differ most, weighted by how often they are visited")?;
+            writeln!(out, "  {:>9}  {:>9}", "A", "B")?;
+        }
+        for StateRow { states: [p, q], prefix, next, a, b, .. } in &self.states {
+            let (a, b, next) = (Figure(*a), Figure(*b), next.map_or(STOP.to_owned(), visible));
+            writeln!(out, "  {a:>9}  {b:>9}  {next}  after  {prefix}  (states {p} and {q})")?;
+        }
+        Ok(())
+    }
+
+    fn write_distances(&self, out: &mut impl Write) -> io::Result<()> {
+        let [lower, upper] = self.l1_bounds.map(|bound| Figure(bound).to_string());
+        let bounds = if lower == upper { lower } else { format!("{lower} to {upper}") };
+        writeln!(out, "L1 distance  {bounds} (0 is the same, 2 is nothing in common)")?;
+        if let Some(interval) = self.l1_interval {
+            let (l1, [low, high]) = (Figure(self.l1), interval.map(Figure));
+            writeln!(
+                out,
+                "             about {l1} by random draws; {low} to {high} at 95% confidence"
+            )?;
+        }
+        for (name, kl) in [("KL(A ‖ B)", self.kl_a_b), ("KL(B ‖ A)", self.kl_b_a)] {
+            match kl {
+                Some(kl) if self.exact => writeln!(out, "{name}    {kl} nats a trace")?,
+                Some(kl) => writeln!(out, "{name}    about {kl} nats a trace, by random draws")?,
+                None => writeln!(out, "{name}    unknown: the traces are too long to draw")?,
+            }
+        }
+        if !self.exact {
+            writeln!(
+                out,
+                "The models have too many pairs of states for exact figures; --effort allows more."
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::harness::{Folder, TWO_STATES};
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn every_format_gives_the_same_scores() {
+    let table =
+        "Case ID\tActivity\tTimestamp\r\n1\tb\t13/01/2024\r\n2\tb\t1/1/2024\r\n1\ta\t2/1/2024\r\n";
+    let event = |name| format!(r#"<event><string key="concept:name" value="{name}"/></event>"#);
+    let xes = format!(
+        "<log><trace>{}{}</trace><trace>{}</trace></log>",
+        event("a"),
+        event("b"),
+        event("b")
+    );
+    let utf16 = "\u{feff}".encode_utf16().chain(table.encode_utf16()).flat_map(u16::to_le_bytes);
+    let files = [
+        ("t.chars", b"ab\nb\n".to_vec()),
+        ("t.dat", b"2 2\n1 2 a b\n0 1 b\n".to_vec()),
+        ("t.jsonl", b"[\"a\", \"b\"]\n{\"trace\": [\"b\"]}\n".to_vec()),
+        ("ids.csv", b"1,a b\n2,b\n".to_vec()),
+        ("excel.txt", utf16.collect()),
+        ("t.TSV.GZ", gzipped(table)),
+        ("t.xes.gz", gzipped(&xes)),
+    ];
+    let folder = Folder::with(&[("m.json", TWO_STATES), ("t.txt", "a b\nb\n")]);
+    let expected = folder.run("score m.json t.txt").out;
+    for (name, bytes) in files {
+        folder.write(name, bytes);
+        assert_eq!(folder.run(&format!("score m.json {name}")).out, expected, "{name}");
+    }
+}
+
+#[test]
+fn options_settle_what_a_table_leaves_open() {
+    let log = "who;what;when\nx;a;01/02/2024\nx;b;02/01/2024\n";
+    let folder = Folder::with(&[("m.json", TWO_STATES), ("log.csv", log), ("t.txt", "x,b a\n")]);
+    folder.fails("score m.json log.csv", 1, &["log.csv", "line 1", "--case"]);
+    let named = "score m.json log.csv --case who --symbol what --time when";
+    folder.fails(named, 1, &["log.csv", "line 2", "01/02/2024", "--date-order"]);
+    let expected = folder.run("score m.json t.txt").out;
+    assert_eq!(folder.run(&format!("{named} --date-order dmy")).out, expected);
+    assert_eq!(folder.run(&format!("{named} --time-format %d/%m/%Y")).out, expected);
+}
+
+#[test]
+fn a_cut_archive_is_an_error() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    let whole = gzipped(&"a b\n".repeat(100_000));
+    folder.write("t.gz", &whole[..whole.len() - 9]);
+    folder.fails("score m.json t.gz", 1, &["t.gz", "cannot be read"]);
+}
