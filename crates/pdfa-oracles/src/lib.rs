@@ -40,6 +40,8 @@ mod decoding;
 mod equivalence;
 mod generate;
 mod guide;
+#[cfg(feature = "hf")]
+pub mod hf;
 mod language_model;
 mod partition;
 mod prefix;

@@ -4,6 +4,7 @@ mod anomalies;
 mod answers;
 mod commands;
 mod estimates;
+mod hugging_face;
 mod input;
 mod output;
 mod score_rows;

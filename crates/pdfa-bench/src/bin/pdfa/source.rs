@@ -13,6 +13,7 @@ use pdfa_oracles::{
     WeightedGuide, constrain,
 };
 
+use crate::hugging_face::HuggingFaceOptions;
 use crate::{Usage, input, signals};
 
 const HEADING: &str = "Constraining the source";
@@ -45,6 +46,8 @@ pub struct SourceOptions {
     /// How long a cmd: source may take over its greeting or a reply
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
+    #[command(flatten)]
+    hugging_face: HuggingFaceOptions,
 }
 
 /// A source with its constraints applied.
@@ -75,7 +78,10 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl SourceOptions {
     /// The files that the source is read from.
     pub fn files(&self) -> Vec<&Path> {
-        std::iter::once(&*self.source).chain(self.guide.as_deref()).collect()
+        [Some(&*self.source), self.guide.as_deref(), self.hugging_face.file()]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Those, and a file of traces, which cannot share standard input with them.
@@ -111,10 +117,13 @@ impl SourceOptions {
     fn open_within(&self, budget: &Budget, max_eager_cells: usize) -> Result<Source> {
         let decoding = self.decoding().map_err(|error| Usage(error.to_string()))?;
         self.check_pattern()?;
+        if self.after("hf:").is_none() {
+            self.hugging_face.refuse()?;
+        }
         let model: Box<dyn LanguageModel> = if let Some(words) = self.after("cmd:") {
             Box::new(self.start(words, budget)?)
-        } else if self.after("hf:").is_some() {
-            return Err(Usage("this pdfa was built without the hf feature".to_owned()).into());
+        } else if let Some(name) = self.after("hf:") {
+            self.hugging_face.open(name)?
         } else {
             let mut model = input::model(&self.source)?;
             let mut guide = self.guide_for(model.alphabet(), model.separator())?;

@@ -1,0 +1,56 @@
+//! Arithmetic: matrix products on the CPU or a GPU, and functions of one vector.
+//!
+//! Activations are rows of `f32`, one for each token. On the CPU, every sum is taken in one fixed
+//! order, so a token's result does not depend on its batch or on the number of threads.
+
+#[cfg(feature = "cuda")]
+mod cuda;
+mod kernel;
+mod matrix;
+mod packed;
+mod pages;
+pub(super) mod vector;
+
+pub(super) use matrix::{Matrix, Precision, Values};
+pub(super) use packed::Cpu;
+pub(super) use pages::Pages;
+
+use super::error::HfError;
+
+/// Where the matrix products of a model run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// All the cores, with the widest vector instructions that they have.
+    #[default]
+    Cpu,
+    /// The first NVIDIA GPU, through cuBLAS.
+    #[cfg(feature = "cuda")]
+    Cuda,
+}
+
+impl Device {
+    pub(super) fn open(self) -> Result<Box<dyn Backend>, HfError> {
+        match self {
+            Self::Cpu => Ok(Box::new(Cpu)),
+            #[cfg(feature = "cuda")]
+            Self::Cuda => Ok(Box::new(cuda::Gpu::open()?)),
+        }
+    }
+}
+
+/// A device that is ready for work.
+pub(super) trait Backend: Send + Sync {
+    /// Copies matrices into the form that the device multiplies by.
+    fn load(&self, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError>;
+
+    fn load_one(&self, matrix: Matrix) -> Result<Box<dyn Linear>, HfError> {
+        Ok(self.load(&[matrix])?.swap_remove(0))
+    }
+}
+
+/// A matrix on a device.
+pub(super) trait Linear: Send + Sync {
+    /// Adds the product of each row of `input` and the matrix to that row of `output`.
+    fn multiply_add(&self, input: &[f32], output: &mut [f32]) -> Result<(), HfError>;
+}

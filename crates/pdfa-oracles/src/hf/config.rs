@@ -1,0 +1,229 @@
+//! The architecture that a `config.json` describes.
+//!
+//! Field names and defaults are those of the configuration classes in `transformers`.
+
+use std::f32::consts::TAU;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::TokenId;
+use super::error::{HfError, InFile};
+
+pub(super) const FILE: &str = "config.json";
+
+/// The largest width, depth or head count believed. It keeps their products from overflowing.
+const MAX_DIMENSION: usize = 1 << 20;
+
+/// The shape of a decoder-only transformer.
+pub(super) struct Config {
+    pub family: Family,
+    pub layers: usize,
+    pub width: usize,
+    pub inner_width: usize,
+    pub heads: Heads,
+    pub context_window: usize,
+    pub norm_epsilon: f32,
+    /// Whether the token embeddings may serve as the output rows.
+    pub tied: bool,
+    pub begin: Option<TokenId>,
+    pub ends: Vec<TokenId>,
+}
+
+pub(super) enum Family {
+    /// Learned positions, layer norm and GELU.
+    Gpt2 { scale_by_head_width: bool, scale_by_layer: bool },
+    /// Rotary positions, RMS norm and gated SiLU. Qwen2 only adds biases.
+    Llama { frequencies: Vec<f32> },
+}
+
+/// The attention heads of one layer. Several query heads may share their keys and values.
+#[derive(Clone, Copy)]
+pub(super) struct Heads {
+    pub queries: usize,
+    pub keys: usize,
+    pub width: usize,
+}
+
+impl Heads {
+    pub fn query_width(self) -> usize {
+        self.queries * self.width
+    }
+
+    pub fn key_width(self) -> usize {
+        self.keys * self.width
+    }
+
+    /// The width of a token's queries, keys and values side by side.
+    pub fn projected_width(self) -> usize {
+        self.query_width() + 2 * self.key_width()
+    }
+}
+
+#[derive(Deserialize)]
+struct Kind {
+    model_type: String,
+    quantization_config: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Fields {
+    #[serde(alias = "n_layer")]
+    num_hidden_layers: usize,
+    #[serde(alias = "n_embd")]
+    hidden_size: usize,
+    #[serde(alias = "n_inner")]
+    intermediate_size: Option<usize>,
+    #[serde(alias = "n_head")]
+    num_attention_heads: usize,
+    num_key_value_heads: Option<usize>,
+    head_dim: Option<usize>,
+    #[serde(alias = "n_positions")]
+    max_position_embeddings: usize,
+    #[serde(alias = "layer_norm_epsilon")]
+    rms_norm_eps: Option<f32>,
+    #[serde(alias = "activation_function")]
+    hidden_act: Option<String>,
+    tie_word_embeddings: Option<bool>,
+    bos_token_id: Option<TokenId>,
+    eos_token_id: Option<Tokens>,
+    scale_attn_weights: Option<bool>,
+    scale_attn_by_inverse_layer_idx: Option<bool>,
+    rope_theta: Option<f32>,
+    rope_scaling: Option<Rope>,
+    rope_parameters: Option<Rope>,
+    use_sliding_window: Option<bool>,
+    sliding_window: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Tokens {
+    One(TokenId),
+    Several(Vec<TokenId>),
+}
+
+#[derive(Default, Deserialize)]
+struct Rope {
+    rope_type: Option<String>,
+    r#type: Option<String>,
+    rope_theta: Option<f32>,
+    factor: Option<f32>,
+    low_freq_factor: Option<f32>,
+    high_freq_factor: Option<f32>,
+    original_max_position_embeddings: Option<f32>,
+}
+
+impl Config {
+    /// Reads the configuration in `folder`, and refuses what the forward pass would get wrong.
+    pub fn read(folder: &Path) -> Result<Self, HfError> {
+        let path = folder.join(FILE);
+        let json = fs::read(&path).in_file(&path)?;
+        let kind: Kind = serde_json::from_slice(&json).in_file(&path)?;
+        let is_gpt2 = match kind.model_type.as_str() {
+            "gpt2" => true,
+            "llama" | "qwen2" => false,
+            other => return Err(HfError::Unsupported(format!("the architecture `{other}`"))),
+        };
+        if kind.quantization_config.is_some() {
+            return Err(HfError::Unsupported("a quantised model".into()));
+        }
+        let fields: Fields = serde_json::from_slice(&json).in_file(&path)?;
+        let heads = fields.heads().ok_or_else(|| {
+            HfError::file(&path, "the numbers of layers, heads and features do not fit together")
+        })?;
+        let family = if is_gpt2 { fields.gpt2()? } else { fields.llama(heads)? };
+
+        // Up to the size of a sliding window, attention sees the whole prefix.
+        let sliding = fields.sliding_window.filter(|_| fields.use_sliding_window == Some(true));
+        Ok(Self {
+            family,
+            layers: fields.num_hidden_layers,
+            width: fields.hidden_size,
+            inner_width: fields.intermediate_size.unwrap_or(4 * fields.hidden_size),
+            heads,
+            context_window: fields.max_position_embeddings.min(sliding.unwrap_or(usize::MAX)),
+            norm_epsilon: fields.rms_norm_eps.unwrap_or(if is_gpt2 { 1e-5 } else { 1e-6 }),
+            tied: fields.tie_word_embeddings.unwrap_or(is_gpt2),
+            begin: fields.bos_token_id,
+            ends: match fields.eos_token_id {
+                Some(Tokens::One(token)) => vec![token],
+                Some(Tokens::Several(mut tokens)) if !tokens.is_empty() => {
+                    tokens.sort_unstable();
+                    tokens.dedup();
+                    tokens
+                }
+                _ => return Err(HfError::file(&path, "no eos_token_id, so no text could end")),
+            },
+        })
+    }
+}
+
+impl Fields {
+    /// The heads, if all the dimensions make sense.
+    fn heads(&self) -> Option<Heads> {
+        let queries = self.num_attention_heads;
+        let keys = self.num_key_value_heads.unwrap_or(queries);
+        let width = self.head_dim.or(self.hidden_size.checked_div(queries))?;
+        let inner_width = self.intermediate_size.unwrap_or(1);
+        let dimensions =
+            [self.num_hidden_layers, self.hidden_size, inner_width, queries, keys, width];
+        let sensible = dimensions.iter().all(|size| (1..=MAX_DIMENSION).contains(size));
+        (sensible && queries.is_multiple_of(keys)).then_some(Heads { queries, keys, width })
+    }
+
+    fn require_activation(&self, names: &[&str]) -> Result<(), HfError> {
+        match self.hidden_act.as_deref() {
+            Some(name) if !names.contains(&name) => {
+                Err(HfError::Unsupported(format!("the activation `{name}`")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn gpt2(&self) -> Result<Family, HfError> {
+        self.require_activation(&["gelu_new", "gelu_fast", "gelu_pytorch_tanh"])?;
+        Ok(Family::Gpt2 {
+            scale_by_head_width: self.scale_attn_weights.unwrap_or(true),
+            scale_by_layer: self.scale_attn_by_inverse_layer_idx.unwrap_or(false),
+        })
+    }
+
+    fn llama(&self, heads: Heads) -> Result<Family, HfError> {
+        self.require_activation(&["silu", "swish"])?;
+        let unscaled = Rope::default();
+        let rope =
+            self.rope_scaling.as_ref().or(self.rope_parameters.as_ref()).unwrap_or(&unscaled);
+        let theta = rope.rope_theta.or(self.rope_theta).unwrap_or(10_000.0);
+        let frequencies = (0..heads.width / 2)
+            .map(|pair| rope.scale(1.0 / theta.powf((2 * pair) as f32 / heads.width as f32)))
+            .collect::<Option<_>>()
+            .ok_or_else(|| {
+                HfError::Unsupported(format!("this `{}` rotary scaling", rope.kind()))
+            })?;
+        Ok(Family::Llama { frequencies })
+    }
+}
+
+impl Rope {
+    fn kind(&self) -> &str {
+        self.rope_type.as_deref().or(self.r#type.as_deref()).unwrap_or("default")
+    }
+
+    /// Stretches one rotary frequency, if the rule is known and has its parameters.
+    fn scale(&self, frequency: f32) -> Option<f32> {
+        match self.kind() {
+            "default" => Some(frequency),
+            "linear" => Some(frequency / self.factor?),
+            "llama3" => {
+                let (low, high) = (self.low_freq_factor?, self.high_freq_factor?);
+                let turns = self.original_max_position_embeddings? * frequency / TAU;
+                let kept = ((turns - low) / (high - low)).clamp(0.0, 1.0);
+                Some((1.0 - kept) * frequency / self.factor? + kept * frequency)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The model at the level of tokens: next-token scores for a batch of sequences.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::checkpoint::{Checkpoint, Tensor};
+use super::compute::vector::{log_sum_exp, vectorized};
+use super::compute::{Backend, Cpu, Device, Linear, Matrix};
+use super::config::Config;
+use super::error::HfError;
+use super::store::{Slot, Store};
+use super::transformer::{Activations, Transformer};
+use super::trie::{NodeId, TokenTrie};
+use super::{TokenId, weights};
+
+/// The most tokens in one forward pass. More would not be faster, and would take more memory.
+const MAX_BATCH: usize = 192;
+/// The most sequences whose logits are held at once.
+const MAX_LOGIT_ROWS: usize = 96;
+/// Gathering more than one output row in this many costs more than using them all.
+const GATHER_RATIO: usize = 8;
+
+/// A question about what follows one sequence.
+pub(super) struct Reading {
+    pub node: NodeId,
+    pub tokens: Vec<TokenId>,
+    /// Whether log-probabilities are needed, which take every output row. Otherwise logits will
+    /// do: they differ from them by a constant.
+    pub normalised: bool,
+}
+
+pub(super) struct Engine {
+    pub trie: TokenTrie,
+    checkpoint: Checkpoint,
+    transformer: Transformer,
+    store: Store,
+    activations: Activations,
+    backend: Box<dyn Backend>,
+    output_rows: Tensor,
+    /// All the output rows, loaded when they are first needed.
+    all_outputs: Option<Box<dyn Linear>>,
+    forward_tokens: u64,
+}
+
+impl Engine {
+    pub fn load(
+        folder: &Path,
+        config: Config,
+        device: Device,
+        cache_bytes: usize,
+    ) -> Result<Self, HfError> {
+        let backend = device.open()?;
+        let checkpoint = Checkpoint::open(folder)?;
+        let (transformer, output_rows) = weights::load(config, &checkpoint, backend.as_ref())?;
+        Ok(Self {
+            trie: TokenTrie::new(),
+            checkpoint,
+            store: Store::new(transformer.record_len(), cache_bytes),
+            transformer,
+            activations: Activations::default(),
+            backend,
+            output_rows,
+            all_outputs: None,
+            forward_tokens: 0,
+        })
+    }
+
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.checkpoint
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.transformer.config
+    }
+
+    /// The number of tokens that the weights provide for.
+    pub fn token_count(&self) -> usize {
+        self.output_rows.len()
+    }
+
+    /// The tokens that have gone through the transformer so far.
+    pub fn forward_tokens(&self) -> u64 {
+        self.forward_tokens
+    }
+
+    pub fn check_length(&self, node: NodeId) -> Result<(), HfError> {
+        let (tokens, window) = (self.trie.depth(node), self.config().context_window);
+        if tokens > window { Err(HfError::ContextWindow { tokens, window }) } else { Ok(()) }
+    }
+
+    /// The score of each token of each reading. No reading is of the empty sequence.
+    pub fn read(&mut self, readings: &[Reading]) -> Result<Vec<Vec<f64>>, HfError> {
+        let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
+        nodes.iter().try_for_each(|&node| self.check_length(node))?;
+        let mut scores = Vec::with_capacity(readings.len());
+        // Inside the pool, the many short parallel loops need not wake this thread each time.
+        rayon::scope(|_| {
+            while scores.len() < readings.len() {
+                let done = scores.len();
+                let ready = self.compute(&nodes[done..]).inspect_err(|_| self.store.clear())?;
+                scores.extend(self.score(&readings[done..][..ready])?);
+            }
+            Ok(())
+        })?;
+        if scores.iter().flatten().any(|score| !score.is_finite()) {
+            return Err(HfError::Compute(
+                "a logit is not a number; are the weights damaged?".into(),
+            ));
+        }
+        Ok(scores)
+    }
+
+    /// Puts the records of the first of `nodes` in the store, and returns how many those are.
+    fn compute(&mut self, nodes: &[NodeId]) -> Result<usize, HfError> {
+        let (ready, missing) = self.store.reserve(&self.trie, nodes)?;
+        for batch in even_chunks(&missing, MAX_BATCH) {
+            let tokens: Vec<_> = batch.iter().map(|&node| self.trie.last_token(node)).collect();
+            let paths: Vec<_> = batch.iter().map(|&node| self.path(node)).collect();
+            self.transformer.forward(&tokens, &paths, &mut self.store, &mut self.activations)?;
+            self.forward_tokens += batch.len() as u64;
+        }
+        Ok(ready)
+    }
+
+    fn path(&self, node: NodeId) -> Vec<Slot> {
+        let mut path: Vec<_> = self.trie.ancestry(node).map(|node| self.store.slot(node)).collect();
+        path.reverse();
+        path
+    }
+
+    /// Answers readings whose final states are in the store, with as few output rows as will do.
+    fn score(&mut self, readings: &[Reading]) -> Result<Vec<Vec<f64>>, HfError> {
+        let mut scores = vec![Vec::new(); readings.len()];
+        let most_gathered = self.token_count() / GATHER_RATIO;
+        let (mut wide, mut narrow): (Vec<_>, Vec<_>) = (readings.iter().zip(&mut scores))
+            .partition(|(reading, _)| reading.normalised || reading.tokens.len() > most_gathered);
+
+        let mut rows: Vec<_> = narrow.iter().flat_map(|(reading, _)| &reading.tokens).collect();
+        rows.sort_unstable();
+        rows.dedup();
+        if rows.len() > most_gathered {
+            wide.append(&mut narrow);
+        } else if !rows.is_empty() {
+            let lines = rows.iter().map(|&&token| self.output_rows.row(token as usize)).collect();
+            let gathered = Cpu.load_one(Matrix::ByOutput(lines))?;
+            let column = |token| rows.partition_point(|&&row| row < token);
+            self.multiply(gathered.as_ref(), rows.len(), column, &mut narrow)?;
+        }
+
+        if !wide.is_empty() && self.all_outputs.is_none() {
+            let lines = self.output_rows.rows().collect();
+            self.all_outputs = Some(self.backend.load_one(Matrix::ByOutput(lines))?);
+        }
+        if let Some(all) = &self.all_outputs {
+            self.multiply(all.as_ref(), self.token_count(), |token| token as usize, &mut wide)?;
+        }
+        Ok(scores)
+    }
+
+    /// Fills in scores from `outputs`, a matrix of `width` outputs with each token in its `column`.
+    fn multiply(
+        &self,
+        outputs: &dyn Linear,
+        width: usize,
+        column: impl Fn(TokenId) -> usize + Sync,
+        jobs: &mut [(&Reading, &mut Vec<f64>)],
+    ) -> Result<(), HfError> {
+        let offset = self.transformer.state_offset();
+        let (mut states, mut logits) = (Vec::new(), Vec::new());
+        for jobs in jobs.chunks_mut(MAX_LOGIT_ROWS) {
+            states.clear();
+            for (reading, _) in &*jobs {
+                states
+                    .extend_from_slice(&self.store.record(self.store.slot(reading.node))[offset..]);
+            }
+            logits.clear();
+            logits.resize(jobs.len() * width, 0.0);
+            outputs.multiply_add(&states, &mut logits)?;
+            jobs.par_iter_mut().zip(logits.par_chunks(width)).for_each(
+                |((reading, scores), row)| {
+                    let total =
+                        if reading.normalised { vectorized!(log_sum_exp(row)) } else { 0.0 };
+                    scores
+                        .extend(reading.tokens.iter().map(|&t| f64::from(row[column(t)]) - total));
+                },
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Cuts `items` into the fewest chunks of at most `max`, all of about one size.
+fn even_chunks<T>(items: &[T], max: usize) -> std::slice::Chunks<'_, T> {
+    let count = items.len().div_ceil(max).max(1);
+    items.chunks(items.len().div_ceil(count).max(1))
+}

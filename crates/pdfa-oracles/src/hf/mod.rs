@@ -1,0 +1,41 @@
+//! Hugging Face language models, run in this process: GPT-2, Llama and Qwen2, from safetensors.
+//!
+//! [`Hub`] finds a model's files, and [`HfModel`] is the [`LanguageModel`](crate::LanguageModel).
+//!
+//! ```no_run
+//! use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
+//! use pdfa_oracles::{Guided, LanguageModel, PatternGuide};
+//!
+//! let folder = Hub::from_env().locate("distilbert/distilgpt2", |_| {})?;
+//! let options = HfOptions { prompt: "The sky is".into(), ..HfOptions::default() };
+//! let model = HfModel::load(&folder, &options)?;
+//! let guide = PatternGuide::new(" (blue|green)", model.alphabet(), model.separator())?;
+//! let first_token = Guided::new(model, Box::new(guide))?.after(&[])?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// From the top down: `model` turns questions about symbols into questions about tokens, which
+// `engine` answers by running `transformer` over the nodes of `trie` that are not in `store`.
+mod attention;
+mod checkpoint;
+mod compute;
+mod config;
+mod download;
+mod engine;
+mod error;
+mod hub;
+mod model;
+mod store;
+mod tokenizer;
+mod transformer;
+mod trie;
+mod weights;
+
+pub use compute::Device;
+pub use download::Progress;
+pub use error::HfError;
+pub use hub::Hub;
+pub use model::{HfModel, HfOptions};
+
+/// A token's number in the model's vocabulary.
+type TokenId = u32;

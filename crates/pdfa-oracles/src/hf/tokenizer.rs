@@ -1,0 +1,148 @@
+//! Between text and tokens, as a `tokenizer.json` defines it.
+
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::TokenId;
+use super::error::{HfError, InFile};
+
+pub(super) const FILE: &str = "tokenizer.json";
+
+pub(super) struct Tokenizer {
+    path: PathBuf,
+    inner: tokenizers::Tokenizer,
+    notation: Notation,
+    /// The tokens added on top of the vocabulary: each one's text, or `None` if it is special.
+    added: HashMap<TokenId, Option<String>>,
+}
+
+/// How the vocabulary writes a token's bytes.
+enum Notation {
+    /// A printable character stands for each byte, as `Ġ` does for a space.
+    ByteLevel,
+    /// `▁` stands for a space. With `byte_fallback`, the token `<0xC3>` stands for that byte.
+    SentencePiece { byte_fallback: bool },
+}
+
+impl Tokenizer {
+    pub fn read(folder: &Path) -> Result<Self, HfError> {
+        let path = folder.join(FILE);
+        let mut inner = tokenizers::Tokenizer::from_file(&path).in_file(&path)?;
+        inner.with_padding(None).with_truncation(None).in_file(&path)?;
+
+        let steps = json!([inner.get_pre_tokenizer(), inner.get_decoder()]);
+        if let Some(kind) = ["WordPiece", "BPEDecoder"].iter().find(|kind| has_step(&steps, kind)) {
+            return Err(HfError::Unsupported(format!("a tokenizer that decodes with {kind}")));
+        }
+        let notation = if has_step(&steps, "ByteLevel") {
+            Notation::ByteLevel
+        } else {
+            Notation::SentencePiece { byte_fallback: has_step(&steps, "ByteFallback") }
+        };
+        let added = (inner.get_added_tokens_decoder().into_iter())
+            .map(|(id, token)| (id, (!token.special).then_some(token.content)))
+            .collect();
+        Ok(Self { path, inner, notation, added })
+    }
+
+    /// The bytes that a token adds to the text. Special tokens and unused numbers have none.
+    pub fn bytes(&self, token: TokenId) -> Option<Vec<u8>> {
+        if let Some(text) = self.added.get(&token) {
+            return text.clone().map(String::into_bytes);
+        }
+        let written = self.inner.id_to_token(token)?;
+        Some(match self.notation {
+            Notation::ByteLevel => {
+                let bytes: Option<_> = written.chars().map(byte_written_as).collect();
+                bytes.unwrap_or_else(|| written.into_bytes())
+            }
+            Notation::SentencePiece { byte_fallback } => match fallback_byte(&written) {
+                Some(byte) if byte_fallback => vec![byte],
+                _ => written.replace('▁', " ").into_bytes(),
+            },
+        })
+    }
+
+    /// The tokens of the start of a text. Special tokens may be written out in it.
+    pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, HfError> {
+        Ok(self.inner.encode_fast(text, false).in_file(&self.path)?.get_ids().to_vec())
+    }
+
+    /// The tokens of each piece from the middle of a text: they spell exactly its bytes.
+    pub fn spell(mut self, pieces: &[String]) -> Result<Vec<Vec<TokenId>>, HfError> {
+        let normalizer = without_added_space(self.inner.get_normalizer()).in_file(&self.path)?;
+        let splitter = without_added_space(self.inner.get_pre_tokenizer()).in_file(&self.path)?;
+        self.inner.with_normalizer(normalizer).in_file(&self.path)?;
+        self.inner.with_pre_tokenizer(splitter);
+        self.inner.set_encode_special_tokens(true);
+
+        let spell = |piece: &String| {
+            let tokens = self.encode(piece)?;
+            let bytes: Option<Vec<_>> = tokens.iter().map(|&token| self.bytes(token)).collect();
+            if bytes.is_some_and(|bytes| bytes.concat() == piece.as_bytes()) {
+                Ok(tokens)
+            } else {
+                Err(HfError::Text(format!(
+                    "the model's tokenizer cannot spell the symbol {piece:?}"
+                )))
+            }
+        };
+        pieces.iter().map(spell).collect()
+    }
+}
+
+/// Whether a description of tokenizer steps has one of this type, at any depth.
+fn has_step(steps: &Value, kind: &str) -> bool {
+    match steps {
+        Value::Array(steps) => steps.iter().any(|step| has_step(step, kind)),
+        Value::Object(fields) => {
+            steps["type"] == kind || fields.values().any(|v| has_step(v, kind))
+        }
+        _ => false,
+    }
+}
+
+/// A step of the tokenizer, changed so that it puts no space in front of the text.
+fn without_added_space<T>(step: Option<&T>) -> serde_json::Result<Option<T>>
+where
+    T: Serialize + DeserializeOwned,
+{
+    fn edit(description: &mut Value) {
+        match description {
+            Value::Array(steps) => steps.iter_mut().for_each(edit),
+            Value::Object(fields) => {
+                fields.iter_mut().for_each(|(key, value)| match key.as_str() {
+                    "prepend" => *value = "".into(),
+                    "prepend_scheme" => *value = "never".into(),
+                    "add_prefix_space" => *value = false.into(),
+                    _ => edit(value),
+                })
+            }
+            _ => {}
+        }
+    }
+    let mut description = serde_json::to_value(step)?;
+    edit(&mut description);
+    serde_json::from_str(&description.to_string())
+}
+
+/// In GPT-2's notation, printable bytes stand for themselves and the rest count up from U+0100.
+fn byte_written_as(character: char) -> Option<u8> {
+    let byte = match u32::from(character) {
+        code @ (0x21..=0x7e | 0xa1..=0xac | 0xae..=0xff) => code,
+        code @ 0x100..=0x120 => code - 0x100,
+        code @ 0x121..=0x142 => code - 0x121 + 0x7f,
+        0x143 => 0xad,
+        _ => return None,
+    };
+    u8::try_from(byte).ok()
+}
+
+fn fallback_byte(written: &str) -> Option<u8> {
+    let digits = written.strip_prefix("<0x")?.strip_suffix('>')?;
+    u8::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 2)
+}
