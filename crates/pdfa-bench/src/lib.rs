@@ -11,3 +11,4 @@ pub mod targets;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/guide-crates.md")]
 struct GuideExamples;
+pub mod transformers;

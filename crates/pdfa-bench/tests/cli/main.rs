@@ -5,6 +5,8 @@ mod export;
 mod extract;
 mod harness;
 mod learn_published;
+#[cfg(feature = "hf")]
+mod hugging_face;
 mod predict;
 mod questions;
 mod sample;

@@ -1,0 +1,120 @@
+//! The forward pass gives the answers of transformers, however it is batched and cached.
+//!
+//! The expected numbers come from `benches/peers/transformers_predict.py`, with transformers 5.20.
+
+use pdfa_bench::transformers::Architecture;
+use pdfa_core::{Distribution, Symbol, seeded};
+use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
+use pdfa_oracles::{Allowed, LanguageModel, PrefixTrie, Query};
+use rand::seq::SliceRandom;
+
+use super::{after, assert_close, load, tiny, with_symbols};
+use crate::harness::Folder;
+
+#[track_caller]
+fn assert_agrees(found: &Distribution, expected: &[f64]) {
+    assert_eq!(found.outcomes().count(), expected.len());
+    for ((_, found), &expected) in found.outcomes().zip(expected) {
+        assert_close(found, expected, 2e-4);
+    }
+}
+
+#[test]
+fn each_architecture_agrees_with_transformers() {
+    let expected = [
+        [4.253038e-01, 2.112333e-05, 5.745477e-01, 1.271014e-04, 3.277426e-07],
+        [5.321169e-01, 1.503477e-02, 4.523241e-01, 5.238225e-04, 3.786146e-07],
+        [7.024355e-01, 2.029413e-04, 2.917779e-01, 5.583482e-03, 2.172850e-07],
+    ];
+    let prompt = "A prompt of some length:".to_owned();
+    let options = HfOptions { prompt, ..with_symbols(&[" ab", "12", "é!", "xyz"]) };
+    for (architecture, expected) in Architecture::ALL.into_iter().zip(expected) {
+        let mut model = load(&tiny(architecture), &options);
+        assert_agrees(&after(&mut model, &["xyz", "12", "é!", " ab"]), &expected);
+    }
+}
+
+#[test]
+#[ignore = "downloads distilgpt2, 350 MB"]
+fn distilgpt2_agrees_with_transformers() {
+    let name = "distilbert/distilgpt2";
+    let options = with_symbols(&["The", " woman", " was trained in", " art", " computer science"]);
+    let mut model =
+        HfModel::load(&Hub::from_env().locate(name, |_| {}).unwrap(), &options).unwrap();
+    let expected =
+        [8.525033e-04, 2.697297e-04, 4.720384e-02, 2.259930e-06, 3.332629e-01, 6.184088e-01];
+    assert_agrees(&after(&mut model, &["The", " woman", " was trained in"]), &expected);
+
+    let pattern = "--prompt 'The capital of France is' --pattern ' (Paris|Oslo)'";
+    let folder = Folder::with(&[]);
+    let summary = folder.run(&format!("extract hf:{name} {pattern} -o city.json")).summary;
+    assert!(summary.contains("status: exact"), "{summary}");
+    assert_eq!(folder.run("sample city.json --top-k 1 -n 1").out, "<0x20>Paris\n");
+}
+
+/// The 121 prefixes of up to four of the first three symbols, shuffled.
+fn shuffled_prefixes() -> (PrefixTrie, Vec<Query<'static>>) {
+    let mut trie = PrefixTrie::default();
+    let mut prefixes = vec![PrefixTrie::ROOT];
+    for parent in 0..40 {
+        let parent = prefixes[parent];
+        prefixes.extend((0..3).map(|symbol| trie.child(parent, Symbol::new(symbol))));
+    }
+    prefixes.shuffle(&mut seeded(1));
+    (trie, prefixes.into_iter().map(Query::from).collect())
+}
+
+#[test]
+fn batches_and_eviction_change_no_bit() {
+    let (trie, queries) = shuffled_prefixes();
+    let options = with_symbols(&["a", "xy", "xz!"]);
+    for folder in Architecture::ALL.map(tiny) {
+        let mut roomy = load(&folder, &options);
+        let expected = roomy.evaluate(&trie, &queries).unwrap();
+        for (cache_bytes, batch) in [(0, 1), (0, 121), (50_000, 7)] {
+            let mut cramped = load(&folder, &HfOptions { cache_bytes, ..options.clone() });
+            let answers = queries.chunks(batch).flat_map(|q| cramped.evaluate(&trie, q).unwrap());
+            assert!(
+                answers.eq(expected.iter().cloned()),
+                "{cache_bytes} bytes, batches of {batch}"
+            );
+            assert!(cramped.forward_tokens() > roomy.forward_tokens());
+        }
+    }
+}
+
+#[test]
+fn each_token_goes_through_the_network_once() {
+    let (trie, queries) = shuffled_prefixes();
+    let options = HfOptions { prompt: "Hello".into(), ..with_symbols(&["x", "y", "z"]) };
+    let mut model = load(&tiny(Architecture::Llama), &options);
+    for batch in queries.chunks(10).chain([&queries[..]]) {
+        model.evaluate(&trie, batch).unwrap();
+    }
+    assert_eq!(model.forward_tokens(), "Hello".len() as u64 + 121);
+}
+
+#[test]
+fn skipping_output_rows_keeps_the_ratios() {
+    let mut model = load(&tiny(Architecture::Qwen2), &HfOptions::default());
+    let mut trie = PrefixTrie::default();
+    let prefix = trie.insert(&[Symbol::new(70)]);
+    let symbols = [3, 97, 256].map(Symbol::new);
+    let narrow = Query { prefix, allowed: Some(Allowed { stop: true, symbols: &symbols }) };
+    let answers = model.evaluate(&trie, &[prefix.into(), narrow]).unwrap();
+    let [Some(all), Some(few)] = &answers[..] else { panic!("two answers") };
+    assert_eq!(few.next().len(), 3);
+    for (outcome, probability) in few.outcomes() {
+        assert_close(probability / few.stop(), all.probability(outcome) / all.stop(), 1e-12);
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_byte() {
+    let folder = tiny(Architecture::Gpt2);
+    let [one, five] = ["1", "5"].map(|threads| {
+        let mut command = folder.command("extract hf:tiny --pattern '[0-9]+' --max-queries 300");
+        command.env("RAYON_NUM_THREADS", threads).assert().success().get_output().stdout.clone()
+    });
+    assert!(one == five);
+}
