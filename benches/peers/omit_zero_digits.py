@@ -31,9 +31,9 @@ from transformers import AutoModelForCausalLM
 SYMBOLS = ".0123456789"
 STOP = "$"
 CLASSES = QuantizationProbabilityPartitionerPlus(10)
-MAX_STATES = 40
+# Learning ends with the first hypothesis above this size, after about 500 forward passes.
+MAX_STATES = 20
 MAX_LENGTH = 100
-MAX_SECONDS = 120
 EQUIVALENCE_DRAWS = 1_000
 FIDELITY_DRAWS = 5_000
 
@@ -62,8 +62,12 @@ def draw(hypothesis: Any) -> Iterator[tuple[str, Row, str]]:
     state = next(state for state in hypothesis.weighted_states if state.initial_weight)
     prefix = ""
     while len(prefix) < MAX_LENGTH:
-        edges = {str(symbol): edge[0] for symbol, edge in state.transitions_list.items()}
-        row = {text: edge[1] for text, edge in edges.items()} | {STOP: state.final_weight}
+        edges = {
+            str(symbol): edge[0] for symbol, edge in state.transitions_list.items()
+        }
+        row = {text: edge[1] for text, edge in edges.items()} | {
+            STOP: state.final_weight
+        }
         [outcome] = random.choices(list(row), list(row.values()))
         yield prefix, row, outcome
         if outcome == STOP:
@@ -85,7 +89,9 @@ class Teacher(ProbabilisticTeacher):  # type: ignore[misc]
     def equivalence_query(self, hypothesis: Any) -> tuple[bool, Any]:
         for _ in range(EQUIVALENCE_DRAWS):
             for prefix, row, _ in draw(hypothesis):
-                rows = ([source[text] for text in TOKENS] for source in (row, after(prefix)))
+                rows = (
+                    [source[text] for text in TOKENS] for source in (row, after(prefix))
+                )
                 if not CLASSES.are_in_same_partition(*rows):
                     return False, Sequence(list(map(SymbolStr, prefix)))
         return True, None
@@ -106,7 +112,6 @@ def main() -> None:
         CLASSES,
         MAX_STATES,
         MAX_LENGTH,
-        MAX_SECONDS,
         check_probabilistic_hipothesis=False,
         omit_zero_transitions=True,
     )

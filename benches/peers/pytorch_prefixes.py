@@ -34,7 +34,9 @@ def evaluate(model: Any, point: int, digits: list[int], parents_per_batch: int) 
         for layers in level:
             for parents in torch.arange(len(layers[0][0])).split(parents_per_batch):
                 index = parents.repeat_interleave(len(digits))
-                cache = DynamicCache([(keys[index], values[index]) for keys, values in layers])
+                cache = DynamicCache(
+                    [(keys[index], values[index]) for keys, values in layers]
+                )
                 tokens = torch.tensor(digits).repeat(len(parents))[:, None]
                 children.append(step(tokens, cache))
         level = children

@@ -6,9 +6,9 @@
 pub mod guarantee;
 pub mod kneser_ney;
 pub mod targets;
+pub mod transformers;
 
 /// Runs the examples of the guide to the crates, all of which this one depends on.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/guide-crates.md")]
 struct GuideExamples;
-pub mod transformers;

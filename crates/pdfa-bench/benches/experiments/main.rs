@@ -2,6 +2,8 @@
 
 mod aalpy;
 mod analysis;
+#[cfg(feature = "hf")]
+mod language_models;
 mod omit_zero;
 mod plot;
 #[allow(dead_code)]
@@ -22,6 +24,8 @@ type Suite = fn(&Context) -> Result<Vec<Table>>;
 const SUITES: &[(&str, Suite)] = &[
     ("aalpy", aalpy::run),
     ("analysis", analysis::run),
+    #[cfg(feature = "hf")]
+    ("language-models", language_models::run),
     ("omit-zero", omit_zero::run),
     ("sq", sq::run),
 ];

@@ -4,9 +4,9 @@ mod completions;
 mod export;
 mod extract;
 mod harness;
-mod learn_published;
 #[cfg(feature = "hf")]
 mod hugging_face;
+mod learn_published;
 mod predict;
 mod questions;
 mod sample;
