@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::{AnalysisError, Chain};
+use super::AnalysisError;
 use crate::{StateId, Symbol};
 
 /// The most edges that an exact analysis may hold, for one model or for the product of two.
@@ -145,16 +145,5 @@ impl<const N: usize> Choices<N> {
             level = level.chunks(FAN_OUT).map(join).collect::<Result<_, _>>()?;
         }
         Ok(level.pop())
-    }
-
-    /// The chain on these nodes, given each one's exit and each branch's weight.
-    pub fn chain(&self, exit: impl Fn(StateId) -> f64, weight: impl Fn([f64; N]) -> f64) -> Chain {
-        let mut chain = Chain::default();
-        for node in self.nodes() {
-            let arcs =
-                self.branches(node).iter().map(|branch| (branch.target, weight(branch.weights)));
-            chain.add_state(exit(node), arcs);
-        }
-        chain
     }
 }

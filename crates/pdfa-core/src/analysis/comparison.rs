@@ -1,7 +1,7 @@
 //! Distances between two models.
 
 use super::product::{Product, START, is_shared};
-use super::{AnalysisError, Bounds, Effort, MAX_BRANCHES, l1, times};
+use super::{AnalysisError, Bounds, Effort, l1, times};
 use crate::{Pdfa, StateId};
 
 /// Two models, ready to be compared. Their symbols are matched by name.
@@ -22,15 +22,27 @@ pub struct StatePair {
 }
 
 impl Comparison {
-    /// Runs the models side by side. Unrelated models can have as many pairs as the product of
-    /// their sizes.
+    /// Runs the models side by side. Unrelated models can have as many pairs of states as the
+    /// product of their sizes, so this follows the likeliest first, up to an
+    /// [allowance](Self::allowance).
     pub fn new(first: &Pdfa, second: &Pdfa) -> Result<Self, AnalysisError> {
-        Self::within(first, second, MAX_BRANCHES)
+        Self::within(first, second, Self::allowance(first, second))
     }
 
-    /// Like [`new`](Self::new), but gives up with [`AnalysisError::TooLarge`] past fewer edges.
+    /// The edges that [`new`](Self::new) follows: 10 million, and 16 for each of the models' own.
+    pub fn allowance(first: &Pdfa, second: &Pdfa) -> usize {
+        10_000_000 + 16 * (first.transition_count() + second.transition_count())
+    }
+
+    /// Like [`new`](Self::new), with your own allowance, of which at most 50 million is used.
     pub fn within(first: &Pdfa, second: &Pdfa, most_edges: usize) -> Result<Self, AnalysisError> {
         Ok(Self { product: Product::new([first, second], most_edges)? })
+    }
+
+    /// Whether every pair of states was followed. If not, the bounds on L1 still hold, the pairs
+    /// and their visits are only those found, and a divergence is known only if it is infinite.
+    pub fn is_complete(&self) -> bool {
+        self.product.complete
     }
 
     /// KL(first ‖ second), in nats a trace. It is infinite if the first has a trace that the second
@@ -49,7 +61,7 @@ impl Comparison {
         l1::bounds(&self.product, effort)
     }
 
-    /// The pairs of states after the prefixes that both models can generate, in breadth-first order.
+    /// The pairs of states after the prefixes that both models can generate.
     pub fn pairs(&self) -> Result<Vec<StatePair>, AnalysisError> {
         let visits = [self.visits(0)?, self.visits(1)?];
         let pair = |&(node, states): &(StateId, _)| StatePair {
@@ -67,22 +79,24 @@ impl Comparison {
             let alone = weights.filter(|&weights| !is_shared(weights));
             choices.stop(node)[side] + alone.map(|weights| weights[side]).sum::<f64>()
         };
-        let weight = |weights: [f64; 2]| if is_shared(weights) { weights[side] } else { 0.0 };
-        choices.chain(exit, weight).visits(START)
+        self.product.chain(exit, |weights| weights[side]).visits(START)
     }
 
     fn divergence(&self, side: usize) -> Result<f64, AnalysisError> {
-        let Product { choices, reached, .. } = &self.product;
-        let step = |&node: &StateId| -> f64 {
-            let differing = choices.outcomes(node).filter(|&weights| !l1::is_rounding(weights));
-            differing.map(|weights| excess(weights[side], weights[1 - side])).sum()
+        let step = |node: StateId| {
+            let outcomes = self.product.choices.outcomes(node);
+            let differing = outcomes.filter(|&weights| !l1::is_rounding(weights));
+            (node, differing.map(|weights| excess(weights[side], weights[1 - side])).sum::<f64>())
         };
-        let steps: Vec<f64> = reached.iter().map(step).collect();
-        if steps.contains(&f64::INFINITY) {
+        let steps: Vec<_> = self.product.followed_nodes().map(step).collect();
+        if steps.iter().any(|step| step.1 == f64::INFINITY) {
             return Ok(f64::INFINITY);
         }
+        if !self.is_complete() {
+            return Err(AnalysisError::TooManyPairs(self.product.pairs.len()));
+        }
         let visits = self.visits(side)?;
-        Ok(reached.iter().zip(steps).map(|(node, step)| times(visits[node.index()], step)).sum())
+        Ok(steps.into_iter().map(|(node, step)| times(visits[node.index()], step)).sum())
     }
 }
 

@@ -101,7 +101,12 @@ pub(super) fn choices(model: &Pdfa) -> Result<Choices<1>, AnalysisError> {
 }
 
 fn chain(choices: &Choices<1>) -> Chain {
-    choices.chain(|node| choices.stop(node)[0], |[probability]| probability)
+    let mut chain = Chain::default();
+    for node in choices.nodes() {
+        let arcs = choices.branches(node).iter().map(|branch| (branch.target, branch.weights[0]));
+        chain.add_state(choices.stop(node)[0], arcs);
+    }
+    chain
 }
 
 /// The entropy of one node's choice.

@@ -18,7 +18,7 @@ const MARGIN: f64 = 1e-9;
 const TINY: f64 = 1e-40;
 
 /// An interval that holds a figure.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     /// The figure is at least this.
     pub lower: f64,
@@ -83,29 +83,38 @@ pub(super) fn bounds(product: &Product, effort: Effort) -> Result<Bounds, Analys
     Ok(Bounds { lower, upper: (best.upper * (1.0 + MARGIN)).min(2.0) })
 }
 
-/// For each node, 1 − Σ √(A(x) B(x)) over what can follow it.
-fn hellinger(product: &Product) -> Result<Vec<f64>, AnalysisError> {
+/// For each node, bounds on 1 − Σ √(A(x) B(x)) over what can follow it. They meet unless it leads
+/// to a node that was not followed.
+fn hellinger(product: &Product) -> Result<Vec<Bounds>, AnalysisError> {
     let choices = &product.choices;
     let mean = |[p, q]: [f64; 2]| p.sqrt() * q.sqrt();
     let mut losses = vec![0.0; choices.nodes().len()];
-    for &node in &product.reached {
+    for node in product.followed_nodes() {
         let differing = choices.outcomes(node).filter(|&weights| !is_rounding(weights));
         let loss = |[p, q]: [f64; 2]| ((p - q) / (p.sqrt() + q.sqrt())).powi(2) / 2.0;
         losses[node.index()] = differing.map(loss).sum();
     }
-    if losses.iter().all(|&loss| loss == 0.0) {
-        return Ok(losses);
+    if product.complete && losses.iter().all(|&loss| loss == 0.0) {
+        return Ok(vec![Bounds::default(); losses.len()]);
     }
     let exit = |node: StateId| losses[node.index()] + mean(choices.stop(node));
     let lost = |node: StateId| losses[node.index()] / exit(node).max(f64::MIN_POSITIVE);
-    choices.chain(exit, mean).absorption(lost)
+    let chain = product.chain(exit, mean);
+    let known = chain.absorption(lost)?;
+    let unknown = if product.complete {
+        vec![0.0; known.len()]
+    } else {
+        chain.absorption(|node| f64::from(!product.followed[node.index()]))?
+    };
+    let bounds = |(lower, gap): (f64, f64)| Bounds { lower, upper: (lower + gap).min(1.0) };
+    Ok(known.into_iter().zip(unknown).map(bounds).collect())
 }
 
 /// Le Cam's inequalities, for two measures with these masses.
-fn cell_bounds([a, b]: [f64; 2], hellinger: f64) -> Bounds {
-    let overlap = (a.sqrt() - b.sqrt()).powi(2) + 2.0 * (a * b).sqrt() * hellinger;
-    let upper = ((a - b).powi(2) + 4.0 * a * b * hellinger * (2.0 - hellinger)).sqrt();
-    Bounds { lower: overlap.max((a - b).abs()), upper }
+fn cell_bounds([a, b]: [f64; 2], hellinger: Bounds) -> Bounds {
+    let apart = (a.sqrt() - b.sqrt()).powi(2) + 2.0 * (a * b).sqrt() * hellinger.lower;
+    let upper = ((a - b).powi(2) + 4.0 * a * b * hellinger.upper * (2.0 - hellinger.upper)).sqrt();
+    Bounds { lower: apart.max((a - b).abs()), upper }
 }
 
 #[derive(Clone, Copy)]
@@ -122,7 +131,7 @@ struct Cell {
 /// The masses of the prefixes that have not been followed to their ends.
 struct Front<'a> {
     product: &'a Product,
-    hellinger: &'a [f64],
+    hellinger: &'a [Bounds],
     rounding: Rounding,
     /// A cell's width in ln(a/b).
     spacing: f64,
@@ -130,12 +139,28 @@ struct Front<'a> {
     cells: Vec<Cell>,
     /// What the other prefixes add to the distance.
     settled: f64,
+    /// How much more they may add, past the nodes that were not followed.
+    unknown: f64,
 }
 
 impl<'a> Front<'a> {
-    fn new(product: &'a Product, hellinger: &'a [f64], rounding: Rounding, spacing: f64) -> Self {
+    fn new(
+        product: &'a Product,
+        hellinger: &'a [Bounds],
+        rounding: Rounding,
+        spacing: f64,
+    ) -> Self {
         let (places, cells) = (HashMap::new(), Vec::new());
-        let mut front = Self { product, hellinger, rounding, spacing, places, cells, settled: 0.0 };
+        let mut front = Self {
+            product,
+            hellinger,
+            rounding,
+            spacing,
+            places,
+            cells,
+            settled: 0.0,
+            unknown: 0.0,
+        };
         front.deposit(START, 0, [1.0, 1.0]);
         front
     }
@@ -145,7 +170,7 @@ impl<'a> Front<'a> {
     }
 
     fn bounds(&self) -> Bounds {
-        let settled = Bounds { lower: self.settled, upper: self.settled };
+        let settled = Bounds { lower: self.settled, upper: self.settled + self.unknown };
         self.cells.iter().map(|cell| self.cell_bounds(cell)).fold(settled, |sum, cell| Bounds {
             lower: sum.lower + cell.lower,
             upper: sum.upper + cell.upper,
@@ -187,8 +212,10 @@ impl<'a> Front<'a> {
     }
 
     fn arrive(&mut self, node: StateId, [a, b]: [f64; 2]) {
-        if a.min(b) < TINY || self.hellinger[node.index()] == 0.0 {
+        let followed = self.product.followed[node.index()];
+        if !followed || a.min(b) < TINY || self.hellinger[node.index()].upper == 0.0 {
             self.settled += (a - b).abs();
+            self.unknown += if followed { 0.0 } else { 2.0 * a.min(b) };
             return;
         }
         let position = (a / b).ln() / self.spacing;

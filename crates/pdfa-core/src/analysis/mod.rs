@@ -70,6 +70,9 @@ pub enum AnalysisError {
     /// The model, or the product of two, needs more than [`MAX_BRANCHES`].
     #[error("the exact analysis needs more than {MAX_BRANCHES} edges, which is the limit")]
     TooLarge,
+    /// Two models have more pairs of states than were followed.
+    #[error("the models run through more than {0} pairs of states, which is the limit")]
+    TooManyPairs(usize),
     /// A finite expected number of visits is too large for an `f64`.
     #[error("a state is visited more than 1e290 times on average, which is the limit")]
     Overflow,

@@ -1,9 +1,12 @@
 //! Two models run side by side, on the traces that both can generate.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use hashbrown::HashMap;
 
-use super::AnalysisError;
-use super::choices::{Branch, Choices};
+use super::choices::{Branch, Choices, MAX_BRANCHES};
+use super::{AnalysisError, Chain};
 use crate::{Edge, Pdfa, StateId, Symbol};
 
 /// The node for two initial states.
@@ -16,36 +19,60 @@ type Sides = [Option<StateId>; 2];
 #[derive(Clone, Debug)]
 pub(super) struct Product {
     pub choices: Choices<2>,
-    /// The nodes that a trace can reach, trees' nodes included.
-    pub reached: Vec<StateId>,
-    /// Those of them that are pairs of states.
+    /// By node, whether it was reached and followed. Trees' nodes are included.
+    pub followed: Vec<bool>,
+    /// The followed nodes that are pairs of states.
     pub pairs: Vec<(StateId, [StateId; 2])>,
+    /// Whether every node that a trace can reach was followed.
+    pub complete: bool,
 }
 
 impl Product {
+    /// Follows the likeliest prefixes first, until it holds more than `most_edges` branches.
     pub fn new(models: [&Pdfa; 2], most_edges: usize) -> Result<Self, AnalysisError> {
         let mut builder = Builder::new(models);
-        let (mut reached, mut pairs) = (vec![builder.node(models.map(Pdfa::initial))], Vec::new());
-        let (mut seen, mut done) = (vec![true], 0);
-        while let Some(&node) = reached.get(done) {
-            done += 1;
+        // The bits of a probability order as it does.
+        let mut open =
+            BinaryHeap::from([(1f64.to_bits(), Reverse(builder.node(models.map(Pdfa::initial))))]);
+        let (mut seen, mut pairs) = (vec![true], Vec::new());
+        while builder.choices.branch_count() <= most_edges.min(MAX_BRANCHES / 2)
+            && let Some((mass, Reverse(node))) = open.pop()
+        {
             if let Some(&Some(states)) = builder.states.get(node.index()) {
                 builder.set_row(node, states)?;
                 pairs.push((node, states));
             }
-            if builder.choices.branch_count() > most_edges {
-                return Err(AnalysisError::TooLarge);
-            }
             seen.resize(builder.choices.nodes().len(), false);
-            for branch in builder.choices.branches(node) {
-                if is_shared(branch.weights)
-                    && !std::mem::replace(&mut seen[branch.target.index()], true)
-                {
-                    reached.push(branch.target);
+            for &Branch { target, weights: [p, q], .. } in builder.choices.branches(node) {
+                if is_shared([p, q]) && !std::mem::replace(&mut seen[target.index()], true) {
+                    open.push(((f64::from_bits(mass) * p.min(q)).to_bits(), Reverse(target)));
                 }
             }
         }
-        Ok(Self { choices: builder.choices, reached, pairs })
+        open.iter().for_each(|(_, Reverse(node))| seen[node.index()] = false);
+        Ok(Self { choices: builder.choices, followed: seen, pairs, complete: open.is_empty() })
+    }
+
+    pub fn followed_nodes(&self) -> impl Iterator<Item = StateId> {
+        self.choices.nodes().filter(|node| self.followed[node.index()])
+    }
+
+    /// The chain with these exits and weights. A walk exits at a node that was not followed.
+    pub fn chain(&self, exit: impl Fn(StateId) -> f64, weight: impl Fn([f64; 2]) -> f64) -> Chain {
+        let mut chain = Chain::default();
+        for node in self.choices.nodes() {
+            if self.followed[node.index()] {
+                let shared =
+                    self.choices.branches(node).iter().filter(|branch| is_shared(branch.weights));
+                chain.add_state(
+                    exit(node),
+                    shared.map(|branch| (branch.target, weight(branch.weights))),
+                );
+            } else {
+                chain.add_state(1.0, []);
+            }
+        }
+        chain
     }
 }
 

@@ -104,7 +104,7 @@ fn flow_matches_enumeration() {
 
 #[test]
 fn distances_match_enumeration() {
-    let mut finite = 0;
+    let (mut finite, mut cut_short) = (0, 0);
     for seed in 0..60 {
         let random = &mut seeded(seed);
         let mut others = names(if seed % 4 == 0 { 3 } else { 2 });
@@ -124,9 +124,19 @@ fn distances_match_enumeration() {
             assert!(bounds.lower <= l1 + 1e-6 && l1 <= bounds.upper + 1e-12, "{l1} {bounds:?}");
             bounds.width()
         });
+        for most_edges in [0, 5, 12] {
+            let part = Comparison::within(&first, &second, most_edges).unwrap();
+            let bounds = part.l1(Effort { width: 1e-5, steps: 1_000 }).unwrap();
+            assert!(bounds.lower <= l1 + 1e-6 && l1 <= bounds.upper + 1e-12, "{l1} {bounds:?}");
+            match part.kl() {
+                Ok(found) => assert_close(found, kl, 1e-4),
+                Err(error) => assert!(matches!(error, AnalysisError::TooManyPairs(_))),
+            }
+            cut_short += usize::from(!part.is_complete());
+        }
         assert!(widths[2] <= 1.1e-5 && widths[1] <= widths[0], "{widths:?}");
     }
-    assert!((10..55).contains(&finite), "{finite}");
+    assert!((10..55).contains(&finite) && cut_short > 50, "{finite} {cut_short}");
 }
 
 #[test]

@@ -16,9 +16,6 @@ use crate::answers::{Figure, Names, top_parser, visible};
 use crate::output::Output;
 use crate::{Usage, estimates, input};
 
-/// The models run side by side on up to this many edges, and this many more for each of their own.
-const PRODUCT_EDGES: usize = 10_000_000;
-const PRODUCT_GROWTH: usize = 8;
 /// Bounds on L1 that are further apart than this get an estimate from draws beside them.
 const WIDE: f64 = 0.05;
 
@@ -45,7 +42,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Answer<'a> {
-    /// Whether the models were run side by side. If not, the KL divergences are from draws.
+    /// Whether every pair of states was followed. If not, a finite KL divergence is from draws.
     exact: bool,
     l1: f64,
     l1_bounds: [f64; 2],
@@ -103,7 +100,7 @@ impl Args {
         let mut answer = Answer {
             exact: false,
             l1: 0.0,
-            l1_bounds: [listed.min(2.0), 2.0],
+            l1_bounds: [0.0, 2.0],
             l1_interval: None,
             kl_a_b: None,
             kl_b_a: None,
@@ -111,23 +108,24 @@ impl Args {
             other_traces_differ_at_most: found.others_at_most,
             states: Vec::new(),
         };
-        let edges = PRODUCT_EDGES + PRODUCT_GROWTH * (a.transition_count() + b.transition_count());
-        match Comparison::within(a, b, edges * usize::from(self.effort)) {
-            Ok(comparison) => {
-                let steps = Effort::default().steps * u64::from(self.effort);
-                let bounds = comparison.l1(Effort { steps, ..Effort::default() })?;
-                (answer.exact, answer.l1_bounds) = (true, [bounds.lower, bounds.upper]);
-                answer.kl_a_b = Some(Figure(comparison.kl()?));
-                answer.kl_b_a = Some(Figure(comparison.reverse_kl()?));
-                let states = comparison.differing_states(self.top)?;
-                answer.states = states.iter().map(|state| StateRow::new([a, b], state)).collect();
+        let edges = Comparison::allowance(a, b) * usize::from(self.effort);
+        let whole = Some(Comparison::within(a, b, edges)?).filter(Comparison::is_complete);
+        // If some pairs must be left out, the likeliest tenth gives nearly as good bounds.
+        let comparison = whole.map_or_else(|| Comparison::within(a, b, edges / 10), Ok)?;
+        let steps = Effort::default().steps * u64::from(self.effort);
+        let bounds = comparison.l1(Effort { steps, ..Effort::default() })?;
+        answer.exact = comparison.is_complete();
+        answer.l1_bounds = [bounds.lower.max(listed.min(bounds.upper)), bounds.upper];
+        let or_drawn = |kl, from, to| match kl {
+            Err(AnalysisError::TooManyPairs(_)) => {
+                Ok(estimates::kl(from, to, self.seed).map(Figure))
             }
-            Err(AnalysisError::TooLarge) => {
-                answer.kl_a_b = estimates::kl(a, b, self.seed).map(Figure);
-                answer.kl_b_a = estimates::kl(b, a, self.seed).map(Figure);
-            }
-            Err(error) => return Err(error.into()),
-        }
+            known => known.map(|kl| Some(Figure(kl))),
+        };
+        answer.kl_a_b = or_drawn(comparison.kl(), a, b)?;
+        answer.kl_b_a = or_drawn(comparison.reverse_kl(), b, a)?;
+        let states = comparison.differing_states(self.top)?;
+        answer.states = states.iter().map(|state| StateRow::new([a, b], state)).collect();
         let [lower, upper] = answer.l1_bounds;
         answer.l1 = lower.midpoint(upper);
         if upper - lower > WIDE {
@@ -210,7 +208,9 @@ impl Answer<'_> {
         }
         for (name, kl) in [("KL(A ‖ B)", self.kl_a_b), ("KL(B ‖ A)", self.kl_b_a)] {
             match kl {
-                Some(kl) if self.exact => writeln!(out, "{name}    {kl} nats a trace")?,
+                Some(kl) if self.exact || kl.0.is_infinite() => {
+                    writeln!(out, "{name}    {kl} nats a trace")?
+                }
                 Some(kl) => writeln!(out, "{name}    about {kl} nats a trace, by random draws")?,
                 None => writeln!(out, "{name}    unknown: the traces are too long to draw")?,
             }
