@@ -31,11 +31,11 @@ const SHAPES: [(&str, Shape); 6] = [
             near.chain([far]).collect()
         })
     }),
-    ("back-off, 6,000 symbols", smoothed),
+    ("back-off, 6 symbols for each 100 states", smoothed),
 ];
 
 pub fn run(context: &Context) -> Result<Vec<Table>> {
-    let size = if context.full { 100_000 } else { 7_000 };
+    let size = if context.full { 100_000 } else { 2_000 };
     let mut table = Table::new(
         "analysis",
         &format!("Seconds for {size} states; KL and L1 are to a copy that stops 5% more often"),
@@ -94,7 +94,7 @@ fn plain(
 
 /// Each state has a few edges, and backs off to one that has them all.
 fn smoothed(size: usize, factor: f64) -> Pdfa {
-    let (symbols, own, stop) = (6_000, 8, 0.05 * factor);
+    let (symbols, own, stop) = (size * 6 / 100, 8, 0.05 * factor);
     let (mut builder, random) = (builder(symbols), &mut seeded(1));
     let each = (1.0 - stop) / symbols as f64;
     let root =

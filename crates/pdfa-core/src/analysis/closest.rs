@@ -42,8 +42,8 @@ impl Suffixes {
         steps: &mut usize,
     ) -> Result<f64, AnalysisError> {
         let distance = self.search(&[(a, 1.0)], &[(b, 1.0)], 0.0, enough)?;
-        // Keeping a prefix costs about as much as following ten edges.
-        *steps += 10 * (self.work() + 1);
+        // An edge costs a search a few times as much as it costs a plain walk.
+        *steps += 3 * self.work();
         if *steps > MAX_STEPS { Err(AnalysisError::SearchTooLong) } else { Ok(distance) }
     }
 

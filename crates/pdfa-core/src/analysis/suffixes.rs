@@ -47,6 +47,8 @@ struct Search {
     /// The weights with which each pair of states was first extended.
     extended: HashMap<[StateId; 2], [f64; 2]>,
     steps: Vec<(Symbol, Term)>,
+    /// The number of steps taken.
+    work: usize,
     /// The largest difference so far.
     best: f64,
     /// The prefix that gave it: alone, or with the likeliest suffix of its only state.
@@ -139,9 +141,9 @@ impl Suffixes {
         Ok(search.best)
     }
 
-    /// The number of prefixes that the last search kept.
+    /// The number of edges that the last search followed.
     pub(super) fn work(&self) -> usize {
-        self.search.prefixes.len()
+        self.search.work
     }
 
     /// The suffix on which the last search found its difference, which must not have been 0.
@@ -168,11 +170,12 @@ impl Search {
         // Clearing takes time in proportion to the capacity, which one long search leaves large.
         self.extended.clear();
         self.extended.shrink_to(64);
-        self.best = 0.0;
+        (self.work, self.best) = (0, 0.0);
     }
 
     /// Turns `steps` into one prefix for each symbol.
     fn branch(&mut self, parent: Option<usize>, model: &Pdfa, peaks: &[f64]) {
+        self.work += self.steps.len();
         self.steps.sort_by_key(|&(symbol, (state, _))| (symbol, state));
         for steps in self.steps.chunk_by(|a, b| a.0 == b.0) {
             let start = self.terms.len();
