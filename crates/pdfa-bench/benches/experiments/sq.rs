@@ -6,7 +6,10 @@ use anyhow::{Context as _, Result, ensure};
 use pdfa_bench::guarantee::{Trial, case, oracles};
 use pdfa_bench::targets::connected;
 use pdfa_core::{Alphabet, TransitionGraph};
-use pdfa_oracles::sq::{DiffOracle, DiffQuery, Event, ExactOracle, OracleError, StatisticalOracle};
+use pdfa_oracles::sq::{
+    DiffOracle, DiffQuery, Event, ExactOracle, Observed, OracleError, QueryCounts,
+    StatisticalOracle,
+};
 use pdfa_sq_learner::published::{Parameters, learn};
 
 use crate::table::Table;
@@ -76,33 +79,66 @@ fn queries(
     Ok(table)
 }
 
+/// The baseline is stopped when it has taken this many times as long.
+const PATIENCE: u32 = 200;
+
 fn speed(sizes: &[usize]) -> Result<Table> {
     let mut table = Table::new(
         "sq-speed",
-        "The published learner against itself with a fresh solve for each query (4 symbols, ε = 0.1)",
-        &["states", "queries", "seconds", "seconds, fresh solves", "times faster"],
+        &format!(
+            "The published learner against itself with a fresh solve for each query, which is \
+             stopped at {PATIENCE} times as long (4 symbols, ε = 0.1)"
+        ),
+        &[
+            "states",
+            "queries",
+            "seconds",
+            "baseline's queries",
+            "baseline's seconds",
+            "times faster, at least",
+        ],
     );
+    let total = |counts: QueryCounts| (counts.statistical + counts.diff) as f64;
     for &states in sizes {
         let mut oracle = ExactOracle::new(&connected(states, 4, 1.0, 1))?;
         let parameters = Parameters::of_target(&mut oracle, 0.1)?;
-        let (forgetful, start) = (Forgetful(oracle.clone()), Instant::now());
-        let learned = learn(oracle, parameters)?;
-        let (seconds, start) = (start.elapsed().as_secs_f64(), Instant::now());
-        let baseline = learn(forgetful, parameters)?;
-        let slow = start.elapsed().as_secs_f64();
-        ensure!(baseline.model == learned.model, "the baseline learned another model");
-        let queries = (learned.queries.statistical + learned.queries.diff) as f64;
-        table.push(row![parameters.states, queries, seconds, slow, slow / seconds]);
+        let start = Instant::now();
+        let learned = learn(&mut oracle, parameters)?;
+        let (fast, start) = (start.elapsed(), Instant::now());
+        let mut forgetful =
+            Observed::counting(Forgetful { oracle, deadline: start + PATIENCE * fast });
+        match learn(&mut forgetful, parameters) {
+            Ok(baseline) => {
+                ensure!(baseline.model == learned.model, "the baseline's model differs")
+            }
+            Err(error) => ensure!(start.elapsed() >= PATIENCE * fast, error),
+        }
+        let (fast, slow) = (fast.as_secs_f64(), start.elapsed().as_secs_f64());
+        let (queries, answered) = (total(learned.queries), total(forgetful.observer));
+        table.push(row![parameters.states, queries, fast, answered, slow, slow / fast]);
     }
     Ok(table)
 }
 
 /// The exact oracle, with nothing kept from one query to the next.
-struct Forgetful(ExactOracle);
+struct Forgetful {
+    oracle: ExactOracle,
+    deadline: Instant,
+}
+
+impl Forgetful {
+    fn fresh(&mut self) -> Result<&mut ExactOracle, OracleError> {
+        if Instant::now() > self.deadline {
+            return Err(OracleError::failed("out of time"));
+        }
+        self.oracle.forget();
+        Ok(&mut self.oracle)
+    }
+}
 
 impl StatisticalOracle for Forgetful {
     fn alphabet(&self) -> &Alphabet {
-        self.0.alphabet()
+        self.oracle.alphabet()
     }
 
     fn probabilities(
@@ -111,11 +147,7 @@ impl StatisticalOracle for Forgetful {
         events: &[Event],
         tolerance: f64,
     ) -> Result<Vec<f64>, OracleError> {
-        let afresh = |&event: &Event| {
-            self.0.forget();
-            self.0.probability(graph, event, tolerance)
-        };
-        events.iter().map(afresh).collect()
+        events.iter().map(|&event| self.fresh()?.probability(graph, event, tolerance)).collect()
     }
 }
 
@@ -125,7 +157,6 @@ impl DiffOracle for Forgetful {
         graph: &TransitionGraph,
         query: DiffQuery,
     ) -> Result<Option<f64>, OracleError> {
-        self.0.forget();
-        self.0.diff(graph, query)
+        self.fresh()?.diff(graph, query)
     }
 }
