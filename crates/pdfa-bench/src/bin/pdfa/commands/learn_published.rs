@@ -135,7 +135,9 @@ impl PublishedOptions {
             stats.summary(),
             match doubt {
                 None => {
-                    format!("guarantee: L1 ≤ {epsilon}, as the parameters are true of the target")
+                    format!(
+                        "guarantee: L1 ≤ {epsilon:?} up to rounding, as the parameters are true of the target"
+                    )
                 }
                 Some(doubt) => format!("no guarantee: {doubt}"),
             },
