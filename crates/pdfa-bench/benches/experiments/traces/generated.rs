@@ -1,0 +1,72 @@
+//! The experiments that need no download.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use pdfa_bench::targets::Family;
+use pdfa_core::{Pdfa, Sampler, seeded};
+
+use super::{Traces, against_kneser_ney, against_kneser_ney_table, learn};
+use crate::table::Table;
+use crate::{Context, row};
+
+pub fn run(context: &Context) -> Result<Vec<Table>> {
+    Ok(vec![accuracy(context)?, structure(context)?, growth(context)?])
+}
+
+fn accuracy(context: &Context) -> Result<Table> {
+    let title = "Learning from 10,000 traces of generated targets: bits a held-out symbol";
+    let mut table = against_kneser_ney_table("traces-generated", title);
+    let targets = [
+        ("ergodic, 50 states, 10 symbols", Family::Ergodic.generate(50, 10, 1)),
+        ("look-alike, 50 states, 10 symbols", Family::Lookalike.generate(50, 10, 1)),
+        ("ergodic, 500 states, 200 symbols", Family::Ergodic.generate(500, 200, 1)),
+    ];
+    for (name, target) in targets {
+        let (sampler, mut random) = (Sampler::new(&target), seeded(1));
+        let mut traces = vec![Vec::new(); 10_000];
+        traces.iter_mut().try_for_each(|trace| sampler.draw(&mut random, 1_000_000, trace))?;
+        let data = Traces { alphabet: target.alphabet().clone(), traces };
+        table.push(against_kneser_ney(context, name, &data)?);
+    }
+    Ok(table)
+}
+
+/// Has the command write a target's traces to a file.
+fn sampled(context: &Context, target: &Pdfa, traces: usize) -> Result<PathBuf> {
+    let (model, path) = (context.scratch("target.json"), context.scratch("sampled.txt"));
+    std::fs::write(&model, target.to_json())?;
+    context.pdfa(&[&"sample", &model, &"-n", &traces.to_string(), &"-o", &path])?;
+    Ok(path)
+}
+
+fn structure(context: &Context) -> Result<Table> {
+    let title = "States learned from 100,000 traces of an ergodic target (50 states, 10 symbols)";
+    let columns = ["seed", "true states", "learned states", "of which only for back-off"];
+    let mut table = Table::new("traces-structure", title, &columns);
+    for seed in 1..=if context.full { 20_usize } else { 3 } {
+        let target = Family::Ergodic.generate(50, 10, seed as u64);
+        let (model, _) = learn(context, &sampled(context, &target, 100_000)?)?;
+        let for_backoff = model.state_count() - model.reachable().len();
+        table.push(row![seed, target.minimize()?.state_count(), model.state_count(), for_backoff]);
+    }
+    Ok(table)
+}
+
+fn growth(context: &Context) -> Result<Table> {
+    let title = "Learning from ever more traces of an ergodic target (50 states, 10 symbols)";
+    let columns = ["traces", "symbols", "CPU s", "peak MB", "CPU growth", "memory growth", "states"];
+    let mut table = Table::new("traces-growth", title, &columns).plot("CPU seconds", &[2]).plot("megabytes", &[3]);
+    let (target, stats) = (Family::Ergodic.generate(50, 10, 1), context.scratch("stats.json"));
+    let mut before = None;
+    for traces in (4..=if context.full { 7 } else { 6 }).map(|power| 10_usize.pow(power)) {
+        let path = sampled(context, &target, traces)?;
+        let usage = context.pdfa(&[&"learn", &path, &"--stats", &stats])?;
+        let stats: serde_json::Value = serde_json::from_slice(&std::fs::read(&stats)?)?;
+        let (cpu, memory) = (usage.cpu_seconds, usage.peak_megabytes);
+        let (cpu_before, memory_before) = before.replace((cpu, memory)).unwrap_or((cpu, memory));
+        let (symbols, states) = (stats["symbols"].as_f64(), stats["states"].as_f64());
+        table.push(row![traces, symbols, cpu, memory, cpu / cpu_before, memory / memory_before, states]);
+    }
+    Ok(table)
+}
