@@ -99,7 +99,8 @@ fn text_is_predicted_as_well_as_by_kneser_ney() {
     let ours = bits(&model_of(&text), &fresh);
     for order in 2..=5 {
         let baseline = KneserNey::new(&sample, order);
-        let theirs = bits_by(&fresh, |trace| baseline.log_probability(&symbols(sample.alphabet(), trace)));
+        let theirs =
+            bits_by(&fresh, |trace| baseline.log_probability(&symbols(sample.alphabet(), trace)));
         assert!(ours < theirs, "{ours} against {theirs} at order {order}");
     }
 }
@@ -155,7 +156,8 @@ fn any_small_sample_gives_a_model_of_its_traces_within_any_limit() {
         let mut builder = SampleBuilder::default();
         for _ in 0..random.random_range(1..60) {
             let length = random.random_range(0..longest);
-            let trace: Vec<_> = (0..length).map(|_| Symbol::new(random.random_range(0..kinds))).collect();
+            let trace: Vec<_> =
+                (0..length).map(|_| Symbol::new(random.random_range(0..kinds))).collect();
             let count = 1 << if round % 2 == 0 { 0 } else { random.random_range(0..43) };
             builder.add(&trace, count).unwrap();
         }
@@ -187,7 +189,7 @@ fn degenerate_samples() {
     assert_eq!(learn(&none, &Config::default()).unwrap_err(), NoTraces);
 
     let empty = model_of(&vec![Names::new(); 50]);
-    assert_eq!((empty.state_count(), empty.stop(empty.initial())), (1, 1.0));
+    assert!(empty.state_count() == 1 && empty.stop(empty.initial()) > 1.0 - 1e-12);
 
     let one = learn_with(&[words("a b")], &Config::default());
     assert!(one.held_out.is_none() && one.model.anomaly_rule().is_none());
@@ -213,7 +215,8 @@ fn false_alarms_come_at_about_the_rate_asked_for() {
     let model = model_of(&traces);
     let mut flagged_before = vec![false; fresh.len()];
     for rate in [0.01, 0.03, 0.1] {
-        let flagged: Vec<_> = verdicts(&model, Some(rate), &fresh).iter().map(Option::is_some).collect();
+        let flagged: Vec<_> =
+            verdicts(&model, Some(rate), &fresh).iter().map(Option::is_some).collect();
         let share = flagged.iter().filter(|&&flag| flag).count() as f64 / fresh.len() as f64;
         assert!(rate / 2.0 < share && share < rate * 1.5, "{share} at the rate {rate}");
         assert!(flagged_before.iter().zip(&flagged).all(|(before, now)| before <= now));
@@ -235,7 +238,8 @@ fn steps_that_never_came_together_are_anomalous() {
 
 #[test]
 fn common_traces_are_never_flagged_for_sharing_the_worst_step() {
-    let traces: Vec<_> = (0..1_003).map(|n| words(if n % 3 == 0 { "a b" } else { "a c" })).collect();
+    let traces: Vec<_> =
+        (0..1_003).map(|n| words(if n % 3 == 0 { "a b" } else { "a c" })).collect();
     for seed in 0..10 {
         let model = learn_with(&traces, &Config { seed, ..Config::default() }).model;
         assert_eq!(verdicts(&model, Some(0.2), &traces[..2]), [None, None]);

@@ -11,6 +11,7 @@ mod process;
 mod sq;
 #[allow(dead_code)]
 mod table;
+mod traces;
 
 use std::path::PathBuf;
 
@@ -26,6 +27,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("analysis", analysis::run),
     #[cfg(feature = "hf")]
     ("language-models", language_models::run),
+    ("traces", traces::run),
     ("omit-zero", omit_zero::run),
     ("sq", sq::run),
 ];

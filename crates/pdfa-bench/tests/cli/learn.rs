@@ -31,7 +31,11 @@ fn the_summary_and_the_stats_describe_the_model() {
 fn the_format_does_not_matter() {
     let folder = log();
     let counted = |trace| format!("{{\"trace\": {trace}, \"count\": 500}}\n");
-    let traces = [r#"["open","write","sync","close"]"#, r#"["open","read","read","close"]"#, r#"["open","read","close"]"#];
+    let traces = [
+        r#"["open","write","sync","close"]"#,
+        r#"["open","read","read","close"]"#,
+        r#"["open","read","close"]"#,
+    ];
     folder.write("log.jsonl", traces.map(counted).concat());
     assert_eq!(folder.run("learn log.jsonl").out, folder.run("learn log.txt").out);
     assert_eq!(json(&folder.run("learn log.txt --format chars").out)["separator"], "");

@@ -6,6 +6,7 @@ mod extract;
 mod harness;
 #[cfg(feature = "hf")]
 mod hugging_face;
+mod learn;
 mod learn_published;
 mod predict;
 mod questions;

@@ -5,12 +5,14 @@ use pdfa_core::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 use super::contexts::{Contexts, NONE, SKELETON, WHOLE};
 use super::estimate::Estimate;
 
-/// The nats that a context below the skeleton must expect to gain.
-const MIN_BENEFIT: f64 = 0.05;
-
-/// Keeps the skeleton, and at most `room` deeper contexts: those that gain most, with what it takes
-/// to reach them.
-fn kept_contexts(tree: &Contexts, estimate: &Estimate, room: usize) -> Vec<bool> {
+/// Keeps the skeleton, and at most `room` deeper contexts: those that gain most and at least
+/// `min_benefit`, with what it takes to reach them.
+pub(super) fn kept_contexts(
+    tree: &Contexts,
+    estimate: &Estimate,
+    min_benefit: f64,
+    room: usize,
+) -> Vec<bool> {
     let first_deep = tree.levels[SKELETON].contexts.end;
     let mut worth = estimate.benefits.clone();
     for (id, context) in tree.contexts.iter().enumerate().skip(first_deep).rev() {
@@ -19,7 +21,7 @@ fn kept_contexts(tree: &Contexts, estimate: &Estimate, room: usize) -> Vec<bool>
         }
     }
     let mut deep: Vec<usize> =
-        (first_deep..worth.len()).filter(|&id| worth[id] >= MIN_BENEFIT).collect();
+        (first_deep..worth.len()).filter(|&id| worth[id] >= min_benefit).collect();
     if deep.len() > room {
         // The sort is stable, so a context stays behind those that it needs.
         deep.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
@@ -30,14 +32,13 @@ fn kept_contexts(tree: &Contexts, estimate: &Estimate, room: usize) -> Vec<bool>
     kept
 }
 
-/// The model, with at most `room` states besides the skeleton's and the one that they back off to.
+/// The model with a state for each kept context.
 pub(super) fn assemble(
     alphabet: &Alphabet,
     tree: &Contexts,
     estimate: &Estimate,
-    room: usize,
+    kept: &[bool],
 ) -> Pdfa {
-    let kept = kept_contexts(tree, estimate, room);
     let is_kept = |context: u32| kept.get(context as usize).is_some_and(|&kept| kept);
     // The context of level 0 comes last, so that it can be left out if nothing backs off to it.
     let order: Vec<usize> = (WHOLE + 1..kept.len()).chain([WHOLE]).filter(|&id| kept[id]).collect();

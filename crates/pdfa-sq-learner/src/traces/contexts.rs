@@ -68,7 +68,7 @@ pub(super) struct Contexts {
 /// Adds levels one at a time.
 pub(super) struct Deepener<'a> {
     corpus: Corpus<'a>,
-    memory: Memory,
+    pub memory: Memory,
     pub tree: Contexts,
     /// For each position, its entry in the deepest level, or `NONE`.
     at: Vec<u32>,
@@ -206,13 +206,11 @@ impl Contexts {
         self.start
     }
 
-    /// The context that follows an entry, if it is worth having. A context that was seen once has
-    /// nothing to pass on.
+    /// The context that follows an entry, if it is worth having.
     #[inline]
     fn extension(&mut self, source: usize, parent: u32, min_weight: f64) -> u32 {
         let Entry { context, extension, weight, .. } = self.entries[source];
-        if extension == NONE && weight >= min_weight && self.contexts[parent as usize].weight > 1.0
-        {
+        if extension == NONE && weight >= min_weight {
             self.entries[source].extension = self.add_context(parent, context);
         }
         self.entries[source].extension

@@ -5,7 +5,7 @@ use super::rising::RisingProduct;
 use super::smoothing::{Counts, Smoothing};
 
 /// A context's strength is its level's times one of these, or something in between.
-const FACTORS: [f64; 5] = [1.0 / 36.0, 1.0 / 6.0, 1.0, 6.0, 200.0];
+const FACTORS: [f64; 5] = [1.0 / 16.0, 1.0 / 4.0, 1.0, 4.0, 32.0];
 /// A lighter context cannot tell the factors apart.
 const MIN_TELLING_COUNT: f64 = 20.0;
 const EM_ROUNDS: usize = 12;
@@ -49,6 +49,8 @@ impl Estimate {
             {
                 backoffs.push((strength + discount * tables) / (total + strength));
             }
+            // What was seen will come again less often, by about the discount of the level above.
+            let luck = smoothing.levels[depth.saturating_sub(1)].discount();
             let mut unseen = vec![1.0; level.contexts.len()];
             for id in level.entries.clone() {
                 let (entry, (count, tables)) = (tree.entries[id], counts.entries[id]);
@@ -69,7 +71,7 @@ impl Estimate {
             for (context, unseen) in level.contexts.clone().zip(unseen) {
                 let divergence =
                     benefits[context] + unseen * backoffs[context] * backoffs[context].ln();
-                benefits[context] = tree.contexts[context].weight * divergence;
+                benefits[context] = (tree.contexts[context].weight - luck) * divergence;
             }
         }
         Self { probabilities, backoffs, benefits }

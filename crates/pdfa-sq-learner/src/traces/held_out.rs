@@ -34,15 +34,6 @@ impl HeldOut {
         }
         Self { traces, impossible, bits_per_symbol: (steps > 0.0).then(|| nats / LN_2 / steps) }
     }
-
-    /// Each impossible trace counts as if it had cost twice the usual.
-    pub(super) fn is_better_than(&self, other: &Self) -> bool {
-        let cost = |score: &Self| {
-            let bits = score.bits_per_symbol.unwrap_or(f64::INFINITY);
-            bits * (1.0 + score.impossible as f64 / score.traces as f64)
-        };
-        cost(self) < cost(other)
-    }
 }
 
 /// The log-probability of each distinct trace's least likely step, and the trace's count.

@@ -8,24 +8,28 @@ const SHORTLIST: usize = 4;
 /// Lighter evidence never founds a state.
 const MIN_FOUNDING_WEIGHT: f64 = 10.0;
 /// Outcomes this far ahead, and further, are weighed together.
-const DEPTHS: usize = 3;
+pub(super) const DEPTHS: usize = 3;
 /// At each depth, how many observations the corpus-wide frequencies are worth.
 const CORPUS_STRENGTHS: [f64; DEPTHS] = [4.0, 8.0, 16.0];
-/// At each depth, how much a good fit counts toward the choice among states.
-const TRUST: [f64; DEPTHS] = [1.0, 1.0, 0.5];
 /// A new state resembles its nearest state as much as this many observations say.
-const RESEMBLANCES: [f64; 4] = [0.0, 20.0, 200.0, 2_000.0];
+const RESEMBLANCES: [f64; 4] = [0.0, 30.0, 300.0, 3_000.0];
 /// How many edges with one symbol it takes before their targets say more than other edges' do.
-const SYMBOL_PRIOR: f64 = 2.0;
+const SYMBOL_PRIOR: f64 = 0.7;
+/// The factor on the prior of the state that an edge leads to at present.
+const INERTIA: f64 = 20.0;
 /// A state's row of logarithms is worked out again when its weight has changed by this share.
-const STALE_SHARE: f64 = 0.3;
+const STALE_SHARE: f64 = 0.5;
 
-/// What it takes to found a state.
+/// The standard by which edges are judged.
 #[derive(Clone, Copy)]
 pub(super) struct Bar {
     /// By how many nats a new state must explain the evidence better than any other.
     pub margin: f64,
     pub max_states: usize,
+    /// Whether `max_states` is meant to bind.
+    pub is_tight: bool,
+    /// At each depth, how much a good fit counts toward the choice among states.
+    pub trust: [f64; DEPTHS],
 }
 
 /// How often each future followed one edge.
@@ -178,14 +182,22 @@ impl<'a> Judge<'a> {
     }
 
     /// The state that an edge with this symbol and evidence leads to, or `None` for a new one.
-    pub fn target(&mut self, symbol: usize, evidence: &Evidence<'_>) -> Option<usize> {
+    pub fn target(
+        &mut self,
+        symbol: usize,
+        evidence: &Evidence<'_>,
+        present: Option<usize>,
+    ) -> Option<usize> {
         self.refresh_logs();
         self.weigh_priors(symbol);
+        if let Some(present) = present {
+            self.priors[present] *= INERTIA as f32;
+        }
         let (mut likeliest, mut best_posterior) = (0, f64::NEG_INFINITY);
         let (mut nearest, mut best_fit, mut nearest_fits) = (0, f64::NEG_INFINITY, [0.0; DEPTHS]);
         for state in self.shortlist(evidence) {
             let fits = self.fits(evidence, state, 1.0);
-            let fit: f64 = fits.iter().zip(TRUST).map(|(fit, trust)| fit * trust).sum();
+            let fit: f64 = fits.iter().zip(self.bar.trust).map(|(fit, trust)| fit * trust).sum();
             let posterior = fit + f64::from(self.priors[state].ln());
             if posterior > best_posterior {
                 (likeliest, best_posterior) = (state, posterior);

@@ -82,7 +82,7 @@ pub(super) fn review(
         // The edge that brings most of a state's traffic defines that state. It leaves only for a
         // heavier one: otherwise it would swap good onward edges for less certain ones.
         let defines = 2.0 * evidence.weight() > old_weight;
-        let new = match judge.target(symbol, &evidence) {
+        let new = match judge.target(symbol, &evidence, Some(old)) {
             Some(state) if !defines || judge.weight(state) >= old_weight => state,
             None if !defines => {
                 origins.push(origins[old]);

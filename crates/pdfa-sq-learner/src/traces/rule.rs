@@ -133,7 +133,7 @@ impl Rule for EvidenceRule<'_> {
         let leaves = &self.futures.at;
         self.evidence
             .gather(cursors.map(|cursor| (leaves[cursor.position as usize], cursor.weight)));
-        let target = self.judge.target(candidate.symbol.index(), &self.evidence);
+        let target = self.judge.target(candidate.symbol.index(), &self.evidence, None);
         Ok(target.map_or(Decision::Promote, |safe| Decision::Merge(StateId::new(safe))))
     }
 

@@ -15,6 +15,8 @@ use super::contexts::{Contexts, NONE};
 /// The settings are fitted on about this many contexts.
 const TRIAL_CONTEXTS: f64 = 3_000.0;
 const MAX_ITERATIONS: usize = 25;
+/// The search ends when a round of steps is worth under a nat, plus this much a symbol.
+const TOLERANCE: f64 = 1e-4;
 const LOG_STRENGTHS: (f64, f64) = (-3.0, 14.0);
 const DISCOUNT_LOGITS: (f64, f64) = (-5.0, 3.5);
 
@@ -23,6 +25,11 @@ const DISCOUNT_LOGITS: (f64, f64) = (-5.0, 3.5);
 pub(super) struct Leaning([f64; 2]);
 
 impl Leaning {
+    /// A lighter context than this, one level further down, would have next to no say of its own.
+    pub fn min_useful_weight(self) -> f64 {
+        self.strength().min(1_000.0) / 30.0
+    }
+
     pub fn strength(self) -> f64 {
         self.0[0].exp()
     }
@@ -225,11 +232,6 @@ impl Smoothing {
         Self { levels: self.levels.clone(), exponent }
     }
 
-    /// A lighter context than this, one level further down, would have next to no say of its own.
-    pub fn min_useful_weight(&self) -> f64 {
-        self.levels[self.levels.len() - 1].strength().min(1_000.0) / 30.0
-    }
-
     /// θ and d for each level.
     pub fn settings(&self) -> Vec<(f64, f64)> {
         self.levels.iter().map(|level| (level.strength(), level.discount())).collect()
@@ -251,7 +253,7 @@ impl Smoothing {
         let first_step = |level| if level < known && known > 2 { 0.3 } else { 1.0 };
         let mut steps: Vec<[f64; 2]> =
             (0..self.levels.len()).map(|level| [first_step(level); 2]).collect();
-        let tolerance = 1.0 + 1e-6 * tree.contexts[0].weight;
+        let tolerance = 1.0 + TOLERANCE * tree.contexts[0].weight;
         for iteration in 0..MAX_ITERATIONS {
             let mut progress = 0.0;
             let gradient = trials.gradient(&self.settings());

@@ -2,25 +2,22 @@
 
 use pdfa_core::Pdfa;
 
-use super::assemble::assemble;
-use super::contexts::{Contexts, Deepener, Memory, SKELETON, WHOLE};
+use super::assemble::{assemble, kept_contexts};
+use super::contexts::{Contexts, Deepener, Memory, SKELETON};
 use super::corpus::Corpus;
 use super::estimate::Estimate;
 use super::futures::Futures;
+use super::history::History;
 use super::judge::Bar;
 use super::review::review;
 use super::skeleton::{Skeleton, Traffic};
-use super::smoothing::Smoothing;
 use super::{Config, rule};
 
 const MAX_REVIEWS: usize = 6;
-const MAX_LEVELS: usize = 12;
-/// The nats that a level of contexts must gain on observations left out.
-const MIN_LEVEL_GAIN: f64 = 6.0;
-/// And the share of the code length that it must save.
-const MIN_LEVEL_SHARE: f64 = 2e-5;
-/// History matters if it saves this share of the skeleton's code length.
-const MUCH_HISTORY: f64 = 0.015;
+/// The nats that a context must expect to gain, to become a state.
+const MIN_BENEFIT: f64 = 0.02;
+/// The same under [`Shape::Classes`], where long chains of slight gains add up.
+const MIN_CHAINED_BENEFIT: f64 = 0.005;
 /// A small model's back-offs are spelled out, which saves a state, up to this many edges.
 const MAX_SPELLED_OUT: usize = 20_000;
 
@@ -49,16 +46,8 @@ pub(super) struct Trained {
     pub bar: Bar,
     pub skeleton: Skeleton,
     pub skeleton_states: usize,
-    pub outlook: Outlook,
-}
-
-/// What leaving out single observations says of a model, in nats.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Outlook {
-    /// The code length of a symbol under the skeleton alone, which has seen it all the same.
-    pub skeleton: f64,
-    /// How much of that the contexts save.
-    pub saved: f64,
+    /// `None` without smoothing.
+    pub history: Option<History>,
 }
 
 impl Training<'_> {
@@ -73,98 +62,87 @@ impl Training<'_> {
     }
 
     pub fn train(self, shape: Shape, bar: Bar, max_states: usize) -> Trained {
-        let mut skeleton = match shape {
-            Shape::Merged => rule::grow(self.corpus, self.futures, bar),
-            Shape::Classes => self.review(&Skeleton::single(self.corpus.symbols()), bar),
+        let skeleton = match shape {
+            Shape::Merged => self.merged(bar),
+            Shape::Classes => self.classes(bar),
         };
-        for _ in 0..if shape == Shape::Merged { MAX_REVIEWS } else { 0 } {
+        self.finish(shape, bar, skeleton, None, max_states)
+    }
+
+    /// Reviews go on while they find many more states, and for a small model regardless.
+    fn merged(self, bar: Bar) -> Skeleton {
+        let mut skeleton = rule::grow(self.corpus, self.futures, bar);
+        for _ in 0..MAX_REVIEWS {
             let before = skeleton.state_count();
             skeleton = self.review(&skeleton, bar);
-            if 2 * skeleton.state_count() < 3 * before {
+            if 2 * skeleton.state_count() < 3 * before && !bar.is_tight {
                 break;
             }
         }
-        self.finish(shape, bar, skeleton, max_states)
+        skeleton
+    }
+
+    fn classes(self, bar: Bar) -> Skeleton {
+        review(self.corpus, self.futures, &Skeleton::single(self.corpus.symbols()), bar)
     }
 
     /// Carries on from a model of a part of this corpus.
     pub fn retrain(self, earlier: Trained, max_states: usize) -> Trained {
-        let Trained { shape, bar, skeleton, model, .. } = earlier;
+        let Trained { shape, bar, skeleton, model, history, .. } = earlier;
         drop(model);
-        if shape == Shape::Classes {
-            return self.train(shape, bar, max_states);
-        }
-        let skeleton = self.review(&skeleton, bar);
-        self.finish(shape, bar, skeleton, max_states)
+        let skeleton = match shape {
+            Shape::Merged => self.review(&skeleton, bar),
+            Shape::Classes => self.classes(bar),
+        };
+        self.finish(shape, bar, skeleton, history, max_states)
     }
 
     fn review(self, skeleton: &Skeleton, bar: Bar) -> Skeleton {
         let reviewed = review(self.corpus, self.futures, skeleton, bar);
         // With no room for new states, edges go to states that suit them badly, which can do harm.
         let fit = |skeleton| Traffic::route(self.corpus, skeleton, |_, _, _| ()).log_likelihood();
-        let is_full = skeleton.state_count() >= bar.max_states;
-        if is_full && fit(&reviewed) < fit(skeleton) { skeleton.clone() } else { reviewed }
+        if bar.is_tight && fit(&reviewed) < fit(skeleton) { skeleton.clone() } else { reviewed }
     }
 
-    fn finish(self, shape: Shape, bar: Bar, skeleton: Skeleton, max_states: usize) -> Trained {
-        let memory = if shape == Shape::Merged { Memory::Edge } else { Memory::Symbol };
+    fn finish(
+        self,
+        shape: Shape,
+        bar: Bar,
+        skeleton: Skeleton,
+        earlier: Option<History>,
+        max_states: usize,
+    ) -> Trained {
+        let (memory, min_benefit) = match shape {
+            Shape::Merged => (Memory::Edge, MIN_BENEFIT),
+            Shape::Classes => (Memory::Symbol, MIN_CHAINED_BENEFIT),
+        };
         let deepener = Deepener::new(self.corpus, &skeleton, memory);
         let skeleton_states = deepener.tree.levels[SKELETON].contexts.len();
         let room = max_states.saturating_sub(skeleton_states + 1);
-        let alphabet = self.corpus.sample().alphabet();
-        let (mut model, outlook) = if self.config.smoothing {
-            let (tree, smoothing, outlook) = add_history(deepener, shape, room);
-            (assemble(alphabet, &tree, &Estimate::smoothed(&tree, &smoothing), room), outlook)
-        } else {
-            (
-                assemble(alphabet, &deepener.tree, &Estimate::unsmoothed(&deepener.tree), 0),
-                Outlook::default(),
-            )
+        let (tree, history) = self.deepen(deepener, earlier, room);
+        let estimate = match &history {
+            Some(history) => Estimate::smoothed(&tree, &history.smoothing),
+            None => Estimate::unsmoothed(&tree),
         };
+        let kept = kept_contexts(&tree, &estimate, min_benefit, room);
+        let mut model = assemble(self.corpus.sample().alphabet(), &tree, &estimate, &kept);
         if model.state_count() > max_states {
             model = model.expand().expect("the skeleton is small enough to spell out");
         }
-        Trained { model, shape, bar, skeleton, skeleton_states, outlook }
+        Trained { model, shape, bar, skeleton, skeleton_states, history }
     }
-}
 
-/// Adds levels of contexts while they gain something.
-fn add_history(
-    mut deepener: Deepener<'_>,
-    shape: Shape,
-    room: usize,
-) -> (Contexts, Smoothing, Outlook) {
-    let mut smoothing = Smoothing::new(if shape == Shape::Classes { 0.4 } else { 1.0 });
-    let mut fit = smoothing.fit(&deepener.tree);
-    let (code_length, mut gained) = (-fit.log_likelihood, 0.0);
-    while room > 0
-        && deepener.tree.levels.len() < MAX_LEVELS
-        && deepener.deepen(smoothing.min_useful_weight())
-    {
-        let mut deeper = smoothing.clone();
-        let deeper_fit = deeper.fit(&deepener.tree);
-        if deeper_fit.gain < MIN_LEVEL_GAIN.max(MIN_LEVEL_SHARE * code_length) {
-            deepener.tree.pop_level();
-            break;
-        }
-        (smoothing, fit, gained) = (deeper, deeper_fit, gained + deeper_fit.gain);
+    fn deepen(
+        self,
+        deepener: Deepener<'_>,
+        earlier: Option<History>,
+        room: usize,
+    ) -> (Contexts, Option<History>) {
+        let (tree, history) = match earlier {
+            _ if !self.config.smoothing => return (deepener.into_tree(), None),
+            Some(earlier) => earlier.find_again(deepener, room),
+            None => History::find(deepener, room),
+        };
+        (tree, Some(history))
     }
-    let tree = deepener.into_tree();
-    let needs_history = gained > MUCH_HISTORY * code_length;
-    // A model that may lose most of its contexts needs parents that can stand alone.
-    if room < tree.contexts.len() - tree.levels[SKELETON].contexts.end {
-        smoothing = smoothing.with_exponent(1.0);
-        smoothing.fit(&tree);
-    } else if needs_history {
-        let exponents: &[f64] = if shape == Shape::Classes { &[0.15, 0.6] } else { &[0.6, 0.3] };
-        for &exponent in exponents {
-            let mut other = smoothing.with_exponent(exponent);
-            let other_fit = other.fit(&tree);
-            if other_fit.log_likelihood > fit.log_likelihood {
-                (smoothing, fit) = (other, other_fit);
-            }
-        }
-    }
-    let steps = tree.contexts[WHOLE].weight;
-    (tree, smoothing, Outlook { skeleton: code_length / steps, saved: gained / steps })
 }

@@ -55,8 +55,11 @@ fn structure(context: &Context) -> Result<Table> {
 
 fn growth(context: &Context) -> Result<Table> {
     let title = "Learning from ever more traces of an ergodic target (50 states, 10 symbols)";
-    let columns = ["traces", "symbols", "CPU s", "peak MB", "CPU growth", "memory growth", "states"];
-    let mut table = Table::new("traces-growth", title, &columns).plot("CPU seconds", &[2]).plot("megabytes", &[3]);
+    let columns =
+        ["traces", "symbols", "CPU s", "peak MB", "CPU growth", "memory growth", "states"];
+    let mut table = Table::new("traces-growth", title, &columns)
+        .plot("CPU seconds", &[2])
+        .plot("megabytes", &[3]);
     let (target, stats) = (Family::Ergodic.generate(50, 10, 1), context.scratch("stats.json"));
     let mut before = None;
     for traces in (4..=if context.full { 7 } else { 6 }).map(|power| 10_usize.pow(power)) {
@@ -66,7 +69,15 @@ fn growth(context: &Context) -> Result<Table> {
         let (cpu, memory) = (usage.cpu_seconds, usage.peak_megabytes);
         let (cpu_before, memory_before) = before.replace((cpu, memory)).unwrap_or((cpu, memory));
         let (symbols, states) = (stats["symbols"].as_f64(), stats["states"].as_f64());
-        table.push(row![traces, symbols, cpu, memory, cpu / cpu_before, memory / memory_before, states]);
+        table.push(row![
+            traces,
+            symbols,
+            cpu,
+            memory,
+            cpu / cpu_before,
+            memory / memory_before,
+            states
+        ]);
     }
     Ok(table)
 }

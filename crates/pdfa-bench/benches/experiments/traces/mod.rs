@@ -42,7 +42,8 @@ struct Traces {
 }
 
 fn against_kneser_ney_table(name: &str, title: &str) -> Table {
-    let columns = ["data", "pdfa bits", "Kneser-Ney bits", "its order", "states", "CPU s", "peak MB"];
+    let columns =
+        ["data", "pdfa bits", "Kneser-Ney bits", "its order", "states", "CPU s", "peak MB"];
     Table::new(name, title, &columns).plot("held-out bits a symbol", &[1, 2])
 }
 

@@ -1,0 +1,131 @@
+//! Choosing among a few models by how they do on held-out traces.
+
+use pdfa_core::anomaly::AnomalyRule;
+
+use super::Learned;
+use super::corpus::Corpus;
+use super::held_out::{HeldOut, worst_steps};
+use super::history::Outlook;
+use super::judge::{Bar, DEPTHS};
+use super::training::{Shape, Trained, Training};
+
+/// Each decision looks at every state of the skeleton, so their number is bounded.
+const MAX_SKELETON_STATES: usize = 20_000;
+/// The nats by which a new state must explain its evidence better than any other.
+const MARGIN: f64 = 6.0;
+/// The usual [`Bar::trust`].
+const FAR_SIGHTED: [f64; DEPTHS] = [1.0, 1.0, 0.5];
+/// With too few states to tell the far futures apart, this one may do better.
+const NEAR_SIGHTED: [f64; DEPTHS] = [1.0, 0.3, 0.1];
+/// The search for a small model raises the margin by this factor at a time.
+const MARGIN_STEP: f64 = 3.0;
+/// See [`Entrant::needs_history`].
+const DOUBTFUL_SHARE: f64 = 0.02;
+/// With more symbols than this, most edges are light, and the signs of trouble are faint.
+const MANY_SYMBOLS: usize = 32;
+/// A merged skeleton is the easier to read, so the other must be better by this share.
+const CLASSES_HANDICAP: f64 = 0.005;
+
+/// Compares models on the held-out traces, or on their own if there are too few for that.
+pub(super) struct Contest<'a> {
+    pub training: Training<'a>,
+    pub held_out: Option<Corpus<'a>>,
+}
+
+pub(super) struct Entrant {
+    trained: Trained,
+    score: HeldOut,
+}
+
+impl Entrant {
+    /// Whether its skeleton leaves much to the contexts, or fits its own traces far better than
+    /// others. Only then can [`Shape::Classes`] repay the time.
+    fn needs_history(&self) -> bool {
+        let Some(history) = &self.trained.history else { return false };
+        let Outlook { skeleton, saved } = history.outlook;
+        let measured = self.score.bits_per_symbol.unwrap_or(0.0) * std::f64::consts::LN_2;
+        let doubt = saved + (measured - (skeleton - saved)).max(0.0);
+        let is_wide = self.trained.model.alphabet().len() > MANY_SYMBOLS;
+        is_wide || doubt > DOUBTFUL_SHARE * skeleton
+    }
+
+    fn or_better(self, other: Self) -> Self {
+        if other.cost() < self.cost() { other } else { self }
+    }
+
+    /// Each impossible trace counts as if it had cost twice the usual.
+    fn cost(&self) -> f64 {
+        let HeldOut { traces, impossible, bits_per_symbol } = self.score;
+        let handicap = if self.trained.shape == Shape::Classes { CLASSES_HANDICAP } else { 0.0 };
+        bits_per_symbol.unwrap_or(f64::INFINITY)
+            * (1.0 + handicap + impossible as f64 / traces as f64)
+    }
+}
+
+impl Contest<'_> {
+    fn enter(&self, shape: Shape, bar: Bar, max_states: usize) -> Entrant {
+        let trained = self.training.train(shape, bar, max_states);
+        let score = HeldOut::measure(&trained.model, self.held_out.unwrap_or(self.training.corpus));
+        Entrant { trained, score }
+    }
+
+    /// The best model of any size, and whether [`Shape::Classes`] is worth trying on this sample.
+    pub fn best(&self) -> (Entrant, bool) {
+        let bar = Bar {
+            margin: MARGIN,
+            max_states: MAX_SKELETON_STATES,
+            is_tight: false,
+            trust: FAR_SIGHTED,
+        };
+        let merged = self.enter(Shape::Merged, bar, usize::MAX);
+        if self.held_out.is_some() && merged.needs_history() {
+            (merged.or_better(self.enter(Shape::Classes, bar, usize::MAX)), true)
+        } else {
+            (merged, false)
+        }
+    }
+
+    /// The best model found with at most `max_states` states.
+    pub fn best_small(&self, max_states: usize, needs_history: bool) -> Entrant {
+        let room = self.training.skeleton_room(max_states).min(MAX_SKELETON_STATES);
+        let bar = Bar { margin: MARGIN, max_states: room, is_tight: true, trust: FAR_SIGHTED };
+        let best = self
+            .best_margin(bar, max_states)
+            .or_better(self.best_margin(Bar { trust: NEAR_SIGHTED, ..bar }, max_states));
+        if needs_history {
+            best.or_better(self.enter(Shape::Classes, bar, max_states))
+        } else {
+            best
+        }
+    }
+
+    /// A low margin spends the few states on the first differences found, and a high one on the
+    /// greatest. This raises it until it leaves many states unspent.
+    fn best_margin(&self, mut bar: Bar, max_states: usize) -> Entrant {
+        let mut best = self.enter(Shape::Merged, bar, max_states);
+        let mut spent = best.trained.skeleton_states;
+        while spent > 1 && 3 * spent > 2 * bar.max_states {
+            bar.margin *= MARGIN_STEP;
+            let entrant = self.enter(Shape::Merged, bar, max_states);
+            spent = entrant.trained.skeleton_states;
+            best = best.or_better(entrant);
+        }
+        best
+    }
+
+    /// The winner, carried on to all the traces.
+    pub fn conclude(&self, winner: Entrant, max_states: usize) -> Learned {
+        let Entrant { mut trained, score } = winner;
+        if let Some(held_out) = self.held_out {
+            let sample = self.training.corpus.sample();
+            let unseen = worst_steps(&trained.model, held_out);
+            let corpus = Corpus::whole(sample);
+            trained = Training { corpus, ..self.training }.retrain(trained, max_states);
+            let rule =
+                AnomalyRule::calibrate(sample, unseen, worst_steps(&trained.model, held_out));
+            trained.model = trained.model.with_anomaly_rule(rule);
+        }
+        let Trained { model, skeleton_states, .. } = trained;
+        Learned { model, skeleton_states, held_out: self.held_out.map(|_| score), unlimited: None }
+    }
+}
