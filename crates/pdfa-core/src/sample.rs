@@ -106,11 +106,28 @@ impl Sample {
     }
 }
 
+/// A distinct trace in the builder's table. It has enough to grow the table and to find the trace's
+/// symbols with no other visit to memory, which is most of the cost in a large sample.
+#[derive(Debug)]
+struct Slot {
+    hash: u32,
+    index: u32,
+    start: u32,
+    end: u32,
+}
+
+impl Slot {
+    /// The table reads both ends of a 64-bit hash.
+    fn spread(hash: u32) -> u64 {
+        u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    }
+}
+
 /// Takes traces as a stream, and keeps each distinct one once.
 #[derive(Debug)]
 pub struct SampleBuilder {
     unsorted: Sample,
-    indices: HashTable<u32>,
+    slots: HashTable<Slot>,
     hasher: RandomState,
     observations: u64,
 }
@@ -118,12 +135,7 @@ pub struct SampleBuilder {
 impl Default for SampleBuilder {
     fn default() -> Self {
         let unsorted = Sample::empty(Alphabet::default());
-        Self {
-            unsorted,
-            indices: HashTable::new(),
-            hasher: RandomState::default(),
-            observations: 0,
-        }
+        Self { unsorted, slots: HashTable::new(), hasher: RandomState::default(), observations: 0 }
     }
 }
 
@@ -138,18 +150,22 @@ impl SampleBuilder {
         if observations > MAX_OBSERVATIONS {
             return Err(SampleTooLarge::Counts);
         }
-        let Self { unsorted, indices, hasher, .. } = self;
-        let hash = hasher.hash_one(trace);
-        if let Some(&index) = indices.find(hash, |&index| unsorted.trace(index as usize) == trace) {
-            unsorted.counts[index as usize] += count;
+        let Self { unsorted, slots, hasher, .. } = self;
+        let hash = hasher.hash_one(trace) as u32;
+        let is_same = |slot: &Slot| {
+            slot.hash == hash && &unsorted.symbols[slot.start as usize..slot.end as usize] == trace
+        };
+        if let Some(slot) = slots.find(Slot::spread(hash), is_same) {
+            unsorted.counts[slot.index as usize] += count;
         } else {
             let index = unsorted.distinct_count();
             if unsorted.symbols.len() + trace.len() + index >= MAX_POSITIONS {
                 return Err(SampleTooLarge::Symbols);
             }
             unsorted.push(trace.iter().copied(), count);
-            let rehash = |&index: &u32| hasher.hash_one(unsorted.trace(index as usize));
-            indices.insert_unique(hash, index as u32, rehash);
+            let (start, end) = (unsorted.starts[index], unsorted.starts[index + 1]);
+            let slot = Slot { hash, index: index as u32, start, end };
+            slots.insert_unique(Slot::spread(hash), slot, |slot| Slot::spread(slot.hash));
         }
         self.observations = observations;
         Ok(())
@@ -158,8 +174,8 @@ impl SampleBuilder {
     /// The sample, given the alphabet that the traces' symbols are from. The sample's own alphabet
     /// has the same names, sorted.
     pub fn build(self, alphabet: &Alphabet) -> Sample {
-        let Self { mut unsorted, indices, .. } = self;
-        drop(indices);
+        let Self { mut unsorted, slots, .. } = self;
+        drop(slots);
         let mut by_name: Vec<Symbol> = alphabet.symbols().collect();
         by_name.sort_unstable_by(|&a, &b| natural_order(alphabet.name(a), alphabet.name(b)));
         let mut sorted = Alphabet::default();

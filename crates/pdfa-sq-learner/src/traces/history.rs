@@ -62,11 +62,11 @@ impl History {
     }
 
     /// Deepens a tree over more traces. Below a merged skeleton, which has changed since, the
-/// settings are fitted again, and the deepest level must prove itself again.
+    /// settings are fitted again, and the deepest level must prove itself again.
     pub fn find_again(mut self, mut deepener: Deepener<'_>, room: usize) -> (Contexts, Self) {
         let smoothing = &mut self.smoothing;
         let has_changed = deepener.memory == Memory::Edge;
-while deepener.tree.levels.len() + usize::from(has_changed) < smoothing.levels.len() {
+        while deepener.tree.levels.len() + usize::from(has_changed) < smoothing.levels.len() {
             if !deepener
                 .deepen(smoothing.levels[deepener.tree.levels.len() - 1].min_useful_weight())
             {
@@ -74,7 +74,12 @@ while deepener.tree.levels.len() + usize::from(has_changed) < smoothing.levels.l
             }
         }
         smoothing.levels.truncate(deepener.tree.levels.len());
-        if has_changed { smoothing.fit(&deepener.tree); if room > 0 { try_level(&mut deepener, smoothing); } }
+        if has_changed {
+            smoothing.fit(&deepener.tree);
+            if room > 0 {
+                try_level(&mut deepener, smoothing);
+            }
+        }
         (deepener.into_tree(), self)
     }
 }
