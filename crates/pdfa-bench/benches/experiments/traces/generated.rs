@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_bench::targets::Family;
+use pdfa_bench::targets::{Family, nicaud};
 use pdfa_core::{Pdfa, Sampler, seeded};
 
 use super::{Traces, against_kneser_ney, against_kneser_ney_table, learn};
@@ -11,7 +11,13 @@ use crate::table::Table;
 use crate::{Context, row};
 
 pub fn run(context: &Context) -> Result<Vec<Table>> {
-    Ok(vec![accuracy(context)?, structure(context)?, growth(context)?])
+    Ok(vec![
+        accuracy(context)?,
+        structure(context)?,
+        growth(context, "sparse", &Family::Ergodic.generate(50, 10, 1))?,
+        // Here most traces are distinct, which takes the most memory.
+        growth(context, "dense", &nicaud(50, 10, 0.0, 1))?,
+    ])
 }
 
 fn accuracy(context: &Context) -> Result<Table> {
@@ -53,17 +59,18 @@ fn structure(context: &Context) -> Result<Table> {
     Ok(table)
 }
 
-fn growth(context: &Context) -> Result<Table> {
-    let title = "Learning from ever more traces of an ergodic target (50 states, 10 symbols)";
+fn growth(context: &Context, kind: &str, target: &Pdfa) -> Result<Table> {
+    let title =
+        format!("Learning from ever more traces of a {kind} target (50 states, 10 symbols)");
     let columns =
         ["traces", "symbols", "CPU s", "peak MB", "CPU growth", "memory growth", "states"];
-    let mut table = Table::new("traces-growth", title, &columns)
+    let mut table = Table::new(&format!("traces-growth-{kind}"), &title, &columns)
         .plot("CPU seconds", &[2])
         .plot("megabytes", &[3]);
-    let (target, stats) = (Family::Ergodic.generate(50, 10, 1), context.scratch("stats.json"));
+    let stats = context.scratch("stats.json");
     let mut before = None;
     for traces in (4..=if context.full { 7 } else { 6 }).map(|power| 10_usize.pow(power)) {
-        let path = sampled(context, &target, traces)?;
+        let path = sampled(context, target, traces)?;
         let usage = context.pdfa(&[&"learn", &path, &"--stats", &stats])?;
         let stats: serde_json::Value = serde_json::from_slice(&std::fs::read(&stats)?)?;
         let (cpu, memory) = (usage.cpu_seconds, usage.peak_megabytes);

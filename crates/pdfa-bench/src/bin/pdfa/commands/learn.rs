@@ -14,6 +14,9 @@ use crate::output::Output;
 use crate::traces::TraceOptions;
 use crate::{input, terminal};
 
+/// The summary of a larger model says how to get a small one.
+const MANY_STATES: usize = 200;
+
 /// Learn a model from traces, or from a known target through queries
 #[derive(clap::Args)]
 pub struct Args {
@@ -147,6 +150,8 @@ impl Stats {
                 format!("{:.3}", limited - unlimited)
             });
             lines.push(format!("--max-states costs {cost} bits a symbol, against {states} states"));
+        } else if *states > MANY_STATES {
+            lines.push("for a model to read, learn again with --max-states 50".to_owned());
         }
         lines.join("\n")
     }
