@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
 
 use super::TokenId;
 use super::error::{HfError, InFile};
@@ -16,6 +17,17 @@ pub(super) const FILE: &str = "config.json";
 
 /// The largest width, depth or head count believed. It keeps their products from overflowing.
 const MAX_DIMENSION: usize = 1 << 20;
+
+/// Each field that GPT-2 has under a name of its own. It ignores the usual name, if that is there too.
+const GPT2_NAMES: [(&str, &str); 7] = [
+    ("num_hidden_layers", "n_layer"),
+    ("hidden_size", "n_embd"),
+    ("intermediate_size", "n_inner"),
+    ("num_attention_heads", "n_head"),
+    ("max_position_embeddings", "n_positions"),
+    ("rms_norm_eps", "layer_norm_epsilon"),
+    ("hidden_act", "activation_function"),
+];
 
 /// The shape of a decoder-only transformer.
 pub(super) struct Config {
@@ -70,21 +82,14 @@ struct Kind {
 
 #[derive(Deserialize)]
 struct Fields {
-    #[serde(alias = "n_layer")]
     num_hidden_layers: usize,
-    #[serde(alias = "n_embd")]
     hidden_size: usize,
-    #[serde(alias = "n_inner")]
     intermediate_size: Option<usize>,
-    #[serde(alias = "n_head")]
     num_attention_heads: usize,
     num_key_value_heads: Option<usize>,
     head_dim: Option<usize>,
-    #[serde(alias = "n_positions")]
     max_position_embeddings: usize,
-    #[serde(alias = "layer_norm_epsilon")]
     rms_norm_eps: Option<f32>,
-    #[serde(alias = "activation_function")]
     hidden_act: Option<String>,
     tie_word_embeddings: Option<bool>,
     bos_token_id: Option<TokenId>,
@@ -130,7 +135,12 @@ impl Config {
         if kind.quantization_config.is_some() {
             return Err(HfError::Unsupported("a quantised model".into()));
         }
-        let fields: Fields = serde_json::from_slice(&json).in_file(&path)?;
+        let mut fields: Map<_, _> = serde_json::from_slice(&json).in_file(&path)?;
+        for (usual, own) in GPT2_NAMES.into_iter().filter(|_| is_gpt2) {
+            fields.remove(usual);
+            fields.extend(fields.get(own).map(|value| (usual.to_owned(), value.clone())));
+        }
+        let fields = Fields::deserialize(Value::Object(fields)).in_file(&path)?;
         let heads = fields.heads().ok_or_else(|| {
             HfError::file(&path, "the numbers of layers, heads and features do not fit together")
         })?;

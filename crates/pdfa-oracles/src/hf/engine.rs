@@ -1,6 +1,8 @@
 //! The model at the level of tokens: next-token scores for a batch of sequences.
 
 use std::path::Path;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -13,6 +15,7 @@ use super::store::{Slot, Store};
 use super::transformer::{Activations, Transformer};
 use super::trie::{NodeId, TokenTrie};
 use super::{TokenId, weights};
+use crate::Budget;
 
 /// The most tokens in one forward pass. More would not be faster, and would take more memory.
 const MAX_BATCH: usize = 192;
@@ -20,6 +23,9 @@ const MAX_BATCH: usize = 192;
 const MAX_LOGIT_ROWS: usize = 96;
 /// Gathering more than one output row in this many costs more than using them all.
 const GATHER_RATIO: usize = 8;
+
+/// How long a batch may go on once the run is to end.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// A question about what follows one sequence.
 pub(super) struct Reading {
@@ -32,6 +38,9 @@ pub(super) struct Reading {
 
 pub(super) struct Engine {
     pub trie: TokenTrie,
+    pub clock: Budget,
+    /// When the current batch found that the run is to end.
+    told_to_end: OnceLock<Instant>,
     checkpoint: Checkpoint,
     transformer: Transformer,
     store: Store,
@@ -55,6 +64,8 @@ impl Engine {
         let (transformer, output_rows) = weights::load(config, &checkpoint, backend.as_ref())?;
         Ok(Self {
             trie: TokenTrie::new(),
+            clock: Budget::default(),
+            told_to_end: OnceLock::new(),
             checkpoint,
             store: Store::new(transformer.record_len(), cache_bytes),
             transformer,
@@ -93,6 +104,7 @@ impl Engine {
     pub fn read(&mut self, readings: &[Reading]) -> Result<Vec<Vec<f64>>, HfError> {
         let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
         nodes.iter().try_for_each(|&node| self.check_length(node))?;
+        self.told_to_end.take();
         let mut scores = Vec::with_capacity(readings.len());
         // Inside the pool, the many short parallel loops need not wake this thread each time.
         rayon::scope(|_| {
@@ -115,12 +127,19 @@ impl Engine {
     fn compute(&mut self, nodes: &[NodeId]) -> Result<usize, HfError> {
         let (ready, missing) = self.store.reserve(&self.trie, nodes)?;
         for batch in even_chunks(&missing, MAX_BATCH) {
+            self.check_clock()?;
             let tokens: Vec<_> = batch.iter().map(|&node| self.trie.last_token(node)).collect();
             let paths: Vec<_> = batch.iter().map(|&node| self.path(node)).collect();
             self.transformer.forward(&tokens, &paths, &mut self.store, &mut self.activations)?;
             self.forward_tokens += batch.len() as u64;
         }
         Ok(ready)
+    }
+
+    fn check_clock(&self) -> Result<(), HfError> {
+        let is_overdue = self.clock.check_clock().is_err()
+            && self.told_to_end.get_or_init(Instant::now).elapsed() > GRACE;
+        if is_overdue { Err(HfError::Interrupted) } else { Ok(()) }
     }
 
     fn path(&self, node: NodeId) -> Vec<Slot> {
@@ -169,6 +188,7 @@ impl Engine {
         let offset = self.transformer.state_offset();
         let (mut states, mut logits) = (Vec::new(), Vec::new());
         for jobs in jobs.chunks_mut(MAX_LOGIT_ROWS) {
+            self.check_clock()?;
             states.clear();
             for (reading, _) in &*jobs {
                 states

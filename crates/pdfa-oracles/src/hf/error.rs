@@ -75,6 +75,10 @@ pub enum HfError {
         /// The longest that the model takes.
         window: usize,
     },
+    /// The model gave up on a batch, because the run that it was [watching](super::HfModel::watch)
+    /// had ended.
+    #[error("interrupted")]
+    Interrupted,
     /// The arithmetic failed: no memory, a GPU fault, or weights that are not numbers.
     #[error("cannot run the model: {0}")]
     Compute(String),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 use pdfa_core::{Alphabet, Distribution, Symbol};
+use rayon::prelude::*;
 
 use super::TokenId;
 use super::compute::Device;
@@ -12,7 +13,9 @@ use super::engine::{Engine, Reading};
 use super::error::{HfError, InFile};
 use super::tokenizer::{self, Tokenizer};
 use super::trie::NodeId;
-use crate::{Allowed, LanguageModel, ModelError, PrefixMap, PrefixTrie, Query, fingerprint};
+use crate::{
+    Allowed, Budget, LanguageModel, ModelError, PrefixMap, PrefixTrie, Query, fingerprint,
+};
 
 /// How to load a model.
 #[derive(Clone, Debug)]
@@ -117,6 +120,12 @@ impl HfModel {
         })
     }
 
+    /// Gives up on a batch a few seconds after this budget's deadline or interrupt. With a large
+    /// network or many long symbols, one batch could otherwise hold up the end of a run.
+    pub fn watch(&mut self, budget: &Budget) {
+        self.engine.clock = budget.clone();
+    }
+
     /// The number of tokens that have gone through the network. Each goes once, unless its keys
     /// and values were evicted and needed again.
     pub fn forward_tokens(&self) -> u64 {
@@ -144,7 +153,7 @@ impl HfModel {
             recipes.push((allowed, recipe));
         }
         let scores = self.engine.read(&plan.readings)?;
-        let answers = recipes.into_iter().map(|(allowed, recipe)| match recipe {
+        let answers = recipes.into_par_iter().map(|(allowed, recipe)| match recipe {
             Some(recipe) => recipe.distribution(&scores, allowed.symbols),
             None => {
                 let next = allowed.symbols.iter().map(|&symbol| (symbol, 1.0));
@@ -176,7 +185,10 @@ impl LanguageModel for HfModel {
         prefixes: &PrefixTrie,
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        self.answer(prefixes, queries).map_err(ModelError::failed)
+        self.answer(prefixes, queries).map_err(|error| match error {
+            HfError::Interrupted => ModelError::Interrupted,
+            error => ModelError::failed(error),
+        })
     }
 }
 

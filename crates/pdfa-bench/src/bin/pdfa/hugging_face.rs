@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pdfa_oracles::LanguageModel;
+use pdfa_oracles::{Budget, LanguageModel};
 
 use crate::Usage;
 
@@ -45,12 +45,12 @@ impl HuggingFaceOptions {
     }
 
     #[cfg(not(feature = "hf"))]
-    pub fn open(&self, _model: &str) -> Result<Box<dyn LanguageModel>> {
+    pub fn open(&self, _model: &str, _budget: &Budget) -> Result<Box<dyn LanguageModel>> {
         Err(Usage("this pdfa was built without the hf feature".to_owned()).into())
     }
 
     #[cfg(feature = "hf")]
-    pub fn open(&self, model: &str) -> Result<Box<dyn LanguageModel>> {
+    pub fn open(&self, model: &str, budget: &Budget) -> Result<Box<dyn LanguageModel>> {
         use anyhow::Context;
         use pdfa_oracles::hf::{Device, HfModel, HfOptions};
 
@@ -74,7 +74,9 @@ impl HuggingFaceOptions {
             device,
         };
         let load = || HfModel::load(&locate(model)?, &options);
-        Ok(Box::new(load().with_context(|| format!("hf:{model}"))?))
+        let mut model = load().with_context(|| format!("hf:{model}"))?;
+        model.watch(budget);
+        Ok(Box::new(model))
     }
 }
 

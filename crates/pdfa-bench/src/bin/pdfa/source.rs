@@ -123,7 +123,7 @@ impl SourceOptions {
         let model: Box<dyn LanguageModel> = if let Some(words) = self.after("cmd:") {
             Box::new(self.start(words, budget)?)
         } else if let Some(name) = self.after("hf:") {
-            self.hugging_face.open(name)?
+            self.hugging_face.open(name, budget)?
         } else {
             let mut model = input::model(&self.source)?;
             let mut guide = self.guide_for(model.alphabet(), model.separator())?;

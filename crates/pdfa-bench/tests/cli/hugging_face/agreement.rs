@@ -8,7 +8,7 @@ use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
 use pdfa_oracles::{Allowed, LanguageModel, PrefixTrie, Query};
 use rand::seq::SliceRandom;
 
-use super::{after, assert_close, load, tiny, with_symbols};
+use super::{after, assert_close, edit_json, load, tiny, with_symbols};
 use crate::harness::Folder;
 
 #[track_caller]
@@ -32,6 +32,17 @@ fn each_architecture_agrees_with_transformers() {
         let mut model = load(&tiny(architecture), &options);
         assert_agrees(&after(&mut model, &["xyz", "12", "é!", " ab"]), &expected);
     }
+}
+
+#[test]
+fn gpt2_ignores_the_field_names_of_other_families() {
+    let folder = tiny(Architecture::Gpt2);
+    let expected = after(&mut load(&folder, &HfOptions::default()), &["x"]);
+    edit_json(&folder, "tiny/config.json", |config| {
+        config["intermediate_size"] = 37.into();
+        config["hidden_act"] = "relu".into();
+    });
+    assert_eq!(after(&mut load(&folder, &HfOptions::default()), &["x"]), expected);
 }
 
 #[test]
