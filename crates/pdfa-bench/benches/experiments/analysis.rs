@@ -12,9 +12,9 @@ use crate::table::{Cell, Table};
 use crate::{Context, row};
 
 /// Makes a model with about so many states, whose stop probabilities are scaled by a factor.
-type Shape = fn(usize, f64) -> Pdfa;
+pub type Shape = fn(usize, f64) -> Pdfa;
 
-const SHAPES: [(&str, Shape); 6] = [
+pub const SHAPES: [(&str, Shape); 6] = [
     ("random", |size, factor| random_graph(size, 0.1 * factor)),
     ("random, stop 1e-9", |size, factor| random_graph(size, 1e-9 * factor)),
     ("cycle, stop 1e-9", |size, factor| {
@@ -53,7 +53,7 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     Ok(vec![table])
 }
 
-fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let start = Instant::now();
     Ok((work()?, start.elapsed().as_secs_f64()))
 }

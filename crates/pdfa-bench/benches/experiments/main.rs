@@ -12,6 +12,7 @@ mod sq;
 #[allow(dead_code)]
 mod table;
 mod traces;
+mod using;
 
 use std::path::PathBuf;
 
@@ -30,6 +31,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("traces", traces::run),
     ("omit-zero", omit_zero::run),
     ("sq", sq::run),
+    ("using", using::run),
 ];
 
 #[derive(Parser)]

@@ -59,3 +59,14 @@ fn a_cut_archive_is_an_error() {
     folder.write("t.gz", &whole[..whole.len() - 9]);
     folder.fails("score m.json t.gz", 1, &["t.gz", "cannot be read"]);
 }
+
+#[test]
+fn a_sample_reads_back_under_the_name_that_it_was_given() {
+    let folder = Folder::with(&[("m.json", &TWO_STATES.replace("\"b\"", "\"b, c\""))]);
+    let scores = ["s.txt", "s.jsonl", "s.gz"].map(|name| {
+        folder.run(&format!("sample m.json -n 100 -o {name}"));
+        folder.run(&format!("score m.json {name}")).out
+    });
+    assert!(scores.iter().all(|csv| *csv == scores[0] && !csv.contains("inf")));
+    folder.fails("sample m.json -o s.csv", 2, &[".jsonl"]);
+}

@@ -1,4 +1,4 @@
-//! Writing the `lines` format.
+//! Writing the `lines` and `jsonl` formats.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,7 @@ use super::{Format, ReadOptions};
 use crate::escape::{EMPTY, escape, escape_also};
 use crate::{Alphabet, Symbol};
 
-/// Writes traces as `lines` that read back unchanged. It does its own buffering, so end with
+/// Writes traces a line each, so that they read back unchanged. It does its own buffering, so end with
 /// [`finish`](Self::finish).
 ///
 /// If the first traces would pass for another format, their very first character is escaped.
@@ -27,31 +27,45 @@ use crate::{Alphabet, Symbol};
 #[derive(Debug)]
 pub struct LinesWriter<W> {
     out: W,
-    /// Each symbol's word, with a space after it.
+    /// Each symbol's word, with a space or a comma after it.
     words: Vec<Box<[u8]>>,
+    is_json: bool,
     pending: Vec<u8>,
     rows: usize,
     started: bool,
 }
 
 impl<W: Write> LinesWriter<W> {
-    /// A writer for traces over this alphabet.
+    /// A writer of `lines` over this alphabet.
     pub fn new(out: W, alphabet: &Alphabet) -> Self {
         let word = |name| [escape(name).as_bytes(), b" "].concat().into();
         let words = alphabet.names().map(word).collect();
-        Self { out, words, pending: Vec::new(), rows: 0, started: false }
+        Self { out, words, is_json: false, pending: Vec::new(), rows: 0, started: false }
+    }
+
+    /// A writer of JSON lines, with an array for each trace.
+    pub fn json(out: W, alphabet: &Alphabet) -> Self {
+        let word = |name| format!("{},", serde_json::Value::from(name)).into_bytes().into();
+        let words = alphabet.names().map(word).collect();
+        Self { out, words, is_json: true, pending: Vec::new(), rows: 0, started: false }
     }
 
     /// Adds a trace. Panics if a symbol is not in the alphabet.
     #[inline]
     pub fn write(&mut self, trace: &[Symbol]) -> io::Result<()> {
+        if self.is_json {
+            self.pending.push(b'[');
+        }
         for symbol in trace {
             self.pending.extend_from_slice(&self.words[symbol.index()]);
         }
-        if trace.is_empty() {
-            self.pending.extend_from_slice(EMPTY.as_bytes());
-        } else {
+        if !trace.is_empty() {
             self.pending.pop();
+        }
+        if self.is_json {
+            self.pending.push(b']');
+        } else if trace.is_empty() {
+            self.pending.extend_from_slice(EMPTY.as_bytes());
         }
         self.pending.push(b'\n');
         self.rows += 1;
@@ -70,6 +84,7 @@ impl<W: Write> LinesWriter<W> {
     fn send(&mut self) -> io::Result<()> {
         let mut rest = &self.pending[..];
         if !std::mem::replace(&mut self.started, true)
+            && !self.is_json
             && Head::read(&mut &*rest)?.leading().format(&ReadOptions::default()) != Format::Lines
         {
             let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());

@@ -15,6 +15,11 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether a path's name says that the file is gzipped.
+pub fn is_gzipped(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
 /// A path as messages name it.
 pub fn name(path: &Path) -> String {
     if is_standard(path) { "standard input".to_owned() } else { path.display().to_string() }
@@ -33,7 +38,7 @@ pub fn open_showing(path: &Path, bar: &ProgressBar) -> Result<impl Read + use<>>
         Box::new(File::open(path).with_context(|| format!("cannot open {}", name(path)))?)
     };
     bytes = Box::new(bar.wrap_read(bytes));
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+    if is_gzipped(path) {
         bytes = Box::new(MultiGzDecoder::new(bytes));
     }
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))

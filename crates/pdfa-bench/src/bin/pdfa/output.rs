@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use pdfa_core::Pdfa;
 use tempfile::NamedTempFile;
 
@@ -38,7 +40,7 @@ impl Output {
         Ok(Self::File(real))
     }
 
-    /// Writes the result. If `fill` fails, a file stays as it was.
+    /// Writes the result, gzipped if the name ends in `.gz`. If `fill` fails, a file stays as it was.
     pub fn write(
         &self,
         fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<()>,
@@ -62,7 +64,13 @@ impl Output {
                 let mut draft = draft(path).with_context(|| failure(path))?;
                 let unfinished = draft.path().to_owned();
                 signals::on_abort(move || _ = fs::remove_file(&unfinished));
-                through(draft.as_file_mut())?;
+                if input::is_gzipped(path) {
+                    let mut zipped = GzEncoder::new(draft.as_file_mut(), Compression::default());
+                    through(&mut zipped)?;
+                    zipped.finish().with_context(|| failure(path))?;
+                } else {
+                    through(draft.as_file_mut())?;
+                }
                 replace(draft, path).with_context(|| failure(path))
             }
         }

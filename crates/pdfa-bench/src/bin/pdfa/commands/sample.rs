@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use pdfa_core::traces::LinesWriter;
+use pdfa_core::traces::{Format, LinesWriter};
 use pdfa_core::{Pdfa, Sampler, Symbol, seeded};
 use pdfa_oracles::{LanguageModel, generate};
 
 use crate::output::Output;
 use crate::source::{Source, SourceOptions};
-use crate::terminal;
+use crate::{Usage, terminal};
 
 const AUTOMATON_MAX_LENGTH: usize = 100_000_000;
 const MODEL_MAX_LENGTH: usize = 1_000;
@@ -29,7 +29,7 @@ pub struct Args {
     /// Cut a draw after N symbols and write that prefix, as for a model that never stops
     #[arg(long, value_name = "N", conflicts_with = "max_length")]
     truncate: Option<usize>,
-    /// Where to write them [default: standard output]
+    /// Where to write them; a name in .jsonl gives JSON lines [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -43,11 +43,13 @@ impl<F: FnMut(&[Symbol], bool) -> Result<()>> Sink for F {}
 impl Args {
     pub fn run(self) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &self.source.files())?;
+        let wants_json = self.wants_json()?;
         let source = self.source.open()?;
         let bar = terminal::progress("sampling", Some(self.count));
         let (mut drawn, mut cut) = (0u64, 0u64);
         output.write(|out| {
-            let mut lines = LinesWriter::new(out, source.alphabet());
+            let writer = if wants_json { LinesWriter::json } else { LinesWriter::new };
+ let mut lines = writer(out, source.alphabet());
             let sink = |trace: &[Symbol], stopped: bool| {
                 (drawn, cut) = (drawn + 1, cut + u64::from(!stopped));
                 ensure!(
@@ -74,6 +76,17 @@ impl Args {
             ));
         }
         Ok(())
+    }
+
+    /// The file must read back in the format that its name stands for.
+    fn wants_json(&self) -> Result<bool, Usage> {
+        match self.output.as_deref().and_then(Format::from_path) {
+            None | Some(Format::Lines) => Ok(false),
+            Some(Format::Jsonl) => Ok(true),
+            Some(format) => Err(Usage(format!(
+                "a file of that name would be read as {format}; sample writes .txt or .jsonl"
+            ))),
+        }
     }
 
     fn by_automaton(&self, model: &Pdfa, mut sink: impl Sink) -> Result<()> {
