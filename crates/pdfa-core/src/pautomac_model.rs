@@ -29,7 +29,8 @@ fn error(line: usize, problem: impl Into<String>) -> ModelFileError {
 impl Tables {
     fn parse(text: &str) -> Result<Self, ModelFileError> {
         let (mut tables, mut section) = (Self::default(), None);
-        for (row, line) in text.lines().map(str::trim).zip(1..) {
+        let text = text.replace("\r\n", "\n");
+        for (row, line) in text.split(['\n', '\r']).map(str::trim).zip(1..) {
             match (row.as_bytes(), section) {
                 ([], _) => {}
                 ([letter @ (b'I' | b'F' | b'S' | b'T'), b':', ..], _) => section = Some(*letter),

@@ -20,11 +20,11 @@ pub enum Fault {
     Io(io::Error),
     /// The bytes are not UTF-8 text.
     #[error(
-        "this is not UTF-8 text; save the file as UTF-8 (a gzipped file's name must end in .gz)"
+        "this is not UTF-8 text, or has a NUL byte; save the file as UTF-8 (a gzipped file's name must end in .gz)"
     )]
     NotText,
     /// There is no trace at all.
-    #[error("the file is empty: it holds no traces")]
+    #[error("the file is empty, or at least has no traces")]
     Empty,
     /// The text breaks the format's rules.
     #[error("{0}")]

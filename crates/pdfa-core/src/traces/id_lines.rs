@@ -11,6 +11,8 @@ use super::{Fault, Report, Trace, TraceError};
 use crate::Alphabet;
 use crate::escape::EMPTY;
 
+const SEPARATORS: [char; 2] = [',', ';'];
+
 /// What a header may call the second column, as [`letters`] gives it.
 const HEADINGS: [&str; 7] =
     ["sequence", "eventsequence", "seq", "events", "trace", "symbols", "activities"];
@@ -21,8 +23,8 @@ fn fields(row: &str) -> Option<(&str, &str)> {
         let field = field.trim();
         field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
     }
-    let (id, symbols) = row.split_once([',', ';'])?;
-    Some((unquoted(id), unquoted(symbols)))
+    let (id, symbols) = row.split_once(SEPARATORS).or_else(|| row.split_once('\t'))?;
+    Some((unquoted(id), unquoted(symbols.trim_end_matches(SEPARATORS))))
 }
 
 fn is_header(row: &str) -> bool {
@@ -30,19 +32,26 @@ fn is_header(row: &str) -> bool {
 }
 
 /// Whether these leading rows have this form. In a file that is named as a table, they must not
-/// be able to pass for events.
+/// be able to pass for a header and events. In any other, a tab may be just white space.
 pub(super) fn fits(rows: &[&str], named_as_table: bool) -> bool {
+    if !named_as_table && !rows.iter().all(|row| row.contains(SEPARATORS)) {
+        return false;
+    }
     if rows.first().is_some_and(|row| is_header(row)) {
         return true;
     }
     let plain = |(id, symbols): &(&str, &str)| {
-        !id.is_empty() && !id.contains(char::is_whitespace) && !symbols.contains([',', ';'])
+        !id.is_empty() && !id.contains(char::is_whitespace) && !symbols.contains([',', ';', '\t'])
     };
-    let rows: Option<Vec<_>> = rows.iter().map(|row| fields(row).filter(plain)).collect();
-    let Some(rows) = rows.filter(|rows| !rows.is_empty()) else { return false };
-    let distinct = rows.iter().map(|row| row.0).collect::<HashSet<_>>().len() == rows.len();
-    let has_several = |row: &(&str, &str)| row.1.contains(char::is_whitespace);
-    if named_as_table { distinct && has_several(&rows[0]) } else { rows.iter().any(has_several) }
+    let rows = rows.iter().map(|row| fields(row)).filter(|&fields| fields != Some(("", "")));
+    let Some(rows) = rows.map(|fields| fields.filter(plain)).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let may_be_events = || {
+        let distinct = rows.iter().map(|row| row.0).collect::<HashSet<_>>().len() == rows.len();
+        !distinct || !rows[0].0.contains(|c: char| c.is_ascii_digit())
+    };
+    rows.iter().any(|row| row.1.contains(char::is_whitespace)) && !(named_as_table && may_be_events())
 }
 
 pub(super) struct IdLines<R> {
@@ -73,6 +82,10 @@ impl<R: Read> Source for IdLines<R> {
             };
             if (is_first && is_header(row)) || (id.is_empty() && symbols.is_empty()) {
                 continue;
+            }
+            if memchr::memchr2(b',', b';', symbols.as_bytes()).is_some() {
+                let problem = "the row has more than an id and symbols with spaces between them";
+                return Err(Fault::Malformed(problem.to_owned()).at(line));
             }
             trace.line = line;
             trace.id.push_str(id);

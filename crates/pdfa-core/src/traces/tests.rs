@@ -105,6 +105,7 @@ fn json_lines_have_counts_and_ids() {
 fn ids_come_before_a_comma() {
     assert_eq!(read("blk_-1,5 22\nblk_2,\n", &named("t")), ["blk_-1:5|22", "blk_2:"]);
     assert_eq!(read("Id;Event Sequence\n\"x\";\"a b\"\n", &named("t")), ["x:a|b"]);
+    fails("id,sequence\nb1,\"[E5,E22]\"\n", &named("t"), &["line 2", "more than an id"]);
     assert_eq!(read("1,2 3,4\n", &named("t")), ["1,2|3,4"]);
 }
 

@@ -37,6 +37,9 @@ impl Row {
                 return;
             }
         }
+        // Spreadsheets and web pages leave no-break spaces where people typed spaces.
+        let spaced = (!line.is_ascii()).then(|| line.replace('\u{a0}', " "));
+        let line = spaced.as_deref().unwrap_or(line);
         // Each byte adds at most a byte or a cell.
         self.bytes.resize(self.bytes.len().max(self.written + line.len() + 2), 0);
         self.ends.resize(self.ends.len().max(self.cells + line.len() + 2), 0);

@@ -28,7 +28,10 @@ fn tables_as_people_save_them_give_the_clean_result() {
             assert_eq!(read(file, &named(name)), CLEAN, "{file}");
         }
     }
-    assert_eq!(read("b1,5 22\nb2,5\n", &csv()), ["b1:5|22", "b2:5"]);
+    assert_eq!(read("case,activity\n1,a\u{a0}b\n", &csv()), ["1:a b"]);
+    for file in ["b1,5\nb2,5 22\n", "b1;5;\n;;\nb2;5 22;\n", "b1\t5\nb2\t5 22\n"] {
+        assert_eq!(read(file, &csv()), ["b1:5", "b2:5|22"]);
+    }
 }
 
 #[test]
