@@ -68,7 +68,7 @@ impl<'a> Scorer<'a> {
         let width = model.alphabet().len();
         let log_weight = |state| model.backoff(state).map_or(0.0, |backoff| backoff.weight.ln());
         let cells = model.state_count().saturating_mul(width);
-        let table = if cells <= (4 * model.edges.len()).max(1 << 16) {
+        let table = if cells <= (16 * model.edges.len()).max(1 << 16) {
             let mut moves = vec![IMPOSSIBLE; cells];
             for state in model.parents_first() {
                 let start = state.index() * width;
@@ -89,25 +89,37 @@ impl<'a> Scorer<'a> {
         Self { model, log_stops: model.stops.iter().map(|stop| stop.ln()).collect(), table }
     }
 
-    #[inline]
-    fn take(&self, mut state: StateId, symbol: Symbol) -> Move {
+    #[inline(always)]
+    fn take(&self, state: StateId, symbol: Symbol) -> Move {
         let width = self.model.alphabet().len();
         match &self.table {
             _ if symbol.index() >= width => IMPOSSIBLE,
             Table::Dense(moves) => moves[state.index() * width + symbol.index()],
             Table::Sparse { log_edges, log_weights } => {
-                let mut shift = 0.0;
-                loop {
-                    let edges = self.model.edges(state);
-                    if let Ok(at) = edges.binary_search_by_key(&symbol, |edge| edge.symbol) {
-                        let log = log_edges[self.model.row_starts[state.index()] + at];
-                        return (shift + log, edges[at].target);
-                    }
-                    let Some(backoff) = self.model.backoff(state) else { return IMPOSSIBLE };
-                    shift += log_weights[state.index()];
-                    state = backoff.target;
-                }
+                self.search(log_edges, log_weights, state, symbol)
             }
+        }
+    }
+
+    /// Kept out of line, so that the dense loop stays small.
+    #[inline(never)]
+    fn search(
+        &self,
+        log_edges: &[f64],
+        log_weights: &[f64],
+        mut state: StateId,
+        symbol: Symbol,
+    ) -> Move {
+        let mut shift = 0.0;
+        loop {
+            let edges = self.model.edges(state);
+            if let Ok(at) = edges.binary_search_by_key(&symbol, |edge| edge.symbol) {
+                let log = log_edges[self.model.row_starts[state.index()] + at];
+                return (shift + log, edges[at].target);
+            }
+            let Some(backoff) = self.model.backoff(state) else { return IMPOSSIBLE };
+            shift += log_weights[state.index()];
+            state = backoff.target;
         }
     }
 

@@ -51,7 +51,8 @@ pub(super) fn fits(rows: &[&str], named_as_table: bool) -> bool {
         let distinct = rows.iter().map(|row| row.0).collect::<HashSet<_>>().len() == rows.len();
         !distinct || !rows[0].0.contains(|c: char| c.is_ascii_digit())
     };
-    rows.iter().any(|row| row.1.contains(char::is_whitespace)) && !(named_as_table && may_be_events())
+    rows.iter().any(|row| row.1.contains(char::is_whitespace))
+        && !(named_as_table && may_be_events())
 }
 
 pub(super) struct IdLines<R> {

@@ -56,7 +56,7 @@ impl<'a, W: Write> ScoreRows<'a, W> {
                 &self.symbol_cells[symbol.index()]
             }
         };
-        let (mut integer, mut float) = (itoa::Buffer::new(), ryu::Buffer::new());
+        let (mut integer, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
         let mut cell = |text: &str, end: u8| {
             out.write_all(text.as_bytes())?;
             out.write_all(&[end])

@@ -130,7 +130,7 @@ impl Lines {
             next.truncate(self.top);
         }
         next.sort_unstable_by(likelier);
-        let mut number = ryu::Buffer::new();
+        let mut number = zmij::Buffer::new();
         let mut line = format!("{{\"stop\":{},\"next\":{{", number.format(distribution.stop()));
         for (index, &(symbol, probability)) in next.iter().enumerate() {
             let comma = if index == 0 { "" } else { "," };

@@ -59,7 +59,7 @@ impl Args {
             Output::Standard.write_json(&answer)?;
         } else {
             Output::Standard.write(|out| {
-                writeln!(out, "{}", ryu::Buffer::new().format(answer.probability))?;
+                writeln!(out, "{}", zmij::Buffer::new().format(answer.probability))?;
                 Ok(answer.texts.iter().try_for_each(|texts| texts.write(out))?)
             })?;
         }
