@@ -56,8 +56,9 @@ pub struct Scorer<'a> {
 
 #[derive(Clone, Debug)]
 enum Table {
-    /// A move for every state and symbol.
-    Dense(Vec<Move>),
+    /// A move for every state and symbol. Each step waits for the last one's target, so the
+    /// targets stand apart, where more of them stay in the cache.
+    Dense { logs: Vec<f64>, targets: Vec<StateId> },
     /// Logarithms beside the model's own edges and back-offs.
     Sparse { log_edges: Vec<f64>, log_weights: Vec<f64> },
 }
@@ -81,7 +82,8 @@ impl<'a> Scorer<'a> {
                     moves[start + edge.symbol.index()] = (edge.probability.ln(), edge.target);
                 }
             }
-            Table::Dense(moves)
+            let (logs, targets) = moves.into_iter().unzip();
+            Table::Dense { logs, targets }
         } else {
             let log_edges = model.edges.iter().map(|edge| edge.probability.ln()).collect();
             Table::Sparse { log_edges, log_weights: model.states().map(log_weight).collect() }
@@ -94,7 +96,10 @@ impl<'a> Scorer<'a> {
         let width = self.model.alphabet().len();
         match &self.table {
             _ if symbol.index() >= width => IMPOSSIBLE,
-            Table::Dense(moves) => moves[state.index() * width + symbol.index()],
+            Table::Dense { logs, targets } => {
+                let cell = state.index() * width + symbol.index();
+                (logs[cell], targets[cell])
+            }
             Table::Sparse { log_edges, log_weights } => {
                 self.search(log_edges, log_weights, state, symbol)
             }

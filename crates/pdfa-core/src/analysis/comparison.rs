@@ -1,5 +1,7 @@
 //! Distances between two models.
 
+use std::sync::OnceLock;
+
 use super::product::{Product, START, is_shared};
 use super::{AnalysisError, Bounds, Effort, l1, times};
 use crate::{Pdfa, StateId};
@@ -10,6 +12,8 @@ use crate::{Pdfa, StateId};
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub(super) product: Product,
+    /// Each side's visits, once they have been needed.
+    visits: [OnceLock<Result<Vec<f64>, AnalysisError>>; 2],
 }
 
 /// The states in which one prefix leaves two models.
@@ -36,7 +40,7 @@ impl Comparison {
 
     /// Like [`new`](Self::new), with your own allowance, of which at most 50 million is used.
     pub fn within(first: &Pdfa, second: &Pdfa, most_edges: usize) -> Result<Self, AnalysisError> {
-        Ok(Self { product: Product::new([first, second], most_edges)? })
+        Ok(Self { product: Product::new([first, second], most_edges)?, visits: Default::default() })
     }
 
     /// Whether every pair of states was followed. If not, the bounds on L1 still hold, the pairs
@@ -72,7 +76,11 @@ impl Comparison {
     }
 
     /// The visits to each node of one side's traces, for as long as the other side can follow.
-    fn visits(&self, side: usize) -> Result<Vec<f64>, AnalysisError> {
+    fn visits(&self, side: usize) -> Result<&[f64], AnalysisError> {
+        self.visits[side].get_or_init(|| self.solve(side)).as_deref().map_err(|&error| error)
+    }
+
+    fn solve(&self, side: usize) -> Result<Vec<f64>, AnalysisError> {
         let choices = &self.product.choices;
         let exit = |node| {
             let weights = choices.branches(node).iter().map(|branch| branch.weights);

@@ -86,18 +86,24 @@ pub(super) struct Ranking {
 impl Ranking {
     pub fn new(model: &Pdfa, wanted: usize) -> Result<Self, AnalysisError> {
         let choices = choices(model)?;
-        let mut into = Vec::new();
-        for node in choices.nodes() {
-            let branches = choices.branches(node).iter().zip(0u32..);
-            into.extend(branches.map(|(branch, place)| (branch.target, node, place)));
+        // The branches into node i are `into[starts[i]..starts[i + 1]]`: source, place and cost.
+        let mut starts = vec![0u32; choices.nodes().len() + 1];
+        for branch in choices.nodes().flat_map(|node| choices.branches(node)) {
+            starts[branch.target.index()] += 1;
         }
-        into.sort_unstable();
+        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
+        let mut into = vec![(StateId::default(), 0, 0.0); starts[starts.len() - 1] as usize];
+        for node in choices.nodes() {
+            for (branch, place) in choices.branches(node).iter().zip(0..) {
+                let start = &mut starts[branch.target.index()];
+                *start -= 1;
+                into[*start as usize] = (node, place, cost(branch.weights[0]));
+            }
+        }
         let mut costs: Vec<_> = choices.nodes().map(|node| cost(choices.stop(node)[0])).collect();
         let ways = cheapest(&mut costs, |target| {
-            let arcs = &into[into.partition_point(|arc| arc.0 < target)..];
-            arcs.iter().take_while(move |arc| arc.0 == target).map(|&(_, node, place)| {
-                (node, cost(choices.branches(node)[place as usize].weights[0]), place)
-            })
+            let span = starts[target.index()] as usize..starts[target.index() + 1] as usize;
+            into[span].iter().map(|&(node, place, cost)| (node, cost, place))
         });
         let (detours, given) = (BTreeMap::new(), vec![Vec::new()]);
         let mut ranking = Self { choices, costs, ways, detours, wanted, given, work: 0 };

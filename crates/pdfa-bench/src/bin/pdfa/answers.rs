@@ -18,6 +18,14 @@ pub fn top_parser() -> clap::builder::RangedU64ValueParser<usize> {
     clap::builder::RangedU64ValueParser::new().range(..=10_000)
 }
 
+/// Does two jobs at once.
+pub fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
+}
+
 /// A figure that may be infinite. JSON has no such number, so there it is the string `"inf"`.
 #[derive(Clone, Copy)]
 pub struct Figure(pub f64);

@@ -19,3 +19,13 @@ pub fn progress(label: &'static str, total: Option<u64>) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     bar.with_style(style).with_prefix(label).with_finish(ProgressFinish::AndClear)
 }
+
+/// A sign of life, for work that cannot be counted.
+pub fn spinner(label: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {spinner} ({elapsed})");
+    let bar = progress(label, None).with_style(style.expect("the template is valid"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_millis(200));
+    }
+    bar
+}

@@ -12,9 +12,9 @@ use pdfa_core::analysis::{
 use pdfa_core::escape::STOP;
 use serde::Serialize;
 
-use crate::answers::{Figure, Names, top_parser, visible};
+use crate::answers::{Figure, Names, both, top_parser, visible};
 use crate::output::Output;
-use crate::{Usage, estimates, input};
+use crate::{Usage, estimates, input, terminal};
 
 /// Bounds on L1 that are further apart than this get an estimate from draws beside them.
 const WIDE: f64 = 0.05;
@@ -40,7 +40,7 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Answer<'a> {
     /// Whether every pair of states was followed. If not, a finite KL divergence is from draws.
     exact: bool,
@@ -81,60 +81,46 @@ impl Args {
             return Err(Usage("only one model can come from standard input".to_owned()).into());
         }
         let models = [&input::model(&self.a)?, &input::model(&self.b)?];
-        let differences = TraceDifferences::new(models[0], models[1], self.top)?;
-        let answer = self.answer(models, &differences)?;
+        let spinner = terminal::spinner("comparing");
+        let (differences, answer) = both(
+            || TraceDifferences::new(models[0], models[1], self.top),
+            || self.distances(models),
+        );
+        let (differences, mut answer) = (differences?, answer?);
+        answer.add_traces(&differences);
+        answer.estimate_l1(models, self.seed);
+        drop(spinner);
         if self.json {
             return Output::Standard.write_json(&answer);
         }
         Output::Standard.write(|out| Ok(answer.write(out)?))
     }
 
-    fn answer<'a>(&self, [a, b]: [&'a Pdfa; 2], found: &'a TraceDifferences) -> Result<Answer<'a>> {
-        let row = |trace: &TraceDifference| TraceRow {
-            trace: Names::new(&found.alphabet, &trace.symbols),
-            a: trace.probabilities[0],
-            b: trace.probabilities[1],
-        };
-        let listed =
-            found.traces.iter().map(TraceDifference::size).fold(0.0, |sum, size| sum + size);
-        let mut answer = Answer {
-            exact: false,
-            l1: 0.0,
-            l1_bounds: [0.0, 2.0],
-            l1_interval: None,
-            kl_a_b: None,
-            kl_b_a: None,
-            traces: found.traces.iter().map(row).collect(),
-            other_traces_differ_at_most: found.others_at_most,
-            states: Vec::new(),
-        };
+    fn distances<'a>(&self, [a, b]: [&'a Pdfa; 2]) -> Result<Answer<'a>> {
         let edges = Comparison::allowance(a, b) * usize::from(self.effort);
         let whole = Some(Comparison::within(a, b, edges)?).filter(Comparison::is_complete);
         // If some pairs must be left out, the likeliest tenth gives nearly as good bounds.
         let comparison = whole.map_or_else(|| Comparison::within(a, b, edges / 10), Ok)?;
         let steps = Effort::default().steps * u64::from(self.effort);
-        let bounds = comparison.l1(Effort { steps, ..Effort::default() })?;
-        answer.exact = comparison.is_complete();
-        answer.l1_bounds = [bounds.lower.max(listed.min(bounds.upper)), bounds.upper];
         let or_drawn = |kl, from, to| match kl {
             Err(AnalysisError::TooManyPairs(_)) => {
                 Ok(estimates::kl(from, to, self.seed).map(Figure))
             }
             known => known.map(|kl| Some(Figure(kl))),
         };
-        answer.kl_a_b = or_drawn(comparison.kl(), a, b)?;
-        answer.kl_b_a = or_drawn(comparison.reverse_kl(), b, a)?;
-        let states = comparison.differing_states(self.top)?;
-        answer.states = states.iter().map(|state| StateRow::new([a, b], state)).collect();
-        let [lower, upper] = answer.l1_bounds;
-        answer.l1 = lower.midpoint(upper);
-        if upper - lower > WIDE {
-            let (drawn, bounded) =
-                (estimates::l1(a, b, self.seed), |l1: f64| l1.clamp(lower, upper));
-            (answer.l1, answer.l1_interval) =
-                (bounded(drawn.l1), Some(drawn.interval.map(bounded)));
-        }
-        Ok(answer)
+        let (bounds, rest) = both(
+            || comparison.l1(Effort { steps, ..Effort::default() }),
+            || (comparison.kl(), comparison.reverse_kl(), comparison.differing_states(self.top)),
+        );
+        let (bounds, (kl, reverse_kl, states)) = (bounds?, rest);
+        Ok(Answer {
+            exact: comparison.is_complete(),
+            l1_bounds: [bounds.lower, bounds.upper],
+            kl_a_b: or_drawn(kl, a, b)?,
+            kl_b_a: or_drawn(reverse_kl, b, a)?,
+            states: states?.iter().map(|state| StateRow::new([a, b], state)).collect(),
+            ..Answer::default()
+        })
     }
 }
 
@@ -164,7 +150,30 @@ impl<'a> StateRow<'a> {
     }
 }
 
-impl Answer<'_> {
+impl<'a> Answer<'a> {
+    fn add_traces(&mut self, found: &'a TraceDifferences) {
+        let row = |trace: &TraceDifference| TraceRow {
+            trace: Names::new(&found.alphabet, &trace.symbols),
+            a: trace.probabilities[0],
+            b: trace.probabilities[1],
+        };
+        self.traces = found.traces.iter().map(row).collect();
+        self.other_traces_differ_at_most = found.others_at_most;
+        let listed: f64 = found.traces.iter().map(TraceDifference::size).sum();
+        if listed > self.l1_bounds[0] {
+            self.l1_bounds[0] = listed.min(self.l1_bounds[1]);
+        }
+    }
+
+    fn estimate_l1(&mut self, [a, b]: [&Pdfa; 2], seed: u64) {
+        let [lower, upper] = self.l1_bounds;
+        self.l1 = lower.midpoint(upper);
+        if upper - lower > WIDE {
+            let (drawn, bounded) = (estimates::l1(a, b, seed), |l1: f64| l1.clamp(lower, upper));
+            (self.l1, self.l1_interval) = (bounded(drawn.l1), Some(drawn.interval.map(bounded)));
+        }
+    }
+
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         self.write_distances(out)?;
         if !self.traces.is_empty() {

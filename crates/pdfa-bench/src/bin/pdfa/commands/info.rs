@@ -10,9 +10,9 @@ use pdfa_core::analysis::{Flow, LikelyTrace};
 use pdfa_core::export::grouped;
 use serde::Serialize;
 
-use crate::answers::{Figure, Names, Texts, top_parser};
-use crate::input;
+use crate::answers::{Figure, Names, Texts, both, top_parser};
 use crate::output::Output;
+use crate::{input, terminal};
 
 /// The lengths go on until they have this share of the traces that end.
 const COVERED: f64 = 0.999;
@@ -73,9 +73,16 @@ impl Args {
 
 impl<'a> Info<'a> {
     fn new(model: &'a Pdfa, top: usize) -> Result<Self> {
-        let flow = Flow::new(model)?;
+        let _spinner = terminal::spinner("analysing");
+        let (traces, figures) = both(
+            || model.likeliest_traces(top),
+            || -> Result<_> {
+                let flow = Flow::new(model)?;
+                Ok((model.length_distribution(COVERED * flow.termination_probability())?, flow))
+            },
+        );
+        let (lengths, flow) = figures?;
         let ending = flow.termination_probability();
-        let lengths = model.length_distribution(COVERED * ending)?;
         let likely = |LikelyTrace { symbols, log_probability }| Likely {
             trace: Names::new(model.alphabet(), &symbols),
             probability: log_probability.exp(),
@@ -95,7 +102,7 @@ impl<'a> Info<'a> {
             entropy_bits: Figure(flow.entropy() / LN_2 + 0.0),
             longer: (ending - lengths.iter().sum::<f64>()).max(0.0),
             length_distribution: lengths,
-            likeliest_traces: model.likeliest_traces(top)?.into_iter().map(likely).collect(),
+            likeliest_traces: traces?.into_iter().map(likely).collect(),
             texts: texts.map(|texts| Texts::new(texts, 1.0)),
         })
     }

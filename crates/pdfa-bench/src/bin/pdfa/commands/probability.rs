@@ -70,6 +70,7 @@ impl Args {
     }
 
     fn answer(&self, model: &Pdfa) -> Result<Answer> {
+        let _spinner = terminal::spinner("solving");
         let compile = |option: &str, regex: &str| {
             Pattern::new(regex, model.separator())
                 .map_err(|error| Usage(format!("{option}: {error}")))
