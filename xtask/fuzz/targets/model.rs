@@ -6,8 +6,11 @@ use pdfa_core::export::{Listing, Picture};
 use pdfa_core::{Pdfa, Sampler, Scorer, seeded};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let loaded = Pdfa::from_json(bytes).map_err(|error| error.to_string());
-    let Ok(model) = loaded else { return };
+    let loaded = match bytes {
+        [b'I', ..] => Pdfa::from_pautomac(&String::from_utf8_lossy(bytes)),
+        _ => Pdfa::from_json(bytes),
+    };
+    let Ok(model) = loaded.map_err(|error| error.to_string()) else { return };
     assert_eq!(Pdfa::from_json(model.to_json().as_bytes()).unwrap(), model);
 
     let mut trace = Vec::new();
