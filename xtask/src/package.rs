@@ -38,7 +38,9 @@ pub fn check() -> Result<()> {
 impl Trial {
     fn cargo(&self, words: &str) -> Command {
         let mut command = workspace::cargo(words);
-        command.env("CARGO_TARGET_DIR", &self.target);
+        // With one profile for every step, the dependencies are compiled once.
+        let profile = [("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")];
+        command.env("CARGO_TARGET_DIR", &self.target).envs(profile);
         command
     }
 
@@ -73,7 +75,7 @@ impl Trial {
 
     /// Installs the command, and has it learn and draw a model away from the checkout.
     fn install(&self, name: &str, source: &[&str]) -> Result<()> {
-        let mut install = self.cargo("install --root");
+        let mut install = self.cargo("install --debug --root");
         workspace::run(install.arg(name).args(source).current_dir(&self.outside))?;
         let folder = self.outside.join(name);
         fs::write(folder.join("log.txt"), "open read close\nopen close\n".repeat(20))?;

@@ -5,11 +5,11 @@
 //! `pdfa-sq-learner`. Models, guides and partitions are in `pdfa-oracles`.
 //!
 //! ```
-//! use pdfa_core::{Alphabet, Distribution, Symbol};
-//! use pdfa_omit_zero::{Config, Learner, Status};
-//! use pdfa_oracles::{
+//! use pdfa_omit_zero::pdfa_core::{Alphabet, Distribution, Symbol};
+//! use pdfa_omit_zero::pdfa_oracles::{
 //!     LanguageModel, ModelError, PrefixTrie, Query, SampledEquivalence, StandardPartition,
 //! };
+//! use pdfa_omit_zero::{Config, Learner, Status};
 //!
 //! /// Ticks, and can stop only after every third tick.
 //! struct Waltz(Alphabet);
@@ -63,3 +63,4 @@ pub use config::{Algorithm, Config, Error, Extraction, Statistics, Status};
 pub use fidelity::Fidelity;
 pub use learner::{Learner, extract_automaton};
 pub use tree::{Test, Tree};
+pub use {pdfa_core, pdfa_oracles};

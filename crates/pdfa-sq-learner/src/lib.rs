@@ -11,7 +11,7 @@
 //! | [`merging`] | A rule of your own | The safe/candidate loop that the other two share |
 //!
 //! ```
-//! use pdfa_core::{Sample, Scorer};
+//! use pdfa_sq_learner::pdfa_core::{Sample, Scorer};
 //! use pdfa_sq_learner::traces::{Config, learn};
 //!
 //! let log = ["open read close", "open close", "open read read close", "open close"].repeat(250);
@@ -32,3 +32,5 @@
 pub mod merging;
 pub mod published;
 pub mod traces;
+
+pub use {pdfa_core, pdfa_oracles};
