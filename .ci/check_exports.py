@@ -92,6 +92,15 @@ def storm(path: Path, formula: str) -> float:
 def check_prism(case: Case) -> None:
     path = case.export("prism")
     close(storm(path, 'P=? [F "stopped"]'), case.reach(None))
+    ours = run(case.pdfa, "probability", case.path, "--pattern", "(?s).*")
+    close(storm(path, 'P=? [F "stopped"]'), float(ours))
+    if "pay" in case.model["alphabet"]:
+        ours = run(case.pdfa, "probability", case.path, "--pattern", ".*pay.*")
+        close(storm(path, 'P=? [F "sym_pay"]'), float(ours))
+        ours = json.loads(run(case.pdfa, "info", case.path, "--json"))[
+            "expected_length"
+        ]
+        close(storm(path, 'R{"length"}=? [F "stopped"]'), float(ours))
     labels = re.findall(
         r'^label "(sym_\w*)" = .*?; // (.*)$', path.read_text(), re.MULTILINE
     )

@@ -48,6 +48,15 @@ fn back_off_is_spelled_out() {
 }
 
 #[test]
+fn a_pautomac_export_reads_back_with_its_names() {
+    let states = json!([{"stop": 0.5, "next": {"a (b, c)": [0.25, 0], "7": [0.25, 0]}}]);
+    let folder = Folder::with(&[("m.json", &model(&["7", "a (b, c)"], states))]);
+    folder.run("export m.json -o m.pautomac");
+    let sdfa = |name| folder.run(&format!("export {name} --to sdfa")).out;
+    assert_eq!(sdfa("m.pautomac"), sdfa("m.json"));
+}
+
+#[test]
 fn a_picture_keeps_the_heaviest_edges_and_says_what_it_left_out() {
     let states = json!([
         {"stop": 0, "next": {"rare": [0.1, 1], "common": [0.9, 2]}},
