@@ -6,10 +6,8 @@ mod analysis;
 mod language_models;
 mod omit_zero;
 mod plot;
-#[allow(dead_code)]
 mod process;
 mod sq;
-#[allow(dead_code)]
 mod table;
 mod traces;
 mod using;
@@ -53,7 +51,6 @@ struct Args {
 }
 
 /// What a suite is to do, and with what.
-#[allow(dead_code)]
 struct Context {
     /// The full run, and not the short form, which takes seconds and needs no download.
     full: bool,
