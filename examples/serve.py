@@ -19,7 +19,9 @@ def distributions(prefixes: list[list[str]]) -> list[dict[str, object]]:
     return [rows[prefix.count("open") - prefix.count("close")] for prefix in prefixes]
 
 
-print(json.dumps({"alphabet": ALPHABET, "identity": "two files, version 1"}), flush=True)
+print(
+    json.dumps({"alphabet": ALPHABET, "identity": "two files, version 1"}), flush=True
+)
 for request in sys.stdin:
     reply = {"distributions": distributions(json.loads(request)["prefixes"])}
     print(json.dumps(reply), flush=True)

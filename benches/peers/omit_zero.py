@@ -49,7 +49,11 @@ def main(path: Path) -> None:
         names = tuple(str(symbol) for symbol in question.value)
         evaluated.update(names[:length] for length in range(len(names) + 1))
     states = [state for state in learned.weighted_states if state.name != "HOLE"]
-    print(json.dumps({"cpu_seconds": spent, "states": len(states), "queries": len(evaluated)}))
+    print(
+        json.dumps(
+            {"cpu_seconds": spent, "states": len(states), "queries": len(evaluated)}
+        )
+    )
 
 
 main(Path(sys.argv[1]))

@@ -33,8 +33,14 @@ def main(model_path: Path, traces_path: Path) -> None:
     started = time.process_time()
     draws = generator.generate_words(len(traces))
     spent = time.process_time() - started
-    drawn = sum(symbol != model.terminal_symbol for draw in draws for symbol in draw.value)
-    print(json.dumps({"score": scoring, "sample": drawn / spent, "log_probability": total}))
+    drawn = sum(
+        symbol != model.terminal_symbol for draw in draws for symbol in draw.value
+    )
+    print(
+        json.dumps(
+            {"score": scoring, "sample": drawn / spent, "log_probability": total}
+        )
+    )
 
 
 main(Path(sys.argv[1]), Path(sys.argv[2]))
