@@ -184,6 +184,43 @@ fn a_few_noisy_traces_add_few_states() {
 }
 
 #[test]
+fn a_few_slips_in_a_strict_process_add_few_states() {
+    let mut random = seeded(1);
+    let mut traces = Vec::new();
+    for number in 0..5_000 {
+        let branch = if random.random_bool(0.3) { "c d" } else { "e" };
+        let rounds = (0..).take_while(|_| random.random_bool(0.4)).count();
+        let mut trace = words(&format!("a b {branch} {} h", "f g ".repeat(rounds)));
+        let at = random.random_range(1..trace.len());
+        match number % 1_000 {
+            0 => trace.swap(at - 1, at),
+            1 => trace.insert(at, format!("odd{number}")),
+            2 => _ = trace.remove(at),
+            _ => {}
+        }
+        traces.push(trace);
+    }
+    let sample = Sample::from_traces(&traces).unwrap();
+    for seed in 0..10 {
+        let model = learn(&sample, &Config { seed, ..Config::default() }).unwrap().model;
+        assert!(model.state_count() <= 25, "{} states with seed {seed}", model.state_count());
+    }
+}
+
+#[test]
+fn characters_are_predicted_as_well_as_by_kneser_ney() {
+    let letters = |word: &Names| word.concat().chars().map(String::from).collect::<Names>();
+    let mut traces: Vec<_> = text(6_000).iter().map(letters).collect();
+    let fresh: Vec<_> = (0..600).rev().map(|index| traces.swap_remove(10 * index)).collect();
+    let sample = Sample::from_traces(&traces).unwrap();
+    let baseline = KneserNey::new(&sample, 6);
+    let theirs =
+        bits_by(&fresh, |trace| baseline.log_probability(&symbols(sample.alphabet(), trace)));
+    let ours = bits(&model_of(&traces), &fresh);
+    assert!(ours < theirs, "{ours} against {theirs}");
+}
+
+#[test]
 fn degenerate_samples() {
     let none = Sample::from_traces(Vec::<Names>::new()).unwrap();
     assert_eq!(learn(&none, &Config::default()).unwrap_err(), NoTraces);

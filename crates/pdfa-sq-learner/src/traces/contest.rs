@@ -25,6 +25,8 @@ const DOUBTFUL_SHARE: f64 = 0.02;
 const MANY_SYMBOLS: usize = 32;
 /// A merged skeleton is the easier to read, so the other must be better by this share.
 const CLASSES_HANDICAP: f64 = 0.005;
+/// And by this many bits in all, which one odd trace can cost.
+const CLASSES_HANDICAP_BITS: f64 = 30.0;
 
 /// Compares models on the held-out traces, or on their own if there are too few for that.
 pub(super) struct Contest<'a> {
@@ -55,10 +57,15 @@ impl Entrant {
 
     /// Each impossible trace counts as if it had cost twice the usual.
     fn cost(&self) -> f64 {
-        let HeldOut { traces, impossible, bits_per_symbol } = self.score;
-        let handicap = if self.trained.shape == Shape::Classes { CLASSES_HANDICAP } else { 0.0 };
-        bits_per_symbol.unwrap_or(f64::INFINITY)
-            * (1.0 + handicap + impossible as f64 / traces as f64)
+        let HeldOut { traces, impossible, symbols, bits_per_symbol } = self.score;
+        let bits =
+            bits_per_symbol.unwrap_or(f64::INFINITY) * (1.0 + impossible as f64 / traces as f64);
+        match self.trained.shape {
+            Shape::Merged => bits,
+            Shape::Classes => {
+                bits * (1.0 + CLASSES_HANDICAP) + CLASSES_HANDICAP_BITS / symbols as f64
+            }
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The probabilities in each context.
 
 use super::contexts::{Contexts, Level, NONE, SKELETON, WHOLE};
+use super::counts::Counts;
 use super::rising::RisingProduct;
-use super::smoothing::{Counts, Smoothing};
+use super::smoothing::Smoothing;
 
 /// A context's strength is its level's times one of these, or something in between.
 const FACTORS: [f64; 5] = [1.0 / 16.0, 1.0 / 4.0, 1.0, 4.0, 32.0];
@@ -31,7 +32,7 @@ impl Estimate {
     }
 
     pub fn smoothed(tree: &Contexts, smoothing: &Smoothing) -> Self {
-        let counts = Counts::new(tree, smoothing.exponent);
+        let counts = Counts::new(tree, tree.levels.len(), smoothing.exponent);
         let uniform = 1.0 / tree.levels[WHOLE].entries.len() as f64;
         let (mut probabilities, mut backoffs) =
             (Vec::<f64>::with_capacity(tree.entries.len()), Vec::new());

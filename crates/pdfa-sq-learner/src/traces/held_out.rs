@@ -13,8 +13,9 @@ pub struct HeldOut {
     pub traces: u64,
     /// How many of them it held impossible. Only a model without smoothing does that.
     pub impossible: u64,
-    /// Its code length for the others. The end of a trace counts as a symbol. `None` if every
-    /// trace was impossible.
+    /// The symbols in the others. The end of a trace counts as one.
+    pub symbols: u64,
+    /// Its code length for those. `None` if there are none.
     pub bits_per_symbol: Option<f64>,
 }
 
@@ -32,7 +33,12 @@ impl HeldOut {
                 impossible += trace.weight as u64;
             }
         }
-        Self { traces, impossible, bits_per_symbol: (steps > 0.0).then(|| nats / LN_2 / steps) }
+        Self {
+            traces,
+            impossible,
+            symbols: steps as u64,
+            bits_per_symbol: (steps > 0.0).then(|| nats / LN_2 / steps),
+        }
     }
 }
 

@@ -92,7 +92,9 @@ fn try_level(deepener: &mut Deepener<'_>, smoothing: &mut Smoothing) -> Option<F
     }
     let mut deeper = smoothing.clone();
     let fit = deeper.fit(&deepener.tree);
-    if fit.gain < MIN_LEVEL_GAIN.max(-MIN_LEVEL_SHARE * fit.log_likelihood) {
+    // The last symbol adds nothing to classes of one symbol each, but the next levels may.
+    let is_bridge = deepener.memory == Memory::Symbol && levels == SKELETON + 1;
+    if !is_bridge && fit.gain < MIN_LEVEL_GAIN.max(-MIN_LEVEL_SHARE * fit.log_likelihood) {
         deepener.tree.pop_level();
         return None;
     }

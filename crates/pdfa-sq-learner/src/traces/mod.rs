@@ -15,6 +15,7 @@ mod assemble;
 mod contest;
 mod contexts;
 mod corpus;
+mod counts;
 mod estimate;
 mod futures;
 mod held_out;

@@ -10,7 +10,8 @@
 //! γ = 1 suits contexts that differ little, and γ near 0 gives Kneser-Ney's continuation counts.
 //! t(n) is nᵞ too, a power-law discount, except that it is 1 at γ = 1.
 
-use super::contexts::{Contexts, NONE};
+use super::contexts::{Contexts, SKELETON, WHOLE};
+use super::counts::{Counts, Terms};
 
 /// The settings are fitted on about this many contexts.
 const TRIAL_CONTEXTS: f64 = 3_000.0;
@@ -50,83 +51,8 @@ pub(super) struct Smoothing {
 #[derive(Clone, Copy)]
 pub(super) struct Fit {
     pub log_likelihood: f64,
-    /// The part of it that is owed to the deepest level.
+    /// By how much that beats the settings before, if those had one level fewer. Else 0.
     pub gain: f64,
-}
-
-/// Counts as the formula takes them.
-pub(super) struct Counts {
-    /// For each entry, the weight that no deeper context has.
-    pub own: Vec<f64>,
-    /// For each entry, n and t(n).
-    pub entries: Vec<(f64, f64)>,
-    /// For each context, N and Σt.
-    pub contexts: Vec<(f64, f64)>,
-    exponent: f64,
-    /// The exponent in t(n).
-    table_exponent: f64,
-}
-
-#[inline]
-fn power(count: f64, exponent: f64) -> f64 {
-    if count < 0.5 {
-        0.0
-    } else if count == 1.0 || exponent == 0.0 {
-        1.0
-    } else if exponent == 1.0 {
-        count
-    } else {
-        count.powf(exponent)
-    }
-}
-
-impl Counts {
-    pub fn new(tree: &Contexts, exponent: f64) -> Self {
-        let table_exponent = if exponent == 1.0 { 0.0 } else { exponent };
-        let mut own: Vec<f64> = tree.entries.iter().map(|entry| entry.weight).collect();
-        let mut entries = vec![(0.0, 0.0); own.len()];
-        let mut contexts = vec![(0.0, 0.0); tree.contexts.len()];
-        for (id, entry) in tree.entries.iter().enumerate().rev() {
-            let count = entries[id].0 + own[id];
-            let tables = power(count, table_exponent);
-            entries[id] = (count, tables);
-            contexts[entry.context as usize].0 += count;
-            contexts[entry.context as usize].1 += tables;
-            if entry.parent != NONE {
-                own[entry.parent as usize] -= entry.weight;
-                entries[entry.parent as usize].0 += power(count, exponent);
-            }
-        }
-        Self { own, entries, contexts, exponent, table_exponent }
-    }
-
-    /// Appends the terms for an entry and its ancestors, without one of its observations.
-    pub fn leave_out(&self, tree: &Contexts, mut entry: u32, terms: &mut Vec<Terms>) {
-        let mut removed = 1.0;
-        while entry != NONE {
-            let (count, tables) = self.entries[entry as usize];
-            let (total, all_tables) = self.contexts[tree.entries[entry as usize].context as usize];
-            let (left, tables_left) =
-                (count - removed, power(count - removed, self.table_exponent));
-            terms.push(Terms {
-                count: left.max(0.0) as f32,
-                tables: tables_left as f32,
-                total: (total - removed).max(0.0) as f32,
-                all_tables: (all_tables - tables + tables_left).max(0.0) as f32,
-            });
-            removed = power(count, self.exponent) - power(left, self.exponent);
-            entry = tree.entries[entry as usize].parent;
-        }
-    }
-}
-
-/// The formula's n, t(n), N and Σt.
-#[derive(Clone, Copy)]
-pub(super) struct Terms {
-    count: f32,
-    tables: f32,
-    total: f32,
-    all_tables: f32,
 }
 
 /// Left-out observations, each with its terms from its own level up to level 0.
@@ -137,30 +63,41 @@ struct Trials {
     uniform: f64,
 }
 
+/// The entries whose observations are to be left out, each with the weight that it stands for.
+///
+/// Whole contexts are taken, the heavier with the greater chance. The errors within one context
+/// nearly cancel, so this is far more accurate than taking single observations.
+fn choose(tree: &Contexts, counts: &Counts) -> Vec<(u32, f64)> {
+    let mut weights = vec![0.0; tree.contexts.len()];
+    for (entry, own) in tree.entries.iter().zip(&counts.own) {
+        weights[entry.context as usize] += own;
+    }
+    let stride = weights.iter().sum::<f64>() / TRIAL_CONTEXTS;
+    let least_chance = TRIAL_CONTEXTS / 3.0 / weights.len() as f64;
+    let mut owed = 0.5;
+    for weight in &mut weights {
+        let chance = (*weight / stride).max(least_chance).min(1.0);
+        owed += chance;
+        *weight = if owed >= 1.0 { 1.0 / chance } else { 0.0 };
+        owed -= if owed >= 1.0 { 1.0 } else { 0.0 };
+    }
+    let weighted = tree
+        .entries
+        .iter()
+        .zip(&counts.own)
+        .map(|(entry, own)| own * weights[entry.context as usize]);
+    (0..).zip(weighted).filter(|&(_, weight)| weight > 0.0).collect()
+}
+
 impl Trials {
-    /// Takes whole contexts, with chances in proportion to their weights. The errors within one
-    /// context nearly cancel, so this is far more accurate than taking single observations.
-    fn new(tree: &Contexts, exponent: f64) -> Self {
-        let counts = Counts::new(tree, exponent);
-        let mut weights = vec![0.0; tree.contexts.len()];
-        for (entry, own) in tree.entries.iter().zip(&counts.own) {
-            weights[entry.context as usize] += own;
-        }
-        let stride = weights.iter().sum::<f64>() / TRIAL_CONTEXTS;
-        let mut owed = 0.5;
-        for weight in &mut weights {
-            let chance = (*weight / stride).min(1.0);
-            owed += chance;
-            *weight = if owed >= 1.0 { 1.0 / chance } else { 0.0 };
-            owed -= if owed >= 1.0 { 1.0 } else { 0.0 };
-        }
+    /// An entry of a level that `counts` lacks is tried as its parent.
+    fn new(tree: &Contexts, counts: &Counts, chosen: &[(u32, f64)]) -> Self {
         let (mut terms, mut trials) = (Vec::new(), Vec::new());
-        for (id, (entry, own)) in tree.entries.iter().zip(&counts.own).enumerate() {
-            let (weight, start) = (own * weights[entry.context as usize], terms.len());
-            if weight > 0.0 {
-                counts.leave_out(tree, id as u32, &mut terms);
-                trials.push((terms.len() - start, weight));
-            }
+        for &(entry, weight) in chosen {
+            let (start, is_counted) = (terms.len(), (entry as usize) < counts.entries.len());
+            let entry = if is_counted { entry } else { tree.entries[entry as usize].parent };
+            counts.leave_out(tree, entry, &mut terms);
+            trials.push((terms.len() - start, weight));
         }
         Self { terms, trials, uniform: 1.0 / tree.levels[0].entries.len() as f64 }
     }
@@ -213,15 +150,6 @@ impl Trials {
     }
 }
 
-impl Terms {
-    #[inline]
-    pub fn probability(self, strength: f64, discount: f64, in_parent: f64) -> f64 {
-        let kept = f64::from(self.count) - discount * f64::from(self.tables);
-        let lent = strength + discount * f64::from(self.all_tables);
-        (kept + lent * in_parent) * (1.0 / (f64::from(self.total) + strength))
-    }
-}
-
 impl Smoothing {
     /// A first guess for level 0 and the skeleton.
     pub fn new(exponent: f64) -> Self {
@@ -237,23 +165,42 @@ impl Smoothing {
         self.levels.iter().map(|level| (level.strength(), level.discount())).collect()
     }
 
-    /// Fits θ and d for all the tree's levels, starting from the present ones. Each moves against
-    /// its slope, in steps that grow while the slope keeps its sign (Rprop).
+    /// Fits θ and d for all the tree's levels, of which at most one may be new.
     pub fn fit(&mut self, tree: &Contexts) -> Fit {
-        let (known, Leaning([strength, discount])) =
-            (self.levels.len(), self.levels[self.levels.len() - 1]);
-        let earlier = self.settings();
-        self.levels
-            .resize(tree.levels.len(), Leaning([strength.min(6.0) + 1.0, discount.max(-3.0)]));
-        let trials = Trials::new(tree, self.exponent);
+        let (earlier, Leaning([strength, discount])) =
+            (self.settings(), self.levels[self.levels.len() - 1]);
+        self.levels.resize(tree.levels.len(), Leaning([strength.min(6.0) + 1.0, discount]));
+        let counts = Counts::new(tree, self.levels.len(), self.exponent);
+        let chosen = choose(tree, &counts);
+        let trials = Trials::new(tree, &counts, &chosen);
+        drop(counts);
+        self.climb(&trials, earlier.len(), 1.0 + TOLERANCE * tree.contexts[WHOLE].weight);
+
+        let settings = self.settings();
+        let log_likelihood = trials.log_likelihood(&settings);
+        let before = if earlier.len() == settings.len() {
+            log_likelihood
+        } else if self.exponent == 1.0 {
+            // The new level has left the counts above it as they were.
+            trials.log_likelihood(&earlier)
+        } else {
+            let counts = Counts::new(tree, earlier.len(), self.exponent);
+            Trials::new(tree, &counts, &chosen).log_likelihood(&earlier)
+        };
+        // What the search gained on the older levels is not owed to the new one.
+        let before = before.max(trials.log_likelihood(&settings[..earlier.len()]));
+        Fit { log_likelihood, gain: log_likelihood - before }
+    }
+
+    /// Moves each setting up its slope, in steps that grow while the slope keeps its sign (Rprop).
+    fn climb(&mut self, trials: &Trials, known_levels: usize, tolerance: f64) {
         // Far out, the slopes are too slight to follow back.
         for Leaning([strength, discount]) in &mut self.levels {
             (*strength, *discount) = (strength.min(7.0), discount.clamp(-3.0, 2.0));
         }
-        let first_step = |level| if level < known && known > 2 { 0.3 } else { 1.0 };
-        let mut steps: Vec<[f64; 2]> =
-            (0..self.levels.len()).map(|level| [first_step(level); 2]).collect();
-        let tolerance = 1.0 + TOLERANCE * tree.contexts[0].weight;
+        let is_fitted = |level| level < known_levels && known_levels > SKELETON + 1;
+        let first_steps = |level| [if is_fitted(level) { 0.3 } else { 1.0 }; 2];
+        let mut steps: Vec<[f64; 2]> = (0..self.levels.len()).map(first_steps).collect();
         for iteration in 0..MAX_ITERATIONS {
             let mut progress = 0.0;
             let gradient = trials.gradient(&self.settings());
@@ -261,14 +208,10 @@ impl Smoothing {
                 for (axis, (low, high)) in [LOG_STRENGTHS, DISCOUNT_LOGITS].into_iter().enumerate()
                 {
                     let (slope, step) = (slopes[axis], &mut steps[axis]);
-                    let factor = if iteration == 0 {
-                        1.0
-                    } else if slope * *step > 0.0 {
-                        1.2
-                    } else {
-                        0.5
-                    };
-                    *step = (*step * factor).clamp(-2.0, 2.0).copysign(slope);
+                    if iteration > 0 {
+                        *step *= if slope * *step > 0.0 { 1.2 } else { 0.5 };
+                    }
+                    *step = step.clamp(-2.0, 2.0).copysign(slope);
                     let moved = (level.0[axis] + *step).clamp(low, high);
                     progress += slope * (moved - level.0[axis]);
                     level.0[axis] = moved;
@@ -278,11 +221,5 @@ impl Smoothing {
                 break;
             }
         }
-        let settings = self.settings();
-        let above = settings.len() - 1;
-        let log_likelihood = trials.log_likelihood(&settings);
-        let without =
-            [&settings[..above], &earlier[..above]].map(|levels| trials.log_likelihood(levels));
-        Fit { log_likelihood, gain: log_likelihood - without[0].max(without[1]) }
     }
 }

@@ -90,7 +90,10 @@ impl Training<'_> {
     pub fn retrain(self, earlier: Trained, max_states: usize) -> Trained {
         let Trained { shape, bar, skeleton, model, history, .. } = earlier;
         drop(model);
+        let has_contexts = history.as_ref().is_some_and(|history| history.outlook.saved > 0.0);
         let skeleton = match shape {
+            // A skeleton that needs contexts is an approximation, and a second review improves it.
+            Shape::Merged if has_contexts => self.review(&self.review(&skeleton, bar), bar),
             Shape::Merged => self.review(&skeleton, bar),
             Shape::Classes => self.classes(bar),
         };
