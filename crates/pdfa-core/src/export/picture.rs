@@ -14,7 +14,7 @@ pub const MAX_DRAWN_EDGES: usize = 1_000;
 /// Unless told otherwise, a picture has at most this many edges.
 const READABLE_EDGES: usize = 50;
 /// Unless told otherwise, a picture that shows this share of all steps ends at the first edge whose
-/// probability, times the share that is still missing, is a trifle.
+/// likeliest symbol's probability, times the share that is still missing, is a trifle.
 const ENOUGH: f64 = 0.9;
 const TRIFLE: f64 = 5e-4;
 /// A transition less likely than this may be there only because of smoothing.
@@ -141,7 +141,8 @@ impl<'a> Picture<'a> {
         let most = READABLE_EDGES.min(self.arrows.len());
         let suffices = |&count: &usize| {
             let coverage = self.coverage(count);
-            coverage >= ENOUGH && (1.0 - coverage) * self.arrows[count].probability < TRIFLE
+            let likeliest = self.arrows[count].transitions[0].probability;
+            coverage >= ENOUGH && (1.0 - coverage) * likeliest < TRIFLE
         };
         (0..most).find(suffices).unwrap_or(most)
     }
