@@ -11,15 +11,16 @@ const MONTHS: &str = "january february march april may june july august septembe
                       november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 /// Words that carry nothing, such as the T of ISO 8601 and the end of "2nd" or of "p.m.".
-const FILLERS: &str = "t at of st nd rd th m uhr";
-const ZONES: [(&str, i64); 7] = [
-    ("z utc gmt ut wet", 0),
-    ("cet west", 1),
-    ("cest eet", 2),
-    ("edt", -4),
-    ("est cdt", -5),
-    ("mst pdt", -7),
-    ("pst", -8),
+const FILLERS: &[&str] = &["t", "at", "of", "st", "nd", "rd", "th", "m", "uhr"];
+/// Names of time zones, with their hours east of Greenwich.
+const ZONES: [(&[&str], i64); 7] = [
+    (&["z", "utc", "gmt", "ut", "wet"], 0),
+    (&["cet", "west"], 1),
+    (&["cest", "eet"], 2),
+    (&["edt"], -4),
+    (&["est"], -5),
+    (&["mst", "pdt"], -7),
+    (&["pst"], -8),
 ];
 
 /// A point in time, or a number that stands for one.
@@ -253,7 +254,7 @@ impl<'a> Scanner<'a> {
 
     fn word(&mut self) -> Option<()> {
         let word = self.take(u8::is_ascii_alphabetic);
-        let among = |words: &str| words.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+        let among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
         let place_in = |names: &str| {
             let is_start = |name: &str| {
                 word.len() >= 3
@@ -264,10 +265,10 @@ impl<'a> Scanner<'a> {
         if among(FILLERS) {
         } else if let Some((_, hours)) = ZONES.iter().find(|(names, _)| among(names)) {
             self.offset.get_or_insert(3_600 * hours);
-        } else if among("am a pm p") {
+        } else if among(&["am", "a", "pm", "p"]) {
             let hour =
                 self.clock.as_mut().map(|clock| &mut clock[0]).filter(|hour| **hour <= 12)?;
-            *hour = *hour % 12 + if among("pm p") { 12 } else { 0 };
+            *hour = *hour % 12 + if among(&["pm", "p"]) { 12 } else { 0 };
         } else if let Some(month) = place_in(MONTHS) {
             self.named_month = Some(month as u64 + 1);
         } else {
