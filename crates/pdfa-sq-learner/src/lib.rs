@@ -10,6 +10,9 @@
 //! | [`published`] | SQ and DIFF oracles, and bounds on the target | A model within ε of the target in L1, by Balle, Castro and Gavaldà's algorithm |
 //! | [`merging`] | A rule of your own | The safe/candidate loop that the other two share |
 //!
+//! The oracles are in [`pdfa_oracles::sq`], and the `own_oracle` example plugs in a new one. To
+//! learn from traces:
+//!
 //! ```
 //! use pdfa_sq_learner::pdfa_core::{Sample, Scorer};
 //! use pdfa_sq_learner::traces::{Config, learn};

@@ -52,6 +52,8 @@ pub(super) struct Entry {
 pub(super) struct Level {
     pub contexts: Range<usize>,
     pub entries: Range<usize>,
+    /// The least weight that was asked of a context.
+    pub min_weight: f64,
 }
 
 pub(super) struct Contexts {
@@ -102,8 +104,12 @@ impl<'a> Deepener<'a> {
         let moves = traffic.moves.iter().map(|taken| taken.target);
         let targets = traffic.usual_targets.iter().copied().chain([0]).chain(moves);
         let levels = vec![
-            Level { contexts: 0..1, entries: 0..outcomes },
-            Level { contexts: 1..contexts.len(), entries: outcomes..entries.len() },
+            Level { contexts: 0..1, entries: 0..outcomes, min_weight: 0.0 },
+            Level {
+                contexts: 1..contexts.len(),
+                entries: outcomes..entries.len(),
+                min_weight: 0.0,
+            },
         ];
         let targets = targets.map(|state| state + 1).collect();
         Self {
@@ -170,7 +176,7 @@ impl<'a> Deepener<'a> {
         if has_grown {
             let (contexts, entries) =
                 (first_context..tree.contexts.len(), first_entry..tree.entries.len());
-            tree.levels.push(Level { contexts, entries });
+            tree.levels.push(Level { contexts, entries, min_weight });
         }
         has_grown
     }
@@ -183,7 +189,7 @@ impl Contexts {
 
     /// Takes the deepest level away again.
     pub fn pop_level(&mut self) {
-        let Level { contexts, entries } = self.deepest();
+        let Level { contexts, entries, .. } = self.deepest();
         self.levels.pop();
         self.contexts.truncate(contexts.start);
         self.entries.truncate(entries.start);

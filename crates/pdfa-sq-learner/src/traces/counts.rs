@@ -29,7 +29,7 @@ fn power(count: f64, exponent: f64) -> f64 {
 impl Counts {
     /// The counts in the tree's first `levels` levels, as if it had no others.
     pub fn new(tree: &Contexts, levels: usize, exponent: f64) -> Self {
-        let Level { contexts, entries: ids } = &tree.levels[levels - 1];
+        let Level { contexts, entries: ids, .. } = &tree.levels[levels - 1];
         let seen = &tree.entries[..ids.end];
         let table_exponent = if exponent == 1.0 { 0.0 } else { exponent };
         let mut own: Vec<f64> = seen.iter().map(|entry| entry.weight).collect();

@@ -25,6 +25,8 @@ pub(super) struct Outlook {
 pub(super) struct History {
     pub smoothing: Smoothing,
     pub outlook: Outlook,
+    /// For each level, the least weight that was asked of a context.
+    min_weights: Vec<f64>,
 }
 
 impl History {
@@ -58,7 +60,8 @@ impl History {
         }
         let steps = tree.contexts[WHOLE].weight;
         let outlook = Outlook { skeleton: code_length / steps, saved: gained / steps };
-        (tree, Self { smoothing, outlook })
+        let min_weights = tree.levels.iter().map(|level| level.min_weight).collect();
+        (tree, Self { smoothing, outlook, min_weights })
     }
 
     /// Deepens a tree over more traces. Below a merged skeleton, which has changed since, the
@@ -67,9 +70,7 @@ impl History {
         let smoothing = &mut self.smoothing;
         let has_changed = deepener.memory == Memory::Edge;
         while deepener.tree.levels.len() + usize::from(has_changed) < smoothing.levels.len() {
-            if !deepener
-                .deepen(smoothing.levels[deepener.tree.levels.len() - 1].min_useful_weight())
-            {
+            if !deepener.deepen(self.min_weights[deepener.tree.levels.len()]) {
                 break;
             }
         }

@@ -10,7 +10,7 @@ const MIN_FOUNDING_WEIGHT: f64 = 10.0;
 /// Outcomes this far ahead, and further, are weighed together.
 pub(super) const DEPTHS: usize = 3;
 /// At each depth, how many observations the corpus-wide frequencies are worth.
-const CORPUS_STRENGTHS: [f64; DEPTHS] = [6.0, 12.0, 30.0];
+const CORPUS_STRENGTHS: [f64; DEPTHS] = [6.0, 12.0, 12.0];
 /// A new state resembles its nearest state as much as this many observations say.
 const RESEMBLANCES: [f64; 4] = [0.0, 30.0, 300.0, 3_000.0];
 /// How many edges with one symbol it takes before their targets say more than other edges' do.
