@@ -9,13 +9,15 @@ use super::history::Outlook;
 use super::judge::{Bar, DEPTHS};
 use super::training::{Shape, Trained, Training};
 
-/// Each decision looks at every state of the skeleton, so their number is bounded.
-const MAX_SKELETON_STATES: usize = 20_000;
-/// The nats by which a new state must explain its evidence better than any other.
-const MARGIN: f64 = 6.0;
-/// The usual [`Bar::trust`].
-const FAR_SIGHTED: [f64; DEPTHS] = [1.0, 1.0, 0.5];
-/// With too few states to tell the far futures apart, this one may do better.
+const USUAL: Bar = Bar {
+    margin: 6.0,
+    // Each decision looks at every state of the skeleton, so their number is bounded.
+    max_states: 20_000,
+    is_tight: false,
+    trust: [1.0, 1.0, 0.5],
+    corpus_strengths: [6.0, 12.0, 12.0],
+};
+/// With too few states to tell the far futures apart, this [`Bar::trust`] may do better.
 const NEAR_SIGHTED: [f64; DEPTHS] = [1.0, 0.3, 0.1];
 /// The search for a small model raises the margin by this factor at a time.
 const MARGIN_STEP: f64 = 3.0;
@@ -78,12 +80,7 @@ impl Contest<'_> {
 
     /// The best model of any size, and whether [`Shape::Classes`] is worth trying on this sample.
     pub fn best(&self) -> (Entrant, bool) {
-        let bar = Bar {
-            margin: MARGIN,
-            max_states: MAX_SKELETON_STATES,
-            is_tight: false,
-            trust: FAR_SIGHTED,
-        };
+        let bar = USUAL;
         let merged = self.enter(Shape::Merged, bar, usize::MAX);
         if self.held_out.is_some() && merged.needs_history() {
             (merged.or_better(self.enter(Shape::Classes, bar, usize::MAX)), true)
@@ -94,8 +91,8 @@ impl Contest<'_> {
 
     /// The best model found with at most `max_states` states.
     pub fn best_small(&self, max_states: usize, needs_history: bool) -> Entrant {
-        let room = self.training.skeleton_room(max_states).min(MAX_SKELETON_STATES);
-        let bar = Bar { margin: MARGIN, max_states: room, is_tight: true, trust: FAR_SIGHTED };
+        let room = self.training.skeleton_room(max_states).min(USUAL.max_states);
+        let bar = Bar { max_states: room, is_tight: true, ..USUAL };
         let best = self
             .best_margin(bar, max_states)
             .or_better(self.best_margin(Bar { trust: NEAR_SIGHTED, ..bar }, max_states));

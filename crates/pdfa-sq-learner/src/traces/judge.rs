@@ -9,8 +9,6 @@ const SHORTLIST: usize = 4;
 const MIN_FOUNDING_WEIGHT: f64 = 10.0;
 /// Outcomes this far ahead, and further, are weighed together.
 pub(super) const DEPTHS: usize = 3;
-/// At each depth, how many observations the corpus-wide frequencies are worth.
-const CORPUS_STRENGTHS: [f64; DEPTHS] = [6.0, 12.0, 12.0];
 /// A new state resembles its nearest state as much as this many observations say.
 const RESEMBLANCES: [f64; 4] = [0.0, 30.0, 300.0, 3_000.0];
 /// How many edges with one symbol it takes before their targets say more than other edges' do.
@@ -30,6 +28,8 @@ pub(super) struct Bar {
     pub is_tight: bool,
     /// At each depth, how much a good fit counts toward the choice among states.
     pub trust: [f64; DEPTHS],
+    /// At each depth, how many observations the corpus-wide frequencies are worth.
+    pub corpus_strengths: [f64; DEPTHS],
 }
 
 /// How often each future followed one edge.
@@ -104,7 +104,7 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(futures: &'a Futures, symbols: usize, bar: Bar) -> Self {
-        let strength = |depth: u8| CORPUS_STRENGTHS[usize::from(depth).min(DEPTHS - 1)];
+        let strength = |depth: u8| bar.corpus_strengths[usize::from(depth).min(DEPTHS - 1)];
         let pseudo = futures.nodes.iter().map(|future| {
             (future.share * strength(future.depth.saturating_sub(1)), strength(future.depth))
         });

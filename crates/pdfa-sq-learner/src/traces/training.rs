@@ -8,12 +8,14 @@ use super::corpus::Corpus;
 use super::estimate::Estimate;
 use super::futures::Futures;
 use super::history::History;
-use super::judge::Bar;
+use super::judge::{Bar, DEPTHS};
 use super::review::review;
 use super::skeleton::{Skeleton, Traffic};
 use super::{Config, rule};
 
 const MAX_REVIEWS: usize = 6;
+/// When the source is no automaton, the far future says less about the state.
+const APPROXIMATE_STRENGTHS: [f64; DEPTHS] = [6.0, 12.0, 30.0];
 /// The nats that a context must expect to gain, to become a state.
 const MIN_BENEFIT: f64 = 0.02;
 /// The same under [`Shape::Classes`], where long chains of slight gains add up.
@@ -92,8 +94,11 @@ impl Training<'_> {
         drop(model);
         let has_contexts = history.as_ref().is_some_and(|history| history.outlook.saved > 0.0);
         let skeleton = match shape {
-            // A skeleton that needs contexts is an approximation, and a second review improves it.
-            Shape::Merged if has_contexts => self.review(&self.review(&skeleton, bar), bar),
+            // A skeleton that needs contexts is an approximation, which a second review improves.
+            Shape::Merged if has_contexts => {
+                let bar = Bar { corpus_strengths: APPROXIMATE_STRENGTHS, ..bar };
+                self.review(&self.review(&skeleton, bar), bar)
+            }
             Shape::Merged => self.review(&skeleton, bar),
             Shape::Classes => self.classes(bar),
         };
