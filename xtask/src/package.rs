@@ -46,7 +46,12 @@ impl Trial {
 
     /// Packages the crates, which Cargo checks by building them, and unpacks each by its name.
     fn unpack(&self, packages: &[Package]) -> Result<()> {
-        workspace::run(&mut self.cargo("package --workspace"))?;
+        // Cargo caches the packages by their version and their folder's path, and would check them
+        // against those of an earlier run. A new link to the folder gives it a new path.
+        let link = self.outside.join("target");
+        fs::create_dir_all(&self.target)?;
+        workspace::run(Command::new("ln").arg("-s").arg(&self.target).arg(&link))?;
+        workspace::run(self.cargo("package --workspace --target-dir").arg(link))?;
         for Package { name, version, .. } in packages {
             let folder = self.outside.join(name);
             fs::create_dir(&folder)?;
