@@ -7,7 +7,9 @@
 //! only up to its first difference, so it stays defined.
 
 use pdfa_core::{StateId, Symbol};
-use pdfa_oracles::{ClassId, Counterexample, EdgeId, Halt, Hypothesis, PrefixId, Teacher};
+use pdfa_oracles::{
+    ClassId, Counterexample, EdgeId, Halt, Hypothesis, MAX_BATCH, PrefixId, Teacher,
+};
 
 /// An edge with the wrong target, and the string that shows it, with that target's own class
 /// after each symbol.
@@ -23,22 +25,26 @@ pub(crate) fn find_splits(
     hypothesis: &Hypothesis,
     teacher: &mut Teacher<'_>,
 ) -> Result<Vec<Split>, Halt> {
-    let start = |counterexample| Search::new(counterexample, hypothesis, teacher);
-    let mut searches: Vec<Search<'_>> = counterexamples.iter().filter_map(start).collect();
     let mut splits = Vec::new();
-    while !searches.is_empty() {
-        let mut probes = Vec::new();
-        searches.retain_mut(|search| match search.advance(hypothesis, teacher) {
-            Progress::Waiting(probe) => {
-                probes.push(probe);
-                true
-            }
-            Progress::Done(split) => {
-                splits.extend(split);
-                false
-            }
-        });
-        teacher.cache.fill(&probes)?;
+    for batch in counterexamples.chunks(MAX_BATCH) {
+        let start = |counterexample| Search::new(counterexample, hypothesis, teacher);
+        let mut searches: Vec<Search<'_>> = batch.iter().filter_map(start).collect();
+        teacher.cache.trie().prefetch(searches.iter().map(|search| search.probe));
+        teacher.cache.trie().prefetch(batch.iter().map(|found| hypothesis.access(found.from)));
+        while !searches.is_empty() {
+            let mut probes = Vec::new();
+            searches.retain_mut(|search| match search.advance(hypothesis, teacher) {
+                Progress::Waiting(probe) => {
+                    probes.push(probe);
+                    true
+                }
+                Progress::Done(split) => {
+                    splits.extend(split);
+                    false
+                }
+            });
+            teacher.cache.fill(&probes)?;
+        }
     }
     splits.sort_by_key(|split| split.string.len());
     Ok(splits)

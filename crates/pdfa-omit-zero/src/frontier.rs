@@ -56,14 +56,6 @@ impl Frontier {
         }
     }
 
-    /// Puts edges that have been opened again in the order of their making. Their strings lie in
-    /// memory in that order too.
-    pub fn tidy(&mut self) {
-        if let Self::InOrder(edges) = self {
-            edges.make_contiguous().sort_unstable();
-        }
-    }
-
     pub fn len(&self) -> usize {
         match self {
             Self::InOrder(edges) => edges.len(),

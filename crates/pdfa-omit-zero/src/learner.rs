@@ -128,11 +128,15 @@ impl<'m> Learner<'m> {
         // Only an exact oracle, in a run that goes on to its end, is sure to find every wrong edge.
         let is_lazy = self.oracle.is_exact() && !self.sifter.teacher.cache.budget.is_limited();
         splits.iter().for_each(|split| self.sifter.split(split, is_lazy));
-        self.sifter.frontier.tidy();
+
         if splits.is_empty() { Err(Interruption::FalseCounterexample) } else { Ok(()) }
     }
 
+    /// An exact oracle's counterexamples cost no queries, so those are not worth keeping.
     fn reuse_counterexamples(&mut self) -> bool {
+        if self.oracle.is_exact() {
+            return false;
+        }
         let Sifter { hypothesis, teacher, .. } = &mut self.sifter;
         self.counterexamples
             .retain(|counterexample| still_refutes(counterexample, hypothesis, teacher));

@@ -104,6 +104,7 @@ impl<'m> Sifter<'m> {
         let mut batch = self.frontier.take_batch(self.teacher.cache.queries());
         let mut asked = Ok(());
         loop {
+            self.prefetch(&batch);
             let (mut waiting, mut probes) = (Vec::new(), Vec::new());
             for edge in batch {
                 if let Some(probe) = self.sift(edge)? {
@@ -117,6 +118,21 @@ impl<'m> Sifter<'m> {
             }
             asked = self.teacher.cache.fill(&probes);
             batch = waiting;
+        }
+    }
+
+    /// Reads what sifting these edges will read next, in short loops whose cache misses overlap.
+    fn prefetch(&mut self, batch: &[EdgeId]) {
+        let notes = batch.iter().map(|edge| &self.edges[edge.index()]);
+        let places: Vec<_> = notes.filter_map(|notes| Some((notes.node, notes.probes?))).collect();
+        self.teacher.cache.trie().prefetch(places.iter().map(|place| place.1.string));
+        let arc =
+            |(node, probes): &(NodeId, Probes)| Some((*node, self.teacher.class(probes.latest)?));
+        let arcs: Vec<_> = places.iter().filter_map(arc).collect();
+        let child = |&(node, class): &_| self.tree.child(node, (class, GuideState::START));
+        let children: Vec<_> = arcs.iter().filter_map(child).collect();
+        for child in children {
+            std::hint::black_box(self.states[self.tree.eldest(child).index()].incoming);
         }
     }
 

@@ -62,8 +62,15 @@ impl<P: Borrow<Pdfa>> LanguageModel for AutomatonModel<P> {
         Ok(states.into_iter().map(|state| Some(self.model.borrow().distribution(state?))).collect())
     }
 
-    fn answer_key(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<usize> {
-        self.state(prefixes, prefix).map(StateId::index)
+    fn answer_keys(&mut self, prefixes: &PrefixTrie, batch: &[PrefixId]) -> Vec<Option<usize>> {
+        // Reading the rows in a loop of their own lets the cache misses of a large model overlap.
+        let parents = batch.iter().filter_map(|&prefix| prefixes.split_last(prefix));
+        let sources: Vec<_> = parents.filter_map(|step| self.state(prefixes, step.0)).collect();
+        for source in sources {
+            let edges = self.model.borrow().edges(source);
+            std::hint::black_box((edges.first().copied(), edges.last().copied()));
+        }
+        batch.iter().map(|&prefix| self.state(prefixes, prefix).map(StateId::index)).collect()
     }
 
     fn guide(&mut self) -> Option<&mut dyn Guide> {

@@ -157,8 +157,7 @@ impl<'m> PrefixCache<'m> {
     }
 
     fn answer_batch(&mut self, batch: &[PrefixId], defined: &[bool]) -> Result<(), Halt> {
-        let key = |&prefix: &PrefixId| self.model.answer_key(&self.trie, prefix);
-        let keys: Vec<Option<usize>> = batch.iter().map(key).collect();
+        let keys = self.model.answer_keys(&self.trie, batch);
         let known = |key: &Option<usize>| *self.by_key.get((*key)?)?;
         let known: Vec<Option<AnswerId>> = keys.iter().map(known).collect();
         let unknown = batch.iter().zip(&known).filter(|pair| pair.1.is_none());

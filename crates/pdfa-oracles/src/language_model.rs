@@ -99,12 +99,11 @@ pub trait LanguageModel {
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError>;
 
-    /// A small number that prefixes share only if their answers are the same, for a model that can
-    /// tell cheaply. A [`PrefixCache`](crate::PrefixCache) then takes that answer from its own
-    /// store, which spares copying a large one. The prefix still counts as a query.
-    fn answer_key(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<usize> {
-        _ = (prefixes, prefix);
-        None
+    /// For each prefix, a small number that it shares with others only if their answers are the
+    /// same, from a model that can tell cheaply. A [`PrefixCache`](crate::PrefixCache) then takes
+    /// that answer from its own store, which spares copying a large one. It still counts as a query.
+    fn answer_keys(&mut self, _prefixes: &PrefixTrie, batch: &[PrefixId]) -> Vec<Option<usize>> {
+        vec![None; batch.len()]
     }
 
     /// The guide that the model keeps to, if it has one. A wrapper passes this on.
@@ -157,8 +156,12 @@ macro_rules! forward_through {
                 (**self).evaluate(prefixes, queries)
             }
 
-            fn answer_key(&mut self, prefixes: &PrefixTrie, prefix: PrefixId) -> Option<usize> {
-                (**self).answer_key(prefixes, prefix)
+            fn answer_keys(
+                &mut self,
+                prefixes: &PrefixTrie,
+                batch: &[PrefixId],
+            ) -> Vec<Option<usize>> {
+                (**self).answer_keys(prefixes, batch)
             }
 
             fn guide(&mut self) -> Option<&mut dyn Guide> {

@@ -92,6 +92,16 @@ impl PrefixTrie {
         }
     }
 
+    /// Reads these prefixes and their first children, to have them in the processor's cache. In a
+    /// large trie, that lets the misses overlap which a batch of steps would take one by one.
+    pub fn prefetch(&self, prefixes: impl Iterator<Item = PrefixId>) {
+        let mut children: Vec<_> = prefixes.map(|at| self.nodes[at.index()].first_child).collect();
+        for _ in 0..3 {
+            children.iter_mut().for_each(|child| *child = self.nodes[child.index()].next_sibling);
+        }
+        std::hint::black_box(children);
+    }
+
     /// The prefix with these symbols, which is added if it is new.
     pub fn insert(&mut self, symbols: &[Symbol]) -> PrefixId {
         symbols.iter().fold(Self::ROOT, |prefix, &symbol| self.child(prefix, symbol))
