@@ -29,8 +29,11 @@ pub(crate) fn find_splits(
     for batch in counterexamples.chunks(MAX_BATCH) {
         let start = |counterexample| Search::new(counterexample, hypothesis, teacher);
         let mut searches: Vec<Search<'_>> = batch.iter().filter_map(start).collect();
-        teacher.cache.trie().prefetch(searches.iter().map(|search| search.probe));
-        teacher.cache.trie().prefetch(batch.iter().map(|found| hypothesis.access(found.from)));
+        let first =
+            searches.iter().map(|search| (search.probe, &search.symbols[search.position..]));
+        let last =
+            searches.iter().map(|search| (hypothesis.access(search.states[0]), search.symbols));
+        teacher.cache.trie().prefetch(first.chain(last));
         while !searches.is_empty() {
             let mut probes = Vec::new();
             searches.retain_mut(|search| match search.advance(hypothesis, teacher) {

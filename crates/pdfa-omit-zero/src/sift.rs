@@ -103,8 +103,9 @@ impl<'m> Sifter<'m> {
         self.teacher.cache.budget.check_clock()?;
         let mut batch = self.frontier.take_batch(self.teacher.cache.queries());
         let mut asked = Ok(());
+        self.prefetch_probes(&batch);
         loop {
-            self.prefetch(&batch);
+            self.prefetch_arcs(&batch);
             let (mut waiting, mut probes) = (Vec::new(), Vec::new());
             for edge in batch {
                 if let Some(probe) = self.sift(edge)? {
@@ -121,11 +122,21 @@ impl<'m> Sifter<'m> {
         }
     }
 
-    /// Reads what sifting these edges will read next, in short loops whose cache misses overlap.
-    fn prefetch(&mut self, batch: &[EdgeId]) {
+    /// Reads the way to these edges' next probes, so that the cache misses of a large run overlap.
+    fn prefetch_probes(&self, batch: &[EdgeId]) {
+        let way = |edge: &EdgeId| {
+            let notes = &self.edges[edge.index()];
+            let Content::Inner(suffix) = self.tree.content(notes.node) else { return None };
+            Some((notes.probes?.string, self.tree.suffixes.symbols(suffix)))
+        };
+        let ways: Vec<_> = batch.iter().filter_map(way).collect();
+        self.teacher.cache.trie().prefetch(ways.iter().map(|way| (way.0, &way.1[..])));
+    }
+
+    /// The same for the arcs that their latest probes' classes pick.
+    fn prefetch_arcs(&mut self, batch: &[EdgeId]) {
         let notes = batch.iter().map(|edge| &self.edges[edge.index()]);
         let places: Vec<_> = notes.filter_map(|notes| Some((notes.node, notes.probes?))).collect();
-        self.teacher.cache.trie().prefetch(places.iter().map(|place| place.1.string));
         let arc =
             |(node, probes): &(NodeId, Probes)| Some((*node, self.teacher.class(probes.latest)?));
         let arcs: Vec<_> = places.iter().filter_map(arc).collect();

@@ -92,14 +92,26 @@ impl PrefixTrie {
         }
     }
 
-    /// Reads these prefixes and their first children, to have them in the processor's cache. In a
-    /// large trie, that lets the misses overlap which a batch of steps would take one by one.
-    pub fn prefetch(&self, prefixes: impl Iterator<Item = PrefixId>) {
-        let mut children: Vec<_> = prefixes.map(|at| self.nodes[at.index()].first_child).collect();
-        for _ in 0..3 {
-            children.iter_mut().for_each(|child| *child = self.nodes[child.index()].next_sibling);
+    /// Reads the first steps from each prefix along its symbols, to have them in the processor's
+    /// cache. In a large trie, that overlaps the misses which the walks would take one by one.
+    pub fn prefetch<'s>(&self, ways: impl Iterator<Item = (PrefixId, &'s [Symbol])>) {
+        const STEPS: usize = 4;
+        const SIBLINGS: usize = 3;
+        let (mut ways, mut children): (Vec<_>, Vec<_>) = (ways.collect(), Vec::new());
+        for step in 0..STEPS {
+            children.clear();
+            children.extend(ways.iter().map(|way| self.nodes[way.0.index()].first_child));
+            for _ in 0..SIBLINGS {
+                children
+                    .iter_mut()
+                    .for_each(|child| *child = self.nodes[child.index()].next_sibling);
+            }
+            std::hint::black_box(&children);
+            ways.retain_mut(|(at, symbols)| {
+                let next = symbols.get(step).and_then(|&symbol| self.find_child(*at, symbol));
+                next.map(|next| *at = next).is_some()
+            });
         }
-        std::hint::black_box(children);
     }
 
     /// The prefix with these symbols, which is added if it is new.
