@@ -16,7 +16,8 @@ def distributions(prefixes: list[list[str]]) -> list[dict[str, object]]:
         {"stop": 0.0, "next": {"open": 0.2, "read": 0.5, "close": 0.3}},
         {"stop": 0.0, "next": {"read": 0.3, "close": 0.7}},
     ]
-    return [rows[prefix.count("open") - prefix.count("close")] for prefix in prefixes]
+    held = [prefix.count("open") - prefix.count("close") for prefix in prefixes]
+    return [rows[files % len(rows)] for files in held]
 
 
 print(

@@ -4,6 +4,7 @@
 //! estimate of its L1 distance from the source M.
 
 use hashbrown::HashSet;
+use pdfa_core::analysis::{Bounds, Comparison, Effort};
 use pdfa_core::{Pdfa, Random, Sampler, Scorer, Symbol, seeded};
 use pdfa_oracles::{Budget, ModelError, PrefixCache};
 
@@ -16,16 +17,19 @@ const PILOT_SYMBOLS: usize = 20_000;
 const DRAWS: (usize, usize) = (30, 50_000);
 /// About how many symbols all the draws together may have.
 const SYMBOLS: f64 = 500_000.0;
+/// Against an automaton, an interval this wide is worth a try at certified bounds, over this many edges.
+const WIDE: f64 = 0.05;
+const BOUNDING_EDGES: usize = 1_000_000;
 
 /// An estimate of the L1 distance, from 0 to 2, between a result and its source.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fidelity {
-    /// The estimate.
+    /// The estimate. Cut draws can only make it too low.
     pub l1: f64,
     /// An empirical Bernstein interval at 95% confidence. Twice the share of cut draws is added to
     /// its upper end.
     pub interval: [f64; 2],
-    /// The number of draws: 0 if the two were found to be the same.
+    /// The number of draws. With none, the interval is certain and the estimate is its middle.
     pub draws: usize,
     /// The draws that were judged by a prefix, because they were too long or the budget ran out.
     pub cut_draws: usize,
@@ -34,14 +38,33 @@ pub struct Fidelity {
 }
 
 impl Fidelity {
-    /// Measures against an automaton.
+    /// Measures against an automaton. Where draws say little, as when they are long or endless, it
+    /// gives certified bounds instead.
     pub fn against_automaton(result: &Pdfa, source: &Pdfa, seed: u64) -> Self {
         if are_identical(result, source) {
-            return Self { l1: 0.0, interval: [0.0; 2], draws: 0, cut_draws: 0, queries: 0 };
+            return Self::certified(Bounds::default());
         }
-        let traces = draw(result, seed, |_| 0.0);
-        let source = Scorer::new(source);
-        Self::estimate(result, &traces, traces.iter().map(|trace| source.steps(trace).collect()))
+        let (traces, scorer) = (draw(result, seed, |_| 0.0), Scorer::new(source));
+        let steps = traces.iter().map(|trace| scorer.steps(trace).collect());
+        let drawn = Self::estimate(result, &traces, steps);
+        let width = drawn.interval[1] - drawn.interval[0];
+        if drawn.cut_draws == 0 && width < WIDE {
+            return drawn;
+        }
+        let effort = Effort { width: WIDE / 100.0, steps: BOUNDING_EDGES as u64 };
+        let bounds =
+            Comparison::within(result, source, BOUNDING_EDGES).and_then(|pair| pair.l1(effort));
+        bounds.ok().filter(|bounds| bounds.width() < width).map_or(drawn, Self::certified)
+    }
+
+    fn certified(Bounds { lower, upper }: Bounds) -> Self {
+        Self {
+            l1: lower.midpoint(upper),
+            interval: [lower, upper],
+            draws: 0,
+            cut_draws: 0,
+            queries: 0,
+        }
     }
 
     /// Measures against the model in a cache, whose answers cost nothing again. It makes as many

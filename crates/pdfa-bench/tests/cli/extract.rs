@@ -60,3 +60,17 @@ fn nonsense_is_refused_and_the_output_stays() {
     }
     assert_eq!(folder.read("cut.json"), TWO_STATES[..90]);
 }
+
+#[test]
+fn a_difference_beyond_the_longest_draw_is_measured() {
+    let link = |at: usize| format!(r#"{{"stop": 0, "next": {{"a": [1, {}]}}}},"#, at + 1);
+    let head = r#""format": "pdfa", "version": 1, "alphabet": ["a"], "initial": 0"#;
+    let chain = format!(
+        r#"{{{head}, "states": [{} {{"stop": 1}}]}}"#,
+        String::from_iter((0..1_500).map(link))
+    );
+    let folder = Folder::with(&[("chain.json", &chain)]);
+    folder.run("extract chain.json --max-states 1200 --stats stats.json");
+    assert!(stats(&folder)["l1_interval"][0].as_f64().unwrap() > 1.99);
+    folder.fails("extract chain.json --stats -", 2, &["standard output"]);
+}

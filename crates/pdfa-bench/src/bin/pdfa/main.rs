@@ -12,6 +12,7 @@ mod signals;
 mod source;
 mod terminal;
 mod traces;
+mod values;
 
 use std::io;
 use std::process::ExitCode;

@@ -31,13 +31,36 @@ impl Output {
             return Ok(Self::Stream(path.to_owned()));
         }
         let real = real_path(path).with_context(|| failure(path))?;
-        if others.iter().any(|other| real_path(other).is_ok_and(|other| other == real)) {
+        // Standard input may be redirected from the very file.
+        let behind = |other: &Path| {
+            real_path(if input::is_standard(other) { Path::new("/dev/stdin") } else { other })
+        };
+        if others.iter().any(|other| behind(other).is_ok_and(|other| other == real)) {
             let problem =
                 "is named twice: writing it would replace another of this command's files";
             return Err(Usage(format!("{} {problem}", path.display())).into());
         }
         draft(&real).with_context(|| failure(path))?;
         Ok(Self::File(real))
+    }
+
+    /// The places for a model and, if they are wanted, for the statistics of its making.
+    pub fn with_stats(
+        model: Option<&Path>,
+        stats: Option<&Path>,
+        inputs: &[&Path],
+    ) -> Result<(Self, Option<Self>)> {
+        let others = [inputs, model.as_slice()].concat();
+        match (
+            Self::new(model, inputs)?,
+            stats.map(|path| Self::new(Some(path), &others)).transpose()?,
+        ) {
+            (Self::Standard, Some(Self::Standard)) => Err(Usage(
+                "the model and --stats cannot both go to standard output: add -o".to_owned(),
+            )
+            .into()),
+            both => Ok(both),
+        }
     }
 
     /// Writes the result, gzipped if the name ends in `.gz`. If `fill` fails, a file stays as it was.

@@ -14,6 +14,7 @@ use pdfa_oracles::{
 };
 
 use crate::hugging_face::HuggingFaceOptions;
+use crate::values::{at_least_one, seconds};
 use crate::{Usage, input, signals};
 
 const HEADING: &str = "Constraining the source";
@@ -38,7 +39,7 @@ pub struct SourceOptions {
     #[arg(long, value_name = "T", allow_negative_numbers = true, help_heading = HEADING)]
     temperature: Option<f64>,
     /// Keep only the K likeliest outcomes at each step
-    #[arg(long, value_name = "K", help_heading = HEADING)]
+    #[arg(long, value_name = "K", help_heading = HEADING, value_parser = at_least_one)]
     top_k: Option<NonZeroUsize>,
     /// Keep only the likeliest outcomes that together reach this probability
     #[arg(long, value_name = "P", allow_negative_numbers = true, help_heading = HEADING)]
@@ -65,14 +66,6 @@ impl Source {
             Self::Model(model) => model.alphabet(),
         }
     }
-}
-
-/// Parses a positive number of seconds.
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e9);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or("expected a number of seconds, above 0 and at most 1e9")
 }
 
 impl SourceOptions {

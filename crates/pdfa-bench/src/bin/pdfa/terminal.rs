@@ -29,3 +29,12 @@ pub fn spinner(label: &'static str) -> ProgressBar {
     }
     bar
 }
+
+/// A number with its noun, such as "1 state" or "2 queries".
+pub fn counted(count: impl Display, noun: &str) -> String {
+    match (count.to_string(), noun.strip_suffix('y')) {
+        (count, _) if count == "1" => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{count} {stem}ies"),
+        (count, None) => format!("{count} {noun}s"),
+    }
+}

@@ -94,7 +94,11 @@ impl Args {
     }
 
     fn format(&self) -> Result<Format, Usage> {
-        let extension = self.output.as_deref().and_then(Path::extension);
+        let unzipped = |path: &Path| {
+            if input::is_gzipped(path) { path.with_extension("") } else { path.to_owned() }
+        };
+        let name = self.output.as_deref().map(unzipped);
+        let extension = name.as_deref().and_then(Path::extension);
         let by_extension = extension.and_then(|name| Format::from_str(name.to_str()?, true).ok());
         self.to.or(by_extension).ok_or_else(|| {
             let values = Format::value_variants().iter().filter_map(Format::to_possible_value);

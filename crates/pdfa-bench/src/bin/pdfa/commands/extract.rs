@@ -12,7 +12,9 @@ use pdfa_oracles::{
 };
 
 use crate::output::Output;
-use crate::source::{Source, SourceOptions, seconds};
+use crate::source::{Source, SourceOptions};
+use crate::terminal::counted;
+use crate::values::{at_least_one, seconds};
 use crate::{Usage, signals, terminal};
 
 const BUDGETS: &str = "Budgets (each gives a valid model, as does Ctrl-C)";
@@ -54,17 +56,17 @@ pub struct Args {
     source: SourceOptions,
 
     /// The most states in the result
-    #[arg(long, value_name = "N", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", help_heading = BUDGETS, value_parser = at_least_one)]
     max_states: Option<NonZeroUsize>,
     /// The most prefixes to ask about [default: 40000, except for a model file or with --max-seconds]
-    #[arg(long, value_name = "N", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", help_heading = BUDGETS, value_parser = at_least_one)]
     max_queries: Option<NonZeroUsize>,
     /// The most time to learn for, from the start. Measuring L1 may add a fifth, or a second
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = BUDGETS)]
     max_seconds: Option<Duration>,
     /// The most probabilities to hold, at about 100 bytes each [default: 3 million; 100 million with
     /// another budget; none for a model file]
-    #[arg(long, value_name = "N", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", help_heading = BUDGETS, value_parser = at_least_one)]
     max_probabilities: Option<NonZeroUsize>,
 
     /// Accept a result once its draws differ from the source with at most this probability
@@ -117,10 +119,8 @@ impl Args {
         let oracle = oracle.map_err(|error| Usage(error.to_string()))?;
         let mut files = self.source.files();
         files.extend(self.cache.as_deref());
-        let output = Output::new(self.output.as_deref(), &files)?;
-        files.extend(self.output.as_deref());
-        let stats =
-            self.stats.as_deref().map(|path| Output::new(Some(path), &files)).transpose()?;
+        let (output, stats) =
+            Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &files)?;
 
         let budget = self.budget(start);
         let ((extraction, fidelity), cached_answers) = match self.source.open_to_extract(&budget)? {
@@ -229,8 +229,10 @@ impl Args {
     }
 
     fn summary(&self, report: &Report, status: Status) -> String {
-        let Report { states, transitions, seconds, queries, l1, l1_interval: [low, high], .. } =
-            report;
+        let Report { seconds, l1, l1_interval: [low, high], .. } = report;
+        let (states, transitions) =
+            (counted(report.states, "state"), counted(report.transitions, "transition"));
+        let queries = counted(report.queries, "query");
         let cached = report
             .cached_answers
             .map_or(String::new(), |hits| format!("; the cache file gave {hits} answers"));
@@ -252,14 +254,15 @@ impl Args {
             }
         };
         let evidence = match (report.l1_draws, report.l1_cut_draws) {
-            (0, _) => "0, the probabilities are the same".to_owned(),
+            (0, _) if *high == 0.0 => "0, the probabilities are the same".to_owned(),
+            (0, _) => format!("{l1:.4} (certainly {low:.4} to {high:.4})"),
             (draws, 0) => format!("{l1:.4} (95%: {low:.4} to {high:.4}; {draws} draws)"),
             (draws, cut) => format!(
-                "{l1:.4} (95%: {low:.4} to {high:.4}; {draws} draws, {cut} of them cut short)"
+                "{low:.4} to {high:.4} (95%; {cut} of {draws} draws were cut short, and as far as they went it is {l1:.4})"
             ),
         };
         format!(
-            "{states} states and {transitions} transitions from {queries} queries in {seconds:.2} s{cached}\n\
+            "{states} and {transitions} from {queries} in {seconds:.2} s{cached}\n\
              status: {}, {meaning}\n\
              L1 from the source: {evidence}",
             report.status

@@ -11,7 +11,9 @@ use pdfa_sq_learner::traces::{Config, HeldOut, Learned, Stage, learn_with_progre
 
 use super::learn_published::{PublishedOptions, Run, learn_sample};
 use crate::output::Output;
+use crate::terminal::counted;
 use crate::traces::TraceOptions;
+use crate::values::at_least_one;
 use crate::{input, terminal};
 
 /// The summary of a larger model says how to get a small one.
@@ -27,7 +29,7 @@ pub struct Args {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
     /// Look for the best model with at most N states, for reading
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
     max_states: Option<NonZeroUsize>,
     /// Keep to the edges seen, so that any other step is impossible
     #[arg(long)]
@@ -67,11 +69,8 @@ impl Args {
         let start = Instant::now();
         let path = self.traces.as_ref().or(self.published.target.as_ref());
         let path = path.expect("the traces or a target are required");
-        let mut files = vec![path.as_path()];
-        let output = Output::new(self.output.as_deref(), &files)?;
-        files.extend(self.output.as_deref());
-        let stats_file =
-            self.stats.as_deref().map(|path| Output::new(Some(path), &files)).transpose()?;
+        let (output, stats_file) =
+            Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &[path])?;
 
         let finish = |run: Run| {
             output.write_model(&run.model)?;
@@ -137,11 +136,13 @@ impl Stats {
     }
 
     fn summary(&self, model: &Pdfa, report: &Report) -> String {
-        let Self { states, transitions, seconds, traces, symbols, .. } = self;
-        let kinds = model.alphabet().len();
+        let (traces, symbols) = (counted(self.traces, "trace"), counted(self.symbols, "symbol"));
+        let (states, seconds) = (counted(self.states, "state"), self.seconds);
+        let transitions = counted(self.transitions, "transition");
+        let kinds = counted(model.alphabet().len(), "kind");
         let mut lines = vec![
-            format!("read {traces} traces, with {symbols} symbols of {kinds} kinds ({report})"),
-            format!("learned {states} states and {transitions} transitions in {seconds:.2} s"),
+            format!("read {traces}, with {symbols} of {kinds} ({report})"),
+            format!("learned {states} and {transitions} in {seconds:.2} s"),
             self.held_out_line(),
         ];
         if let Some(states) = self.unlimited_states {
@@ -150,7 +151,7 @@ impl Stats {
                 format!("{:.3}", limited - unlimited)
             });
             lines.push(format!("--max-states costs {cost} bits a symbol, against {states} states"));
-        } else if *states > MANY_STATES {
+        } else if self.states > MANY_STATES {
             lines.push("for a model to read, learn again with --max-states 50".to_owned());
         }
         lines.join("\n")

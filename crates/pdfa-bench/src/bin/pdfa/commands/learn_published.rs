@@ -11,6 +11,7 @@ use pdfa_core::{Pdfa, Sample, TransitionGraph};
 use pdfa_oracles::sq::{ExactOracle, Exchange, Observed};
 use pdfa_sq_learner::published::{FiniteSample, Learned, Parameters, learn};
 
+use crate::values::at_least_one;
 use crate::{input, terminal};
 
 /// A given parameter may be on the wrong side of the derived one by this share, for rounding.
@@ -33,7 +34,7 @@ pub struct PublishedOptions {
     #[arg(long, value_name = "M", group = "published", value_parser = fraction)]
     mu: Option<f64>,
     /// n: at least the number of states [default: the target's]
-    #[arg(long, value_name = "N", requires = "published")]
+    #[arg(long, value_name = "N", requires = "published", value_parser = at_least_one)]
     states: Option<NonZeroUsize>,
     /// π: at most the least positive stop probability [default: the target's]
     #[arg(long, value_name = "P", conflicts_with = "traces", value_parser = fraction)]

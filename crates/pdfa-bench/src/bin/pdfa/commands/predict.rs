@@ -14,6 +14,7 @@ use crate::output::Output;
 use crate::source::{Source, SourceOptions};
 use crate::terminal;
 use crate::traces::{TraceFile, TraceOptions};
+use crate::values::at_least_one;
 
 const IMPOSSIBLE: &str = "{\"stop\":0.0,\"next\":{},\"impossible\":true}\n";
 /// About how many probabilities are held as finished lines at a time.
@@ -30,7 +31,7 @@ pub struct Args {
     /// The prefixes, in any format for traces, or - for standard input. <empty> is the empty prefix
     prefixes: PathBuf,
     /// List only the N likeliest symbols, with their probabilities unchanged
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
     top: Option<NonZeroUsize>,
     /// Where to write the lines [default: standard output]
     #[arg(short, long, value_name = "FILE")]
