@@ -1,6 +1,7 @@
 //! The learner from traces, against targets whose truth is known.
 
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 
 use pdfa_bench::kneser_ney::KneserNey;
 use pdfa_bench::targets::Family;
@@ -281,5 +282,31 @@ fn common_traces_are_never_flagged_for_sharing_the_worst_step() {
         let model = learn_with(&traces, &Config { seed, ..Config::default() }).model;
         assert_eq!(verdicts(&model, Some(0.2), &traces[..2]), [None, None]);
         assert_eq!(verdicts(&model, None, &[words("b a")]), [Some(Anomaly::RareStep)]);
+    }
+}
+
+/// Random strings over some letters, with lengths drawn evenly from a range.
+fn codes(letters: &str, lengths: RangeInclusive<usize>, traces: usize, seed: u64) -> Vec<Names> {
+    let (letters, mut random) = (letters.as_bytes(), seeded(seed));
+    let mut code = || {
+        let length = random.random_range(lengths.clone());
+        let mut letter = || char::from(letters[random.random_range(0..letters.len())]).to_string();
+        (0..length).map(|_| letter()).collect()
+    };
+    (0..traces).map(|_| code()).collect()
+}
+
+#[test]
+fn the_saved_model_is_as_good_as_the_one_measured() {
+    for (letters, lengths) in
+        [("abcd", 5..=5), ("0123456789", 4..=4), ("abcd", 5..=6), ("abcd", 5..=10)]
+    {
+        for seed in 0..3 {
+            let traces = codes(letters, lengths.clone(), 5_000, seed);
+            let learned = learn_with(&traces, &Config::default());
+            let measured = learned.held_out.unwrap().bits_per_symbol.unwrap();
+            let saved = bits(&learned.model, &traces);
+            assert!(saved < measured + 0.02, "{saved} against {measured} for {lengths:?}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Choosing among a few models by how they do on held-out traces.
 
+use pdfa_core::Pdfa;
 use pdfa_core::anomaly::AnomalyRule;
 
 use super::Learned;
@@ -124,7 +125,9 @@ impl Contest<'_> {
             let sample = self.training.corpus.sample();
             let unseen = worst_steps(&trained.model, held_out);
             let corpus = Corpus::whole(sample);
-            trained = Training { corpus, ..self.training }.retrain(trained, max_states);
+            // A model that has seen the held-out traces should do no worse on them.
+            let is_sound = |model: &Pdfa| !HeldOut::measure(model, held_out).is_worse_than(score);
+            trained = Training { corpus, ..self.training }.retrain(trained, max_states, is_sound);
             let rule =
                 AnomalyRule::calibrate(sample, unseen, worst_steps(&trained.model, held_out));
             trained.model = trained.model.with_anomaly_rule(rule);

@@ -6,6 +6,9 @@ use pdfa_core::{Pdfa, Scorer};
 
 use super::corpus::Corpus;
 
+/// A smaller rise in the code length than this share may be chance.
+const CLEAR_SHARE: f64 = 0.002;
+
 /// How well a model predicted traces that it had not seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HeldOut {
@@ -20,6 +23,13 @@ pub struct HeldOut {
 }
 
 impl HeldOut {
+    /// Whether the same traces cost clearly more than they did before.
+    pub(super) fn is_worse_than(self, before: Self) -> bool {
+        let bits = self.bits_per_symbol.zip(before.bits_per_symbol);
+        self.symbols == before.symbols
+            && bits.is_some_and(|(now, before)| now > before * (1.0 + CLEAR_SHARE))
+    }
+
     pub(super) fn measure(model: &Pdfa, corpus: Corpus<'_>) -> Self {
         let scorer = Scorer::new(model);
         let (mut traces, mut impossible, mut nats, mut steps) = (0, 0, 0.0, 0.0);

@@ -8,6 +8,11 @@ use super::futures::Futures;
 use super::judge::{Bar, Evidence, Judge};
 use super::skeleton::{Skeleton, Traffic};
 
+/// The nats that each free probability costs a skeleton's fit, as in Akaike's criterion.
+const PARAMETER_COST: f64 = 1.0;
+/// A review may lose this share of the fit, since contexts win back more from a tidier skeleton.
+const TOLERATED_SHARE: f64 = 0.005;
+
 /// The futures that followed one edge: a list while that is the smaller, then a count for each.
 #[derive(Clone, Default)]
 struct Tally {
@@ -37,16 +42,42 @@ impl Tally {
     }
 }
 
-/// The skeleton after one review.
+/// The skeleton after one review, or as it was if that would make its fit clearly worse.
+///
+/// Edges are judged one at a time and on the near future, so together they can undo a distinction
+/// that only pays further on. With no room for new states, they go to states that suit them badly.
 pub(super) fn review(
     corpus: Corpus<'_>,
     futures: &Futures,
     skeleton: &Skeleton,
     bar: Bar,
 ) -> Skeleton {
+    let fit = |traffic: &Traffic| {
+        let parameters = if bar.is_tight { 0 } else { traffic.moves.len() - traffic.states };
+        traffic.log_likelihood() - PARAMETER_COST * parameters as f64
+    };
+    let (reviewed, before) = judge_again(corpus, futures, skeleton, bar, fit);
+    let after = fit(&Traffic::route(corpus, &reviewed, |_, _, _| ()));
+    let slack = if bar.is_tight { 0.0 } else { bar.margin - TOLERATED_SHARE * before };
+    if after < before - slack { skeleton.clone() } else { reviewed }
+}
+
+/// The skeleton in which the last symbol decides the state: one state, with its edges judged again.
+pub(super) fn classes(corpus: Corpus<'_>, futures: &Futures, bar: Bar) -> Skeleton {
+    judge_again(corpus, futures, &Skeleton::single(corpus.symbols()), bar, |_| 0.0).0
+}
+
+/// The new skeleton, and the fit of the old one.
+fn judge_again(
+    corpus: Corpus<'_>,
+    futures: &Futures,
+    skeleton: &Skeleton,
+    bar: Bar,
+    fit: impl Fn(&Traffic) -> f64,
+) -> (Skeleton, f64) {
     let (mut starts, mut tallies) = (Tally::default(), Vec::new());
     let size = futures.nodes.len();
-    let Traffic { ids, moves, states, .. } = Traffic::route(corpus, skeleton, |trace, step, id| {
+    let traffic = Traffic::route(corpus, skeleton, |trace, step, id| {
         if id == tallies.len() {
             tallies.push(Tally::default());
         }
@@ -57,6 +88,9 @@ pub(super) fn review(
             tallies[id].add(futures.at[trace.start + step + 1], trace.weight, size);
         }
     });
+
+    let before = fit(&traffic);
+    let Traffic { ids, moves, states, .. } = traffic;
 
     let mut judge = Judge::new(futures, corpus.symbols(), bar);
     let mut evidence = Evidence::new(futures);
@@ -94,5 +128,5 @@ pub(super) fn review(
         judge.count_edge(symbol, new, 1.0);
         targets[edge] = new as u32;
     }
-    Skeleton::new(ids, targets, origins, judge.usual_targets())
+    (Skeleton::new(ids, targets, origins, judge.usual_targets()), before)
 }

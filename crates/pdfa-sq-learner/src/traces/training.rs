@@ -9,8 +9,8 @@ use super::estimate::Estimate;
 use super::futures::Futures;
 use super::history::History;
 use super::judge::{Bar, DEPTHS};
-use super::review::review;
-use super::skeleton::{Skeleton, Traffic};
+use super::review::{classes, review};
+use super::skeleton::Skeleton;
 use super::{Config, rule};
 
 const MAX_REVIEWS: usize = 6;
@@ -66,7 +66,7 @@ impl Training<'_> {
     pub fn train(self, shape: Shape, bar: Bar, max_states: usize) -> Trained {
         let skeleton = match shape {
             Shape::Merged => self.merged(bar),
-            Shape::Classes => self.classes(bar),
+            Shape::Classes => classes(self.corpus, self.futures, bar),
         };
         self.finish(shape, bar, skeleton, None, max_states)
     }
@@ -84,32 +84,36 @@ impl Training<'_> {
         skeleton
     }
 
-    fn classes(self, bar: Bar) -> Skeleton {
-        review(self.corpus, self.futures, &Skeleton::single(self.corpus.symbols()), bar)
-    }
-
-    /// Carries on from a model of a part of this corpus.
-    pub fn retrain(self, earlier: Trained, max_states: usize) -> Trained {
+    /// Carries on from a model of a part of this corpus. If the result fails `is_sound`, the
+    /// earlier skeleton is kept after all.
+    pub fn retrain(
+        self,
+        earlier: Trained,
+        max_states: usize,
+        is_sound: impl Fn(&Pdfa) -> bool,
+    ) -> Trained {
         let Trained { shape, bar, skeleton, model, history, .. } = earlier;
         drop(model);
         let has_contexts = history.as_ref().is_some_and(|history| history.outlook.saved > 0.0);
-        let skeleton = match shape {
+        let revised = match shape {
             // A skeleton that needs contexts is an approximation, which a second review improves.
             Shape::Merged if has_contexts => {
                 let bar = Bar { corpus_strengths: APPROXIMATE_STRENGTHS, ..bar };
                 self.review(&self.review(&skeleton, bar), bar)
             }
             Shape::Merged => self.review(&skeleton, bar),
-            Shape::Classes => self.classes(bar),
+            Shape::Classes => classes(self.corpus, self.futures, bar),
         };
-        self.finish(shape, bar, skeleton, history, max_states)
+        let trained = self.finish(shape, bar, revised, history, max_states);
+        if is_sound(&trained.model) {
+            return trained;
+        }
+        drop(trained);
+        self.finish(shape, bar, skeleton, None, max_states)
     }
 
     fn review(self, skeleton: &Skeleton, bar: Bar) -> Skeleton {
-        let reviewed = review(self.corpus, self.futures, skeleton, bar);
-        // With no room for new states, edges go to states that suit them badly, which can do harm.
-        let fit = |skeleton| Traffic::route(self.corpus, skeleton, |_, _, _| ()).log_likelihood();
-        if bar.is_tight && fit(&reviewed) < fit(skeleton) { skeleton.clone() } else { reviewed }
+        review(self.corpus, self.futures, skeleton, bar)
     }
 
     fn finish(
