@@ -24,3 +24,10 @@ fn each_prefix_gets_a_line() {
             .starts_with(r#"{"stop":0.0,"next":{"a":1.0}}"#)
     );
 }
+
+#[test]
+fn the_summary_counts_ignored_blank_lines() {
+    let folder = Folder::with(&[("m.json", TWO_STATES), ("p.txt", "\na\n")]);
+    let summary = folder.run("predict m.json p.txt --blank-lines empty").summary;
+    assert!(summary.contains("ignored 1 blank line ") && summary.contains("<empty>"), "{summary}");
+}

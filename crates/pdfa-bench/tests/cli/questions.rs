@@ -113,3 +113,23 @@ fn a_pautomac_model_stands_for_the_model_that_it_came_from() {
     folder.run("export m.json --to pautomac -o m.txt");
     assert_close(&answer(&folder, "compare m.json m.txt")["l1"], 0.0);
 }
+
+#[test]
+fn a_tiny_probability_is_neither_wrong_nor_impossible() {
+    let states = json!([{"stop": 0.2, "next": {"a": [0.4, 0], "b": [0.4, 0]}}]);
+    let folder = Folder::with(&[("m.json", &model(&["a", "b"], "", states))]);
+    let ask = |question: &str| format!("probability m.json --pattern {question}");
+    for question in ["'.*b' --given 'a{700}.*'", "'.*b|a{900}' --given '.*'"] {
+        assert_close(&answer(&folder, &ask(question))["probability"], 0.4);
+    }
+    assert_close(&answer(&folder, &ask("'a{900}.*' --not"))["probability"], 1.0);
+    for count in [800, 812, 900] {
+        let tiny = format!("'a{{{count}}}.*'");
+        for question in [format!("'.*b' --given {tiny}"), format!("{tiny} --given 'a.*'"), tiny] {
+            folder.fails(&ask(&question), 1, &["too small", "1e-290"]);
+        }
+    }
+    folder.fails(&ask("'.{0,2000}' --not --given 'a*'"), 1, &["too small"]);
+    folder.fails(&ask("a --given 'a{900}c'"), 1, &["no trace matches"]);
+    assert!(folder.run(&ask("'a{900}c'")).summary.contains("no trace matches"));
+}

@@ -70,3 +70,24 @@ fn a_sample_reads_back_under_the_name_that_it_was_given() {
     assert!(scores.iter().all(|csv| *csv == scores[0] && !csv.contains("inf")));
     folder.fails("sample m.json -o s.csv", 2, &[".jsonl"]);
 }
+
+#[test]
+fn a_model_of_characters_reads_plain_text_and_its_own_samples() {
+    let folder = Folder::with(&[("t.txt", "GATTACA\nGA T\n<empty>\n"), ("u.txt", "The man\n")]);
+    folder.run("learn t.txt --format chars -o m.json");
+    for command in ["score", "predict"] {
+        let printed = folder.run(&format!("{command} m.json t.txt"));
+        assert_eq!(printed.out, folder.run(&format!("{command} m.json t.txt --format chars")).out);
+        assert!(printed.summary.contains("0 of 3") && !printed.summary.contains("<0x20>"));
+        let summary = folder.run(&format!("{command} m.json u.txt")).summary;
+        for part in ["white space", "<0x20>", "probability --pattern"] {
+            assert!(summary.contains(part), "{summary}");
+        }
+    }
+    let as_lines = folder.run("score m.json t.txt --format lines");
+    assert!(as_lines.out.contains("-inf") && !as_lines.summary.contains("<0x20>"));
+    for name in ["s.txt", "s.jsonl"] {
+        folder.run(&format!("sample m.json -n 50 --seed 1 -o {name}"));
+    }
+    assert_eq!(folder.run("score m.json s.txt").out, folder.run("score m.json s.jsonl").out);
+}

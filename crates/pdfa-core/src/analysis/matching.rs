@@ -4,8 +4,11 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use super::flow::choices;
-use super::{AnalysisError, Chain, MAX_BRANCHES, times};
+use super::{AnalysisError, Chain, MAX_BRANCHES};
 use crate::{Alphabet, Pattern, PatternError, PatternState, Pdfa, StateId, Symbol};
+
+/// A probability below this may have lost its precision to underflow on the way.
+const MIN_PROBABILITY: f64 = 1e-290;
 
 /// Why a pattern's probability could not be worked out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,6 +20,11 @@ pub enum MatchingError {
     /// The product of the model and the patterns could not be solved.
     #[error(transparent)]
     Analysis(#[from] AnalysisError),
+    /// A probability is above 0, but too small for an `f64`.
+    #[error(
+        "some traces match, but their probability is too small to work out: below 1e-290, which is the limit"
+    )]
+    TooSmall,
 }
 
 /// The traces that match a condition, split by whether they match a pattern too.
@@ -26,6 +34,8 @@ pub struct Conditional {
     pub matched: f64,
     /// The probability that it matches the condition alone.
     pub unmatched: f64,
+    /// Whether each of the two is above 0. The graph decides that, so underflow cannot hide it.
+    possible: [bool; 2],
 }
 
 impl Conditional {
@@ -34,14 +44,29 @@ impl Conditional {
         (self.matched + self.unmatched).min(1.0)
     }
 
-    /// The probability of the pattern given the condition, unless that is impossible.
-    pub fn probability(self) -> Option<f64> {
-        (self.given() > 0.0).then(|| self.matched / (self.matched + self.unmatched))
+    /// [`matched`](Self::matched), unless it is too small to trust. It is 0 only if no trace matches.
+    pub fn joint(self) -> Result<f64, MatchingError> {
+        if self.possible[0] && self.matched < MIN_PROBABILITY {
+            return Err(MatchingError::TooSmall);
+        }
+        Ok(self.matched)
+    }
+
+    /// The probability of the pattern given the condition, or `None` if no trace matches that.
+    pub fn probability(self) -> Result<Option<f64>, MatchingError> {
+        if self.possible == [false; 2] {
+            return Ok(None);
+        }
+        if self.given() < MIN_PROBABILITY {
+            return Err(MatchingError::TooSmall);
+        }
+        Ok(Some(self.joint()? / (self.matched + self.unmatched)))
     }
 
     /// The same for not matching the pattern. Nothing is subtracted, so tiny figures stay exact.
     pub fn negated(self) -> Self {
-        Self { matched: self.unmatched, unmatched: self.matched }
+        let possible = [self.possible[1], self.possible[0]];
+        Self { matched: self.unmatched, unmatched: self.matched, possible }
     }
 }
 
@@ -49,7 +74,7 @@ impl Pdfa {
     /// The probability that a trace ends, and that its whole text matches. Make the pattern with
     /// this model's [`separator`](Self::separator).
     pub fn probability_of(&self, pattern: &mut Pattern) -> Result<f64, MatchingError> {
-        Ok(solve(self, Patterns::new(self.alphabet(), pattern, None))?.given())
+        solve(self, Patterns::new(self.alphabet(), pattern, None))?.negated().joint()
     }
 
     /// Like [`probability_of`](Self::probability_of), among the traces that match `given`.
@@ -112,7 +137,7 @@ fn solve(model: &Pdfa, mut patterns: Patterns<'_>) -> Result<Conditional, Matchi
             return Err(AnalysisError::TooLarge.into());
         }
         let [mut exit] = choices.stop(node);
-        for branch in choices.branches(node) {
+        for branch in choices.branches(node).iter().filter(|branch| branch.weights[0] > 0.0) {
             let after = match branch.symbol() {
                 Some(symbol) => patterns.step(progress, symbol)?,
                 None => Some(progress),
@@ -130,13 +155,15 @@ fn solve(model: &Pdfa, mut patterns: Patterns<'_>) -> Result<Conditional, Matchi
         chain.add_state(exit, arcs.drain(..));
     }
     drop(numbers);
-    let [mut matched, mut unmatched] = [0.0f64; 2];
+    let (mut sums, mut possible) = ([0.0f64; 2], [false; 2]);
     for (&(node, progress), visits) in order.iter().zip(chain.visits(StateId::new(0))?) {
-        let ending = times(visits, choices.stop(node)[0]);
-        if ending > 0.0 && patterns.given.accepts(progress.0)? {
-            *if patterns.pattern_accepts(progress.1)? { &mut matched } else { &mut unmatched } +=
-                ending;
+        let [stop] = choices.stop(node);
+        if stop > 0.0 && patterns.given.accepts(progress.0)? {
+            let part = usize::from(!patterns.pattern_accepts(progress.1)?);
+            sums[part] += visits * stop;
+            possible[part] = true;
         }
     }
-    Ok(Conditional { matched: matched.min(1.0), unmatched: unmatched.min(1.0) })
+    let [matched, unmatched] = sums.map(|sum| sum.min(1.0));
+    Ok(Conditional { matched, unmatched, possible })
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use hashbrown::HashSet;
 
+use super::error::quote;
 use super::reader::Source;
 use super::text::TextLines;
 use super::words::{Words, letters};
@@ -16,6 +17,8 @@ const SEPARATORS: [char; 2] = [',', ';'];
 /// What a header may call the second column, as [`letters`] gives it.
 const HEADINGS: [&str; 7] =
     ["sequence", "eventsequence", "seq", "events", "trace", "symbols", "activities"];
+/// And the first.
+const ID_HEADINGS: [&str; 5] = ["id", "case", "caseid", "session", "sessionid"];
 
 /// A row's id and its symbols, each without any quotes around it.
 fn fields(row: &str) -> Option<(&str, &str)> {
@@ -31,28 +34,58 @@ fn is_header(row: &str) -> bool {
     fields(row).is_some_and(|(_, heading)| HEADINGS.contains(&letters(heading).as_str()))
 }
 
-/// Whether these leading rows have this form. In a file that is named as a table, they must not
-/// be able to pass for a header and events. In any other, a tab may be just white space.
-pub(super) fn fits(rows: &[&str], named_as_table: bool) -> bool {
+/// Whether these leading rows have this form, in which no id comes twice. In a file that is named
+/// as a table, they must not be able to pass for a header and events. In any other, a tab may be
+/// just white space.
+pub(super) fn fits(rows: &[&str], named_as_table: bool) -> Result<bool, Fault> {
     if !named_as_table && !rows.iter().all(|row| row.contains(SEPARATORS)) {
-        return false;
+        return Ok(false);
     }
-    if rows.first().is_some_and(|row| is_header(row)) {
-        return true;
+    let has_header = rows.first().is_some_and(|row| is_header(row));
+    let rows: Vec<_> =
+        rows.iter().map(|row| fields(row)).filter(|&f| f != Some(("", ""))).collect();
+    let has_form = rows.iter().all(|row| row.is_some_and(is_plain))
+        && rows.iter().flatten().any(|row| row.1.contains(char::is_whitespace));
+    if !has_header && !has_form {
+        return Ok(false);
     }
-    let plain = |(id, symbols): &(&str, &str)| {
-        !id.is_empty() && !id.contains(char::is_whitespace) && !symbols.contains([',', ';', '\t'])
+    let ids: Vec<_> = rows.iter().flatten().map(|row| row.0).filter(|id| !id.is_empty()).collect();
+    let mut seen = HashSet::new();
+    let Some(repeated) =
+        ids[usize::from(has_header).min(ids.len())..].iter().find(|&&id| !seen.insert(id))
+    else {
+        return Ok(has_header || !named_as_table || has_digit(ids[0]));
     };
-    let rows = rows.iter().map(|row| fields(row)).filter(|&fields| fields != Some(("", "")));
-    let Some(rows) = rows.map(|fields| fields.filter(plain)).collect::<Option<Vec<_>>>() else {
-        return false;
-    };
-    let may_be_events = || {
-        let distinct = rows.iter().map(|row| row.0).collect::<HashSet<_>>().len() == rows.len();
-        !distinct || !rows[0].0.contains(|c: char| c.is_ascii_digit())
-    };
-    rows.iter().any(|row| row.1.contains(char::is_whitespace))
-        && !(named_as_table && may_be_events())
+    if !has_header && (named_as_table || !may_be_cases(&ids)) {
+        return Ok(false);
+    }
+    Err(Fault::Ambiguous(format!(
+        "the rows seem to start with ids, but {} comes more than once; choose --format csv for an \
+         event a row, --format id-lines for an id and a trace, or --format lines for a trace alone",
+        quote(repeated)
+    )))
+}
+
+/// Whether a row can be an id and symbols. The comma in `f(a,b)` ends no id.
+fn is_plain((id, symbols): (&str, &str)) -> bool {
+    !id.is_empty()
+        && !id.contains(char::is_whitespace)
+        && id.matches(['(', '[', '{', '<']).count() <= id.matches([')', ']', '}', '>']).count()
+        && !symbols.contains([',', ';', '\t'])
+}
+
+fn has_digit(id: &str) -> bool {
+    id.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether first cells that repeat still look like ids: they stand below a heading, or are
+/// numbered and mostly differ.
+fn may_be_cases(ids: &[&str]) -> bool {
+    let (first, rest) = (ids[0], &ids[1..]);
+    let mostly_differ = 2 * ids.iter().collect::<HashSet<_>>().len() > ids.len();
+    let is_numbered = rest.iter().all(|id| has_digit(id));
+    (ID_HEADINGS.contains(&letters(first).as_str()) && !rest.contains(&first))
+        || (is_numbered && (!has_digit(first) || mostly_differ))
 }
 
 pub(super) struct IdLines<R> {

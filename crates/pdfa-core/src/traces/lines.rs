@@ -79,9 +79,14 @@ impl<R: Read> Source for Lines<R> {
             }
             return Ok(true);
         }
+        let mut ignored = 0;
         while let Some((line, text)) = self.text.next()? {
             if !self.splitter.split(text, alphabet, &mut trace.symbols) {
+                ignored += u64::from(self.blank_lines == Some(BlankLines::Empty));
                 continue;
+            }
+            if self.previous.is_none() {
+                report.blank_ends += ignored;
             }
             trace.line = line;
             let first_blank = self.previous.replace(line).map_or(line, |previous| previous + 1);
@@ -100,6 +105,7 @@ impl<R: Read> Source for Lines<R> {
             }
             return Ok(true);
         }
+        report.blank_ends += ignored;
         Ok(false)
     }
 }

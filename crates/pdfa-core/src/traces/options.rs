@@ -140,6 +140,9 @@ pub struct ReadOptions {
     pub format: Option<Format>,
     /// The format that the file's name suggests: see [`Format::from_path`].
     pub extension: Option<Format>,
+    /// Whether the reader's alphabet is that of a model with an empty separator. If its symbols are
+    /// characters, a file that has them as `chars` and not as `lines` is then read as `chars`.
+    pub empty_separator: bool,
     /// What blank lines between traces mean, in `lines` and `chars`.
     pub blank_lines: Option<BlankLines>,
     /// The column of a table, or the key in XES, that holds the case id.
@@ -150,11 +153,16 @@ pub struct ReadOptions {
     pub order: Order,
     /// How to read a table's dates, if they do not start with a year of four digits.
     pub date_order: Option<DateOrder>,
-    /// A `strftime` pattern for times in an unusual spelling.
+    /// A `strftime` pattern for times in an unusual spelling, or `number` for plain numbers.
     pub time_format: Option<String>,
 }
 
 impl ReadOptions {
+    /// Whether only the file's content can tell its format.
+    pub fn leaves_format_open(&self) -> bool {
+        self.format.is_none() && self.extension.is_none()
+    }
+
     pub(super) fn names_columns(&self) -> bool {
         self.case.is_some() || self.symbol.is_some()
     }

@@ -12,6 +12,7 @@ use super::logs::open as open_log;
 use super::recognize::Head;
 use super::text::TextLines;
 use super::{Fault, Format, ReadOptions, TraceError};
+use crate::escape::EMPTY;
 use crate::{Alphabet, Sample, SampleBuilder, Symbol};
 
 /// A trace as a file gives it. [`TraceReader::read`] reuses its buffers.
@@ -53,6 +54,8 @@ pub struct Report {
     pub negative: u64,
     /// The blank lines between traces that were skipped.
     pub blank_lines: u64,
+    /// The blank lines at the ends of the file, if those between traces stand for empty traces.
+    pub blank_ends: u64,
 }
 
 impl fmt::Display for Report {
@@ -70,6 +73,14 @@ impl fmt::Display for Report {
             if count > 0 {
                 write!(formatter, "{} {count} {what}", std::mem::replace(&mut lead, ","))?;
             }
+        }
+        if self.blank_ends > 0 {
+            let (count, plural) = (self.blank_ends, if self.blank_ends == 1 { "" } else { "s" });
+            write!(
+                formatter,
+                "; ignored {count} blank line{plural} at the ends of the file, \
+                 where an empty trace is written {EMPTY}"
+            )?;
         }
         Ok(())
     }
@@ -108,11 +119,21 @@ impl<'a> TraceReader<'a> {
     ) -> Result<Self, TraceError> {
         let head = Head::read(&mut input)?;
         let leading = head.leading();
-        let format = leading.format(options);
+        let may_be_chars = options.empty_separator && options.leaves_format_open();
+        let format = match leading.format(options)? {
+            Format::Lines if may_be_chars && leading.is_spelled_in(&alphabet) => Format::Chars,
+            format => format,
+        };
         check_options(format, options)?;
         let input: Box<dyn Read + 'a> = Box::new(Cursor::new(head.bytes.clone()).chain(input));
-        let mut report =
-            Report { format, columns: Vec::new(), rows: 0, negative: 0, blank_lines: 0 };
+        let mut report = Report {
+            format,
+            columns: Vec::new(),
+            rows: 0,
+            negative: 0,
+            blank_lines: 0,
+            blank_ends: 0,
+        };
         let source: Box<dyn Source> = match format {
             Format::Lines => Box::new(Lines::new(input, Splitter::words(), options.blank_lines)),
             Format::Chars => Box::new(Lines::new(input, Splitter::chars(), options.blank_lines)),

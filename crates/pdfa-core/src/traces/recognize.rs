@@ -3,8 +3,9 @@
 use std::io::{self, Read};
 
 use super::text::BLOCK_BYTES;
-use super::{Format, ReadOptions, counted, id_lines, jsonl};
-use crate::escape::EMPTY;
+use super::{Fault, Format, ReadOptions, counted, id_lines, jsonl};
+use crate::Alphabet;
+use crate::escape::{EMPTY, unescape};
 
 /// No more rows than this, and no more bytes, have a say.
 pub(super) const LEADING_ROWS: usize = 40;
@@ -57,11 +58,11 @@ impl Head {
 }
 
 impl Leading<'_> {
-    pub fn format(&self, options: &ReadOptions) -> Format {
+    pub fn format(&self, options: &ReadOptions) -> Result<Format, Fault> {
         let rows: Vec<_> = self.rows.iter().map(|row| row.trim()).collect();
         let named = options.extension;
         let named_as_table = named.is_some_and(Format::is_table);
-        if let Some(format) = options.format {
+        Ok(if let Some(format) = options.format {
             format
         } else if named.is_none() && self.is_marked_as_lines() {
             Format::Lines
@@ -77,11 +78,20 @@ impl Leading<'_> {
             format
         } else if options.names_columns() || options.sorts_by_time() {
             named.unwrap_or(Format::Csv)
-        } else if id_lines::fits(&rows, named_as_table) {
+        } else if id_lines::fits(&rows, named_as_table)? {
             Format::IdLines
         } else {
             named.unwrap_or(Format::Lines)
-        }
+        })
+    }
+
+    /// Whether the rows are made of an alphabet's symbols as `chars`, and not as `lines`.
+    pub fn is_spelled_in(&self, alphabet: &Alphabet) -> bool {
+        let rows = || self.rows.iter().filter(|row| row.trim() != EMPTY);
+        let is_known = |name: &str| alphabet.get(name).is_some();
+        alphabet.names().all(|name| name.chars().count() == 1)
+            && !rows().flat_map(|row| row.split_whitespace()).all(|word| is_known(&unescape(word)))
+            && rows().flat_map(|row| row.chars()).all(|c| is_known(c.encode_utf8(&mut [0; 4])))
     }
 
     /// Only `lines` starts with the empty trace or an escape, which is how its writer settles doubt.

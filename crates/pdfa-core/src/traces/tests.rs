@@ -109,6 +109,36 @@ fn ids_come_before_a_comma() {
     assert_eq!(read("1,2 3,4\n", &named("t")), ["1,2|3,4"]);
 }
 
+#[test]
+fn a_comma_in_the_first_symbol_makes_no_id() {
+    assert_eq!(read(&"f(a,b) g\n".repeat(50), &named("t.txt")), ["f(a,b)|g"; 50]);
+    assert_eq!(read("f(a,b) g\nh(a,b) g\n", &named("t.txt")), ["f(a,b)|g", "h(a,b)|g"]);
+    assert_eq!(read("x,y g\nx,z g\n", &named("t.txt")), ["x,y|g", "x,z|g"]);
+    assert_eq!(read(&"1,5 g\n".repeat(3), &named("t.txt")), ["1,5|g"; 3]);
+}
+
+#[test]
+fn ids_that_repeat_need_a_format() {
+    let events = "case,status\n1,Create order\n1,Ship order\n2,Create order\n";
+    let others = ["b1,a b\nb2,a\nb1,b\n", "id,trace\n1,a\n1,b\n", "case,what\nx,a b\nx,c\n"];
+    for file in others.into_iter().chain([events]) {
+        fails(file, &named("t.txt"), &["more than once", "--format csv", "--format lines"]);
+    }
+    let id_lines = ReadOptions { format: Some(Format::IdLines), ..named("t.txt") };
+    assert_eq!(read(others[0], &id_lines), ["b1:a|b", "b2:a", "b1:b"]);
+}
+
+#[test]
+fn blank_ends_are_reported_if_blank_lines_are_traces() {
+    let report = |file: &str, choice| {
+        let options = ReadOptions { blank_lines: Some(choice), ..named("t") };
+        read_sample(file.as_bytes(), &options).unwrap().1
+    };
+    assert_eq!(report("\na\n\nb\r\n\r\n \n", BlankLines::Empty).blank_ends, 3);
+    assert_eq!(report("a\n\nb\n", BlankLines::Empty).to_string(), "lines");
+    assert_eq!(report("\na\n\n", BlankLines::Skip).to_string(), "lines");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2_000,

@@ -85,7 +85,8 @@ impl<W: Write> LinesWriter<W> {
         let mut rest = &self.pending[..];
         if !std::mem::replace(&mut self.started, true)
             && !self.is_json
-            && Head::read(&mut &*rest)?.leading().format(&ReadOptions::default()) != Format::Lines
+            && Head::read(&mut &*rest)?.leading().format(&ReadOptions::default()).ok()
+                != Some(Format::Lines)
         {
             let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
             let first = first.expect("a row was recognised").to_string();

@@ -66,6 +66,13 @@ impl Source {
             Self::Model(model) => model.alphabet(),
         }
     }
+
+    pub fn separator(&self) -> &str {
+        match self {
+            Self::Automaton { model, .. } => model.separator(),
+            Self::Model(model) => model.separator(),
+        }
+    }
 }
 
 impl SourceOptions {

@@ -10,6 +10,7 @@ use pdfa_core::traces::{
 };
 use pdfa_core::{Alphabet, Sample};
 
+use crate::source::Source;
 use crate::{input, terminal};
 
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub struct TraceOptions {
     /// How to read dates such as 01/02/03 [default: the only way that fits every row]
     #[arg(long, value_name = "ORDER", value_parser = date_order_parser())]
     date_order: Option<DateOrder>,
-    /// A strftime pattern for times in an unusual spelling, such as '%Y-%j %H%M'
+    /// A strftime pattern for times in an unusual spelling, such as '%Y-%j %H%M', or "number"
     #[arg(long, value_name = "PATTERN", conflicts_with = "date_order")]
     time_format: Option<String>,
 }
@@ -59,11 +60,17 @@ fn date_order_parser() -> impl TypedValueParser<Value = DateOrder> {
 }
 
 impl TraceOptions {
-    /// Opens a file to read a trace at a time. New names are added at the end of `alphabet`.
-    pub fn open(&self, path: &Path, alphabet: Alphabet) -> Result<TraceFile> {
+    /// Opens a file to read a trace at a time, in a source's symbols. New names are added after them.
+    pub fn open(&self, path: &Path, source: &Source) -> Result<TraceFile> {
         let name = input::name(path);
-        let reader = TraceReader::new(text(path)?, &self.for_file(path), alphabet);
-        Ok(TraceFile { reader: reader.with_context(|| name.clone())?, name })
+        let empty_separator = source.separator().is_empty();
+        let options = ReadOptions { empty_separator, ..self.for_file(path) };
+        let reader = TraceReader::new(text(path)?, &options, source.alphabet().clone())
+            .with_context(|| name.clone())?;
+        let may_be_text = empty_separator
+            && options.leaves_format_open()
+            && reader.report().format == Format::Lines;
+        Ok(TraceFile { reader, name, may_be_text })
     }
 
     /// The traces to learn from in a file, and how it was read.
@@ -75,6 +82,7 @@ impl TraceOptions {
         ReadOptions {
             format: self.format,
             extension: Format::from_path(path),
+            empty_separator: false,
             blank_lines: self.blank_lines,
             case: self.case.clone(),
             symbol: self.symbol.clone(),
@@ -99,6 +107,8 @@ fn text(path: &Path) -> Result<impl Read + use<>> {
 pub struct TraceFile {
     reader: TraceReader<'static>,
     name: String,
+    /// Whether it is read as `lines` by default, for a source whose symbols join with no spaces.
+    may_be_text: bool,
 }
 
 impl TraceFile {
@@ -123,8 +133,17 @@ impl TraceFile {
         self.reader.alphabet()
     }
 
-    /// Takes the progress bar away, and says how the file was read.
-    pub fn close(self) -> Report {
-        self.reader.report().clone()
+    /// Takes the progress bar away, and says how many rows were `what`, and how the file was read.
+    pub fn close(self, count: u64, what: &str) {
+        let report = self.reader.report().clone();
+        drop(self.reader);
+        terminal::say(format_args!("{count} of {} {what} ({report})", report.rows));
+        if self.may_be_text {
+            terminal::say(format_args!(
+                "symbols are split on white space, and a space in a symbol is written <0x20>; \
+                 --format chars reads a symbol a character, and `pdfa probability --pattern` \
+                 takes plain text"
+            ));
+        }
     }
 }

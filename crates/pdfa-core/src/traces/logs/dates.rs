@@ -92,8 +92,11 @@ fn seconds_since_epoch(time: DateTime) -> i64 {
     time.duration_since(EPOCH).as_secs()
 }
 
-/// Reads a time by a `strftime` pattern.
+/// Reads a time by a `strftime` pattern, or as a `number`.
 pub(super) fn parse_as(pattern: &str, text: &str) -> Option<(Stamp, Kind)> {
+    if pattern == "number" {
+        return Some((number(text)?, Kind::Number));
+    }
     let parts = strtime::parse(pattern, text).ok()?;
     let time = parts.to_time().unwrap_or(Time::midnight());
     let (seconds, kind) = match (parts.to_timestamp(), parts.to_date()) {
@@ -121,6 +124,26 @@ pub(super) fn parse(text: &str) -> Option<(Stamp, Kind)> {
         Some(stamp) => Some((stamp, Kind::Number)),
         None => Scanner { rest: text, ..Scanner::default() }.scan(),
     }
+}
+
+/// Whether a number may as well be a date with its day or month first, such as 31122023 or 31.12.
+pub(super) fn may_be_date(number: &str) -> bool {
+    let is_day = |a, b, year| midnight(year, a, b).or(midnight(year, b, a)).is_some();
+    if let Some((first, second)) = number.split_once('.') {
+        let parts = first.parse().ok().zip(second.parse().ok());
+        return second.len() <= 2 && parts.is_some_and(|(a, b)| is_day(a, b, 2000));
+    }
+    let Ok(value) = number.parse::<u64>() else { return false };
+    let date = match number.len() {
+        6 => return is_day(value / 10_000, value / 100 % 100, value % 100),
+        7 | 8 => value,
+        // With a time of day after it.
+        12 => value / 10_000,
+        14 => value / 1_000_000,
+        _ => return false,
+    };
+    let year = date % 10_000;
+    (1900..2100).contains(&year) && is_day(date / 1_000_000, date / 10_000 % 100, year)
 }
 
 fn number(text: &str) -> Option<Stamp> {

@@ -157,6 +157,16 @@ impl<R: Read> Table<R> {
             ))
             .into());
         }
+        if let Some(((line, text), reason, remedy)) = self.clock.misgiving()
+            && let Some(case) = cases.first_to_differ([None, Some(orders[0])])
+        {
+            let (text, case) = (quote(text), quote(case));
+            return Err(Fault::Ambiguous(format!(
+                "the time {text} {reason}, and sorting would change the order of case {case}; \
+                 keep file order with --time none, or {remedy}"
+            ))
+            .at(*line));
+        }
         if let Some((line, text)) = &self.clock.doubt {
             let differs = |&other| cases.first_to_differ([Some(orders[0]), Some(other)]);
             if let Some(case) = orders[1..].iter().find_map(differs) {

@@ -114,7 +114,35 @@ fn the_usual_spellings_give_one_instant() {
 #[test]
 fn equal_times_keep_file_order() {
     assert_eq!(read(&timed(&["10", "9,5", "10.0", "-1"]), &csv()), ["1:d|b|a|c"]);
-    assert_eq!(read(&timed(&["1:00 PM", "12:30 AM", "13:00"]), &csv()), ["1:b|a|c"]);
+    let times = ["1:00 PM", "12:30 AM", "13:00"].map(|time| format!("2024-03-14 {time}"));
+    assert_eq!(read(&timed(&times.each_ref().map(String::as_str)), &csv()), ["1:b|a|c"]);
+}
+
+#[test]
+fn doubtful_times_reorder_nothing_in_silence() {
+    let cases = [
+        (["31122023", "01012024"], "line 3: the time \"01012024\""),
+        (["12312023", "01012024"], "line 3: the time \"01012024\""),
+        (["31.12", "01.01"], "line 3: the time \"01.01\""),
+        (["31122023", "10012024"], "line 2: the time \"31122023\""),
+        (["311223", "100124"], "line 2: the time \"311223\""),
+        (["311220232359", "100120240001"], "line 2: the time \"311220232359\""),
+        (["30.10", "10.11"], "line 2: the time \"30.10\""),
+        (["23:59:00", "00:01:00"], "line 2: the time \"23:59:00\""),
+    ];
+    for ([first, second], place) in cases {
+        let file = timed(&[first, second]);
+        fails(&file, &csv(), &[place, "case \"1\"", "--time none", "--time-format"]);
+        assert_eq!(read(&file, &ReadOptions { order: Order::File, ..csv() }), ["1:a|b"]);
+        assert_eq!(read(&timed(&[second, first]), &csv()), ["1:a|b"]);
+    }
+    let with = |pattern: &str| ReadOptions { time_format: Some(pattern.into()), ..csv() };
+    assert_eq!(read(&timed(&["01012024", "31122023"]), &with("%d%m%Y")), ["1:b|a"]);
+    assert_eq!(read(&timed(&["010", "009.5"]), &with("number")), ["1:b|a"]);
+    assert_eq!(read(&timed(&["23:59:00", "00:01:00"]), &with("%H:%M:%S")), ["1:b|a"]);
+    for plain in [["20240101", "20231231"], ["1710428645", "1710428644"], ["1.5", "0.5"]] {
+        assert_eq!(read(&timed(&plain), &csv()), ["1:b|a"]);
+    }
 }
 
 #[test]

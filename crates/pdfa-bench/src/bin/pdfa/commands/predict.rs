@@ -12,7 +12,6 @@ use pdfa_oracles::{LanguageModel, PrefixCache};
 
 use crate::output::Output;
 use crate::source::{Source, SourceOptions};
-use crate::terminal;
 use crate::traces::{TraceFile, TraceOptions};
 use crate::values::at_least_one;
 
@@ -47,7 +46,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &self.source.files_and(&self.prefixes)?)?;
         let source = self.source.open()?;
-        let mut file = self.reading.open(&self.prefixes, source.alphabet().clone())?;
+        let mut file = self.reading.open(&self.prefixes, &source)?;
         let lines = Lines::new(source.alphabet(), self.top)?;
         let mut impossible = 0;
         output.write(|out| {
@@ -60,11 +59,7 @@ impl Args {
                 Source::Model(mut model) => lines.by_asking(&mut model, &mut file, &mut sink),
             }
         })?;
-        let report = file.close();
-        terminal::say(format_args!(
-            "{impossible} of {} prefixes impossible ({report})",
-            report.rows
-        ));
+        file.close(impossible, "prefixes impossible");
         Ok(())
     }
 }

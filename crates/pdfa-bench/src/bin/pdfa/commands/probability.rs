@@ -80,12 +80,12 @@ impl Args {
             (None, false) => (model.probability_of(pattern)?, None),
             (None, true) => {
                 let anything = &mut compile("", "(?s-u:.*)")?;
-                (model.probability_given(pattern, anything)?.unmatched, None)
+                (model.probability_given(pattern, anything)?.negated().joint()?, None)
             }
             (Some(given), not) => {
                 let parts = model.probability_given(pattern, &mut compile("--given", given)?)?;
                 let parts = if not { parts.negated() } else { parts };
-                let probability = parts.probability().with_context(|| {
+                let probability = parts.probability()?.with_context(|| {
                     format!(
                         "no trace matches --given, so nothing follows from it; {}",
                         reminder(model)

@@ -50,14 +50,14 @@ impl Args {
                 one that `pdfa learn` made from 10 traces or more, with no guide or decoding option";
             return Err(Usage(problem.to_owned()).into());
         }
-        let mut file = self.reading.open(&self.traces, source.alphabet().clone())?;
+        let mut file = self.reading.open(&self.traces, &source)?;
         let mut tally = Tally::default();
         output.write(|out| {
             tally = self.score(source, &mut file, out)?;
             Ok(())
         })?;
-        let (report, anomalies) = (file.close(), tally.total());
-        terminal::say(format_args!("{anomalies} of {} traces anomalous ({report})", report.rows));
+        let anomalies = tally.total();
+        file.close(anomalies, "traces anomalous");
         if anomalies > 0 {
             let hint = if self.explain { "" } else { "; --explain gives each one's reason" };
             terminal::say(format_args!("{tally}{hint}"));
