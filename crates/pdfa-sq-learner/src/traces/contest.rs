@@ -8,6 +8,7 @@ use super::corpus::Corpus;
 use super::held_out::{HeldOut, worst_steps};
 use super::history::Outlook;
 use super::judge::{Bar, DEPTHS};
+use super::lengths::{loses_to_positions, misjudges_lengths};
 use super::training::{Shape, Trained, Training};
 
 const USUAL: Bar = Bar {
@@ -64,7 +65,7 @@ impl Entrant {
         let bits =
             bits_per_symbol.unwrap_or(f64::INFINITY) * (1.0 + impossible as f64 / traces as f64);
         match self.trained.shape {
-            Shape::Merged => bits,
+            Shape::Merged | Shape::Countdown | Shape::Positions => bits,
             Shape::Classes => {
                 bits * (1.0 + CLASSES_HANDICAP) + CLASSES_HANDICAP_BITS / symbols as f64
             }
@@ -79,40 +80,49 @@ impl Contest<'_> {
         Entrant { trained, score }
     }
 
-    /// The best model of any size, and whether [`Shape::Classes`] is worth trying on this sample.
-    pub fn best(&self) -> (Entrant, bool) {
-        let bar = USUAL;
-        let merged = self.enter(Shape::Merged, bar, usize::MAX);
-        if self.held_out.is_some() && merged.needs_history() {
-            (merged.or_better(self.enter(Shape::Classes, bar, usize::MAX)), true)
-        } else {
-            (merged, false)
+    /// The best model of any size, and the shapes besides [`Shape::Merged`] that were worth trying.
+    pub fn best(&self) -> (Entrant, Vec<Shape>) {
+        let mut best = self.enter(Shape::Merged, USUAL, usize::MAX);
+        let mut rivals = Vec::new();
+        if self.held_out.is_none() {
+            return (best, rivals);
         }
+        for shape in [Shape::Countdown, Shape::Positions] {
+            let (corpus, skeleton) = (self.training.corpus, &best.trained.skeleton);
+            let may_count = misjudges_lengths(corpus, skeleton, USUAL)
+                || best.needs_history() && loses_to_positions(corpus, skeleton, USUAL);
+            if !may_count {
+                break;
+            }
+            rivals.push(shape);
+            best = best.or_better(self.enter(shape, USUAL, usize::MAX));
+        }
+        if best.needs_history() {
+            rivals.push(Shape::Classes);
+            best = best.or_better(self.enter(Shape::Classes, USUAL, usize::MAX));
+        }
+        (best, rivals)
     }
 
     /// The best model found with at most `max_states` states.
-    pub fn best_small(&self, max_states: usize, needs_history: bool) -> Entrant {
+    pub fn best_small(&self, max_states: usize, rivals: &[Shape]) -> Entrant {
         let room = self.training.skeleton_room(max_states).min(USUAL.max_states);
         let bar = Bar { max_states: room, is_tight: true, ..USUAL };
         let best = self
             .best_margin(bar, max_states)
             .or_better(self.best_margin(Bar { trust: NEAR_SIGHTED, ..bar }, max_states));
-        if needs_history {
-            best.or_better(self.enter(Shape::Classes, bar, max_states))
-        } else {
-            best
-        }
+        rivals.iter().fold(best, |best, &shape| best.or_better(self.enter(shape, bar, max_states)))
     }
 
     /// A low margin spends the few states on the first differences found, and a high one on the
     /// greatest. This raises it until it leaves many states unspent.
     fn best_margin(&self, mut bar: Bar, max_states: usize) -> Entrant {
         let mut best = self.enter(Shape::Merged, bar, max_states);
-        let mut spent = best.trained.skeleton_states;
+        let mut spent = best.trained.founded_states();
         while spent > 1 && 3 * spent > 2 * bar.max_states {
             bar.margin *= MARGIN_STEP;
             let entrant = self.enter(Shape::Merged, bar, max_states);
-            spent = entrant.trained.skeleton_states;
+            spent = entrant.trained.founded_states();
             best = best.or_better(entrant);
         }
         best

@@ -2,6 +2,7 @@
 //!
 //! The tree is a trie of the next few outcomes. Only frequent strings are extended, so it is deep
 //! on predictable data and shallow on noisy data, and its size does not grow with the alphabet.
+//! A second kind of tree branches first on the number of symbols that remain.
 
 use std::collections::BinaryHeap;
 
@@ -12,6 +13,10 @@ use pdfa_core::Symbol;
 const MAX_CLASSES: usize = 255;
 /// No string is extended once the tree has this many nodes.
 const MAX_NODES: usize = 600;
+/// The same for a tree that branches first on the remaining length.
+const MAX_NODES_BY_LENGTH: usize = 1_500;
+/// There, this remaining length and all greater ones share a branch.
+const MAX_LENGTH: usize = 255;
 const MAX_DEPTH: u8 = 12;
 /// A string is extended only if it was seen this often.
 const MIN_COUNT: f64 = 50.0;
@@ -45,7 +50,15 @@ type Probe<'a> = (&'a [Symbol], f64);
 
 impl Futures {
     pub fn new(corpus: Corpus<'_>) -> Self {
-        let tree = Tree::grow(corpus);
+        Self::from_tree(corpus, Tree::grow(corpus, false))
+    }
+
+    /// Futures that begin with the number of symbols that remain.
+    pub fn by_length(corpus: Corpus<'_>) -> Self {
+        Self::from_tree(corpus, Tree::grow(corpus, true))
+    }
+
+    fn from_tree(corpus: Corpus<'_>, tree: Tree) -> Self {
         let mut at = Vec::with_capacity(corpus.positions());
         for (trace, _) in corpus.sample().iter() {
             at.extend((0..=trace.len()).map(|step| tree.leaf(&trace[step..])));
@@ -69,12 +82,14 @@ struct Tree {
     classes: Vec<u8>,
     /// The last branch, which is for stopping.
     stop: usize,
+    /// Whether the root branches on the remaining length.
+    by_length: bool,
     nodes: Vec<Future>,
     children: Vec<u16>,
 }
 
 impl Tree {
-    fn grow(corpus: Corpus<'_>) -> Self {
+    fn grow(corpus: Corpus<'_>, by_length: bool) -> Self {
         let (mut counts, mut stops) = (vec![0.0; corpus.symbols()], 0.0);
         for trace in corpus.traces() {
             trace.symbols.iter().for_each(|symbol| counts[symbol.index()] += trace.weight);
@@ -83,14 +98,36 @@ impl Tree {
         let total = stops + counts.iter().sum::<f64>();
         let stop = counts.len().min(MAX_CLASSES);
         let root = Future { parent: 0, depth: 0, is_leaf: true, row: 0, share: 1.0 };
-        let mut tree =
-            Self { classes: classes(&counts), stop, nodes: vec![root], children: Vec::new() };
+        let mut tree = Self {
+            classes: classes(&counts),
+            stop,
+            by_length,
+            nodes: vec![root],
+            children: Vec::new(),
+        };
 
         let stride = (total / PROBES).max(1.0);
         let mut probes_at = vec![probes(corpus, stride)];
         let mut open = BinaryHeap::from([(u64::MAX, ROOT)]);
         let least = MIN_COUNT.max(total * MIN_SHARE);
-        while let Some((_, node)) = open.pop().filter(|_| tree.nodes.len() < MAX_NODES) {
+        if by_length {
+            open.clear();
+            let mut parts = vec![Vec::new(); MAX_LENGTH + 1];
+            for probe in std::mem::take(&mut probes_at[ROOT]) {
+                parts[probe.0.len().min(MAX_LENGTH)].push(probe);
+            }
+            let weights = remaining_lengths(corpus);
+            tree.branch(ROOT, &weights, 0.5);
+            probes_at.resize(tree.nodes.len(), Vec::new());
+            for (length, part) in parts.into_iter().enumerate().skip(1) {
+                if weights[length] >= MIN_COUNT.max(stride) {
+                    probes_at[tree.child(ROOT, length)] = part;
+                    open.push((weights[length] as u64, tree.child(ROOT, length)));
+                }
+            }
+        }
+        let max_nodes = if by_length { MAX_NODES_BY_LENGTH } else { MAX_NODES };
+        while let Some((_, node)) = open.pop().filter(|_| tree.nodes.len() < max_nodes) {
             let mut parts = vec![Vec::new(); stop + 1];
             let mut weights = vec![0.0; stop + 1];
             for (rest, weight) in std::mem::take(&mut probes_at[node]) {
@@ -151,12 +188,23 @@ impl Tree {
     }
 
     fn leaf(&self, rest: &[Symbol]) -> u16 {
-        let (mut node, mut rest) = (ROOT, rest.iter());
+        let mut node =
+            if self.by_length { self.child(ROOT, rest.len().min(MAX_LENGTH)) } else { ROOT };
+        let mut rest = rest.iter();
         while !self.nodes[node].is_leaf {
             node = self.child(node, self.class(rest.next()));
         }
         node as u16
     }
+}
+
+/// The weight of the positions with each remaining length.
+fn remaining_lengths(corpus: Corpus<'_>) -> Vec<f64> {
+    let mut weights = vec![0.0; MAX_LENGTH + 1];
+    for trace in corpus.traces() {
+        (0..=trace.symbols.len()).for_each(|rest| weights[rest.min(MAX_LENGTH)] += trace.weight);
+    }
+    weights
 }
 
 fn classes(counts: &[f64]) -> Vec<u8> {

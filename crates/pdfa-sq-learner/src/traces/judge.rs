@@ -6,7 +6,7 @@ use super::rising::RisingProduct;
 /// How many states get an exact score.
 const SHORTLIST: usize = 4;
 /// Lighter evidence never founds a state.
-const MIN_FOUNDING_WEIGHT: f64 = 10.0;
+pub(super) const MIN_FOUNDING_WEIGHT: f64 = 10.0;
 /// Outcomes this far ahead, and further, are weighed together.
 pub(super) const DEPTHS: usize = 3;
 /// A new state resembles its nearest state as much as this many observations say.

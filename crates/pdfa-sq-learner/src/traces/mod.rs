@@ -8,9 +8,12 @@
 //! 4. Each state's probabilities are smoothed toward those of the state that it backs off to
 //!    (`smoothing`, `estimate`), and states that gain nothing are left out (`assemble`).
 //!
-//! All this is done on nine tenths of the traces, and measured on the rest (`contest`). Steps 2 to 4
-//! are then done again on all of them. The result carries no (ε, δ) guarantee.
+//! All this is done on nine tenths of the traces, and measured on the rest (`contest`), where other
+//! skeletons compete if there are signs that they may do better (`lengths`). Steps 2 to 4
+//! are then done again on all of them. The result
+//! carries no (ε, δ) guarantee.
 
+mod adjacent;
 mod assemble;
 mod contest;
 mod contexts;
@@ -21,6 +24,7 @@ mod futures;
 mod held_out;
 mod history;
 mod judge;
+mod lengths;
 mod pairs;
 mod review;
 mod rising;
@@ -116,7 +120,7 @@ pub fn learn_with_progress(
         whole.split(config.seed).map_or((whole, None), |(most, rest)| (most, Some(rest)));
     let futures = &Futures::new(corpus);
     let contest = Contest { training: Training { corpus, futures, config }, held_out };
-    let (best, needs_history) = contest.best();
+    let (best, rivals) = contest.best();
     progress(Stage::Final);
     let learned = contest.conclude(best, usize::MAX);
 
@@ -127,6 +131,6 @@ pub fn learn_with_progress(
     progress(Stage::Shrinking);
     let unlimited = Some(Unlimited { states, held_out: learned.held_out });
     drop(learned);
-    let best = contest.best_small(max_states, needs_history);
+    let best = contest.best_small(max_states, &rivals);
     Ok(Learned { unlimited, ..contest.conclude(best, max_states) })
 }

@@ -8,8 +8,6 @@ use super::futures::Futures;
 use super::judge::{Bar, Evidence, Judge};
 use super::skeleton::{Skeleton, Traffic};
 
-/// The nats that each free probability costs a skeleton's fit, as in Akaike's criterion.
-const PARAMETER_COST: f64 = 1.0;
 /// A review may lose this share of the fit, since contexts win back more from a tidier skeleton.
 const TOLERATED_SHARE: f64 = 0.005;
 
@@ -52,10 +50,7 @@ pub(super) fn review(
     skeleton: &Skeleton,
     bar: Bar,
 ) -> Skeleton {
-    let fit = |traffic: &Traffic| {
-        let parameters = if bar.is_tight { 0 } else { traffic.moves.len() - traffic.states };
-        traffic.log_likelihood() - PARAMETER_COST * parameters as f64
-    };
+    let fit = if bar.is_tight { Traffic::log_likelihood } else { Traffic::penalised_fit };
     let (reviewed, before) = judge_again(corpus, futures, skeleton, bar, fit);
     let after = fit(&Traffic::route(corpus, &reviewed, |_, _, _| ()));
     let slack = if bar.is_tight { 0.0 } else { bar.margin - TOLERATED_SHARE * before };

@@ -1,5 +1,9 @@
 //! A complete transition function, and the traffic that a corpus puts on it.
 
+use std::hash::Hash;
+
+use hashbrown::HashMap;
+
 use super::corpus::{Corpus, Trace};
 use super::pairs::PairIds;
 
@@ -27,6 +31,36 @@ impl Skeleton {
     /// The skeleton in which everything leads back to the initial state.
     pub fn single(symbols: usize) -> Self {
         Self::new(PairIds::new(symbols), Vec::new(), vec![0], vec![0; symbols])
+    }
+
+    /// The part of a transition function that a corpus uses. Elsewhere, a symbol leads where it
+    /// first did.
+    pub fn unfold<State: Copy + Eq + Hash>(
+        corpus: Corpus<'_>,
+        initial: State,
+        mut next: impl FnMut(State, usize) -> State,
+    ) -> Self {
+        let (mut ids, mut targets) = (PairIds::new(corpus.symbols()), Vec::new());
+        let mut states = vec![initial];
+        let mut numbers: HashMap<State, u32> = HashMap::from([(initial, 0)]);
+        let mut first_targets = vec![None; corpus.symbols()];
+        for trace in corpus.traces() {
+            let mut state = 0;
+            for symbol in trace.symbols.iter().map(|symbol| symbol.index()) {
+                let edge = ids.intern(state, symbol, || {
+                    let target = next(states[state], symbol);
+                    let number = *numbers.entry(target).or_insert_with(|| {
+                        states.push(target);
+                        states.len() as u32 - 1
+                    });
+                    first_targets[symbol].get_or_insert(number);
+                    targets.push(number);
+                });
+                state = targets[edge] as usize;
+            }
+        }
+        let usual_targets = first_targets.iter().map(|target| target.unwrap_or(0)).collect();
+        Self::new(ids, targets, (0..states.len() as u32).collect(), usual_targets)
     }
 
     /// The number of states, of which some may be out of reach.
@@ -95,6 +129,11 @@ impl Traffic {
         let renamed = |&old: &u32| new_names[old as usize].unwrap_or(0);
         let usual_targets = skeleton.usual_targets.iter().map(renamed).collect();
         Self { ids, moves, states: old_names.len(), usual_targets }
+    }
+
+    /// The log-likelihood, less a nat for each free probability, as in Akaike's criterion.
+    pub fn penalised_fit(&self) -> f64 {
+        self.log_likelihood() - (self.moves.len() - self.states) as f64
     }
 
     /// The log-likelihood of the corpus under its own frequencies on these moves.

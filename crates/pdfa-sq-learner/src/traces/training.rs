@@ -2,6 +2,7 @@
 
 use pdfa_core::Pdfa;
 
+use super::adjacent::keep_to_seen_pairs;
 use super::assemble::{assemble, kept_contexts};
 use super::contexts::{Contexts, Deepener, Memory, SKELETON};
 use super::corpus::Corpus;
@@ -9,6 +10,7 @@ use super::estimate::Estimate;
 use super::futures::Futures;
 use super::history::History;
 use super::judge::{Bar, DEPTHS};
+use super::lengths::positions;
 use super::review::{classes, review};
 use super::skeleton::Skeleton;
 use super::{Config, rule};
@@ -31,6 +33,10 @@ pub(super) enum Shape {
     /// From one state, reviewed once, so that the last symbol decides the state. This leaves the
     /// most to the contexts, and suits text, where merging on thin evidence loses what they need.
     Classes,
+    /// From the same loop, with the remaining length of each trace as the first of its evidence.
+    Countdown,
+    /// A state for each position.
+    Positions,
 }
 
 /// A corpus, and what all the models learned from it share.
@@ -52,6 +58,13 @@ pub(super) struct Trained {
     pub history: Option<History>,
 }
 
+impl Trained {
+    /// The skeleton's states in use, without any that were split off for lack of smoothing.
+    pub fn founded_states(&self) -> usize {
+        self.skeleton_states.min(self.skeleton.state_count())
+    }
+}
+
 impl Training<'_> {
     /// The most states that a skeleton may have in a model of `max_states`.
     pub fn skeleton_room(self, max_states: usize) -> usize {
@@ -66,6 +79,10 @@ impl Training<'_> {
     pub fn train(self, shape: Shape, bar: Bar, max_states: usize) -> Trained {
         let skeleton = match shape {
             Shape::Merged => self.merged(bar),
+            Shape::Countdown => {
+                Training { futures: &Futures::by_length(self.corpus), ..self }.merged(bar)
+            }
+            Shape::Positions => positions(self.corpus, bar),
             Shape::Classes => classes(self.corpus, self.futures, bar),
         };
         self.finish(shape, bar, skeleton, None, max_states)
@@ -102,6 +119,10 @@ impl Training<'_> {
                 self.review(&self.review(&skeleton, bar), bar)
             }
             Shape::Merged => self.review(&skeleton, bar),
+            Shape::Countdown => {
+                review(self.corpus, &Futures::by_length(self.corpus), &skeleton, bar)
+            }
+            Shape::Positions => positions(self.corpus, bar),
             Shape::Classes => classes(self.corpus, self.futures, bar),
         };
         let trained = self.finish(shape, bar, revised, history, max_states);
@@ -125,10 +146,13 @@ impl Training<'_> {
         max_states: usize,
     ) -> Trained {
         let (memory, min_benefit) = match shape {
-            Shape::Merged => (Memory::Edge, MIN_BENEFIT),
+            Shape::Merged | Shape::Countdown | Shape::Positions => (Memory::Edge, MIN_BENEFIT),
             Shape::Classes => (Memory::Symbol, MIN_CHAINED_BENEFIT),
         };
-        let deepener = Deepener::new(self.corpus, &skeleton, memory);
+        let strict = (!self.config.smoothing)
+            .then(|| keep_to_seen_pairs(self.corpus, &skeleton))
+            .filter(|strict| strict.state_count() <= max_states);
+        let deepener = Deepener::new(self.corpus, strict.as_ref().unwrap_or(&skeleton), memory);
         let skeleton_states = deepener.tree.levels[SKELETON].contexts.len();
         let room = max_states.saturating_sub(skeleton_states + 1);
         let (tree, history) = self.deepen(deepener, earlier, room);
