@@ -3,7 +3,7 @@
 
 use hashbrown::HashMap;
 use pdfa_core::{Distribution, Edge, Outcome, Pdfa, PdfaBuilder, StateId, Symbol};
-use pdfa_oracles::{ClassId, EdgeId, GuideState, ModelError, PrefixId, PrefixTrie};
+use pdfa_oracles::{AnswerId, ClassId, EdgeId, GuideState, ModelError, PrefixId, PrefixTrie};
 
 use crate::Algorithm;
 use crate::sift::Sifter;
@@ -36,7 +36,9 @@ fn contexts(
 struct Neighbours {
     by_guide: HashMap<GuideState, Vec<StateId>>,
     by_context: HashMap<Context, StateId>,
-    /// How many probabilities may be compared for one edge.
+    /// Many edges may have one distribution, so each one's closest state is found once.
+    by_answer: HashMap<(AnswerId, GuideState), Option<StateId>>,
+    /// How many probabilities may be compared for one distribution.
     effort: usize,
 }
 
@@ -54,24 +56,32 @@ impl Neighbours {
                 by_context.entry(context).or_insert(state);
             }
         }
-        Self { by_guide, by_context, effort: COMPARISONS / sifter.parked.max(1) }
+        let distributions = sifter.parked.clamp(1, sifter.teacher.cache.answer_count());
+        Self {
+            by_guide,
+            by_context,
+            by_answer: HashMap::new(),
+            effort: COMPARISONS / distributions,
+        }
     }
 
     /// The more is known of an edge's string, the better the guess: the leaf that it was last in,
     /// else the closest distribution, else the longest shared history.
-    fn nearest(&self, sifter: &Sifter<'_>, edge: EdgeId) -> Option<StateId> {
+    fn nearest(&mut self, sifter: &Sifter<'_>, edge: EdgeId) -> Option<StateId> {
         let (notes, cache) = (&sifter.edges[edge.index()], &sifter.teacher.cache);
         if notes.node != Tree::ROOT && is_real(sifter, sifter.tree.eldest(notes.node)) {
             return Some(sifter.tree.eldest(notes.node));
         }
-        if let Some(own) = sifter.string(edge).and_then(|string| cache.distribution(string)) {
-            let candidates = self
-                .by_guide
-                .get(&notes.guide)?
-                .iter()
-                .take(self.effort / (own.next().len() + 1) + 1);
-            let distances = candidates.map(|&state| (own.l1(distribution(sifter, state)), state));
-            return distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|nearest| nearest.1);
+        if let Some(answer) = sifter.string(edge).and_then(|string| cache.answer_id(string))
+            && let Some(own) = cache.answer(answer)
+        {
+            return *self.by_answer.entry((answer, notes.guide)).or_insert_with(|| {
+                let most = self.effort / (own.next().len() + 1) + 1;
+                let candidates = self.by_guide.get(&notes.guide)?.iter().take(most);
+                let distances =
+                    candidates.map(|&state| (own.l1(distribution(sifter, state)), state));
+                distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|nearest| nearest.1)
+            });
         }
         let last = (sifter.hypothesis.access(notes.source), sifter.hypothesis.symbol(edge));
         contexts(cache.trie(), Some(last), notes.guide)

@@ -9,6 +9,8 @@ use crate::{Alphabet, Pattern, PatternError, PatternState, Pdfa, StateId, Symbol
 
 /// A probability below this may have lost its precision to underflow on the way.
 const MIN_PROBABILITY: f64 = 1e-290;
+/// A pattern with more steps than this seldom repeats one, and they would fill the memory.
+const REMEMBERED_STEPS: usize = 400_000;
 
 /// Why a pattern's probability could not be worked out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -90,7 +92,7 @@ impl Pdfa {
 /// The state of the condition, and of the pattern for as long as it can still match.
 type Progress = (PatternState, Option<PatternState>);
 
-/// A condition and perhaps a pattern, run side by side. Each step is worked out once.
+/// A condition and perhaps a pattern, run side by side. Recent steps are not worked out again.
 struct Patterns<'a> {
     alphabet: &'a Alphabet,
     given: &'a mut Pattern,
@@ -108,6 +110,9 @@ impl<'a> Patterns<'a> {
     }
 
     fn step(&mut self, from: Progress, symbol: Symbol) -> Result<Option<Progress>, PatternError> {
+        if self.steps.len() >= REMEMBERED_STEPS {
+            self.steps.clear();
+        }
         let slot = match self.steps.entry((from, symbol)) {
             Entry::Occupied(known) => return Ok(*known.get()),
             Entry::Vacant(slot) => slot,

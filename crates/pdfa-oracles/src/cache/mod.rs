@@ -108,6 +108,11 @@ impl<'m> PrefixCache<'m> {
         self.undefined_queries
     }
 
+    /// The number of distinct answers, which includes that nothing can follow.
+    pub fn answer_count(&self) -> usize {
+        self.answers.len()
+    }
+
     /// Which answer a prefix got, if it has been asked about.
     #[inline]
     pub fn answer_id(&self, prefix: PrefixId) -> Option<AnswerId> {

@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use indicatif::ProgressBar;
 use pdfa_core::Pdfa;
+
+const MAX_WHOLE_BYTES: u64 = 8 << 30;
 
 /// Whether a path stands for a standard stream.
 pub fn is_standard(path: &Path) -> bool {
@@ -48,7 +50,9 @@ pub fn open_showing(path: &Path, bar: &ProgressBar) -> Result<impl Read + use<>>
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes =
         Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(1 << 30) as usize));
-    open(path)?.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", name(path)))?;
+    let read = open(path)?.take(MAX_WHOLE_BYTES).read_to_end(&mut bytes);
+    let length = read.with_context(|| format!("cannot read {}", name(path)))? as u64;
+    ensure!(length < MAX_WHOLE_BYTES, "{} holds 8 GiB or more, which is the limit", name(path));
     Ok(bytes)
 }
 
