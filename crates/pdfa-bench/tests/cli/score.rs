@@ -50,3 +50,19 @@ fn a_bad_file_is_named_and_leaves_the_output_alone() {
     folder.fails("score m.json t.txt --format nonsense", 2, &["lines"]);
     folder.fails("score - -", 2, &["standard input"]);
 }
+
+#[test]
+fn rows_keep_their_order_across_batches() {
+    let lengths = (0..30_000).map(|row| 1 + row % 7);
+    let traces: String = lengths.clone().map(|length| "b ".repeat(length) + "\n").collect();
+    let folder = Folder::with(&[("m.json", TWO_STATES), ("t.txt", &traces)]);
+    let printed = folder.run("score m.json t.txt").out;
+    assert_eq!(printed.lines().count(), 30_001);
+    for ((row, length), number) in printed.lines().skip(1).zip(lengths).zip(1..) {
+        let cells: Vec<f64> = row.split(',').take(3).map(|cell| cell.parse().unwrap()).collect();
+        assert_eq!(cells[..2], [f64::from(number), length as f64]);
+        assert!((cells[2] - (0.1 * 0.4f64.powi(length as i32 - 1) * 0.2).ln()).abs() < 1e-9);
+    }
+    folder.write("t.txt", traces + "\nb\n");
+    folder.fails("score m.json t.txt -o out.csv", 1, &["line 30001"]);
+}

@@ -7,6 +7,7 @@ mod estimates;
 mod hugging_face;
 mod input;
 mod output;
+mod pipeline;
 mod score_rows;
 mod signals;
 mod source;

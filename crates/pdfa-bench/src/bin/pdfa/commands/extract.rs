@@ -20,7 +20,7 @@ use crate::{Usage, signals, terminal};
 const BUDGETS: &str = "Budgets (each gives a valid model, as does Ctrl-C)";
 const CHECKS: &str = "Checking a source that is not a model file";
 
-/// About a minute of GPT-2 on two cores.
+/// Under a minute of GPT-2 on two cores.
 const DEFAULT_QUERIES: usize = 40_000;
 /// Keeps a model over a whole vocabulary to a size that can be loaded at once.
 const DEFAULT_PROBABILITIES: usize = 3_000_000;

@@ -166,7 +166,10 @@ impl Stats {
             }
             None => format!("held-out: all {traces} traces impossible, so no bits a symbol"),
             Some(bits) if impossible == 0 => {
-                format!("held-out: {bits:.3} bits a symbol on {traces} traces ({caveat})")
+                format!(
+                    "held-out: {bits:.3} bits a symbol on {} ({caveat})",
+                    counted(traces, "trace")
+                )
             }
             Some(bits) => format!(
                 "held-out: {impossible} of {traces} traces impossible, and {bits:.3} bits a symbol on the rest ({caveat})"

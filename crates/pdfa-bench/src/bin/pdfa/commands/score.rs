@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use pdfa_core::anomaly::Detector;
-use pdfa_core::traces::Trace;
+
 use pdfa_core::{Pdfa, Scorer, TraceScore};
 use pdfa_oracles::{LanguageModel, PrefixCache};
 
 use crate::anomalies::{Tally, Verdicts};
 use crate::output::Output;
+use crate::pipeline::score_all;
 use crate::score_rows::ScoreRows;
 use crate::source::{Source, SourceOptions};
 use crate::traces::{TraceFile, TraceOptions};
@@ -90,11 +91,9 @@ fn score_by_automaton(
     file: &mut TraceFile,
     mut rows: ScoreRows<'_, impl Write>,
 ) -> Result<Tally> {
-    let (scorer, mut trace) = (Scorer::new(model), Trace::default());
-    while file.read(&mut trace)? {
-        let score = scorer.score(&trace.symbols);
-        rows.write(&trace, file.alphabet(), &score)?;
-    }
+    score_all(&Scorer::new(model), file, |trace, alphabet, score| {
+        Ok(rows.write(trace, alphabet, score)?)
+    })?;
     Ok(rows.finish())
 }
 
