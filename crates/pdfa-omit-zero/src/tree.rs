@@ -74,11 +74,6 @@ impl Tree {
         path
     }
 
-    /// The number of nodes, leaves included.
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
-    }
-
     fn tests_above(&self, state: StateId) -> impl Iterator<Item = (PrefixId, ClassId)> {
         let leaf = self.nodes[self.leaves[state.index()].index()];
         let up = |node: &Node| (node.parent != Self::ROOT).then(|| self.nodes[node.parent.index()]);

@@ -11,9 +11,9 @@ use crate::ModelError;
 pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
-    /// Asks the run to end, and tells whether that had been asked already.
-    pub fn raise(&self) -> bool {
-        self.0.swap(true, Ordering::Relaxed)
+    /// Asks the run to end.
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
     }
 
     /// Whether the run is to end.

@@ -109,11 +109,6 @@ impl<'a> Detector<'a> {
         self.threshold
     }
 
-    /// Whether a new set of symbols makes a trace anomalous.
-    pub fn checks_symbol_sets(&self) -> bool {
-        self.sets.is_some()
-    }
-
     /// The first check that a trace fails, given its score under the detector's model.
     #[inline]
     pub fn check(&mut self, trace: &[Symbol], score: &TraceScore) -> Option<Anomaly> {

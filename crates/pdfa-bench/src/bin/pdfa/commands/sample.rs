@@ -49,7 +49,7 @@ impl Args {
         let (mut drawn, mut cut) = (0u64, 0u64);
         output.write(|out| {
             let writer = if wants_json { LinesWriter::json } else { LinesWriter::new };
- let mut lines = writer(out, source.alphabet());
+            let mut lines = writer(out, source.alphabet());
             let sink = |trace: &[Symbol], stopped: bool| {
                 (drawn, cut) = (drawn + 1, cut + u64::from(!stopped));
                 ensure!(
