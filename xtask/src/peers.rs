@@ -8,12 +8,16 @@ use anyhow::{Context, Result};
 use crate::workspace;
 
 /// What pip installs for each peer.
-const PEERS: [&[&str]; 5] = [
+const PEERS: &[&[&str]] = &[
     &["pymodelextractor==0.38.2"],
     &["pythautomata"],
     &["aalpy"],
     &["transformers", "torch"],
     &["outlines"],
+    &["genlm-control==0.4.1"],
+    &["drain3"],
+    &["scikit-learn"],
+    &["pm4py"],
 ];
 
 /// Installs what it can into a virtual environment under `target`, and gives its Python.
@@ -29,7 +33,7 @@ pub fn install() -> Result<PathBuf> {
             .context("cannot make a virtual environment")?;
     }
     // One at a time, so that a peer that fails does not take the others with it.
-    for packages in PEERS {
+    for &packages in PEERS {
         eprintln!("Installing {}", packages[0]);
         let mut pip = Command::new(&python);
         pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]);

@@ -5,8 +5,11 @@
 
 pub mod guarantee;
 pub mod kneser_ney;
-pub mod targets;
+
 pub mod transformers;
+
+#[doc(inline)]
+pub use pdfa_core::internal::targets;
 
 /// Runs the examples of the guide to the crates, all of which this one depends on.
 #[cfg(doctest)]

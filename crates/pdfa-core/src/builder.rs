@@ -87,6 +87,8 @@ impl PdfaBuilder {
             row_starts: vec![0],
             edges: Vec::new(),
             anomaly_rule: None,
+            reading: None,
+            provenance: None,
         })
     }
 

@@ -27,21 +27,29 @@ mod alphabet;
 pub mod analysis;
 pub mod anomaly;
 mod builder;
+pub mod characters;
 mod distribution;
 pub mod escape;
 #[cfg(feature = "export")]
 pub mod export;
+pub mod files;
 mod graph;
 mod ids;
+#[doc(hidden)]
+pub mod internal;
+pub mod map;
 mod minimize;
 mod model;
 mod model_file;
 mod pattern;
 mod pautomac_model;
+pub mod provenance;
+pub mod reduce;
 mod refine;
 mod sample;
 mod sampler;
 mod scorer;
+pub mod templates;
 #[cfg(test)]
 mod tests;
 pub mod traces;

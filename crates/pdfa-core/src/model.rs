@@ -1,6 +1,8 @@
 //! The automaton, on flat tables.
 
 use crate::anomaly::AnomalyRule;
+use crate::provenance::Provenance;
+use crate::traces::SavedReading;
 use crate::{Alphabet, Distribution, StateId, Symbol};
 
 /// A transition out of a state.
@@ -40,6 +42,8 @@ pub struct Pdfa {
     pub(crate) row_starts: Vec<usize>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) anomaly_rule: Option<Box<AnomalyRule>>,
+    pub(crate) reading: Option<Box<SavedReading>>,
+    pub(crate) provenance: Option<Box<Provenance>>,
 }
 
 impl Pdfa {

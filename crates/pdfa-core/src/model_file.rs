@@ -9,6 +9,8 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::anomaly::RuleFile;
+use crate::provenance::Provenance;
+use crate::traces::SavedReading;
 use crate::{
     Alphabet, Backoff, DuplicateSymbol, Edge, InvalidModel, Pdfa, PdfaBuilder, StateFault, StateId,
 };
@@ -47,6 +49,9 @@ pub enum ModelFileError {
     /// The rule for anomalies makes no sense.
     #[error("\"anomaly\" {0}")]
     AnomalyRule(String),
+    /// The record of an extraction does not fit the model.
+    #[error("\"provenance\" {0}")]
+    Provenance(String),
     /// A PAutomaC model file is malformed, or not deterministic.
     #[error("line {line}: {problem}")]
     Pautomac {
@@ -77,6 +82,8 @@ struct File<'a> {
     texts: BTreeMap<String, Box<[u8]>>,
     separator: Option<String>,
     anomaly: Option<RuleFile>,
+    reading: Option<Box<SavedReading>>,
+    provenance: Option<Box<Provenance>>,
     initial: u32,
     #[serde(deserialize_with = "states")]
     states: PdfaBuilder,
@@ -209,7 +216,12 @@ impl Pdfa {
         adopt(&mut builder.0, alphabet)?;
         builder.set_initial(state_id(file.initial));
         let rule = file.anomaly.map(|rule| rule.check(builder.alphabet())).transpose();
-        let model = builder.build()?.with_anomaly_rule(rule.map_err(ModelFileError::AnomalyRule)?);
+        let mut model =
+            builder.build()?.with_anomaly_rule(rule.map_err(ModelFileError::AnomalyRule)?);
+        if let Some(provenance) = &file.provenance {
+            provenance.check(&model).map_err(ModelFileError::Provenance)?;
+        }
+        (model.reading, model.provenance) = (file.reading, file.provenance);
         Ok(match file.separator {
             Some(separator) => model.with_separator(separator),
             None => model,
@@ -238,6 +250,12 @@ impl Pdfa {
         if let Some(rule) = self.anomaly_rule() {
             let rule = serde_json::to_string(&RuleFile::new(rule, &self.alphabet))?;
             write!(out, "\n\"anomaly\":{rule},\n")?;
+        }
+        if let Some(reading) = &self.reading {
+            write!(out, "\n\"reading\":{},\n", serde_json::to_string(reading)?)?;
+        }
+        if let Some(provenance) = &self.provenance {
+            write!(out, "\n\"provenance\":{},\n", serde_json::to_string(provenance)?)?;
         }
         write!(out, r#""initial":{},"states":["#, self.initial)?;
         for state in self.states() {

@@ -7,9 +7,10 @@
 //! only up to its first difference, so it stays defined.
 
 use pdfa_core::{StateId, Symbol};
-use pdfa_oracles::{
-    ClassId, Counterexample, EdgeId, Halt, Hypothesis, MAX_BATCH, PrefixId, Teacher,
-};
+use pdfa_oracles::budget::Halt;
+use pdfa_oracles::cache::MAX_BATCH;
+use pdfa_oracles::equivalence::{ClassId, Counterexample, EdgeId, Hypothesis, Teacher};
+use pdfa_oracles::language_model::PrefixId;
 
 /// An edge with the wrong target, and the string that shows it, with that target's own class
 /// after each symbol.

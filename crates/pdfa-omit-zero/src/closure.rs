@@ -3,7 +3,11 @@
 
 use hashbrown::HashMap;
 use pdfa_core::{Distribution, Edge, Outcome, Pdfa, PdfaBuilder, StateId, Symbol};
-use pdfa_oracles::{AnswerId, ClassId, EdgeId, GuideState, ModelError, PrefixId, PrefixTrie};
+use pdfa_oracles::cache::AnswerId;
+use pdfa_oracles::equivalence::{ClassId, EdgeId};
+use pdfa_oracles::guide::GuideState;
+use pdfa_oracles::language_model::PrefixId;
+use pdfa_oracles::{ModelError, PrefixTrie};
 
 use crate::Algorithm;
 use crate::sift::Sifter;

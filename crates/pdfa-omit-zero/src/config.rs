@@ -1,7 +1,8 @@
 //! What goes into a run, and what comes out.
 
 use pdfa_core::Pdfa;
-use pdfa_oracles::{Budget, Limit, ModelError};
+use pdfa_oracles::ModelError;
+use pdfa_oracles::budget::{Budget, Limit};
 
 /// Omit-Zero, or one of the two baselines of its paper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,9 @@
 use hashbrown::HashSet;
 use pdfa_core::analysis::{Bounds, Comparison, Effort};
 use pdfa_core::{Pdfa, Random, Sampler, Scorer, Symbol, seeded};
-use pdfa_oracles::{Budget, ModelError, PrefixCache};
+use pdfa_oracles::ModelError;
+use pdfa_oracles::budget::Budget;
+use pdfa_oracles::cache::PrefixCache;
 
 /// The chance that the interval misses.
 const DELTA: f64 = 0.05;

@@ -3,7 +3,9 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BinaryHeap, VecDeque};
 
-use pdfa_oracles::{Budget, EdgeId, MAX_BATCH};
+use pdfa_oracles::budget::Budget;
+use pdfa_oracles::cache::MAX_BATCH;
+use pdfa_oracles::equivalence::EdgeId;
 
 /// A batch holds no edge that is less likely than its first by more than this factor, since the
 /// first one's successors may deserve the budget more.

@@ -1,10 +1,10 @@
 //! The main loop: build the hypothesis, ask an equivalence query, update the tree.
 
 use pdfa_core::{Pdfa, StateId, Symbol};
-use pdfa_oracles::{
-    AutomatonModel, Counterexample, EquivalenceOracle, ExactEquivalence, Halt, Hypothesis,
-    LanguageModel, Limit, Partition, PrefixCache, Teacher, Verdict,
-};
+use pdfa_oracles::budget::{Halt, Limit};
+use pdfa_oracles::cache::PrefixCache;
+use pdfa_oracles::equivalence::{Counterexample, ExactEquivalence, Hypothesis, Teacher, Verdict};
+use pdfa_oracles::{AutomatonModel, EquivalenceOracle, LanguageModel, Partition};
 
 use crate::analysis::{find_splits, still_refutes};
 use crate::sift::Sifter;

@@ -1,7 +1,8 @@
 //! The budget of states, less a place kept for each state of the guide that has none yet.
 
 use hashbrown::HashSet;
-use pdfa_oracles::{Guide, GuideState};
+use pdfa_oracles::Guide;
+use pdfa_oracles::guide::GuideState;
 
 use crate::Error;
 

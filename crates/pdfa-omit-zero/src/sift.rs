@@ -4,9 +4,11 @@
 //! into that leaf are sifted again, and only from there.
 
 use pdfa_core::{Outcome, StateId, Symbol};
-use pdfa_oracles::{
-    ClassId, EdgeId, GuideState, Halt, Hypothesis, ModelError, PrefixId, PrefixTrie, Scope, Teacher,
-};
+use pdfa_oracles::budget::Halt;
+use pdfa_oracles::equivalence::{ClassId, EdgeId, Hypothesis, Scope, Teacher};
+use pdfa_oracles::guide::GuideState;
+use pdfa_oracles::language_model::PrefixId;
+use pdfa_oracles::{ModelError, PrefixTrie};
 
 use crate::analysis::Split;
 use crate::frontier::Frontier;

@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 
 use hashbrown::HashMap;
 use pdfa_core::{Distribution, Edge, Outcome, PdfaBuilder, StateId};
-use pdfa_oracles::{Guide, GuideRow, GuideState, ModelError};
+use pdfa_oracles::guide::{GuideRow, GuideState};
+use pdfa_oracles::{Guide, ModelError};
 
 /// Past this many edges, stand-ins allow only one way to a stop, since a guide may be vast.
 const FULL_EDGES: usize = 200_000;

@@ -7,7 +7,10 @@
 
 use hashbrown::{HashMap, HashSet};
 use pdfa_core::{StateId, Symbol};
-use pdfa_oracles::{ClassId, GuideState, PrefixId, PrefixTrie};
+use pdfa_oracles::PrefixTrie;
+use pdfa_oracles::equivalence::ClassId;
+use pdfa_oracles::guide::GuideState;
+use pdfa_oracles::language_model::PrefixId;
 
 pdfa_core::define_id! {
     pub(crate) struct NodeId

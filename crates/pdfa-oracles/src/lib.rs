@@ -4,7 +4,7 @@
 //! to `pdfa-sq-learner`.
 //!
 //! A [`LanguageModel`] gives next-symbol probabilities. [`AutomatonModel`] and
-//! [`command::CommandModel`] are two. [`Guided`], [`Decoded`] and [`CacheFile`] wrap one, and are
+//! [`command::CommandModel`] are two. [`Guided`], [`Decoded`] and [`cache::CacheFile`] wrap one, and are
 //! one themselves:
 //!
 //! ```
@@ -26,40 +26,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A learner sees a model through a [`Teacher`], which is a [`PrefixCache`] with a [`Partition`],
+//! A learner sees a model through a [`equivalence::Teacher`], which is a [`cache::PrefixCache`] with a [`Partition`],
 //! and tests its guesses with an [`EquivalenceOracle`].
 //!
 //! The statistical, L∞ and sampling oracles are in [`sq`].
 
-mod automaton;
-mod budget;
-mod cache;
-mod cache_file;
+pub mod audit;
+pub mod budget;
+pub mod cache;
 pub mod command;
-mod decoding;
-mod equivalence;
-mod generate;
-mod guide;
+pub mod constraint;
+pub mod decoding;
+pub mod equivalence;
+pub mod guide;
 #[cfg(feature = "hf")]
 pub mod hf;
-mod language_model;
-mod partition;
-mod prefix;
+pub mod language_model;
+pub mod partition;
+pub mod source;
 pub mod sq;
-mod teacher;
+pub mod using;
 
-pub use automaton::AutomatonModel;
-pub use budget::{Budget, Halt, Interrupt, Limit};
-pub use cache::{AnswerId, MAX_BATCH, PrefixCache, Steps};
-pub use cache_file::{CacheFile, CacheFileError};
-pub use decoding::{Decoded, Decoding, InvalidDecoding};
-pub use equivalence::{
-    Counterexample, EdgeId, EquivalenceOracle, ExactEquivalence, Hypothesis, InvalidSampling,
-    SampledEquivalence, Scope, Verdict,
-};
-pub use generate::{Draw, generate};
-pub use guide::{Guide, GuideRow, GuideState, Guided, PatternGuide, WeightedGuide, constrain};
-pub use language_model::{Allowed, LanguageModel, ModelError, Query, fingerprint};
-pub use partition::{Partition, StandardPartition, UnknownPartition};
-pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
-pub use teacher::{ClassId, Teacher};
+pub use decoding::{Decoded, Decoding};
+pub use equivalence::{EquivalenceOracle, SampledEquivalence};
+pub use guide::{Guide, Guided, PatternGuide, WeightedGuide};
+pub use language_model::{AutomatonModel, LanguageModel, ModelError, PrefixTrie, Query};
+pub use partition::{Partition, StandardPartition};

@@ -32,6 +32,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod anomaly;
+pub mod map;
 pub mod merging;
 pub mod published;
 pub mod traces;

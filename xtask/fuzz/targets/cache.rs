@@ -5,7 +5,8 @@
 use std::fs;
 
 use pdfa_core::{Pdfa, Symbol};
-use pdfa_oracles::{AutomatonModel, CacheFile, LanguageModel};
+use pdfa_oracles::cache::{CacheFile};
+use pdfa_oracles::{AutomatonModel, LanguageModel};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let model = Pdfa::from_json(include_bytes!("../seeds/model/back-off.json")).unwrap();

@@ -2,13 +2,19 @@
 
 mod aalpy;
 mod analysis;
+mod anomalies;
+#[cfg(feature = "hf")]
+mod audits;
 #[cfg(feature = "hf")]
 mod language_models;
+mod maps;
 mod omit_zero;
 mod plot;
 mod process;
+mod small_models;
 mod sq;
 mod table;
+mod templates;
 mod traces;
 mod using;
 
@@ -26,6 +32,12 @@ const SUITES: &[(&str, Suite)] = &[
     ("analysis", analysis::run),
     #[cfg(feature = "hf")]
     ("language-models", language_models::run),
+    ("anomalies", anomalies::run),
+    #[cfg(feature = "hf")]
+    ("audits", audits::run),
+    ("maps", maps::run),
+    ("small-models", small_models::run),
+    ("templates", templates::run),
     ("traces", traces::run),
     ("omit-zero", omit_zero::run),
     ("sq", sq::run),

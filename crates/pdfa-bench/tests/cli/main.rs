@@ -1,5 +1,6 @@
 //! The command, run as a user would run it. One program, so that the tests link once.
 
+mod audit;
 mod completions;
 mod export;
 mod extract;
@@ -8,9 +9,15 @@ mod harness;
 mod hugging_face;
 mod learn;
 mod learn_published;
+mod map;
+mod outliers;
+mod outputs;
 mod predict;
 mod questions;
+mod raw_logs;
 mod sample;
 mod score;
 mod served;
+#[cfg(feature = "hf")]
+mod server;
 mod trace_files;

@@ -7,10 +7,9 @@ use pdfa_core::{Pattern, Pdfa, Scorer};
 use pdfa_omit_zero::{
     Algorithm, Config, Error, Extraction, Fidelity, Learner, Status, extract_automaton,
 };
-use pdfa_oracles::{
-    AutomatonModel, Budget, CacheFile, Guided, LanguageModel, Limit, PatternGuide,
-    SampledEquivalence,
-};
+use pdfa_oracles::budget::{Budget, Limit};
+use pdfa_oracles::cache::CacheFile;
+use pdfa_oracles::{AutomatonModel, Guided, LanguageModel, PatternGuide, SampledEquivalence};
 
 use crate::reference::{Babbler, Spy, partition, targets};
 

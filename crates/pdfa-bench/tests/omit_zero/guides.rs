@@ -1,9 +1,10 @@
 use std::num::NonZeroUsize;
 
 use pdfa_core::{Alphabet, Distribution, Pdfa, Symbol};
+use pdfa_oracles::cache::PrefixCache;
+use pdfa_oracles::guide::{GuideState, constrain};
 use pdfa_oracles::{
-    AutomatonModel, Decoding, Guide, GuideState, Guided, LanguageModel, ModelError, PatternGuide,
-    PrefixCache, WeightedGuide, constrain,
+    AutomatonModel, Decoding, Guide, Guided, LanguageModel, ModelError, PatternGuide, WeightedGuide,
 };
 
 use crate::reference::{Babbler, targets};

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use pdfa_bench::targets::Family;
 use pdfa_core::{Alphabet, Distribution, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 use pdfa_omit_zero::{Algorithm, Config, Error, Fidelity, Learner, Status, extract_automaton};
+use pdfa_oracles::budget::{Budget, Halt};
+use pdfa_oracles::equivalence::{Counterexample, ExactEquivalence, Hypothesis, Teacher, Verdict};
 use pdfa_oracles::{
-    AutomatonModel, Budget, Counterexample, EquivalenceOracle, ExactEquivalence, Halt, Hypothesis,
-    Partition, SampledEquivalence, StandardPartition, Teacher, Verdict,
+    AutomatonModel, EquivalenceOracle, Partition, SampledEquivalence, StandardPartition,
 };
 
 use crate::reference::{Spy, are_equivalent, class, partition, quotient_size, targets};

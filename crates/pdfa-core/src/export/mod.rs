@@ -36,4 +36,3 @@ mod text;
 
 pub use listing::Listing;
 pub use picture::{MAX_DRAWN_EDGES, Picture};
-pub use text::{counted, figure, grouped, short};

@@ -1,74 +1,10 @@
 //! Names and numbers, as a picture shows them.
 
-use crate::escape::escape_also;
+pub use crate::internal::{counted, figure, grouped, markup, percent, short};
 
 /// The most characters of a name that a label shows, and that a list on the page shows.
 pub const IN_LABEL: usize = 32;
 pub const IN_LIST: usize = 200;
-
-/// A name with nothing invisible in it. Spaces between words stay, and those at the ends show as ␣.
-fn visible(name: &str) -> String {
-    // XML forbids the last two, and the others would reorder the text around the name.
-    let unfit = |_, c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
-    let spaced = escape_also(name, unfit).replace("<0x20>", " ");
-    let rest = spaced.trim_start_matches(' ');
-    let middle = rest.trim_end_matches(' ');
-    let marks = |count| "␣".repeat(count);
-    format!("{}{middle}{}", marks(spaced.len() - rest.len()), marks(rest.len() - middle.len()))
-}
-
-/// A name with nothing invisible in it, and with the middle left out past `longest` characters.
-pub fn short(name: &str, longest: usize) -> String {
-    let characters: Vec<char> = visible(name).chars().collect();
-    if characters.len() <= longest {
-        return characters.iter().collect();
-    }
-    let tail = &characters[characters.len() - longest / 3..];
-    let head = &characters[..longest - tail.len() - 1];
-    head.iter().chain(&['…']).chain(tail).collect()
-}
-
-/// Text for an element or a quoted attribute of XML, HTML or Graphviz's HTML-like labels.
-pub fn markup(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
-/// A probability with about two digits. Only certainty, up to rounding, reads as 100%.
-pub fn percent(probability: f64) -> String {
-    match 100.0 * probability {
-        0.0 => "0%".to_owned(),
-        ..0.01 => "<0.01%".to_owned(),
-        share @ ..0.995 => format!("{share:.2}%"),
-        share @ ..9.95 => format!("{share:.1}%"),
-        share @ ..99.5 => format!("{share:.0}%"),
-        ..99.999_999_9 => ">99%".to_owned(),
-        _ => "100%".to_owned(),
-    }
-}
-
-/// A number that is not negative, with about three digits.
-pub fn figure(number: f64) -> String {
-    match number {
-        f64::INFINITY => "∞".to_owned(),
-        ..=0.0 => "0".to_owned(),
-        ..0.001 | 1e9.. => format!("{number:.2e}"),
-        _ => format!("{number:.*}", (2.0 - (number + 1e-9).log10().floor()).max(0.0) as usize),
-    }
-}
-
-/// A count with commas, such as "12,500".
-pub fn grouped(count: usize) -> String {
-    let mut digits = count.to_string();
-    for at in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(at, ',');
-    }
-    digits
-}
-
-/// A count with its noun, such as "1 state" or "12,500 states".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
 
 /// About how wide a text is in Helvetica or Arial, for a font of size 1.
 pub fn width(text: &str) -> f64 {
@@ -82,25 +18,4 @@ pub fn width(text: &str) -> f64 {
         _ => 0.56,
     };
     text.chars().map(advance).sum()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_white_space_between_words_stays_blank() {
-        assert_eq!(visible(" ER Triage  "), "␣ER Triage␣␣");
-        assert_eq!(visible(" "), "␣");
-        assert_eq!(visible("a\nb\u{ffff}"), "a<0x0A>b<0xEF><0xBF><0xBF>");
-        assert_eq!(visible("<0x20>"), "<0x3C>0x20>");
-    }
-
-    #[test]
-    fn rounding_never_claims_certainty() {
-        let shown = [0.0, 1e-9, 0.0042, 0.042, 0.42, 0.997, 1.0].map(percent);
-        assert_eq!(shown, ["0%", "<0.01%", "0.42%", "4.2%", "42%", ">99%", "100%"]);
-        assert_eq!(counted(1_234_567, "state"), "1,234,567 states");
-        assert_eq!(counted(100, "state"), "100 states");
-    }
 }

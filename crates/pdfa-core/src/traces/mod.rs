@@ -30,6 +30,7 @@ mod logs;
 mod options;
 mod reader;
 mod recognize;
+mod saved;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -39,4 +40,5 @@ mod writer;
 pub use error::{Fault, TraceError};
 pub use options::{BlankLines, DateOrder, Format, Order, ReadOptions};
 pub use reader::{Report, Trace, TraceReader, read_sample};
+pub use saved::SavedReading;
 pub use writer::LinesWriter;

@@ -3,7 +3,9 @@
 use pdfa_core::{Distribution, Outcome, Symbol};
 
 use super::PrefixCache;
-use crate::{Halt, ModelError, PrefixId, PrefixTrie};
+use crate::budget::Halt;
+use crate::language_model::PrefixId;
+use crate::{ModelError, PrefixTrie};
 
 impl PrefixCache<'_> {
     /// How many of a trace's prefixes, the empty one and the whole included, have answers.

@@ -1,6 +1,10 @@
 //! The prefix cache: the one door to a model, which asks each question once and keeps the budget.
 
+mod file;
 mod follow;
+
+pub(crate) use file::json_line;
+pub use file::{CacheFile, CacheFileError};
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -10,8 +14,10 @@ use pdfa_core::{Distribution, Symbol};
 
 pub use follow::Steps;
 
+use crate::budget::{Budget, Halt, Limit};
+use crate::language_model::PrefixId;
 use crate::language_model::ask;
-use crate::{Budget, Halt, LanguageModel, Limit, ModelError, PrefixId, PrefixTrie};
+use crate::{LanguageModel, ModelError, PrefixTrie};
 
 /// The most prefixes that a model is asked about at once.
 pub const MAX_BATCH: usize = 256;

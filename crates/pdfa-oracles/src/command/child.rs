@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::Budget;
+use crate::budget::Budget;
 
 const MAX_LINE_BYTES: u64 = 1 << 30;
 const POLL: Duration = Duration::from_millis(20);

@@ -12,7 +12,8 @@ pub use child::KillSwitch;
 use child::{Child, Silence};
 use protocol::Greeting;
 
-use crate::{Budget, LanguageModel, ModelError, PrefixTrie, Query};
+use crate::budget::Budget;
+use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// A model in a child process that speaks the [`protocol`]. Its standard error is ours. Dropping
 /// this ends the child, and on Unix all that the child started.

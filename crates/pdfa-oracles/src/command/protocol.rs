@@ -15,7 +15,7 @@ use pdfa_core::{Alphabet, Distribution, Symbol};
 use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::cache_file::json_line;
+use crate::cache::json_line;
 
 /// How far a row may sum from 1 before it is normalised. This leaves room for 32-bit floats.
 const SUM_TOLERANCE: f64 = 1e-3;

@@ -4,7 +4,9 @@ use hashbrown::HashSet;
 use pdfa_core::{Pdfa, StateId, Symbol};
 
 use super::{Counterexample, EdgeId, EquivalenceOracle, Hypothesis, Scope, Verdict};
-use crate::{AutomatonModel, ClassId, Halt, Teacher};
+use crate::AutomatonModel;
+use crate::budget::Halt;
+use crate::equivalence::{ClassId, Teacher};
 
 /// A state of the target, or `None` for a string that has left it.
 type Position = Option<StateId>;

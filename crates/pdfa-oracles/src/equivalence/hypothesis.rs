@@ -2,7 +2,8 @@
 
 use pdfa_core::{StateId, Symbol};
 
-use crate::{ClassId, PrefixId};
+use crate::equivalence::ClassId;
+use crate::language_model::PrefixId;
 
 pdfa_core::define_id! {
     /// An edge of a [`Hypothesis`], numbered as they are added.

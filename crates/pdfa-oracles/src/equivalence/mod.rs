@@ -3,14 +3,16 @@
 mod exact;
 mod hypothesis;
 mod sampled;
+mod teacher;
 
 use pdfa_core::{StateId, Symbol};
 
 pub use exact::ExactEquivalence;
 pub use hypothesis::{EdgeId, Hypothesis, Scope};
 pub use sampled::{InvalidSampling, SampledEquivalence};
+pub use teacher::{ClassId, Teacher};
 
-use crate::{Halt, Teacher};
+use crate::budget::Halt;
 
 /// A string after which the hypothesis and the model are in different classes: a state's access
 /// string, and then a suffix along the hypothesis's edges.

@@ -5,7 +5,10 @@ use pdfa_core::{Outcome, Random, StateId, Symbol, seeded};
 use rand::RngExt;
 
 use super::{Counterexample, EquivalenceOracle, Hypothesis, Scope, Verdict};
-use crate::{Halt, PrefixId, PrefixTrie, Teacher};
+use crate::PrefixTrie;
+use crate::budget::Halt;
+use crate::equivalence::Teacher;
+use crate::language_model::PrefixId;
 
 /// The least ε, which takes some ten million draws a query.
 const MIN_EPSILON: f64 = 1e-6;

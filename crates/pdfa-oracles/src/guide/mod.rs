@@ -14,7 +14,8 @@ pub use product::constrain;
 pub use weighted::WeightedGuide;
 
 use crate::language_model::same_symbols_as;
-use crate::{Allowed, LanguageModel, ModelError, PrefixMap, PrefixTrie, Query};
+use crate::language_model::{Allowed, PrefixMap};
+use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 pdfa_core::define_id! {
     /// A state of a [`Guide`].

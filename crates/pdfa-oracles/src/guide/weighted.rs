@@ -6,7 +6,8 @@ use pdfa_core::{Alphabet, Pdfa};
 
 use super::prune::{endless_states, prune};
 use super::{Guide, GuideRow, GuideState};
-use crate::{ModelError, fingerprint};
+use crate::ModelError;
+use crate::language_model::fingerprint;
 
 /// Multiplies each weight by an automaton's probability for the symbol of the same name. A symbol
 /// that the automaton lacks is ruled out.

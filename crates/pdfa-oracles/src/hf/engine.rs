@@ -15,7 +15,7 @@ use super::store::{Slot, Store};
 use super::transformer::{Activations, Transformer};
 use super::trie::{NodeId, TokenTrie};
 use super::{TokenId, weights};
-use crate::Budget;
+use crate::budget::Budget;
 
 /// The most tokens in one forward pass. More would not be faster, and would take more memory.
 const MAX_BATCH: usize = 192;

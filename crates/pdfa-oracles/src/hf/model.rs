@@ -13,9 +13,9 @@ use super::engine::{Engine, Reading};
 use super::error::{HfError, InFile};
 use super::tokenizer::{self, Tokenizer};
 use super::trie::NodeId;
-use crate::{
-    Allowed, Budget, LanguageModel, ModelError, PrefixMap, PrefixTrie, Query, fingerprint,
-};
+use crate::budget::Budget;
+use crate::language_model::{Allowed, PrefixMap, fingerprint};
+use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// How to load a model.
 #[derive(Clone, Debug)]

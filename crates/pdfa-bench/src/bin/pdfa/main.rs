@@ -1,24 +1,16 @@
 //! The `pdfa` command: a thin shell over the libraries, with a file for each subcommand.
 
-mod anomalies;
-mod answers;
 mod commands;
-mod estimates;
-mod hugging_face;
-mod input;
-mod output;
-mod pipeline;
-mod score_rows;
-mod signals;
-mod source;
-mod terminal;
-mod traces;
-mod values;
+mod options;
+mod report;
+mod system;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use system::terminal;
 
 /// Learn small probabilistic automata from traces or from a language model, and use them.
 #[derive(Parser)]

@@ -5,7 +5,8 @@
 use pdfa_bench::transformers::Architecture;
 use pdfa_core::{Distribution, Symbol, seeded};
 use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
-use pdfa_oracles::{Allowed, LanguageModel, PrefixTrie, Query};
+use pdfa_oracles::language_model::Allowed;
+use pdfa_oracles::{LanguageModel, PrefixTrie, Query};
 use rand::seq::SliceRandom;
 
 use super::{after, assert_close, edit_json, load, tiny, with_symbols};

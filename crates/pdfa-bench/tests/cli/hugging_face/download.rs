@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use pdfa_bench::transformers::Architecture;
-use pdfa_oracles::fingerprint;
 use pdfa_oracles::hf::{HfError, Hub};
+use pdfa_oracles::language_model::fingerprint;
 use serde_json::json;
 
 use super::{edit_json, tiny};

@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::Cli;
-use crate::output::Output;
+use crate::system::output::Output;
 
 /// Print a script that completes commands and options in a shell
 #[derive(clap::Args)]

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use pdfa_core::export::{Listing, MAX_DRAWN_EDGES, Picture};
 
-use crate::output::Output;
-use crate::{Usage, input, terminal};
+use crate::Usage;
+use crate::system::output::Output;
+use crate::system::{input, terminal};
 
 /// Draw a model, or write it for another tool
 #[derive(clap::Args)]

@@ -6,16 +6,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use pdfa_omit_zero::{Algorithm, Config, Extraction, Fidelity, Learner, Statistics, Status};
+use pdfa_oracles::budget::{Budget, Limit};
+use pdfa_oracles::cache::{CacheFile, PrefixCache};
+use pdfa_oracles::equivalence::ExactEquivalence;
 use pdfa_oracles::{
-    AutomatonModel, Budget, CacheFile, EquivalenceOracle, ExactEquivalence, LanguageModel, Limit,
-    PrefixCache, SampledEquivalence, StandardPartition,
+    AutomatonModel, EquivalenceOracle, LanguageModel, SampledEquivalence, StandardPartition,
 };
 
-use crate::output::Output;
-use crate::source::{Source, SourceOptions};
-use crate::terminal::counted;
-use crate::values::{at_least_one, seconds};
-use crate::{Usage, signals, terminal};
+use crate::Usage;
+use crate::options::source::{Source, SourceOptions};
+use crate::options::values::{at_least_one, seconds};
+use crate::system::output::Output;
+use crate::system::{signals, terminal};
+use pdfa_core::internal::counted;
 
 const BUDGETS: &str = "Budgets (each gives a valid model, as does Ctrl-C)";
 const CHECKS: &str = "Checking a source that is not a model file";

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use pdfa_core::Pdfa;
 use pdfa_core::analysis::{Flow, LikelyTrace};
-use pdfa_core::export::grouped;
+use pdfa_core::internal::grouped;
 use serde::Serialize;
 
-use crate::answers::{Figure, Names, Texts, both, top_parser};
-use crate::output::Output;
-use crate::{input, terminal};
+use crate::report::answers::{Figure, Names, Texts, both, top_parser};
+use crate::system::output::Output;
+use crate::system::{input, terminal};
 
 /// The lengths go on until they have this share of the traces that end.
 const COVERED: f64 = 0.999;

@@ -1,29 +1,36 @@
 //! The subcommands.
 
+mod audit;
 mod compare;
 mod completions;
 mod export;
 mod extract;
 mod info;
 mod learn;
-mod learn_published;
+mod map;
+mod outliers;
 mod predict;
 mod probability;
 mod sample;
 mod score;
+mod traces;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Map(Box<map::Args>),
+    Outliers(Box<outliers::Args>),
+    Audit(Box<audit::Args>),
     Learn(Box<learn::Args>),
     Extract(Box<extract::Args>),
-    Score(score::Args),
-    Predict(predict::Args),
-    Sample(sample::Args),
-    Info(info::Args),
-    Probability(probability::Args),
-    Compare(compare::Args),
-    Export(export::Args),
-    Completions(completions::Args),
+    Score(Box<score::Args>),
+    Predict(Box<predict::Args>),
+    Sample(Box<sample::Args>),
+    Info(Box<info::Args>),
+    Probability(Box<probability::Args>),
+    Compare(Box<compare::Args>),
+    Export(Box<export::Args>),
+    Traces(Box<traces::Args>),
+    Completions(Box<completions::Args>),
 }
 
 impl Command {
@@ -31,6 +38,10 @@ impl Command {
         match self {
             Self::Learn(args) => args.run(),
             Self::Extract(args) => args.run(),
+            Self::Traces(args) => args.run(),
+            Self::Outliers(args) => args.run(),
+            Self::Map(args) => args.run(),
+            Self::Audit(args) => args.run(),
             Self::Score(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Sample(args) => args.run(),

@@ -8,12 +8,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use pdfa_core::traces::Trace;
 use pdfa_core::{Alphabet, Distribution, Pdfa};
-use pdfa_oracles::{LanguageModel, PrefixCache};
+use pdfa_oracles::LanguageModel;
+use pdfa_oracles::cache::PrefixCache;
 
-use crate::output::Output;
-use crate::source::{Source, SourceOptions};
-use crate::traces::{TraceFile, TraceOptions};
-use crate::values::at_least_one;
+use crate::options::source::{Source, SourceOptions};
+use crate::options::traces::{TraceFile, TraceOptions};
+use crate::options::values::at_least_one;
+use crate::system::output::Output;
 
 const IMPOSSIBLE: &str = "{\"stop\":0.0,\"next\":{},\"impossible\":true}\n";
 /// About how many probabilities are held as finished lines at a time.

@@ -8,9 +8,10 @@ use pdfa_core::analysis::Conditional;
 use pdfa_core::{Pattern, Pdfa};
 use serde::Serialize;
 
-use crate::answers::{Texts, top_parser};
-use crate::output::Output;
-use crate::{Usage, input, terminal};
+use crate::Usage;
+use crate::report::answers::{Texts, top_parser};
+use crate::system::output::Output;
+use crate::system::{input, terminal};
 
 /// Work out the exact probability that a trace matches a pattern
 #[derive(clap::Args)]

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use pdfa_core::traces::{Format, LinesWriter};
 use pdfa_core::{Pdfa, Sampler, Symbol, seeded};
-use pdfa_oracles::{LanguageModel, generate};
+use pdfa_oracles::LanguageModel;
+use pdfa_oracles::using::generate;
 
-use crate::output::Output;
-use crate::source::{Source, SourceOptions};
-use crate::{Usage, terminal};
+use crate::Usage;
+use crate::options::source::{Source, SourceOptions};
+use crate::system::output::Output;
+use crate::system::terminal;
 
 const AUTOMATON_MAX_LENGTH: usize = 100_000_000;
 const MODEL_MAX_LENGTH: usize = 1_000;

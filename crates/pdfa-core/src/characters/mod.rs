@@ -1,0 +1,1 @@
+//! A model over tokens as one over characters.

@@ -1,0 +1,1 @@
+//! A log replayed on a small automaton.

@@ -1,0 +1,1 @@
+//! The best automaton with few states.

@@ -1,0 +1,1 @@
+//! What a constrained model says, with bounds.

@@ -1,0 +1,208 @@
+//! Anything that gives next-symbol probabilities.
+
+mod automaton;
+mod prefix;
+
+use std::error::Error;
+
+use pdfa_core::{Alphabet, Distribution, Outcome, PatternError, Symbol};
+
+use crate::Guide;
+pub use automaton::AutomatonModel;
+pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
+
+/// The outcomes that a guide leaves open after a prefix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allowed<'a> {
+    /// Whether stopping is among them.
+    pub stop: bool,
+    /// The symbols among them, in alphabet order.
+    pub symbols: &'a [Symbol],
+}
+
+impl Allowed<'_> {
+    /// Whether an outcome is open.
+    pub fn contains(&self, outcome: Outcome) -> bool {
+        match outcome {
+            Outcome::Stop => self.stop,
+            Outcome::Symbol(symbol) => self.symbols.binary_search(&symbol).is_ok(),
+        }
+    }
+}
+
+/// The question "what comes after this prefix?".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Query<'a> {
+    /// The prefix.
+    pub prefix: PrefixId,
+    /// If given, only the ratios between these outcomes matter to the caller, so the model may
+    /// leave the others out and normalise what remains. It need not.
+    pub allowed: Option<Allowed<'a>>,
+}
+
+impl From<PrefixId> for Query<'_> {
+    fn from(prefix: PrefixId) -> Self {
+        Self { prefix, allowed: None }
+    }
+}
+
+/// Why a language model gave no answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelError {
+    /// The model itself failed.
+    #[error(transparent)]
+    Failed(Box<dyn Error + Send + Sync>),
+    /// The model was told to stop before it had answered.
+    #[error("interrupted while waiting for the model")]
+    Interrupted,
+    /// A prefix has a positive probability, but nothing can follow it.
+    #[error("dead end: after {prefix}, the model gives probability 0 to all that is allowed")]
+    DeadEnd {
+        /// The prefix, as [`Alphabet::describe`] shows it.
+        prefix: String,
+    },
+    /// A guide rules out every trace.
+    #[error("{0}")]
+    NothingAllowed(String),
+    /// A guide's pattern cannot be used.
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
+
+impl ModelError {
+    /// Wraps a model's own error, or a message.
+    pub fn failed(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self::Failed(error.into())
+    }
+
+    pub(crate) fn dead_end(alphabet: &Alphabet, prefix: &[Symbol]) -> Self {
+        Self::DeadEnd { prefix: alphabet.describe(prefix) }
+    }
+}
+
+/// Maps a prefix to a distribution over the next symbol and stopping.
+pub trait LanguageModel {
+    /// The symbols.
+    fn alphabet(&self) -> &Alphabet;
+
+    /// What stands between symbols when a trace is read as text.
+    fn separator(&self) -> &str {
+        " "
+    }
+
+    /// A text that changes whenever the answers would. A cache file is refused if it differs.
+    fn identity(&self) -> String;
+
+    /// Answers a batch of queries, in order. `None` means that nothing can follow the prefix.
+    ///
+    /// A prefix's ancestors need not have been asked about, and may be in the same batch. To keep
+    /// something for each prefix between calls, use a [`PrefixMap`](crate::language_model::PrefixMap).
+    fn evaluate(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+    ) -> Result<Vec<Option<Distribution>>, ModelError>;
+
+    /// For each prefix, a small number that it shares with others only if their answers are the
+    /// same, from a model that can tell cheaply. A [`PrefixCache`](crate::cache::PrefixCache) then takes
+    /// that answer from its own store, which spares copying a large one. It still counts as a query.
+    fn answer_keys(&mut self, _prefixes: &PrefixTrie, batch: &[PrefixId]) -> Vec<Option<usize>> {
+        vec![None; batch.len()]
+    }
+
+    /// The guide that the model keeps to, if it has one. A wrapper passes this on.
+    fn guide(&mut self) -> Option<&mut dyn Guide> {
+        None
+    }
+
+    /// The distribution after one prefix.
+    fn after(&mut self, prefix: &[Symbol]) -> Result<Option<Distribution>, ModelError> {
+        let mut prefixes = PrefixTrie::default();
+        let query = prefixes.insert(prefix).into();
+        Ok(self.evaluate(&prefixes, &[query])?.pop().flatten())
+    }
+}
+
+/// The items of [`LanguageModel`] that a wrapper takes unchanged from the model at `self.$inner`.
+macro_rules! same_symbols_as {
+    ($inner:tt) => {
+        fn alphabet(&self) -> &pdfa_core::Alphabet {
+            self.$inner.alphabet()
+        }
+
+        fn separator(&self) -> &str {
+            self.$inner.separator()
+        }
+    };
+}
+pub(crate) use same_symbols_as;
+
+macro_rules! forward_through {
+    ($pointer:ty) => {
+        impl<M: LanguageModel + ?Sized> LanguageModel for $pointer {
+            fn alphabet(&self) -> &Alphabet {
+                (**self).alphabet()
+            }
+
+            fn separator(&self) -> &str {
+                (**self).separator()
+            }
+
+            fn identity(&self) -> String {
+                (**self).identity()
+            }
+
+            fn evaluate(
+                &mut self,
+                prefixes: &PrefixTrie,
+                queries: &[Query<'_>],
+            ) -> Result<Vec<Option<Distribution>>, ModelError> {
+                (**self).evaluate(prefixes, queries)
+            }
+
+            fn answer_keys(
+                &mut self,
+                prefixes: &PrefixTrie,
+                batch: &[PrefixId],
+            ) -> Vec<Option<usize>> {
+                (**self).answer_keys(prefixes, batch)
+            }
+
+            fn guide(&mut self) -> Option<&mut dyn Guide> {
+                (**self).guide()
+            }
+        }
+    };
+}
+forward_through!(&mut M);
+forward_through!(Box<M>);
+
+/// Asks about whole prefixes, and checks that each got an answer over the model's own symbols.
+pub(crate) fn ask(
+    model: &mut dyn LanguageModel,
+    trie: &PrefixTrie,
+    prefixes: &[PrefixId],
+) -> Result<Vec<Option<Distribution>>, ModelError> {
+    let queries: Vec<Query<'_>> = prefixes.iter().map(|&prefix| prefix.into()).collect();
+    let answers = model.evaluate(trie, &queries)?;
+    let symbols = model.alphabet().len();
+    let mut last_symbols = answers.iter().flatten().filter_map(|answer| answer.next().last());
+    if answers.len() != queries.len() {
+        let (got, asked) = (answers.len(), queries.len());
+        Err(ModelError::failed(format!("the model gave {got} answers to {asked} queries")))
+    } else if let Some((symbol, _)) = last_symbols.find(|last| last.0.index() >= symbols) {
+        Err(ModelError::failed(format!(
+            "the model answered with symbol {symbol}, but has only {symbols}"
+        )))
+    } else {
+        Ok(answers)
+    }
+}
+
+/// A short digest that is the same in every release, for [`LanguageModel::identity`]. It is
+/// 64-bit FNV-1a, which tells accidents apart but not forgeries.
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
+    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix))
+}
