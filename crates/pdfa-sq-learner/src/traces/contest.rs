@@ -11,7 +11,7 @@ use super::judge::{Bar, DEPTHS};
 use super::lengths::{loses_to_positions, misjudges_lengths};
 use super::training::{Shape, Trained, Training};
 
-const USUAL: Bar = Bar {
+pub(super) const USUAL: Bar = Bar {
     margin: 6.0,
     // Each decision looks at every state of the skeleton, so their number is bounded.
     max_states: 20_000,
@@ -134,7 +134,7 @@ impl Contest<'_> {
         if let Some(held_out) = self.held_out {
             let sample = self.training.corpus.sample();
             let unseen = worst_steps(&trained.model, held_out);
-            let corpus = Corpus::whole(sample);
+            let corpus = held_out.whole();
             // A model that has seen the held-out traces should do no worse on them.
             let is_sound = |model: &Pdfa| !HeldOut::measure(model, held_out).is_worse_than(score);
             trained = Training { corpus, ..self.training }.retrain(trained, max_states, is_sound);

@@ -26,20 +26,28 @@ enum Part {
 #[derive(Clone, Copy)]
 pub(super) struct Corpus<'a> {
     sample: &'a Sample,
+    /// For each distinct trace, the draws that it stands for. Those with none are left out.
+    draws: &'a [u64],
     part: Part,
     fold: u64,
 }
 
 impl<'a> Corpus<'a> {
-    pub fn whole(sample: &'a Sample) -> Self {
-        Self { sample, part: Part::Whole, fold: 0 }
+    pub fn new(sample: &'a Sample, draws: &'a [u64]) -> Self {
+        Self { sample, draws, part: Part::Whole, fold: 0 }
+    }
+
+    /// Both sides of the split together.
+    pub fn whole(self) -> Self {
+        Self { part: Part::Whole, ..self }
     }
 
     /// Nine tenths and the other tenth: every tenth trace in the sample's own order, repeats
     /// included. A sample of under ten traces has no split.
     pub fn split(self, seed: u64) -> Option<(Self, Self)> {
         let part = |part| Self { part, fold: seed % FOLDS, ..self };
-        (self.sample.trace_count() >= FOLDS).then(|| (part(Part::Training), part(Part::HeldOut)))
+        (self.draws.iter().sum::<u64>() >= FOLDS)
+            .then(|| (part(Part::Training), part(Part::HeldOut)))
     }
 
     pub fn sample(self) -> &'a Sample {
@@ -53,12 +61,14 @@ impl<'a> Corpus<'a> {
 
     /// The number of positions in the whole sample.
     pub fn positions(self) -> usize {
-        self.sample.iter().map(|(trace, _)| trace.len() + 1).sum()
+        self.whole().traces().map(|trace| trace.symbols.len() + 1).sum()
     }
 
     pub fn traces(self) -> impl Iterator<Item = Trace<'a>> {
         let (mut position, mut before) = (0, self.fold);
-        self.sample.iter().filter_map(move |(symbols, count)| {
+        let drawn = self.draws.iter().enumerate().filter(|(_, count)| **count > 0);
+        drawn.filter_map(move |(index, &count)| {
+            let symbols = self.sample.trace(index);
             let (start, held_out) = (position, (before + count) / FOLDS - before / FOLDS);
             position += symbols.len() + 1;
             before += count;

@@ -60,7 +60,7 @@ impl Futures {
 
     fn from_tree(corpus: Corpus<'_>, tree: Tree) -> Self {
         let mut at = Vec::with_capacity(corpus.positions());
-        for (trace, _) in corpus.sample().iter() {
+        for trace in corpus.whole().traces().map(|trace| trace.symbols) {
             at.extend((0..=trace.len()).map(|step| tree.leaf(&trace[step..])));
         }
         Self { nodes: tree.nodes, at }

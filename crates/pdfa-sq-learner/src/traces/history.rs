@@ -64,6 +64,12 @@ impl History {
         (tree, Self { smoothing, outlook, min_weights })
     }
 
+    /// Deepens a tree over other traces of the same source, with no new search.
+    pub fn repeat(&self, mut deepener: Deepener<'_>) -> Contexts {
+        let _ = self.min_weights[SKELETON + 1..].iter().all(|&weight| deepener.deepen(weight));
+        deepener.into_tree()
+    }
+
     /// Deepens a tree over more traces. Below a merged skeleton, which has changed since, the
     /// settings are fitted again, and the deepest level must prove itself again.
     pub fn find_again(mut self, mut deepener: Deepener<'_>, room: usize) -> (Contexts, Self) {

@@ -17,6 +17,7 @@ mod adjacent;
 mod assemble;
 mod contest;
 mod contexts;
+mod copies;
 mod corpus;
 mod counts;
 mod estimate;
@@ -26,6 +27,7 @@ mod history;
 mod judge;
 mod lengths;
 mod pairs;
+mod quick;
 mod review;
 mod rising;
 mod rule;
@@ -38,9 +40,11 @@ use std::num::NonZeroUsize;
 use pdfa_core::{Pdfa, Sample};
 
 use contest::Contest;
+pub use copies::independent_draws;
 use corpus::Corpus;
 use futures::Futures;
 pub use held_out::HeldOut;
+pub(crate) use quick::QuickFit;
 use training::Training;
 
 /// What kind of model is wanted. The default suits most uses.
@@ -115,7 +119,8 @@ pub fn learn_with_progress(
         return Err(NoTraces);
     }
     progress(Stage::Trial);
-    let whole = Corpus::whole(sample);
+    let draws = independent_draws(sample);
+    let whole = Corpus::new(sample, &draws);
     let (corpus, held_out) =
         whole.split(config.seed).map_or((whole, None), |(most, rest)| (most, Some(rest)));
     let futures = &Futures::new(corpus);

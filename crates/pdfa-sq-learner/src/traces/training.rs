@@ -19,7 +19,7 @@ const MAX_REVIEWS: usize = 6;
 /// When the source is no automaton, the far future says less about the state.
 const APPROXIMATE_STRENGTHS: [f64; DEPTHS] = [6.0, 12.0, 30.0];
 /// The nats that a context must expect to gain, to become a state.
-const MIN_BENEFIT: f64 = 0.02;
+pub(super) const MIN_BENEFIT: f64 = 0.02;
 /// The same under [`Shape::Classes`], where long chains of slight gains add up.
 const MIN_CHAINED_BENEFIT: f64 = 0.005;
 /// A small model's back-offs are spelled out, which saves a state, up to this many edges.
