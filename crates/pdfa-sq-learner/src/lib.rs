@@ -35,6 +35,7 @@
 pub mod anomaly;
 pub mod map;
 pub mod merging;
+pub mod outliers;
 pub mod published;
 pub mod traces;
 

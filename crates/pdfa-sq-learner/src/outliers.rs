@@ -1,0 +1,1 @@
+//! The unusual traces of a log.
