@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use crate::traces::SavedReading;
 use crate::{Alphabet, Symbol};
 
 /// Counts stay exact in an `f64` up to here.
@@ -35,11 +36,20 @@ pub struct Sample {
     /// Trace i is `symbols[starts[i]..starts[i + 1]]`.
     starts: Vec<u32>,
     counts: Vec<u64>,
+    separator: String,
+    reading: Option<SavedReading>,
 }
 
 impl Sample {
     fn empty(alphabet: Alphabet) -> Self {
-        Self { alphabet, symbols: Vec::new(), starts: vec![0], counts: Vec::new() }
+        Self {
+            alphabet,
+            symbols: Vec::new(),
+            starts: vec![0],
+            counts: Vec::new(),
+            separator: " ".to_owned(),
+            reading: None,
+        }
     }
 
     /// The sample of these traces, each given as the names of its symbols.
@@ -71,6 +81,39 @@ impl Sample {
     /// The symbols, seen or only declared.
     pub fn alphabet(&self) -> &Alphabet {
         &self.alphabet
+    }
+
+    /// What stands between symbols when a trace is read as text: nothing if they are characters.
+    pub fn separator(&self) -> &str {
+        &self.separator
+    }
+
+    /// The same sample with another [`separator`](Self::separator).
+    pub fn with_separator(self, separator: impl Into<String>) -> Self {
+        Self { separator: separator.into(), ..self }
+    }
+
+    /// How its files were read, if new files cannot be read without that.
+    pub fn reading(&self) -> Option<&SavedReading> {
+        self.reading.as_ref()
+    }
+
+    pub(crate) fn with_reading(self, reading: Option<SavedReading>) -> Self {
+        Self { reading, ..self }
+    }
+
+    /// The index of a trace among the distinct ones.
+    pub fn position(&self, trace: &[Symbol]) -> Option<usize> {
+        let (mut low, mut high) = (0, self.distinct_count());
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.trace(middle).cmp(trace) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return Some(middle),
+                Ordering::Greater => high = middle,
+            }
+        }
+        None
     }
 
     /// The number of distinct traces.

@@ -5,6 +5,8 @@ use std::{fmt, io};
 /// Why a trace file cannot be read, and where.
 #[derive(Debug)]
 pub struct TraceError {
+    /// The file at fault, if it has a name.
+    pub file: Option<String>,
     /// The line at fault, from 1, unless it is the file as a whole.
     pub line: Option<u64>,
     /// The cause.
@@ -39,13 +41,13 @@ pub enum Fault {
 
 impl Fault {
     pub(super) fn at(self, line: u64) -> TraceError {
-        TraceError { line: Some(line), fault: self }
+        TraceError { file: None, line: Some(line), fault: self }
     }
 }
 
 impl From<Fault> for TraceError {
     fn from(fault: Fault) -> Self {
-        Self { line: None, fault }
+        Self { file: None, line: None, fault }
     }
 }
 
@@ -57,6 +59,9 @@ impl From<io::Error> for TraceError {
 
 impl fmt::Display for TraceError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(formatter, "{file}: ")?;
+        }
         match self.line {
             Some(line) => write!(formatter, "line {line}: {}", self.fault),
             None => self.fault.fmt(formatter),

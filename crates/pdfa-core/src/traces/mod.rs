@@ -34,11 +34,15 @@ mod saved;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trace;
+mod whole;
 mod words;
 mod writer;
 
 pub use error::{Fault, TraceError};
 pub use options::{BlankLines, DateOrder, Format, Order, ReadOptions};
-pub use reader::{Report, Trace, TraceReader, read_sample};
-pub use saved::SavedReading;
+pub use reader::{Report, TraceReader};
+pub use saved::{ModelSymbols, SavedReading};
+pub use trace::{Place, Trace, UnknownSymbol};
+pub use whole::{Log, read_sample};
 pub use writer::LinesWriter;

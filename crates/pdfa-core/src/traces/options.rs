@@ -155,6 +155,10 @@ pub struct ReadOptions {
     pub date_order: Option<DateOrder>,
     /// A `strftime` pattern for times in an unusual spelling, or `number` for plain numbers.
     pub time_format: Option<String>,
+    /// Whether an event's symbol follows the log's declared classifier and has its lifecycle transition.
+    pub lifecycle: bool,
+    /// Ends a session that has been silent for so long.
+    pub idle: Option<std::time::Duration>,
 }
 
 impl ReadOptions {

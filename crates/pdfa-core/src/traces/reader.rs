@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
 
 use super::counted::Counted;
 use super::id_lines::IdLines;
@@ -11,33 +12,9 @@ use super::lines::{Lines, Splitter};
 use super::logs::open as open_log;
 use super::recognize::Head;
 use super::text::TextLines;
-use super::{Fault, Format, ReadOptions, TraceError};
+use super::{Fault, Format, ModelSymbols, ReadOptions, SavedReading, Trace, TraceError};
+use crate::Alphabet;
 use crate::escape::EMPTY;
-use crate::{Alphabet, Sample, SampleBuilder, Symbol};
-
-/// A trace as a file gives it. [`TraceReader::read`] reuses its buffers.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Trace {
-    /// Its symbols, from the reader's alphabet.
-    pub symbols: Vec<Symbol>,
-    /// Its case id, or nothing if the file gives it none.
-    pub id: String,
-    /// Its place among the file's traces, from 1.
-    pub number: u64,
-    /// How many traces it stands for: 1, unless JSON lines say otherwise.
-    pub count: u64,
-    /// Its Abbadingo label.
-    pub label: Option<i64>,
-    /// The line on which it starts, from 1.
-    pub line: u64,
-}
-
-impl Trace {
-    /// Whether to learn from it: it is not labelled as negative (0) or unknown (-1).
-    pub fn is_positive(&self) -> bool {
-        !matches!(self.label, Some(0 | -1))
-    }
-}
 
 /// What a file turned out to be, and what was left out of it. It displays as a phrase for a
 /// summary, such as `abbadingo; left out: 3 labelled 0 or -1`.
@@ -56,6 +33,16 @@ pub struct Report {
     pub blank_lines: u64,
     /// The blank lines at the ends of the file, if those between traces stand for empty traces.
     pub blank_ends: u64,
+    /// The files' names, as messages give them.
+    pub files: Vec<String>,
+    /// Whether the events' times are in seconds, and not plain numbers.
+    pub has_dates: bool,
+}
+
+impl Report {
+    pub(super) fn blame(&self, error: TraceError, file: usize) -> TraceError {
+        TraceError { file: self.files.get(file).cloned(), ..error }
+    }
 }
 
 impl fmt::Display for Report {
@@ -107,6 +94,64 @@ pub struct TraceReader<'a> {
     source: Box<dyn Source + 'a>,
     alphabet: Alphabet,
     report: Report,
+    paths: Vec<PathBuf>,
+    options: ReadOptions,
+    file: usize,
+    earlier_rows: u64,
+    failure: Option<TraceError>,
+}
+
+impl TraceReader<'static> {
+    /// Opens some files, of which `-` is standard input.
+    pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
+        let model = ModelSymbols { alphabet: &Alphabet::default(), separator: " ", reading: None };
+        Self::open_for(paths, options, model)
+    }
+
+    /// Opens some files to read them in a model's symbols.
+    pub fn open_for<'m>(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        model: impl Into<ModelSymbols<'m>>,
+    ) -> Result<Self, TraceError> {
+        let model = model.into();
+        let options =
+            ReadOptions { empty_separator: model.separator.is_empty(), ..options.clone() };
+        let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        Self::open_nth(paths, 0, options, model.alphabet.clone())
+    }
+
+    fn open_nth(
+        paths: Vec<PathBuf>,
+        file: usize,
+        options: ReadOptions,
+        alphabet: Alphabet,
+    ) -> Result<Self, TraceError> {
+        let name = |path: &PathBuf| {
+            if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+        };
+        let path = paths.get(file).ok_or(Fault::Empty)?;
+        let open = || {
+            let mut bytes: Box<dyn Read> = if path == "-" {
+                Box::new(std::io::stdin())
+            } else {
+                Box::new(std::fs::File::open(path)?)
+            };
+            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+                bytes = Box::new(flate2::read::MultiGzDecoder::new(bytes));
+            }
+            let text =
+                encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes);
+            Self::new(
+                text,
+                &ReadOptions { extension: Format::from_path(path), ..options.clone() },
+                alphabet,
+            )
+        };
+        let mut reader = open().map_err(|error| TraceError { file: Some(name(path)), ..error })?;
+        reader.report.files = paths.iter().map(name).collect();
+        Ok(Self { paths, file, options, ..reader })
+    }
 }
 
 impl<'a> TraceReader<'a> {
@@ -133,6 +178,8 @@ impl<'a> TraceReader<'a> {
             negative: 0,
             blank_lines: 0,
             blank_ends: 0,
+            files: Vec::new(),
+            has_dates: false,
         };
         let source: Box<dyn Source> = match format {
             Format::Lines => Box::new(Lines::new(input, Splitter::words(), options.blank_lines)),
@@ -144,18 +191,79 @@ impl<'a> TraceReader<'a> {
                 open_log(input, &leading.rows, options, &mut report)?
             }
         };
-        Ok(Self { source, alphabet, report })
+        Ok(Self {
+            source,
+            alphabet,
+            report,
+            paths: Vec::new(),
+            options: options.clone(),
+            file: 0,
+            earlier_rows: 0,
+            failure: None,
+        })
     }
 
     /// Reads the next trace into `trace`. Returns false at the end; a file with no traces is an error.
     #[inline]
     pub fn read(&mut self, trace: &mut Trace) -> Result<bool, TraceError> {
-        trace.symbols.clear();
-        trace.id.clear();
-        (trace.number, trace.count, trace.label) = (self.report.rows + 1, 1, None);
-        let found = self.source.read(&mut self.alphabet, trace, &mut self.report)?;
+        trace.clear();
+        (trace.number, trace.file) = (self.earlier_rows + self.report.rows + 1, self.file);
+        let found = self.source.read(&mut self.alphabet, trace, &mut self.report);
+        let found = found.map_err(|error| self.report.blame(error, self.file))?;
         self.report.rows += u64::from(found);
-        if self.report.rows == 0 { Err(Fault::Empty.into()) } else { Ok(found) }
+        trace
+            .places
+            .iter_mut()
+            .for_each(|place| *place = super::Place::new(self.file, place.line()));
+        if self.report.rows == 0 {
+            return Err(self.report.blame(Fault::Empty.into(), self.file));
+        }
+        if !found && self.file + 1 < self.paths.len() {
+            let next = TraceReader::open_nth(
+                self.paths.clone(),
+                self.file + 1,
+                self.options.clone(),
+                self.alphabet.clone(),
+            )?;
+            *self = TraceReader { earlier_rows: trace.number - 1, ..next };
+            return self.read(trace);
+        }
+        Ok(found)
+    }
+
+    /// Replaces `batch` with up to `most` traces, and uses its buffers again. It waits for the first
+    /// trace only. Returns false at the end. An error after some traces comes with the next call.
+    pub fn read_batch(&mut self, batch: &mut Vec<Trace>, most: usize) -> Result<bool, TraceError> {
+        const MOST_SYMBOLS: usize = 1 << 20;
+        let (mut filled, mut symbols) = (0, 0);
+        while self.failure.is_none()
+            && filled < most
+            && symbols < MOST_SYMBOLS
+            && (filled == 0 || self.is_ready())
+        {
+            if filled == batch.len() {
+                batch.push(Trace::default());
+            }
+            match self.read(&mut batch[filled]) {
+                Ok(true) => (symbols, filled) = (symbols + batch[filled].symbols.len(), filled + 1),
+                Ok(false) => break,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        batch.truncate(filled);
+        self.failure.take_if(|_| filled == 0).map_or(Ok(filled > 0), Err)
+    }
+
+    /// Whether [`Self::read`] can return without waiting for more input.
+    pub fn is_ready(&mut self) -> bool {
+        true
+    }
+
+    pub(super) fn finish(mut self) -> Result<(Alphabet, Report, Option<SavedReading>), TraceError> {
+        self.source
+            .declare_symbols(&mut self.alphabet)
+            .map_err(|error| self.report.blame(error, self.file))?;
+        Ok((self.alphabet, self.report, None))
     }
 
     /// The alphabet that was given, and then the other names met so far.
@@ -190,33 +298,4 @@ fn open_log(
 ) -> Result<Box<dyn Source>, TraceError> {
     let problem = format!("reading {} needs pdfa-core's event-logs feature", report.format);
     Err(Fault::Malformed(problem).into())
-}
-
-/// The traces to learn from in a file. There is at least one.
-pub fn read_sample(
-    input: impl Read,
-    options: &ReadOptions,
-) -> Result<(Sample, Report), TraceError> {
-    let mut reader = TraceReader::new(input, options, Alphabet::default())?;
-    let (mut builder, mut trace) = (SampleBuilder::default(), Trace::default());
-    let mut any_kept = false;
-    while reader.read(&mut trace)? {
-        if trace.is_positive() {
-            any_kept |= trace.count > 0;
-            builder
-                .add(&trace.symbols, trace.count)
-                .map_err(|limit| Fault::TooLarge(limit.to_string()).at(trace.line))?;
-        } else {
-            reader.report.negative += 1;
-        }
-    }
-    let TraceReader { source, mut alphabet, report } = reader;
-    if !any_kept {
-        let reason = if report.negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
-        let problem = format!("there is nothing to learn from: every trace {reason}");
-        return Err(Fault::Malformed(problem).into());
-    }
-    source.declare_symbols(&mut alphabet)?;
-    drop(source);
-    Ok((builder.build(&alphabet), report))
 }

@@ -1,7 +1,7 @@
 //! Events in any order, gathered into their cases.
 
 use super::dates::Stamp;
-use crate::traces::{DateOrder, Fault, Trace};
+use crate::traces::{DateOrder, Fault, Place, Trace};
 use crate::{Alphabet, Symbol};
 
 const MAX_EVENTS: usize = 4_000_000_000;
@@ -12,6 +12,7 @@ pub(super) struct Events {
     /// The cases' ids, in the order in which they first come, and the lines where they do.
     ids: Alphabet,
     lines: Vec<u64>,
+    places: Vec<Place>,
     cases: Vec<Symbol>,
     symbols: Vec<Symbol>,
     /// One for each event, or none at all.
@@ -31,6 +32,7 @@ impl Events {
             self.lines.push(line);
         }
         self.cases.push(case);
+        self.places.push(Place::new(0, line));
         self.symbols.push(symbol);
         Ok(())
     }
@@ -94,5 +96,14 @@ impl Cases {
         self.symbols(case, order, &mut trace.symbols);
         trace.id.push_str(self.events.ids.name(Symbol::new(case)));
         trace.line = self.events.lines[case];
+        let mut members =
+            self.members[self.starts[case] as usize..self.starts[case + 1] as usize].to_vec();
+        if let Some(order) = order {
+            members.sort_by_key(|&event| self.events.stamps[event as usize].key(order));
+            trace.times.extend(
+                members.iter().map(|&event| self.events.stamps[event as usize].seconds(order)),
+            );
+        }
+        trace.places.extend(members.iter().map(|&event| self.events.places[event as usize]));
     }
 }

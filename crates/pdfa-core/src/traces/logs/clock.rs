@@ -8,7 +8,7 @@ use crate::traces::{DateOrder, Fault, ReadOptions};
 pub(super) struct Clock {
     pattern: Option<String>,
     /// The first time's kind and line.
-    first: Option<(Kind, u64)>,
+    pub first: Option<(Kind, u64)>,
     /// The orders in which every date so far is valid. There is at least one.
     pub orders: Vec<DateOrder>,
     /// The line and text of the first date that differs between those orders.

@@ -33,6 +33,11 @@ pub(super) struct Stamp {
 }
 
 impl Stamp {
+    pub fn seconds(self, order: DateOrder) -> f64 {
+        let (seconds, nanoseconds) = self.key(order);
+        seconds as f64 + f64::from(nanoseconds) / 1e9
+    }
+
     /// What it sorts by. An open date must be valid in this order.
     #[inline]
     pub fn key(self, order: DateOrder) -> (i64, u32) {

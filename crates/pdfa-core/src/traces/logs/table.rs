@@ -198,6 +198,7 @@ impl<R: Read> Source for Table<R> {
                 self.cases.insert((cases, order))
             }
         };
+        report.has_dates = self.clock.first.is_some_and(|first| first.0 != Kind::Number);
         let case = report.rows as usize;
         if case < cases.len() {
             cases.fill(case, *order, trace);

@@ -113,6 +113,12 @@ impl<R: Read> Xes<R> {
                 _ => continue,
             };
             if let Some(tag) = tag {
+                if let Some(Element::Event(_)) = self.open.last()
+                    && let Some((stamp, _)) =
+                        value(&tag, "time:timestamp")?.and_then(|time| super::dates::parse(&time))
+                {
+                    trace.times.push(stamp.seconds(crate::traces::DateOrder::DayMonthYear));
+                }
                 let element = match (self.open.last_mut(), tag.local_name().into_inner()) {
                     (Some(Element::Event(named @ false)), _) => {
                         if let Some(name) = value(&tag, &self.symbol_key)? {
@@ -132,7 +138,10 @@ impl<R: Read> Xes<R> {
                     (Some(Element::Log), "event") => {
                         return malformed("the event is in no <trace>");
                     }
-                    (Some(Element::Trace), "event") => Element::Event(false),
+                    (Some(Element::Trace), "event") => {
+                        trace.places.push(crate::traces::Place::new(0, self.xml.get_mut().line()));
+                        Element::Event(false)
+                    }
                     (Some(Element::Trace), _) => {
                         if let Some(id) = value(&tag, self.case_key.as_deref().unwrap_or(NAME))? {
                             trace.id.replace_range(.., &id);
@@ -157,7 +166,12 @@ impl<R: Read> Xes<R> {
                 (Some(Element::Trace), Some(key)) if trace.id.is_empty() => {
                     return malformed(&format!("the trace has no {} for --case", quote(key)));
                 }
-                (Some(Element::Trace), _) => return Ok(true),
+                (Some(Element::Trace), _) => {
+                    if trace.times.len() != trace.symbols.len() {
+                        trace.times.clear();
+                    }
+                    return Ok(true);
+                }
                 _ => {}
             }
         }
@@ -189,8 +203,9 @@ impl<R: Read> Source for Xes<R> {
         &mut self,
         alphabet: &mut Alphabet,
         trace: &mut Trace,
-        _: &mut Report,
+        report: &mut Report,
     ) -> Result<bool, TraceError> {
+        report.has_dates = true;
         self.next_trace(alphabet, trace).map_err(|fault| fault.at(self.xml.get_mut().line()))
     }
 }

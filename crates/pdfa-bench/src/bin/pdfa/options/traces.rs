@@ -1,19 +1,20 @@
 //! The options of every command that reads a trace file.
 
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pdfa_core::traces::{
-    BlankLines, DateOrder, Format, Order, ReadOptions, Report, Trace, TraceReader, read_sample,
+    BlankLines, DateOrder, Format, Log, ModelSymbols, Order, ReadOptions, Report, Trace,
+    TraceReader,
 };
 use pdfa_core::{Alphabet, Sample};
 
 use crate::options::source::Source;
-use crate::system::{input, terminal};
+use crate::system::terminal;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading traces")]
 pub struct TraceOptions {
     /// The traces' format [default: by the first rows and the extension, else lines]
@@ -38,6 +39,8 @@ pub struct TraceOptions {
     /// A strftime pattern for times in an unusual spelling, such as '%Y-%j %H%M', or "number"
     #[arg(long, value_name = "PATTERN", conflicts_with = "date_order")]
     time_format: Option<String>,
+    #[arg(skip)]
+    lifecycle: bool,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -59,30 +62,69 @@ fn date_order_parser() -> impl TypedValueParser<Value = DateOrder> {
     })
 }
 
+/// Parses a length of time, such as `30s` or `5m`.
+#[allow(dead_code)]
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let unit = match unit {
+        "ms" => 0.001,
+        "" | "s" => 1.0,
+        "m" => 60.0,
+        "h" => 3600.0,
+        _ => 0.0,
+    };
+    let length = Duration::try_from_secs_f64(number.parse().unwrap_or(0.0) * unit).ok();
+    length.filter(|length| !length.is_zero()).ok_or("expected a length of time, such as 30s or 5m")
+}
+
+#[allow(dead_code)]
 impl TraceOptions {
-    /// Opens a file to read a trace at a time, in a source's symbols. New names are added after them.
     pub fn open(&self, path: &Path, source: &Source) -> Result<TraceFile> {
-        let name = input::name(path);
-        let empty_separator = source.separator().is_empty();
-        let options = ReadOptions { empty_separator, ..self.for_file(path) };
-        let reader = TraceReader::new(text(path)?, &options, source.alphabet().clone())
-            .with_context(|| name.clone())?;
-        let may_be_text = empty_separator
-            && options.leaves_format_open()
-            && reader.report().format == Format::Lines;
-        Ok(TraceFile { reader, name, may_be_text })
+        self.stream(&[path.to_owned()], source)
     }
 
-    /// The traces to learn from in a file, and how it was read.
     pub fn sample(&self, path: &Path) -> Result<(Sample, Report)> {
-        read_sample(text(path)?, &self.for_file(path)).with_context(|| input::name(path))
+        self.read_sample(&[path.to_owned()])
     }
 
-    fn for_file(&self, path: &Path) -> ReadOptions {
+    pub fn with_lifecycle(&self) -> Self {
+        Self { lifecycle: true, ..self.clone() }
+    }
+
+    pub fn read_sample(&self, paths: &[PathBuf]) -> Result<(Sample, Report)> {
+        Ok(Sample::read(paths, &self.options())?)
+    }
+
+    pub fn read_log(&self, paths: &[PathBuf]) -> Result<Log> {
+        Ok(Log::read(paths, &self.options())?)
+    }
+
+    pub fn stream(&self, paths: &[PathBuf], source: &Source) -> Result<TraceFile> {
+        self.live(paths, source, None)
+    }
+
+    pub fn live(
+        &self,
+        paths: &[PathBuf],
+        source: &Source,
+        idle: Option<Duration>,
+    ) -> Result<TraceFile> {
+        let model = ModelSymbols {
+            alphabet: source.alphabet(),
+            separator: source.separator(),
+            reading: None,
+        };
+        let reader = TraceReader::open_for(paths, &ReadOptions { idle, ..self.options() }, model)?;
+        let may_be_text = model.separator.is_empty()
+            && self.format.is_none()
+            && reader.report().format == Format::Lines;
+        Ok(TraceFile { reader, may_be_text })
+    }
+
+    fn options(&self) -> ReadOptions {
         ReadOptions {
             format: self.format,
-            extension: Format::from_path(path),
-            empty_separator: false,
+            lifecycle: self.lifecycle,
             blank_lines: self.blank_lines,
             case: self.case.clone(),
             symbol: self.symbol.clone(),
@@ -93,29 +135,40 @@ impl TraceOptions {
             },
             date_order: self.date_order,
             time_format: self.time_format.clone(),
+            ..ReadOptions::default()
         }
     }
-}
-
-/// A file's text, with a bar that lasts as long as the reader.
-fn text(path: &Path) -> Result<impl Read + use<>> {
-    let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-    input::open_showing(path, &terminal::progress("reading", size))
 }
 
 /// A reader whose errors name its file.
 pub struct TraceFile {
     reader: TraceReader<'static>,
-    name: String,
     /// Whether it is read as `lines` by default, for a source whose symbols join with no spaces.
     may_be_text: bool,
 }
 
+#[allow(dead_code)]
 impl TraceFile {
+    pub fn next_batch(&mut self, batch: &mut Vec<Trace>, most: usize) -> Result<bool> {
+        Ok(self.reader.read_batch(batch, most)?)
+    }
+
+    pub fn is_ready(&mut self) -> bool {
+        self.reader.is_ready()
+    }
+
+    pub fn report(&self) -> &Report {
+        self.reader.report()
+    }
+
+    pub fn reader(&mut self) -> &mut TraceReader<'static> {
+        &mut self.reader
+    }
+
     /// Reads the next trace. Returns false at the end.
     #[inline]
     pub fn read(&mut self, trace: &mut Trace) -> Result<bool> {
-        self.reader.read(trace).with_context(|| self.name.clone())
+        Ok(self.reader.read(trace)?)
     }
 
     /// Reads up to `most` traces, for a model that takes batches. Gives none at the end.

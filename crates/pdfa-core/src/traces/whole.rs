@@ -1,0 +1,114 @@
+//! Reading files to their end: into a sample, or into a log that keeps every trace.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::{Fault, ReadOptions, Report, Trace, TraceError, TraceReader};
+use crate::{Alphabet, Sample, SampleBuilder};
+
+impl Sample {
+    /// The traces to learn from in some files, of which `-` is standard input. There is at least one.
+    pub fn read(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<(Self, Report), TraceError> {
+        collect(TraceReader::open(paths, options)?, |_| {}).map(|all| (all.sample, all.report))
+    }
+}
+
+/// Like [`Sample::read`], for bytes that have no path.
+pub fn read_sample(
+    input: impl Read,
+    options: &ReadOptions,
+) -> Result<(Sample, Report), TraceError> {
+    let reader = TraceReader::new(input, options, Alphabet::default())?;
+    collect(reader, |_| {}).map(|all| (all.sample, all.report))
+}
+
+/// The traces of some files in memory, with their ids, lines and times, and the sample of them.
+#[derive(Clone, Debug)]
+pub struct Log {
+    traces: Vec<Trace>,
+    sample: Sample,
+    report: Report,
+}
+
+impl Log {
+    /// Reads some files, of which `-` is standard input.
+    pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
+        Self::collect(TraceReader::open(paths, options)?)
+    }
+
+    /// Reads bytes that have no path.
+    pub fn from_reader(input: impl Read, options: &ReadOptions) -> Result<Self, TraceError> {
+        Self::collect(TraceReader::new(input, options, Alphabet::default())?)
+    }
+
+    fn collect(reader: TraceReader<'_>) -> Result<Self, TraceError> {
+        let mut traces = Vec::new();
+        let Collected { sample, report, alphabet } =
+            collect(reader, |trace| traces.push(trace.clone()))?;
+        let sorted = sample.alphabet().trace(alphabet.names()).expect("the names are the same");
+        for symbol in traces.iter_mut().flat_map(|trace| &mut trace.symbols) {
+            *symbol = sorted[symbol.index()];
+        }
+        Ok(Self { traces, sample, report })
+    }
+
+    /// The traces that are in the sample, in the order in which they were read.
+    pub fn traces(&self) -> &[Trace] {
+        &self.traces
+    }
+
+    /// The traces to learn from. [`Sample::position`] finds one of [`Self::traces`] in it.
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    /// The symbols of both the traces and the sample, and so of a model learned from it.
+    pub fn alphabet(&self) -> &Alphabet {
+        self.sample.alphabet()
+    }
+
+    /// How the files were read.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+struct Collected {
+    sample: Sample,
+    report: Report,
+    /// The reader's alphabet, which has the sample's names in the order in which they came.
+    alphabet: Alphabet,
+}
+
+/// Shows `keep` each trace that goes into the sample.
+fn collect(
+    mut reader: TraceReader<'_>,
+    mut keep: impl FnMut(&Trace),
+) -> Result<Collected, TraceError> {
+    let (mut builder, mut trace) = (SampleBuilder::default(), Trace::default());
+    let (mut any_kept, mut negative) = (false, 0);
+    while reader.read(&mut trace)? {
+        if !trace.is_positive() {
+            negative += 1;
+        } else if trace.count > 0 {
+            any_kept = true;
+            builder.add(&trace.symbols, trace.count).map_err(|limit| {
+                let error = Fault::TooLarge(limit.to_string()).at(trace.line);
+                reader.report().blame(error, trace.file)
+            })?;
+            keep(&trace);
+        }
+    }
+    if !any_kept {
+        let reason = if negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
+        let problem = format!("there is nothing to learn from: every trace {reason}");
+        return Err(reader.report().blame(Fault::Malformed(problem).into(), trace.file));
+    }
+    let (alphabet, mut report, reading) = reader.finish()?;
+    report.negative = negative;
+    let sample = builder.build(&alphabet).with_separator(report.format.separator());
+    Ok(Collected { sample: sample.with_reading(reading), report, alphabet })
+}
