@@ -34,6 +34,7 @@
 pub mod audit;
 pub mod budget;
 pub mod cache;
+pub mod characters;
 pub mod command;
 pub mod constraint;
 pub mod decoding;
@@ -41,10 +42,16 @@ pub mod equivalence;
 pub mod guide;
 #[cfg(feature = "hf")]
 pub mod hf;
+#[cfg(feature = "hf")]
+mod http;
 pub mod language_model;
 pub mod partition;
+#[cfg(feature = "hf")]
+pub mod server;
 pub mod source;
 pub mod sq;
+#[cfg(feature = "hf")]
+mod tokens;
 pub mod using;
 
 pub use decoding::{Decoded, Decoding};

@@ -2,4 +2,5 @@
 
 pub mod anomalies;
 pub mod answers;
+pub mod audit;
 pub mod score_rows;
