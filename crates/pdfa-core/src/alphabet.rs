@@ -81,6 +81,16 @@ impl Alphabet {
         self.by_name.find(self.hasher.hash_one(name), |&symbol| self.name(symbol) == name).copied()
     }
 
+    /// This alphabet with `other`'s new names after it, and what each of `other`'s symbols is there.
+    pub fn union(&self, other: &Self) -> (Self, Vec<Symbol>) {
+        let mut union = self.clone();
+        let renamed: Vec<Symbol> = other.names().map(|name| union.intern(name)).collect();
+        let texts =
+            other.unusual_texts.iter().map(|(old, text)| (renamed[old.index()], text.clone()));
+        union.unusual_texts.extend(texts.filter(|(symbol, _)| symbol.index() >= self.len()));
+        (union, renamed)
+    }
+
     /// A symbol's name. Panics if the symbol is not in this alphabet.
     #[inline]
     pub fn name(&self, symbol: Symbol) -> &str {

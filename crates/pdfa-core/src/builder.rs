@@ -92,9 +92,10 @@ impl PdfaBuilder {
         })
     }
 
-    /// No states yet, with another model's alphabet and separator.
+    /// No states yet, with another model's alphabet, separator and way of reading trace files.
     pub fn like(model: &Pdfa) -> Self {
-        Self(Self::new(model.alphabet.clone()).0.with_separator(model.separator()))
+        let empty = Self::new(model.alphabet.clone()).0.with_separator(model.separator());
+        Self(Pdfa { reading: model.reading.clone(), ..empty })
     }
 
     /// The alphabet that the edges refer to.
@@ -225,7 +226,7 @@ fn parents_first(model: &Pdfa) -> Result<Vec<StateId>, InvalidModel> {
 
 impl Pdfa {
     /// The states, each after the one that it backs off to.
-    pub fn parents_first(&self) -> Vec<StateId> {
+    pub(crate) fn parents_first(&self) -> Vec<StateId> {
         parents_first(self).expect("a model's back-off chains were checked when it was built")
     }
 

@@ -32,10 +32,12 @@ impl Distribution {
 
     /// The distribution with exactly these probabilities, or `None` unless they are distinct
     /// symbols' probabilities that sum to 1 within 1e-6.
-    pub fn from_probabilities(stop: f64, next: Vec<(Symbol, f64)>) -> Option<Self> {
+    pub fn from_probabilities(stop: f64, mut next: Vec<(Symbol, f64)>) -> Option<Self> {
+        next.sort_by_key(|entry| entry.0);
         let total = stop + next.iter().map(|entry| entry.1).sum::<f64>();
         let valid = stop >= 0.0
             && next.iter().all(|entry| entry.1 >= 0.0)
+            && next.windows(2).all(|pair| pair[0].0 != pair[1].0)
             && (total - 1.0).abs() <= crate::builder::SUM_TOLERANCE;
         valid.then(|| Self::tidy(stop, next))
     }

@@ -21,7 +21,7 @@ impl Pdfa {
     /// The same distribution with every back-off spelled out and no zero-probability edge. Its
     /// states are those of [`reachable`](Self::reachable), in that order.
     pub fn expand(&self) -> Result<Pdfa, TooManyEdges> {
-        self.expand_states(&self.reachable())
+        Ok(self.expand_states(&self.reachable())?.with_records_of(self))
     }
 
     /// Whether the back-offs of these states can be spelled out within the limit.
@@ -47,15 +47,16 @@ impl Pdfa {
 
     /// The smallest model with the same probabilities, to the bit. It has no back-off.
     pub fn minimize(&self) -> Result<Pdfa, TooManyEdges> {
-        self.quotient(|state| {
+        let minimal = self.quotient(|state| {
             let distribution = self.distribution(state);
             distribution.outcomes().map(|(outcome, p)| (outcome, p.to_bits())).collect::<Vec<_>>()
-        })
+        });
+        Ok(minimal?.with_records_of(self))
     }
 
     /// Merges the reachable states that have the same class after every string with a positive
     /// probability. Each merged state has the probabilities of its first member in breadth-first
-    /// order, and the result has no back-off.
+    /// order. The result has no back-off and, since its probabilities may differ, no anomaly rule.
     pub fn quotient<Class: Hash + Eq>(
         &self,
         mut class: impl FnMut(StateId) -> Class,

@@ -28,7 +28,7 @@ pub struct Backoff {
 /// A probabilistic deterministic finite automaton.
 ///
 /// A `Pdfa` that exists is valid: its states sum to 1, and its back-off chains end. It need not
-/// terminate. Make one with [`PdfaBuilder`](crate::PdfaBuilder) or [`Pdfa::from_json`]. Methods
+/// terminate. Make one with [`PdfaBuilder`](crate::PdfaBuilder) or [`Pdfa::load`]. Methods
 /// panic on a state that is not this model's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pdfa {
@@ -60,6 +60,13 @@ impl Pdfa {
     /// The same model with another [`separator`](Self::separator).
     pub fn with_separator(mut self, separator: impl Into<String>) -> Self {
         self.separator = separator.into();
+        self
+    }
+
+    /// Takes over the records that hold for any model with the same probabilities as `original`.
+    pub(crate) fn with_records_of(mut self, original: &Self) -> Self {
+        self.anomaly_rule.clone_from(&original.anomaly_rule);
+        self.provenance.clone_from(&original.provenance);
         self
     }
 

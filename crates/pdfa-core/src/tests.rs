@@ -220,3 +220,10 @@ proptest! {
         prop_assert_eq!(unescape(&word), name.as_str());
     }
 }
+
+#[test]
+fn probabilities_must_be_of_distinct_symbols() {
+    let entries = |symbols: [usize; 3]| symbols.map(|at| (Symbol::new(at), 0.25)).to_vec();
+    assert!(Distribution::from_probabilities(0.25, entries([2, 0, 1])).is_some());
+    assert!(Distribution::from_probabilities(0.25, entries([2, 0, 2])).is_none());
+}

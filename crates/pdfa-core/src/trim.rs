@@ -74,6 +74,6 @@ impl Pdfa {
             builder.add_state(self.stop(state), edges, backoff);
             done += 1;
         }
-        builder.build_unchecked()
+        builder.build_unchecked().with_records_of(self)
     }
 }

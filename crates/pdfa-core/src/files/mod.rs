@@ -1,1 +1,87 @@
-//! Files by path: opening them, and replacing them whole or not at all.
+//! Model files by path, and outputs that are replaced whole or not at all.
+//!
+//! ```
+//! use pdfa_core::Pdfa;
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("model.json.gz");
+//! # let model = Pdfa::from_pautomac("I:\n(0) 1\nF:\n(0) 1")?;
+//!
+//! model.save(&path)?;
+//! assert_eq!(Pdfa::load(&path)?, model);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod output;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::{ModelFileError, Pdfa};
+pub use output::{Draft, Output};
+
+/// The most bytes that [`read_whole`] takes.
+const MAX_WHOLE_BYTES: u64 = 8 << 30;
+
+/// Why a model could not be loaded or saved.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// The file could not be opened or read.
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    Read(PathBuf, io::Error),
+    /// The file holds no valid model.
+    #[error("{}: {}", .0.display(), .1)]
+    Model(PathBuf, ModelFileError),
+    /// The file could not be written, and is as it was.
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Write(PathBuf, io::Error),
+}
+
+impl Pdfa {
+    /// Reads a model file of ours or of PAutomaC, which may be gzipped.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let bytes = File::open(path).and_then(read_whole);
+        let bytes = bytes.map_err(|error| FileError::Read(path.into(), error))?;
+        Self::from_file_bytes(&bytes).map_err(|error| FileError::Model(path.into(), error))
+    }
+
+    /// Writes a model file as an [`Output`]: whole or not at all, and gzipped if its name ends in
+    /// `.gz`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        let write = || {
+            let mut out = BufWriter::with_capacity(1 << 16, Output::new(&path)?.begin()?);
+            self.write_json(&mut out)?;
+            out.into_inner()?.commit()
+        };
+        write().map_err(|error| FileError::Write(path.as_ref().into(), error))
+    }
+}
+
+/// Whether a path's name ends in `.gz`.
+pub fn is_gzipped(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// All of a text, up to 8 GiB: unzipped if it starts as gzip does, and decoded by its byte order
+/// mark.
+pub fn read_whole(mut source: impl Read) -> io::Result<Vec<u8>> {
+    let mut magic = Vec::new();
+    source.by_ref().take(2).read_to_end(&mut magic)?;
+    let source = magic.as_slice().chain(source);
+    let source: Box<dyn Read> = match magic[..] {
+        [0x1f, 0x8b] => Box::new(MultiGzDecoder::new(source)),
+        _ => Box::new(source),
+    };
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut bytes = Vec::new();
+    if text.take(MAX_WHOLE_BYTES).read_to_end(&mut bytes)? as u64 == MAX_WHOLE_BYTES {
+        let problem = "it holds 8 GiB or more, which is the limit";
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
+    }
+    Ok(bytes)
+}

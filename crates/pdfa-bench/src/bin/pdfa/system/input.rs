@@ -4,22 +4,17 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use indicatif::ProgressBar;
 use pdfa_core::Pdfa;
-
-const MAX_WHOLE_BYTES: u64 = 8 << 30;
+pub use pdfa_core::files::is_gzipped;
+use pdfa_core::files::read_whole;
 
 /// Whether a path stands for a standard stream.
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
-}
-
-/// Whether a path's name says that the file is gzipped.
-pub fn is_gzipped(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
 /// A path as messages name it.
@@ -28,11 +23,7 @@ pub fn name(path: &Path) -> String {
 }
 
 /// A file's text as UTF-8: unzipped if its name ends in `.gz`, and decoded by its byte order mark.
-pub fn open(path: &Path) -> Result<impl Read + use<>> {
-    open_showing(path, &ProgressBar::hidden())
-}
-
-/// Like [`open`], and moves a bar by the bytes taken from the file.
+/// It moves a bar by the bytes taken from the file.
 pub fn open_showing(path: &Path, bar: &ProgressBar) -> Result<impl Read + use<>> {
     let mut bytes: Box<dyn Read> = if is_standard(path) {
         Box::new(io::stdin().lock())
@@ -48,12 +39,12 @@ pub fn open_showing(path: &Path, bar: &ProgressBar) -> Result<impl Read + use<>>
 
 /// A file's whole text.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes =
-        Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(1 << 30) as usize));
-    let read = open(path)?.take(MAX_WHOLE_BYTES).read_to_end(&mut bytes);
-    let length = read.with_context(|| format!("cannot read {}", name(path)))? as u64;
-    ensure!(length < MAX_WHOLE_BYTES, "{} holds 8 GiB or more, which is the limit", name(path));
-    Ok(bytes)
+    let text = if is_standard(path) {
+        read_whole(io::stdin().lock())
+    } else {
+        read_whole(File::open(path).with_context(|| format!("cannot open {}", name(path)))?)
+    };
+    text.with_context(|| format!("cannot read {}", name(path)))
 }
 
 /// The model in a file.

@@ -1,14 +1,11 @@
-//! Where results go: standard output, or a file that is replaced whole or not at all.
+//! Where results go: the library's outputs, with `-` for standard output and with names in errors.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use flate2::Compression;
-use flate2::write::GzEncoder;
-use pdfa_core::Pdfa;
-use tempfile::NamedTempFile;
+use anyhow::{Context, Result};
+use pdfa_core::{Pdfa, files};
 
 use crate::Usage;
 use crate::system::{input, signals};
@@ -16,9 +13,14 @@ use crate::system::{input, signals};
 /// A place that has been found fit to write to.
 pub enum Output {
     Standard,
-    /// A device or a pipe, which cannot be replaced.
-    Stream(PathBuf),
-    File(PathBuf),
+    /// A device, a pipe or a descriptor, which is added to.
+    Stream(Named),
+    File(Named),
+}
+
+pub struct Named {
+    path: PathBuf,
+    output: files::Output,
 }
 
 impl Output {
@@ -27,22 +29,18 @@ impl Output {
         let Some(path) = path.filter(|path| !input::is_standard(path)) else {
             return Ok(Self::Standard);
         };
-        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-        if path.exists() && !path.is_file() {
-            return Ok(Self::Stream(path.to_owned()));
-        }
-        let real = real_path(path).with_context(|| failure(path))?;
+        let output = files::Output::new(path).with_context(|| failure(path))?;
         // Standard input may be redirected from the very file.
-        let behind = |other: &Path| {
-            real_path(if input::is_standard(other) { Path::new("/dev/stdin") } else { other })
+        let is_replaced = |other: &&Path| {
+            output.replaces(if input::is_standard(other) { Path::new("/dev/stdin") } else { other })
         };
-        if others.iter().any(|other| behind(other).is_ok_and(|other| other == real)) {
+        if others.iter().any(is_replaced) {
             let problem =
                 "is named twice: writing it would replace another of this command's files";
             return Err(Usage(format!("{} {problem}", path.display())).into());
         }
-        draft(&real).with_context(|| failure(path))?;
-        Ok(Self::File(real))
+        let kind = if output.replaces(path) { Self::File } else { Self::Stream };
+        Ok(kind(Named { path: path.to_owned(), output }))
     }
 
     /// The places for a model and, if they are wanted, for the statistics of its making.
@@ -69,35 +67,28 @@ impl Output {
         &self,
         fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<()>,
     ) -> Result<()> {
-        let through = |sink: &mut dyn Write| {
-            let mut out = BufWriter::with_capacity(1 << 16, sink);
-            // A bare I/O error is the writer's own: readers' errors have types that name their file.
-            let is_own = |error: &anyhow::Error| {
-                error.chain().next().is_some_and(|top| top.is::<io::Error>())
-            };
-            fill(&mut out).and_then(|()| Ok(out.flush()?)).map_err(|error| match self {
-                _ if !is_own(&error) => error,
-                Self::Standard => error.context("cannot write to standard output"),
-                Self::Stream(path) | Self::File(path) => error.context(failure(path)),
-            })
-        };
-        match self {
-            Self::Standard => through(&mut io::stdout().lock()),
-            Self::Stream(path) => through(&mut File::create(path).with_context(|| failure(path))?),
-            Self::File(path) => {
-                let mut draft = draft(path).with_context(|| failure(path))?;
-                let unfinished = draft.path().to_owned();
-                signals::on_abort(move || _ = fs::remove_file(&unfinished));
-                if input::is_gzipped(path) {
-                    let mut zipped = GzEncoder::new(draft.as_file_mut(), Compression::default());
-                    through(&mut zipped)?;
-                    zipped.finish().with_context(|| failure(path))?;
-                } else {
-                    through(draft.as_file_mut())?;
-                }
-                replace(draft, path).with_context(|| failure(path))
+        let (output, failure) = match self {
+            Self::Standard => {
+                (&files::Output::STANDARD, "cannot write to standard output".to_owned())
             }
-        }
+            Self::Stream(named) | Self::File(named) => (&named.output, failure(&named.path)),
+        };
+        let write = || {
+            let mut draft = output.begin()?;
+            if let Some(unfinished) = draft.temporary_path().map(Path::to_owned) {
+                signals::on_abort(move || _ = fs::remove_file(&unfinished));
+            }
+            let mut out = BufWriter::with_capacity(1 << 16, &mut draft as &mut dyn Write);
+            fill(&mut out)?;
+            out.flush()?;
+            drop(out);
+            Ok(draft.commit()?)
+        };
+        // A bare I/O error is the writer's own: readers' errors have types that name their file.
+        write().map_err(|error: anyhow::Error| match error.chain().next() {
+            Some(top) if top.is::<io::Error>() => error.context(failure),
+            _ => error,
+        })
     }
 
     /// Writes a model file.
@@ -113,28 +104,4 @@ impl Output {
 
 fn failure(path: &Path) -> String {
     format!("cannot write {}", path.display())
-}
-
-/// The path with its links followed, so that a link keeps pointing at the file that is replaced.
-fn real_path(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|missing| {
-        let absolute = std::path::absolute(path)?;
-        let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(missing)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
-}
-
-/// A temporary file beside `path`, with the permissions of any new file.
-fn draft(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    tempfile::Builder::new().prefix(".pdfa-").make_in(folder, |draft| File::create_new(draft))
-}
-
-fn replace(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_data()?;
-    draft.persist(path)?;
-    Ok(())
 }

@@ -1,11 +1,12 @@
-//! Ctrl-C and SIGTERM: end a run gracefully where that is on offer, and else clean up and leave.
+//! Ctrl-C, SIGTERM and SIGHUP: end a run gracefully where that is on offer, and else clean up and
+//! leave.
 
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use pdfa_oracles::budget::Interrupt;
 
 struct Plan {
-    graceful: Option<Interrupt>,
+    graceful: Option<Box<dyn FnOnce() + Send>>,
     cleanups: Vec<Box<dyn Fn() + Send>>,
 }
 
@@ -20,14 +21,16 @@ fn plan() -> MutexGuard<'static, Plan> {
 
 #[cfg(unix)]
 fn listen() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    let wanted = [SIGINT, SIGTERM].into_iter().chain(hangup);
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
     std::thread::spawn(move || {
         for signal in &mut signals {
             let mut plan = plan();
-            if let Some(interrupt) = plan.graceful.take() {
-                interrupt.raise();
-                crate::system::terminal::say("interrupted: finishing with what is known so far");
+            if let Some(finish) = plan.graceful.take() {
+                // On a thread of its own, so that a second signal is heard even if it blocks.
+                std::thread::spawn(finish);
             } else {
                 plan.cleanups.iter().for_each(|cleanup| cleanup());
                 _ = signal_hook::low_level::emulate_default_handler(signal);
@@ -36,9 +39,30 @@ fn listen() {
     });
 }
 
+/// Whether the program was told to ignore a signal, as `nohup` does. A handler would undo that.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with a null new action the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Lets the next signal call `finish`, on another thread, and not end the program.
+pub fn next_calls(finish: impl FnOnce() + Send + 'static) {
+    plan().graceful = Some(Box::new(finish));
+}
+
 /// Lets the next signal raise this interrupt, and not end the program.
 pub fn next_raises(interrupt: &Interrupt) {
-    plan().graceful = Some(interrupt.clone());
+    let interrupt = interrupt.clone();
+    next_calls(move || {
+        crate::system::terminal::say("interrupted: finishing with what is known so far");
+        interrupt.raise();
+    });
 }
 
 /// Adds something to do if a signal ends the program.
