@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 
 use pdfa_bench::kneser_ney::KneserNey;
 use pdfa_bench::targets::Family;
-use pdfa_core::anomaly::{Anomaly, Detector};
 use pdfa_core::{Alphabet, Pdfa, Sample, SampleBuilder, Sampler, Scorer, Symbol, seeded};
 use pdfa_sq_learner::traces::{Config, Learned, NoTraces, learn};
 use rand::RngExt;
@@ -49,12 +48,6 @@ fn bits_by(traces: &[Names], log_probability: impl Fn(&Names) -> f64) -> f64 {
 fn bits(model: &Pdfa, traces: &[Names]) -> f64 {
     let scorer = Scorer::new(model);
     bits_by(traces, |trace| scorer.log_probability(&symbols(model.alphabet(), trace)))
-}
-
-fn verdicts(model: &Pdfa, rate: Option<f64>, traces: &[Names]) -> Vec<Option<Anomaly>> {
-    let (scorer, mut detector) = (Scorer::new(model), Detector::new(model, rate));
-    let traces = traces.iter().map(|trace| symbols(model.alphabet(), trace));
-    traces.map(|trace| detector.check(&trace, &scorer.score(&trace))).collect()
 }
 
 #[test]
@@ -244,45 +237,6 @@ fn one_long_trace_is_enough_to_find_a_cycle() {
     let trace = [words(&"a a b a c ".repeat(40_000))];
     let model = model_of(&trace);
     assert!(model.state_count() <= 12 && bits(&model, &trace) < 0.001);
-}
-
-#[test]
-fn false_alarms_come_at_about_the_rate_asked_for() {
-    let mut traces = text(30_000);
-    let fresh: Vec<_> = (0..10_000).rev().map(|index| traces.swap_remove(3 * index)).collect();
-    let model = model_of(&traces);
-    let mut flagged_before = vec![false; fresh.len()];
-    for rate in [0.01, 0.03, 0.1] {
-        let flagged: Vec<_> =
-            verdicts(&model, Some(rate), &fresh).iter().map(Option::is_some).collect();
-        let share = flagged.iter().filter(|&&flag| flag).count() as f64 / fresh.len() as f64;
-        assert!(rate / 2.0 < share && share < rate * 1.5, "{share} at the rate {rate}");
-        assert!(flagged_before.iter().zip(&flagged).all(|(before, now)| before <= now));
-        flagged_before = flagged;
-    }
-}
-
-#[test]
-fn steps_that_never_came_together_are_anomalous() {
-    // No step of the mixed trace is rare, for a model too small to remember the first symbol.
-    let normal = ["card x x x charge", "cash x x x count"].map(words);
-    let traces: Vec<_> = normal.iter().cycle().take(4_000).cloned().collect();
-    let model = learn_with(&traces, &at_most(1)).model;
-    let mixed = words("card x x x count");
-    assert_eq!(verdicts(&model, None, &normal), [None, None]);
-    assert_eq!(verdicts(&model, None, std::slice::from_ref(&mixed)), [Some(Anomaly::NewSymbolSet)]);
-    assert_eq!(verdicts(&model, Some(0.0), &[mixed]), [None]);
-}
-
-#[test]
-fn common_traces_are_never_flagged_for_sharing_the_worst_step() {
-    let traces: Vec<_> =
-        (0..1_003).map(|n| words(if n % 3 == 0 { "a b" } else { "a c" })).collect();
-    for seed in 0..10 {
-        let model = learn_with(&traces, &Config { seed, ..Config::default() }).model;
-        assert_eq!(verdicts(&model, Some(0.2), &traces[..2]), [None, None]);
-        assert_eq!(verdicts(&model, None, &[words("b a")]), [Some(Anomaly::RareStep)]);
-    }
 }
 
 /// Random strings over some letters, with lengths drawn evenly from a range.

@@ -33,6 +33,7 @@
 //! ```
 
 pub mod anomaly;
+pub mod compare;
 pub mod map;
 pub mod merging;
 pub mod outliers;

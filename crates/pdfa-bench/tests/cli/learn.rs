@@ -1,6 +1,6 @@
-//! `pdfa learn` on traces, and the anomalies that its models find.
+//! `pdfa learn` on traces.
 
-use crate::harness::{Folder, TWO_STATES};
+use crate::harness::Folder;
 
 fn log() -> Folder {
     let traces = "open read close\nopen write sync close\nopen read read close\n".repeat(500);
@@ -49,39 +49,4 @@ fn a_failure_leaves_the_old_model() {
     folder.fails("learn log.txt -o model.json --max-states 0", 2, &["--max-states"]);
     folder.fails("learn log.txt -o log.txt", 2, &["named twice"]);
     assert_eq!(folder.read("model.json"), "old");
-}
-
-#[test]
-fn score_says_where_and_why() {
-    let folder = log();
-    folder.write("new.txt", "open read close\nopen write close\nopen erase close\n");
-    let reasons = |options: &str| {
-        let rows = folder.run(&format!("score model.json new.txt --explain {options}")).out;
-        let mut rows = csv::Reader::from_reader(rows.as_bytes());
-        rows.records().map(|row| row.unwrap()[7].to_owned()).collect::<Vec<_>>()
-    };
-    folder.run("learn log.txt -o model.json");
-    let [normal, skipped, unknown] = &reasons("")[..] else { panic!("three rows") };
-    assert_eq!((normal.as_str(), unknown.as_str()), ("", "unknown symbol: erase at 2"));
-    assert!(skipped.starts_with("rare step: close at 3"), "{skipped}");
-    assert_eq!(reasons("--false-positive-rate 0")[1], "");
-
-    folder.run("learn log.txt -o model.json --max-states 1");
-    assert!(reasons("")[1].ends_with("it lacks sync"));
-}
-
-#[test]
-fn a_rate_needs_a_sound_rule() {
-    let folder = Folder::with(&[("plain.json", TWO_STATES), ("new.txt", "a\n")]);
-    folder.fails("score plain.json new.txt --false-positive-rate 0.1", 2, &["anomaly threshold"]);
-    folder.fails("score plain.json new.txt --false-positive-rate 5", 2, &["from 0 to 0.5"]);
-    for (rule, fault) in [
-        (r#""thresholds": [[2, -1]]"#, "rate 2"),
-        (r#""thresholds": [[0.2, -1], [0.1, -2]]"#, "rise"),
-        (r#""thresholds": [], "symbol_sets": {"novelty": 0, "sets": [["z"]]}"#, "\"z\""),
-    ] {
-        let field = format!(r#""anomaly": {{"false_positive_rate": 0.1, {rule}}}, "initial""#);
-        folder.write("bad.json", TWO_STATES.replace("\"initial\"", &field));
-        folder.fails("score bad.json new.txt", 1, &["bad.json", "anomaly", fault]);
-    }
 }

@@ -1,11 +1,10 @@
 //! Choosing among a few models by how they do on held-out traces.
 
 use pdfa_core::Pdfa;
-use pdfa_core::anomaly::AnomalyRule;
 
 use super::Learned;
 use super::corpus::Corpus;
-use super::held_out::{HeldOut, worst_steps};
+use super::held_out::HeldOut;
 use super::history::Outlook;
 use super::judge::{Bar, DEPTHS};
 use super::lengths::{loses_to_positions, misjudges_lengths};
@@ -132,15 +131,10 @@ impl Contest<'_> {
     pub fn conclude(&self, winner: Entrant, max_states: usize) -> Learned {
         let Entrant { mut trained, score } = winner;
         if let Some(held_out) = self.held_out {
-            let sample = self.training.corpus.sample();
-            let unseen = worst_steps(&trained.model, held_out);
             let corpus = held_out.whole();
             // A model that has seen the held-out traces should do no worse on them.
             let is_sound = |model: &Pdfa| !HeldOut::measure(model, held_out).is_worse_than(score);
             trained = Training { corpus, ..self.training }.retrain(trained, max_states, is_sound);
-            let rule =
-                AnomalyRule::calibrate(sample, unseen, worst_steps(&trained.model, held_out));
-            trained.model = trained.model.with_anomaly_rule(rule);
         }
         let Trained { model, skeleton_states, .. } = trained;
         Learned { model, skeleton_states, held_out: self.held_out.map(|_| score), unlimited: None }

@@ -51,10 +51,3 @@ impl HeldOut {
         }
     }
 }
-
-/// The log-probability of each distinct trace's least likely step, and the trace's count.
-pub(super) fn worst_steps(model: &Pdfa, corpus: Corpus<'_>) -> Vec<(f64, u64)> {
-    let scorer = Scorer::new(model);
-    let worst = |symbols| scorer.score(symbols).worst.log_probability;
-    corpus.traces().map(|trace| (worst(trace.symbols), trace.weight as u64)).collect()
-}

@@ -56,11 +56,15 @@ pub struct Config {
     pub smoothing: bool,
     /// Chooses the tenth of the traces that is held out.
     pub seed: u64,
+    /// Whether the model gets an [anomaly rule](pdfa_core::anomaly). That takes up to as long again.
+    pub anomaly_rule: bool,
+    /// The share of the traces that may be abnormal, from 0 to 0.5. Only the anomaly rule uses it.
+    pub contamination: f64,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { max_states: None, smoothing: true, seed: 0 }
+        Self { max_states: None, smoothing: true, seed: 0, anomaly_rule: true, contamination: 0.0 }
     }
 }
 

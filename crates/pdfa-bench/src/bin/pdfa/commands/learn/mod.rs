@@ -100,8 +100,12 @@ impl Args {
     }
 
     fn learn(&self, sample: &Sample, path: &Path) -> Result<Learned> {
-        let config =
-            Config { max_states: self.max_states, smoothing: !self.no_smoothing, seed: self.seed };
+        let config = Config {
+            max_states: self.max_states,
+            smoothing: !self.no_smoothing,
+            seed: self.seed,
+            ..Config::default()
+        };
         let bar = terminal::progress("learning from", None).with_position(sample.trace_count());
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
