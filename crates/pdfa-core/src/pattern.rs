@@ -23,6 +23,9 @@ pub enum PatternError {
         "the pattern's automaton is too large (the limits are 64 MiB compiled and 512 MiB determinised)"
     )]
     TooLarge,
+    /// Its automaton could not be built before a deadline.
+    #[error("the pattern's automaton is too large to build in the time allowed")]
+    OutOfTime,
     /// A Unicode word boundary met text that is not ASCII.
     #[error(r"\b and \B work on ASCII text only; write (?-u:\b) to count other text as not part of a word")]
     WordBoundary,
@@ -98,9 +101,22 @@ impl Pattern {
         state: PatternState,
         text: &[u8],
     ) -> Result<Option<PatternState>, PatternError> {
-        let separator = if state == Self::START { "" } else { &self.separator };
+        let separator = std::mem::take(&mut self.separator);
+        let before = if state == Self::START { "" } else { &separator };
+        let after = self.step_bytes(state, before.bytes().chain(text.iter().copied()));
+        self.separator = separator;
+        after
+    }
+
+    /// The same after these bytes, with no separator before them.
+    #[inline]
+    pub fn step_bytes(
+        &mut self,
+        state: PatternState,
+        bytes: impl IntoIterator<Item = u8>,
+    ) -> Result<Option<PatternState>, PatternError> {
         let mut at = self.states[state.index()];
-        for &byte in separator.as_bytes().iter().chain(text) {
+        for byte in bytes {
             at = self.dfa.next_state(&mut self.cache, at, byte).map_err(too_large)?;
             if at.is_dead() {
                 return Ok(None);
@@ -112,6 +128,12 @@ impl Pattern {
             self.states.push(at);
             PatternState::new(self.states.len() - 1)
         })))
+    }
+
+    /// The first byte of each run of bytes that the pattern treats alike.
+    pub fn byte_classes(&self) -> impl Iterator<Item = u8> {
+        let class = |byte| self.dfa.byte_classes().get(byte);
+        (0..=u8::MAX).filter(move |&byte| byte == 0 || class(byte) != class(byte - 1))
     }
 
     /// Whether the text so far is a full match.

@@ -1,16 +1,191 @@
-//! Where an extracted model came from, and how far it can be trusted.
+//! Where an extracted model came from, and what is certain about that source.
+//!
+//! An extracted model is partly guessed: only some prefixes were put to the source. The model keeps
+//! which, so that [`Pdfa::source_probability_of`] and [`Pdfa::distance_from_source`] can give bounds
+//! that always hold, up to rounding, without the source.
+//!
+//! ```
+//! use pdfa_core::provenance::{Measured, Measurement, Origin, Run, Status};
+//! use pdfa_core::{Pattern, Pdfa};
+//!
+//! let model = Pdfa::from_json(
+//!     br#"{"format": "pdfa", "version": 1, "alphabet": ["a"], "initial": 0,
+//!          "states": [{"stop": 0.25, "next": {"a": [0.75, 0]}}]}"#,
+//! )?;
+//! // Only the empty prefix was asked about, so the loop is a guess.
+//! let first = Measurement::new(model.distribution(model.initial()));
+//! let measured = Measured::new(model.alphabet().clone(), vec![first]);
+//! let model = model.with_provenance(Origin::default(), Run::new(Status::Budget), &measured);
+//!
+//! let bounds = model.source_probability_of(&mut Pattern::new("|a", " ")?)?.unwrap();
+//! assert_eq!((bounds.lower, bounds.upper), (0.25, 1.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod answer;
+mod distance;
+mod endings;
+mod measured;
+mod record;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Pdfa;
+pub use answer::SourceAnswer;
+pub use distance::source_distance;
+pub use measured::{Measured, Measurement};
 
-/// Where an extracted model came from.
+use crate::Pdfa;
+use crate::internal::{counted, figure};
+use record::Record;
+
+/// What a model was extracted from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Origin {
+    /// The source's name.
+    pub source: String,
+    /// What the source read before each text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// The constraint, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraint: Option<String>,
+    /// A regular expression that every text of the constrained source matches. It tightens the bounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// The temperature, top-k and top-p, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decoding: Option<String>,
+    /// Whether the source was conditioned on the constraint, and not masked a step at a time.
+    pub conditioned: bool,
+}
+
+/// How an extraction ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// The model is equivalent to the source, up to the partition.
+    Exact,
+    /// It passed a check on some of the source's strings.
+    Sampled,
+    /// A budget ran out.
+    Budget,
+    /// It passed its check, but the source's answers left some probability unaccounted for.
+    Partial,
+}
+
+impl Status {
+    /// The word for it in files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Sampled => "sampled",
+            Self::Budget => "budget",
+            Self::Partial => "partial",
+        }
+    }
+}
+
+/// What an extraction achieved.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Provenance {}
+pub struct Run {
+    /// How it ended.
+    pub status: Status,
+    /// Which distributions counted as the same.
+    pub partition: String,
+    /// The prefixes that the source evaluated for it.
+    pub queries: usize,
+    /// An estimate of the L1 distance from the source, from 0 to 2.
+    pub l1: f64,
+    /// An interval around that estimate.
+    pub l1_interval: [f64; 2],
+    /// Whether the interval always holds. Otherwise it does 95 times in 100.
+    pub l1_is_certain: bool,
+}
+
+impl Run {
+    /// A run of which only the end is known.
+    pub fn new(status: Status) -> Self {
+        let partition = "exact".to_owned();
+        Self {
+            status,
+            partition,
+            queries: 0,
+            l1: 1.0,
+            l1_interval: [0.0, 2.0],
+            l1_is_certain: true,
+        }
+    }
+
+    /// The most that the L1 distance can be.
+    fn certain_l1(&self) -> f64 {
+        if self.l1_is_certain { self.l1_interval[1] } else { 2.0 }
+    }
+}
+
+/// Where an extracted model came from, and which of its prefixes were measured.
+///
+/// It does not refer to the model's states, so it holds for any model with the same probabilities.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Provenance {
+    /// What the model was extracted from.
+    pub origin: Origin,
+    /// What the extraction achieved.
+    pub run: Run,
+    measured: Record,
+}
 
 impl Provenance {
+    /// The facts as labels and values, for people. The values hold the user's own text.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
+        let Origin { source, prompt, constraint, decoding, conditioned, .. } = &self.origin;
+        let Run { status, partition, queries, l1, l1_interval, l1_is_certain } = &self.run;
+        let how = if *conditioned { "conditioned on" } else { "each step masked by" };
+        let meaning = match status {
+            Status::Exact => format!("equivalent to the source up to {partition}"),
+            Status::Sampled => format!("passed a sampled check up to {partition}"),
+            Status::Budget => "stopped early, and the rest is guessed".to_owned(),
+            Status::Partial => "the source left some probability unaccounted for".to_owned(),
+        };
+        let [low, high] = l1_interval.map(figure);
+        let distance = match l1_is_certain {
+            true if low == high => figure(*l1),
+            true => format!("certainly {low} to {high}"),
+            false => format!("{} (95%: {low} to {high})", figure(*l1)),
+        };
+        let status = format!("{}, {meaning} ({})", status.name(), counted(queries, "query"));
+        let lines = [
+            ("source", Some(source.clone()).filter(|name| !name.is_empty())),
+            ("prompt", prompt.as_ref().map(|prompt| format!("{prompt:?}"))),
+            ("constraint", constraint.as_ref().map(|constraint| format!("{how} {constraint}"))),
+            ("decoding", decoding.clone()),
+            ("status", Some(status)),
+            ("L1 from the source", Some(distance)),
+        ];
+        lines.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+    }
+
     /// Says what is wrong, if a file's record does not fit its model.
-    pub(crate) fn check(&self, _model: &Pdfa) -> Result<(), String> {
-        Ok(())
+    pub(crate) fn check(&self, model: &Pdfa) -> Result<(), String> {
+        let [low, high] = self.run.l1_interval;
+        if !(0.0 <= low && low <= high && high <= 2.0) {
+            return Err(format!("has {low} to {high} as an L1 distance, which is from 0 to 2"));
+        }
+        self.measured.check(model)
+    }
+}
+
+impl Pdfa {
+    /// Where the model came from, if it was extracted.
+    pub fn provenance(&self) -> Option<&Provenance> {
+        self.provenance.as_deref()
+    }
+
+    /// The same model with a record of its extraction. The record keeps the likeliest part of
+    /// `measured`, so that it is at most about as large as the model.
+    pub fn with_provenance(mut self, origin: Origin, run: Run, measured: &Measured) -> Self {
+        let measured = Record::new(&self, measured, origin.conditioned);
+        self.provenance = Some(Box::new(Provenance { origin, run, measured }));
+        self
     }
 }
