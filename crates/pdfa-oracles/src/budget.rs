@@ -39,6 +39,25 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// The default for [`queries`](Self::queries): under a minute of GPT-2 on two cores.
+    pub const QUERIES: usize = 40_000;
+    /// The default for [`probabilities`](Self::probabilities), which keeps a model over a whole
+    /// vocabulary to a size that can be loaded at once.
+    pub const PROBABILITIES: usize = 3_000_000;
+
+    /// The same with limits that are safe on any language model, where none are set. A budget of
+    /// states or queries allows five times the probabilities. A deadline takes the place of the
+    /// default for queries, and never allows more memory.
+    pub fn or_defaults(self) -> Self {
+        let is_larger = self.states.or(self.queries).is_some() && self.deadline.is_none();
+        let probabilities = Self::PROBABILITIES * if is_larger { 5 } else { 1 };
+        Self {
+            queries: self.queries.or(self.deadline.is_none().then_some(Self::QUERIES)),
+            probabilities: self.probabilities.or(Some(probabilities)),
+            ..self
+        }
+    }
+
     /// Whether any limit is set.
     pub fn is_limited(&self) -> bool {
         self.states.or(self.queries).or(self.probabilities).is_some() || self.deadline.is_some()

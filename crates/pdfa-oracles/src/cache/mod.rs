@@ -1,6 +1,6 @@
 //! The prefix cache: the one door to a model, which asks each question once and keeps the budget.
 
-mod file;
+pub(crate) mod file;
 mod follow;
 
 pub(crate) use file::json_line;

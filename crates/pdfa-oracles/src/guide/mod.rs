@@ -13,6 +13,7 @@ pub use pattern::PatternGuide;
 pub use product::constrain;
 pub use weighted::WeightedGuide;
 
+use crate::budget::Budget;
 use crate::language_model::same_symbols_as;
 use crate::language_model::{Allowed, PrefixMap};
 use crate::{LanguageModel, ModelError, PrefixTrie, Query};
@@ -79,6 +80,16 @@ pub trait Guide {
 
     /// What is allowed in [`GuideState::START`], or in a state that an earlier row led to.
     fn row(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError>;
+
+    /// A part of a state's row such that following these parts alone leads to a stop, wherever the
+    /// guide can stop. A vast guide should give one move, so that a run can be closed cheaply.
+    fn way_out(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError> {
+        self.row(state)
+    }
+
+    /// Has a guide that is built as it is used give [`ModelError::Interrupted`] shortly after the
+    /// budget's deadline.
+    fn watch(&mut self, _budget: &Budget) {}
 }
 
 /// A model whose weights a guide multiplies.
