@@ -1,10 +1,11 @@
 //! Temperature, top-k and top-p.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 
 use pdfa_core::Distribution;
 
-use crate::language_model::same_symbols_as;
+use crate::language_model::{Probabilities, Prompt, pick_probabilities, same_symbols_as};
 use crate::{Guide, LanguageModel, ModelError, PrefixTrie, Query};
 
 /// A sum that should reach top-p exactly may fall short by rounding.
@@ -52,6 +53,31 @@ impl Decoding {
         Ok(Self { top_p: (p < 1.0).then_some(p), ..self })
     }
 
+    /// The temperature, which is 1 unless one was given.
+    pub fn temperature(&self) -> f64 {
+        self.temperature.unwrap_or(1.0)
+    }
+
+    /// How many outcomes top-k keeps, if it is on.
+    pub fn top_k(&self) -> Option<usize> {
+        self.top_k.map(NonZeroUsize::get)
+    }
+
+    /// The probability that top-p keeps, if it is on.
+    pub fn top_p(&self) -> Option<f64> {
+        self.top_p
+    }
+
+    /// Top-k and top-p alone, for probabilities that have the temperature already.
+    pub fn without_temperature(self) -> Self {
+        Self { temperature: None, ..self }
+    }
+
+    /// Whether top-k or top-p may drop outcomes.
+    pub fn cuts(&self) -> bool {
+        self.top_k.is_some() || self.top_p.is_some()
+    }
+
     /// Whether it changes nothing.
     pub fn is_plain(&self) -> bool {
         *self == Self::default()
@@ -83,6 +109,19 @@ impl Decoding {
             weights.truncate(last.map_or(usize::MAX, |last| last + 1));
         }
         Distribution::from_outcomes(weights).expect("the likeliest outcome always stays")
+    }
+}
+
+/// The settings that change something, as in `temperature 0.7, top-k 50`.
+impl fmt::Display for Decoding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let settings = [
+            self.temperature.map(|temperature| format!("temperature {temperature}")),
+            self.top_k.map(|k| format!("top-k {k}")),
+            self.top_p.map(|p| format!("top-p {p}")),
+        ];
+        let settings = settings.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        formatter.write_str(if self.is_plain() { "temperature 1" } else { &settings })
     }
 }
 
@@ -118,11 +157,32 @@ impl<M: LanguageModel> LanguageModel for Decoded<M> {
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError> {
         // Which outcomes a cut keeps depends on all of them, not only on those that the caller wants.
-        let cuts = self.decoding.top_k.is_some() || self.decoding.top_p.is_some();
+        let cuts = self.decoding.cuts();
         let widen = |query: &Query<'_>| query.prefix.into();
         let whole: Vec<_> = queries.iter().map(widen).collect();
         let answers = self.model.evaluate(prefixes, if cuts { &whole } else { queries })?;
         Ok(answers.into_iter().map(|answer| Some(self.decoding.apply(answer?))).collect())
+    }
+
+    fn probabilities(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<Probabilities>, ModelError> {
+        if self.decoding.is_plain() {
+            self.model.probabilities(prefixes, queries, temperature)
+        } else {
+            pick_probabilities(self, prefixes, queries, temperature)
+        }
+    }
+
+    fn is_partial(&self) -> bool {
+        self.decoding.is_plain() && self.model.is_partial()
+    }
+
+    fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
+        self.model.set_prompt(prompt)
     }
 
     fn guide(&mut self) -> Option<&mut dyn Guide> {

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
 
-use super::compute::vector::{add_scaled, softmax};
+use super::compute::vector::{Norm, add_scaled, softmax};
 use super::config::Heads;
 use super::store::{Slot, Store};
 
@@ -18,6 +18,27 @@ pub(super) struct Attention {
     pub scale: f32,
     /// Where this layer's keys start in a token's record. Its values follow them.
     pub offset: usize,
+    /// How many tokens each one sees, itself included.
+    pub window: usize,
+}
+
+/// Qwen3's norms of each head's query and key.
+pub(super) struct HeadNorms {
+    pub query: Norm,
+    pub key: Norm,
+}
+
+impl HeadNorms {
+    /// Normalises the queries and keys in a token's row of queries, keys and values.
+    #[inline(always)]
+    pub fn apply(&self, heads: Heads, projected: &mut [f32]) {
+        let mut input = vec![0.0; heads.width];
+        let rows = projected.chunks_exact_mut(heads.width).take(heads.queries + heads.keys);
+        for (index, head) in rows.enumerate() {
+            input.copy_from_slice(head);
+            if index < heads.queries { &self.query } else { &self.key }.apply(&input, head);
+        }
+    }
 }
 
 /// The cosine and sine by which a position turns each pair of a head's features.
@@ -56,6 +77,8 @@ impl Attention {
             let record = store.record_mut(path[path.len() - 1]);
             record[self.offset..][..width - query_width].copy_from_slice(&row[query_width..]);
         }
+        let paths: Vec<_> =
+            paths.iter().map(|path| &path[path.len().saturating_sub(self.window)..]).collect();
         let group = paths.len().div_ceil(rayon::current_num_threads()).min(MAX_GROUP);
         let rows =
             projected.par_chunks(group * width).zip(mixed.par_chunks_mut(group * query_width));
@@ -68,13 +91,13 @@ impl Attention {
     fn attend<S: Simd>(
         &self,
         simd: S,
-        paths: &[Vec<Slot>],
+        paths: &[&[Slot]],
         projected: &[f32],
         store: &Store,
         mixed: &mut [f32],
     ) {
         let heads = self.heads;
-        let longest = paths.iter().map(Vec::len).max().unwrap_or(0);
+        let longest = paths.iter().map(|path| path.len()).max().unwrap_or(0);
         let shared_by = heads.queries / heads.keys;
         let key_starts: Vec<_> = (0..heads.queries).map(|h| h / shared_by * heads.width).collect();
         // By token, then head, then position.

@@ -16,7 +16,6 @@ use serde::Deserialize;
 
 use super::compute::{Precision, Values};
 use super::error::{HfError, InFile};
-use super::hub::is_plain_name;
 
 /// The weights of a model that has them in one file.
 pub(super) const FILE: &str = "model.safetensors";
@@ -42,6 +41,12 @@ pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, HfError> {
         Some(name) => Err(HfError::file(&path, format!("`{name}` is not a plain file name"))),
         None => Ok(files),
     }
+}
+
+/// Whether a name can stand, unescaped, as one step of a path or an address.
+pub(super) fn is_plain_name(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    !name.is_empty() && !name.starts_with('.') && name.bytes().all(is_plain)
 }
 
 /// Every tensor of a model, by its name without the `model.` or `transformer.` in front.

@@ -4,13 +4,13 @@
 
 use std::f32::consts::TAU;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::TokenId;
 use super::error::{HfError, InFile};
 
 pub(super) const FILE: &str = "config.json";
@@ -40,15 +40,16 @@ pub(super) struct Config {
     pub norm_epsilon: f32,
     /// Whether the token embeddings may serve as the output rows.
     pub tied: bool,
-    pub begin: Option<TokenId>,
-    pub ends: Vec<TokenId>,
+    /// For each layer, how many tokens back its attention sees.
+    pub windows: Vec<usize>,
 }
 
 pub(super) enum Family {
     /// Learned positions, layer norm and GELU.
     Gpt2 { scale_by_head_width: bool, scale_by_layer: bool },
-    /// Rotary positions, RMS norm and gated SiLU. Qwen2 only adds biases.
-    Llama { frequencies: Vec<f32> },
+    /// Rotary positions, RMS norm and gated SiLU. Qwen2 adds biases, Qwen3 a norm of each head,
+    /// and Mistral a sliding window.
+    Llama { frequencies: Vec<f32>, has_head_norms: bool },
 }
 
 /// The attention heads of one layer. Several query heads may share their keys and values.
@@ -82,6 +83,7 @@ struct Kind {
 
 #[derive(Deserialize)]
 struct Fields {
+    model_type: String,
     num_hidden_layers: usize,
     hidden_size: usize,
     intermediate_size: Option<usize>,
@@ -92,22 +94,15 @@ struct Fields {
     rms_norm_eps: Option<f32>,
     hidden_act: Option<String>,
     tie_word_embeddings: Option<bool>,
-    bos_token_id: Option<TokenId>,
-    eos_token_id: Option<Tokens>,
     scale_attn_weights: Option<bool>,
     scale_attn_by_inverse_layer_idx: Option<bool>,
     rope_theta: Option<f32>,
     rope_scaling: Option<Rope>,
     rope_parameters: Option<Rope>,
     use_sliding_window: Option<bool>,
-    sliding_window: Option<usize>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Tokens {
-    One(TokenId),
-    Several(Vec<TokenId>),
+    sliding_window: Option<NonZeroUsize>,
+    max_window_layers: Option<usize>,
+    layer_types: Option<Vec<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -129,7 +124,7 @@ impl Config {
         let kind: Kind = serde_json::from_slice(&json).in_file(&path)?;
         let is_gpt2 = match kind.model_type.as_str() {
             "gpt2" => true,
-            "llama" | "qwen2" => false,
+            "llama" | "mistral" | "qwen2" | "qwen3" => false,
             other => return Err(HfError::Unsupported(format!("the architecture `{other}`"))),
         };
         if kind.quantization_config.is_some() {
@@ -140,33 +135,26 @@ impl Config {
             fields.remove(usual);
             fields.extend(fields.get(own).map(|value| (usual.to_owned(), value.clone())));
         }
+        fields.entry("sliding_window").or_insert(4096.into());
+        if kind.model_type == "qwen3" {
+            fields.entry("head_dim").or_insert(128.into());
+        }
         let fields = Fields::deserialize(Value::Object(fields)).in_file(&path)?;
         let heads = fields.heads().ok_or_else(|| {
             HfError::file(&path, "the numbers of layers, heads and features do not fit together")
         })?;
         let family = if is_gpt2 { fields.gpt2()? } else { fields.llama(heads)? };
 
-        // Up to the size of a sliding window, attention sees the whole prefix.
-        let sliding = fields.sliding_window.filter(|_| fields.use_sliding_window == Some(true));
         Ok(Self {
             family,
             layers: fields.num_hidden_layers,
             width: fields.hidden_size,
             inner_width: fields.intermediate_size.unwrap_or(4 * fields.hidden_size),
             heads,
-            context_window: fields.max_position_embeddings.min(sliding.unwrap_or(usize::MAX)),
+            context_window: fields.max_position_embeddings,
             norm_epsilon: fields.rms_norm_eps.unwrap_or(if is_gpt2 { 1e-5 } else { 1e-6 }),
             tied: fields.tie_word_embeddings.unwrap_or(is_gpt2),
-            begin: fields.bos_token_id,
-            ends: match fields.eos_token_id {
-                Some(Tokens::One(token)) => vec![token],
-                Some(Tokens::Several(mut tokens)) if !tokens.is_empty() => {
-                    tokens.sort_unstable();
-                    tokens.dedup();
-                    tokens
-                }
-                _ => return Err(HfError::file(&path, "no eos_token_id, so no text could end")),
-            },
+            windows: (0..fields.num_hidden_layers).map(|layer| fields.window(layer)).collect(),
         })
     }
 }
@@ -182,6 +170,20 @@ impl Fields {
             [self.num_hidden_layers, self.hidden_size, inner_width, queries, keys, width];
         let sensible = dimensions.iter().all(|size| (1..=MAX_DIMENSION).contains(size));
         (sensible && queries.is_multiple_of(keys)).then_some(Heads { queries, keys, width })
+    }
+
+    /// How many tokens back a layer's attention sees.
+    fn window(&self, layer: usize) -> usize {
+        let slides = match (self.model_type.as_str(), &self.layer_types) {
+            ("mistral", None) => true,
+            ("qwen2" | "qwen3", _) if self.use_sliding_window != Some(true) => false,
+            ("qwen2" | "qwen3", None) => layer >= self.max_window_layers.unwrap_or(28),
+            ("mistral" | "qwen2" | "qwen3", Some(types)) => {
+                types.get(layer).is_some_and(|kind| kind == "sliding_attention")
+            }
+            _ => false,
+        };
+        self.sliding_window.filter(|_| slides).map_or(usize::MAX, NonZeroUsize::get)
     }
 
     fn require_activation(&self, names: &[&str]) -> Result<(), HfError> {
@@ -213,7 +215,7 @@ impl Fields {
             .ok_or_else(|| {
                 HfError::Unsupported(format!("this `{}` rotary scaling", rope.kind()))
             })?;
-        Ok(Family::Llama { frequencies })
+        Ok(Family::Llama { frequencies, has_head_norms: self.model_type == "qwen3" })
     }
 }
 

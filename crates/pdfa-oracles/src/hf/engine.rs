@@ -13,9 +13,9 @@ use super::config::Config;
 use super::error::HfError;
 use super::store::{Slot, Store};
 use super::transformer::{Activations, Transformer};
-use super::trie::{NodeId, TokenTrie};
-use super::{TokenId, weights};
+use super::weights;
 use crate::budget::Budget;
+use crate::tokens::{NodeId, Reading, Scores, TokenId, TokenTrie};
 
 /// The most tokens in one forward pass. More would not be faster, and would take more memory.
 const MAX_BATCH: usize = 192;
@@ -27,17 +27,7 @@ const GATHER_RATIO: usize = 8;
 /// How long a batch may go on once the run is to end.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// A question about what follows one sequence.
-pub(super) struct Reading {
-    pub node: NodeId,
-    pub tokens: Vec<TokenId>,
-    /// Whether log-probabilities are needed, which take every output row. Otherwise logits will
-    /// do: they differ from them by a constant.
-    pub normalised: bool,
-}
-
 pub(super) struct Engine {
-    pub trie: TokenTrie,
     pub clock: Budget,
     /// When the current batch found that the run is to end.
     told_to_end: OnceLock<Instant>,
@@ -63,7 +53,6 @@ impl Engine {
         let checkpoint = Checkpoint::open(folder)?;
         let (transformer, output_rows) = weights::load(config, &checkpoint, backend.as_ref())?;
         Ok(Self {
-            trie: TokenTrie::new(),
             clock: Budget::default(),
             told_to_end: OnceLock::new(),
             checkpoint,
@@ -81,10 +70,6 @@ impl Engine {
         &self.checkpoint
     }
 
-    pub fn config(&self) -> &Config {
-        &self.transformer.config
-    }
-
     /// The number of tokens that the weights provide for.
     pub fn token_count(&self) -> usize {
         self.output_rows.len()
@@ -95,27 +80,38 @@ impl Engine {
         self.forward_tokens
     }
 
-    pub fn check_length(&self, node: NodeId) -> Result<(), HfError> {
-        let (tokens, window) = (self.trie.depth(node), self.config().context_window);
+    pub fn check_length(&self, tokens: usize) -> Result<(), HfError> {
+        let window = self.transformer.config.context_window;
         if tokens > window { Err(HfError::ContextWindow { tokens, window }) } else { Ok(()) }
     }
 
+    pub fn check_token(&self, token: TokenId) -> Result<(), HfError> {
+        let count = self.token_count();
+        if (token as usize) < count { Ok(()) } else { Err(HfError::UnknownToken { token, count }) }
+    }
+
     /// The score of each token of each reading. No reading is of the empty sequence.
-    pub fn read(&mut self, readings: &[Reading]) -> Result<Vec<Vec<f64>>, HfError> {
+    pub fn read(
+        &mut self,
+        trie: &TokenTrie,
+        readings: &[Reading],
+        temperature: f64,
+    ) -> Result<Vec<Scores>, HfError> {
         let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
-        nodes.iter().try_for_each(|&node| self.check_length(node))?;
+        nodes.iter().try_for_each(|&node| self.check_length(trie.depth(node)))?;
         self.told_to_end.take();
         let mut scores = Vec::with_capacity(readings.len());
         // Inside the pool, the many short parallel loops need not wake this thread each time.
         rayon::scope(|_| {
             while scores.len() < readings.len() {
                 let done = scores.len();
-                let ready = self.compute(&nodes[done..]).inspect_err(|_| self.store.clear())?;
-                scores.extend(self.score(&readings[done..][..ready])?);
+                let ready =
+                    self.compute(trie, &nodes[done..]).inspect_err(|_| self.store.clear())?;
+                scores.extend(self.score(&readings[done..][..ready], temperature)?);
             }
-            Ok(())
+            Ok::<_, HfError>(())
         })?;
-        if scores.iter().flatten().any(|score| !score.is_finite()) {
+        if scores.iter().flat_map(|scores| &scores.logs).any(|score| !score.is_finite()) {
             return Err(HfError::Compute(
                 "a logit is not a number; are the weights damaged?".into(),
             ));
@@ -124,12 +120,12 @@ impl Engine {
     }
 
     /// Puts the records of the first of `nodes` in the store, and returns how many those are.
-    fn compute(&mut self, nodes: &[NodeId]) -> Result<usize, HfError> {
-        let (ready, missing) = self.store.reserve(&self.trie, nodes)?;
+    fn compute(&mut self, trie: &TokenTrie, nodes: &[NodeId]) -> Result<usize, HfError> {
+        let (ready, missing) = self.store.reserve(trie, nodes)?;
         for batch in even_chunks(&missing, MAX_BATCH) {
             self.check_clock()?;
-            let tokens: Vec<_> = batch.iter().map(|&node| self.trie.last_token(node)).collect();
-            let paths: Vec<_> = batch.iter().map(|&node| self.path(node)).collect();
+            let tokens: Vec<_> = batch.iter().map(|&node| trie.last_token(node)).collect();
+            let paths: Vec<_> = batch.iter().map(|&node| self.path(trie, node)).collect();
             self.transformer.forward(&tokens, &paths, &mut self.store, &mut self.activations)?;
             self.forward_tokens += batch.len() as u64;
         }
@@ -142,15 +138,15 @@ impl Engine {
         if is_overdue { Err(HfError::Interrupted) } else { Ok(()) }
     }
 
-    fn path(&self, node: NodeId) -> Vec<Slot> {
-        let mut path: Vec<_> = self.trie.ancestry(node).map(|node| self.store.slot(node)).collect();
+    fn path(&self, trie: &TokenTrie, node: NodeId) -> Vec<Slot> {
+        let mut path: Vec<_> = trie.ancestry(node).map(|node| self.store.slot(node)).collect();
         path.reverse();
         path
     }
 
     /// Answers readings whose final states are in the store, with as few output rows as will do.
-    fn score(&mut self, readings: &[Reading]) -> Result<Vec<Vec<f64>>, HfError> {
-        let mut scores = vec![Vec::new(); readings.len()];
+    fn score(&mut self, readings: &[Reading], temperature: f64) -> Result<Vec<Scores>, HfError> {
+        let mut scores = vec![Scores::default(); readings.len()];
         let most_gathered = self.token_count() / GATHER_RATIO;
         let (mut wide, mut narrow): (Vec<_>, Vec<_>) = (readings.iter().zip(&mut scores))
             .partition(|(reading, _)| reading.normalised || reading.tokens.len() > most_gathered);
@@ -164,7 +160,7 @@ impl Engine {
             let lines = rows.iter().map(|&&token| self.output_rows.row(token as usize)).collect();
             let gathered = Cpu.load_one(Matrix::ByOutput(lines))?;
             let column = |token| rows.partition_point(|&&row| row < token);
-            self.multiply(gathered.as_ref(), rows.len(), column, &mut narrow)?;
+            self.multiply(gathered.as_ref(), rows.len(), column, temperature, &mut narrow)?;
         }
 
         if !wide.is_empty() && self.all_outputs.is_none() {
@@ -172,7 +168,13 @@ impl Engine {
             self.all_outputs = Some(self.backend.load_one(Matrix::ByOutput(lines))?);
         }
         if let Some(all) = &self.all_outputs {
-            self.multiply(all.as_ref(), self.token_count(), |token| token as usize, &mut wide)?;
+            self.multiply(
+                all.as_ref(),
+                self.token_count(),
+                |token| token as usize,
+                temperature,
+                &mut wide,
+            )?;
         }
         Ok(scores)
     }
@@ -183,7 +185,8 @@ impl Engine {
         outputs: &dyn Linear,
         width: usize,
         column: impl Fn(TokenId) -> usize + Sync,
-        jobs: &mut [(&Reading, &mut Vec<f64>)],
+        temperature: f64,
+        jobs: &mut [(&Reading, &mut Scores)],
     ) -> Result<(), HfError> {
         let offset = self.transformer.state_offset();
         let (mut states, mut logits) = (Vec::new(), Vec::new());
@@ -199,10 +202,17 @@ impl Engine {
             outputs.multiply_add(&states, &mut logits)?;
             jobs.par_iter_mut().zip(logits.par_chunks(width)).for_each(
                 |((reading, scores), row)| {
-                    let total =
-                        if reading.normalised { vectorized!(log_sum_exp(row)) } else { 0.0 };
-                    scores
-                        .extend(reading.tokens.iter().map(|&t| f64::from(row[column(t)]) - total));
+                    let (top, log_total) = if reading.normalised {
+                        vectorized!(log_sum_exp(row, temperature))
+                    } else {
+                        (0.0, 0.0)
+                    };
+                    let score = |logit| (f64::from(logit) - top) / temperature - log_total;
+                    scores.logs = reading.tokens.iter().map(|&t| score(row[column(t)])).collect();
+                    if reading.normalised {
+                        let token = row.iter().position(|&logit| f64::from(logit) == top);
+                        scores.top = token.map(|token| (token as TokenId, -log_total));
+                    }
                 },
             );
         }

@@ -3,6 +3,9 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::ModelError;
+use crate::tokens::TokenizerError;
+
 /// Why a Hugging Face model could not be fetched, loaded or evaluated.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -57,16 +60,25 @@ pub enum HfError {
     },
     /// The model needs something that this back end does not implement.
     #[error(
-        "{0} is not supported: hf: runs GPT-2, Llama and Qwen2 models from safetensors; \
-         serve any other model through cmd:PROGRAM"
+        "{0} is not supported: hf: runs GPT-2, Llama, Mistral, Qwen2 and Qwen3 models from \
+         safetensors. Serve any other with `vllm serve NAME` or `llama-server -m FILE.gguf`, and \
+         give its address, such as http://localhost:8080/v1, as the source; or use cmd:PROGRAM"
     )]
     Unsupported(String),
-    /// A symbol or the prompt cannot be given to the model.
-    #[error("{0}")]
-    Text(String),
+    /// The tokenizer cannot be used, or cannot give the model a symbol or the prompt.
+    #[error(transparent)]
+    Tokenizer(#[from] TokenizerError),
+    /// The tokenizer or the configuration has a token that the weights lack.
+    #[error("token {token} is needed, but the weights have only {count} tokens")]
+    UnknownToken {
+        /// The token's number.
+        token: u32,
+        /// The number of tokens in the weights.
+        count: usize,
+    },
     /// A prefix does not fit in the model's context window.
     #[error(
-        "a prefix of {tokens} tokens, the begin token and the prompt included, \
+        "a prefix of {tokens} tokens, the prompt included, \
          is longer than the model's context window of {window}"
     )]
     ContextWindow {
@@ -87,6 +99,17 @@ pub enum HfError {
 impl HfError {
     pub(super) fn file(path: &Path, cause: impl Display) -> Self {
         Self::File { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+impl From<HfError> for ModelError {
+    fn from(error: HfError) -> Self {
+        match error {
+            HfError::Interrupted => Self::Interrupted,
+            HfError::ContextWindow { .. } => Self::TooLong(error.to_string()),
+            HfError::Tokenizer(error) => Self::failed(error),
+            error => Self::failed(error),
+        }
     }
 }
 

@@ -7,10 +7,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::checkpoint::{self, is_plain_name};
 use super::config::{self, Config};
 use super::download::{Client, Progress, Remote, is_hash};
 use super::error::{HfError, InFile};
-use super::{checkpoint, tokenizer};
+use crate::tokens::{OPTIONAL_FILES, TOKENIZER_FILE};
 
 /// Where models come from, and where they are kept.
 #[derive(Clone)]
@@ -73,7 +74,13 @@ impl Hub {
 
         repository.require(&commit, config::FILE)?;
         Config::read(&snapshot)?;
-        repository.require(&commit, tokenizer::FILE)?;
+        repository.require(&commit, TOKENIZER_FILE)?;
+        for file in OPTIONAL_FILES {
+            match repository.fetch(&commit, file) {
+                Ok(_) | Err(HfError::Unreachable { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
         if !snapshot.join(checkpoint::INDEX_FILE).exists()
             && !repository.fetch(&commit, checkpoint::FILE)?
         {
@@ -84,12 +91,6 @@ impl Hub {
         }
         Ok(snapshot)
     }
-}
-
-/// Whether a name can stand, unescaped, as one step of a path or an address.
-pub(super) fn is_plain_name(name: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
-    !name.is_empty() && !name.starts_with('.') && name.bytes().all(is_plain)
 }
 
 /// One model, on the hub and in the cache.
@@ -149,7 +150,14 @@ impl Repository<'_> {
         if link.exists() {
             return Ok(true);
         }
-        let Some(remote) = self.describe(commit, file)? else { return Ok(false) };
+        let absence = self.path(".no_exist").join(commit).join(file);
+        if absence.exists() {
+            return Ok(false);
+        }
+        let Some(remote) = self.describe(commit, file)? else {
+            _ = create_parent(&absence).map(|()| File::create(&absence));
+            return Ok(false);
+        };
         let blob = self.path("blobs").join(&remote.hash);
         let lock = self.hub.cache.join(".locks").join(&self.folder).join(&remote.hash);
         let lock = lock.with_extension("lock");

@@ -1,4 +1,5 @@
-//! Hugging Face language models, run in this process: GPT-2, Llama and Qwen2, from safetensors.
+//! Hugging Face language models, run in this process: GPT-2, Llama, Mistral, Qwen2 and Qwen3,
+//! from safetensors.
 //!
 //! [`Hub`] finds a model's files, and [`HfModel`] is the [`LanguageModel`](crate::LanguageModel).
 //!
@@ -14,8 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// From the top down: `model` turns questions about symbols into questions about tokens, which
-// `engine` answers by running `transformer` over the nodes of `trie` that are not in `store`.
+// From the top down: `model` has `crate::tokens` turn questions about symbols into questions about
+// tokens. `engine` answers those by running `transformer` over the tokens that are not in `store`.
 mod attention;
 mod checkpoint;
 mod compute;
@@ -26,16 +27,12 @@ mod error;
 mod hub;
 mod model;
 mod store;
-mod tokenizer;
 mod transformer;
-mod trie;
 mod weights;
 
+pub use crate::tokens::TokenizerError;
 pub use compute::Device;
 pub use download::Progress;
 pub use error::HfError;
 pub use hub::Hub;
 pub use model::{HfModel, HfOptions};
-
-/// A token's number in the model's vocabulary.
-type TokenId = u32;

@@ -3,7 +3,7 @@
 
 use super::compute::Pages;
 use super::error::HfError;
-use super::trie::{NodeId, TokenTrie};
+use crate::tokens::{NodeId, TokenTrie};
 
 /// Memory is taken from the system this many slots at a time.
 const SLAB: usize = 256;

@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::TokenId;
-use super::attention::{Attention, Rotation};
+use super::attention::{Attention, HeadNorms, Rotation};
 use super::checkpoint::Tensor;
 use super::compute::Linear;
 use super::compute::vector::{self, Norm, vectorized};
 use super::config::{Config, Family};
 use super::error::HfError;
 use super::store::{Slot, Store};
+use crate::tokens::TokenId;
 
 /// Fewer rows than this are not worth handing to another thread.
 const MIN_TASK_ROWS: usize = 8;
@@ -26,6 +26,7 @@ pub(super) struct Transformer {
 pub(super) struct Layer {
     pub attention_norm: Norm,
     pub project: Affine,
+    pub head_norms: Option<HeadNorms>,
     pub attention: Attention,
     pub combine: Affine,
     pub inner_norm: Norm,
@@ -122,7 +123,7 @@ impl Transformer {
         let position = |index: usize| paths[index].len() - 1;
         let rotations: Option<Vec<_>> = match &config.family {
             Family::Gpt2 { .. } => None,
-            Family::Llama { frequencies } => {
+            Family::Llama { frequencies, .. } => {
                 Some((0..count).map(|index| Rotation::new(frequencies, position(index))).collect())
             }
         };
@@ -133,6 +134,9 @@ impl Transformer {
         for layer in &self.layers {
             normed.set_normed(&layer.attention_norm, residual);
             wide.set_affine(&layer.project, normed)?;
+            if let Some(norms) = &layer.head_norms {
+                wide.for_each(|_, row| vectorized!(norms.apply(config.heads, row)));
+            }
             if let Some(rotations) = &rotations {
                 wide.for_each(|index, row| vectorized!(rotations[index].apply(config.heads, row)));
             }

@@ -1,6 +1,6 @@
 //! Finds each part of the transformer in a checkpoint, under the names that its family uses.
 
-use super::attention::Attention;
+use super::attention::{Attention, HeadNorms};
 use super::checkpoint::{Checkpoint, Tensor};
 use super::compute::vector::Norm;
 use super::compute::{Backend, Matrix};
@@ -28,20 +28,30 @@ pub(super) fn load(
     let tokens = checkpoint.rows(embedding_name)?;
     let embeddings = checkpoint.matrix(embedding_name, tokens, config.width)?;
     let output_rows = checkpoint.matrix(output_name, tokens, config.width)?;
-    let final_norm = reader.norm(final_norm)?;
+    let final_norm = reader.norm(final_norm, config.width)?;
 
     let stored: Vec<_> = (0..config.layers).map(|i| reader.layer(i)).collect::<Result<_, _>>()?;
     let matrices: Vec<_> =
         stored.iter().flat_map(|layer| &layer.maps).map(|map| reader.matrix(map)).collect();
     let mut linears = backend.load(&matrices)?.into_iter();
-    let layers = stored.into_iter().enumerate().map(|(index, StoredLayer { norms, maps })| {
+    let layers = stored.into_iter().enumerate().map(|(index, stored)| {
+        let StoredLayer { norms, head_norms, maps } = stored;
         let [attention_norm, inner_norm] = norms;
         let [project, combine, expand, contract] = maps.map(|map| Affine {
             linear: linears.next().expect("every matrix was loaded"),
             bias: map.bias,
         });
         let attention = reader.attention(index);
-        Layer { attention_norm, project, attention, combine, inner_norm, expand, contract }
+        Layer {
+            attention_norm,
+            project,
+            head_norms,
+            attention,
+            combine,
+            inner_norm,
+            expand,
+            contract,
+        }
     });
     let layers = layers.collect();
     Ok((Transformer { config, embeddings, positions, layers, final_norm }, output_rows))
@@ -49,6 +59,7 @@ pub(super) fn load(
 
 struct StoredLayer {
     norms: [Norm; 2],
+    head_norms: Option<HeadNorms>,
     maps: [StoredMap; 4],
 }
 
@@ -72,11 +83,12 @@ impl Reader<'_> {
         let &Config { width, inner_width, heads, .. } = self.config;
         let (queries, keys) = (heads.query_width(), heads.key_width());
         let layer = format!("{}.{index}", if self.is_gpt2() { "h" } else { "layers" });
-        let norm = |name: &str| self.norm(&format!("{layer}.{name}"));
+        let norm = |name: &str| self.norm(&format!("{layer}.{name}"), width);
         let map = |inputs: usize, parts: &[(&str, usize)]| self.map(&layer, inputs, parts);
         Ok(if self.is_gpt2() {
             StoredLayer {
                 norms: [norm("ln_1")?, norm("ln_2")?],
+                head_norms: None,
                 maps: [
                     map(width, &[("attn.c_attn", heads.projected_width())])?,
                     map(queries, &[("attn.c_proj", width)])?,
@@ -90,8 +102,16 @@ impl Reader<'_> {
                 ("self_attn.k_proj", keys),
                 ("self_attn.v_proj", keys),
             ];
+            let head_norm = |name| self.norm(&format!("{layer}.self_attn.{name}"), heads.width);
+            let head_norms = match self.config.family {
+                Family::Llama { has_head_norms: true, .. } => {
+                    Some(HeadNorms { query: head_norm("q_norm")?, key: head_norm("k_norm")? })
+                }
+                _ => None,
+            };
             StoredLayer {
                 norms: [norm("input_layernorm")?, norm("post_attention_layernorm")?],
+                head_norms,
                 maps: [
                     map(width, &projections)?,
                     map(queries, &[("self_attn.o_proj", width)])?,
@@ -102,8 +122,8 @@ impl Reader<'_> {
         })
     }
 
-    fn norm(&self, name: &str) -> Result<Norm, HfError> {
-        let vector = |part| self.checkpoint.vector(&format!("{name}.{part}"), self.config.width);
+    fn norm(&self, name: &str, width: usize) -> Result<Norm, HfError> {
+        let vector = |part| self.checkpoint.vector(&format!("{name}.{part}"), width);
         Ok(Norm {
             weight: vector("weight")?,
             bias: self.is_gpt2().then(|| vector("bias")).transpose()?,
@@ -149,6 +169,11 @@ impl Reader<'_> {
         let head_divisor = if by_head_width { (heads.width as f32).sqrt() } else { 1.0 };
         let layer_divisor = if by_layer { (layer + 1) as f32 } else { 1.0 };
         let scale = 1.0 / (head_divisor * layer_divisor);
-        Attention { heads, scale, offset: layer * 2 * heads.key_width() }
+        Attention {
+            heads,
+            scale,
+            offset: layer * 2 * heads.key_width(),
+            window: self.config.windows[layer],
+        }
     }
 }

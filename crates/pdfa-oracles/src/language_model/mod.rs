@@ -2,14 +2,16 @@
 
 mod automaton;
 mod prefix;
+mod prompt;
 
 use std::error::Error;
 
 use pdfa_core::{Alphabet, Distribution, Outcome, PatternError, Symbol};
 
-use crate::Guide;
+use crate::{Decoding, Guide};
 pub use automaton::AutomatonModel;
 pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
+pub use prompt::{InvalidPrompt, Message, Prompt};
 
 /// The outcomes that a guide leaves open after a prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +48,30 @@ impl From<PrefixId> for Query<'_> {
     }
 }
 
+/// The probabilities that a model gives to the outcomes of one [`Query`], with no mask: they are
+/// not scaled up to make up for the outcomes that were not asked about.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Probabilities {
+    /// That of stopping, or 0 if it was not asked about.
+    pub stop: f64,
+    /// The positive ones of the symbols that were asked about, in alphabet order.
+    pub next: Vec<(Symbol, f64)>,
+    /// 0 if they are exact. Otherwise the model, such as a server that lists only its likeliest
+    /// tokens, left something out: each probability is then a lower bound, and together the
+    /// outcomes that were asked about have at most this much more.
+    pub open: f64,
+    /// The outcome that the model likes best, asked about or not, and its probability. `None` if
+    /// that is not known, or is a token that is no symbol.
+    pub likeliest: Option<(Outcome, f64)>,
+}
+
+impl Probabilities {
+    /// Their sum, without the open mass.
+    pub fn total(&self) -> f64 {
+        self.stop + self.next.iter().map(|entry| entry.1).sum::<f64>()
+    }
+}
+
 /// Why a language model gave no answer.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -62,6 +88,24 @@ pub enum ModelError {
         /// The prefix, as [`Alphabet::describe`] shows it.
         prefix: String,
     },
+    /// The model left out outcomes that a whole distribution needs, and would not give more.
+    #[error(
+        "after {prefix}, the server leaves out outcomes that are allowed and may have a \
+         probability of up to {open:.2e}; let it list more log-probabilities (vLLM's setting is \
+         max-logprobs), or audit the model, which gives bounds"
+    )]
+    Incomplete {
+        /// The prefix, as [`Alphabet::describe`] shows it.
+        prefix: String,
+        /// The [open mass](Probabilities::open).
+        open: f64,
+    },
+    /// A prefix does not fit in the model's context window. The text says by how much.
+    #[error("{0}")]
+    TooLong(String),
+    /// A prompt was given to a model that has no use for one.
+    #[error("this source takes no prompt")]
+    TakesNoPrompt,
     /// A guide rules out every trace.
     #[error("{0}")]
     NothingAllowed(String),
@@ -103,6 +147,31 @@ pub trait LanguageModel {
         prefixes: &PrefixTrie,
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError>;
+
+    /// The true probabilities of each query's allowed outcomes, at a positive `temperature`.
+    ///
+    /// [`evaluate`](Self::evaluate) may scale those outcomes up to sum to 1, and this never does.
+    /// By default they are picked from the whole distribution.
+    fn probabilities(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<Probabilities>, ModelError> {
+        pick_probabilities(self, prefixes, queries, temperature)
+    }
+
+    /// Whether [`probabilities`](Self::probabilities) may leave mass open. Where it would,
+    /// [`evaluate`](Self::evaluate) fails with [`ModelError::Incomplete`].
+    fn is_partial(&self) -> bool {
+        false
+    }
+
+    /// Replaces what the model reads before every prefix. Earlier answers then no longer hold.
+    /// A wrapper passes this on, unless it keeps answers.
+    fn set_prompt(&mut self, _prompt: &Prompt) -> Result<(), ModelError> {
+        Err(ModelError::TakesNoPrompt)
+    }
 
     /// For each prefix, a small number that it shares with others only if their answers are the
     /// same, from a model that can tell cheaply. A [`PrefixCache`](crate::cache::PrefixCache) then takes
@@ -161,6 +230,23 @@ macro_rules! forward_through {
                 (**self).evaluate(prefixes, queries)
             }
 
+            fn probabilities(
+                &mut self,
+                prefixes: &PrefixTrie,
+                queries: &[Query<'_>],
+                temperature: f64,
+            ) -> Result<Vec<Probabilities>, ModelError> {
+                (**self).probabilities(prefixes, queries, temperature)
+            }
+
+            fn is_partial(&self) -> bool {
+                (**self).is_partial()
+            }
+
+            fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
+                (**self).set_prompt(prompt)
+            }
+
             fn answer_keys(
                 &mut self,
                 prefixes: &PrefixTrie,
@@ -180,12 +266,21 @@ forward_through!(Box<M>);
 
 /// Asks about whole prefixes, and checks that each got an answer over the model's own symbols.
 pub(crate) fn ask(
-    model: &mut dyn LanguageModel,
+    model: &mut (impl LanguageModel + ?Sized),
     trie: &PrefixTrie,
     prefixes: &[PrefixId],
 ) -> Result<Vec<Option<Distribution>>, ModelError> {
     let queries: Vec<Query<'_>> = prefixes.iter().map(|&prefix| prefix.into()).collect();
-    let answers = model.evaluate(trie, &queries)?;
+    ask_checked(model, trie, &queries)
+}
+
+/// Like [`ask`], for any queries.
+pub(crate) fn ask_checked(
+    model: &mut (impl LanguageModel + ?Sized),
+    trie: &PrefixTrie,
+    queries: &[Query<'_>],
+) -> Result<Vec<Option<Distribution>>, ModelError> {
+    let answers = model.evaluate(trie, queries)?;
     let symbols = model.alphabet().len();
     let mut last_symbols = answers.iter().flatten().filter_map(|answer| answer.next().last());
     if answers.len() != queries.len() {
@@ -198,6 +293,28 @@ pub(crate) fn ask(
     } else {
         Ok(answers)
     }
+}
+
+/// [`LanguageModel::probabilities`], from whole distributions.
+pub(crate) fn pick_probabilities(
+    model: &mut (impl LanguageModel + ?Sized),
+    trie: &PrefixTrie,
+    queries: &[Query<'_>],
+    temperature: f64,
+) -> Result<Vec<Probabilities>, ModelError> {
+    let decoding = Decoding::default().with_temperature(temperature).map_err(ModelError::failed)?;
+    let prefixes: Vec<_> = queries.iter().map(|query| query.prefix).collect();
+    let pick = |(answer, query): (Option<Distribution>, &Query<'_>)| {
+        let Some(whole) = answer.map(|answer| decoding.apply(answer)) else {
+            return Probabilities::default();
+        };
+        let is_asked = |outcome| query.allowed.is_none_or(|allowed| allowed.contains(outcome));
+        let next = whole.next().iter().filter(|entry| is_asked(Outcome::Symbol(entry.0)));
+        let stop = if is_asked(Outcome::Stop) { whole.stop() } else { 0.0 };
+        let likeliest = whole.outcomes().reduce(|best, it| if it.1 > best.1 { it } else { best });
+        Probabilities { stop, next: next.copied().collect(), open: 0.0, likeliest }
+    };
+    Ok(ask(model, trie, &prefixes)?.into_iter().zip(queries).map(pick).collect())
 }
 
 /// A short digest that is the same in every release, for [`LanguageModel::identity`]. It is

@@ -94,6 +94,7 @@ impl PrefixTrie {
 
     /// Reads the first steps from each prefix along its symbols, to have them in the processor's
     /// cache. In a large trie, that overlaps the misses which the walks would take one by one.
+    #[doc(hidden)]
     pub fn prefetch<'s>(&self, ways: impl Iterator<Item = (PrefixId, &'s [Symbol])>) {
         const STEPS: usize = 4;
         const SIBLINGS: usize = 3;

@@ -1,1 +1,295 @@
-//! Opening a source by its name.
+//! Any model by its name, with its prompt, constraint and decoding.
+//!
+//! | Name | Is |
+//! |---|---|
+//! | a path | a model file |
+//! | `hf:NAME`, `hf:FOLDER` | a Hugging Face model, run in this process |
+//! | `http://HOST/v1`, `https://…` | a model behind a completions server |
+//! | `cmd:PROGRAM ARGS` | a model that a child process serves |
+//!
+//! ```no_run
+//! use pdfa_oracles::constraint::Constraint;
+//! use pdfa_oracles::source::{Settings, Source};
+//!
+//! let settings = Settings {
+//!     prompt: "The doctor said that".into(),
+//!     constraint: Some(Constraint::choices([" he", " she"])?),
+//!     ..Settings::default()
+//! };
+//! let source = Source::open("hf:openai-community/gpt2", &settings)?;
+//! let first_token = source.constrained()?.into_model().after(&[])?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod open;
+mod settings;
+
+use pdfa_core::{Alphabet, Pdfa};
+use serde::Serialize;
+
+pub use open::{Kind, SourceError};
+pub use settings::{Cache, Event, Observer, Settings};
+
+use crate::cache::CacheFile;
+use crate::constraint::Constraint;
+use crate::guide::constrain;
+use crate::language_model::Prompt;
+use crate::{AutomatonModel, Decoded, Decoding, Guide, Guided, LanguageModel, ModelError};
+
+/// Past this many pairs of a state and a symbol, a model with back-off is decoded a step at a
+/// time, and not all at once.
+const MAX_EAGER_CELLS: usize = 20_000_000;
+
+/// A model, and the prompt, constraint and decoding that it is to be used under.
+pub struct Source {
+    name: String,
+    base: Base,
+    prompt: Prompt,
+    constraint: Option<Constraint>,
+    guide: Option<Box<dyn Guide>>,
+    decoding: Decoding,
+    cache: Option<Cache>,
+    /// Whether the model keeps that file itself, as a server does to save each reply at once.
+    caches_itself: bool,
+    /// The file as [`unguided`](Self::unguided) opened it, and the prompt at that time.
+    unguided_cache: Option<(CacheFile<()>, Prompt)>,
+}
+
+enum Base {
+    Automaton(Box<Pdfa>),
+    Model(Box<dyn LanguageModel>),
+}
+
+/// Where a result came from, for reports and model files. It holds no key or password.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Description {
+    /// The source's name. A server's is followed by that of its model.
+    pub source: String,
+    /// The prompt, if there is one.
+    pub prompt: Option<Prompt>,
+    /// The constraint in words, if there is one.
+    pub constraint: Option<String>,
+    /// The regular expression that the constraint comes to, if it does.
+    pub pattern: Option<String>,
+    /// The temperature, top-k and top-p, if they change anything.
+    pub decoding: Option<String>,
+}
+
+/// A [`Source`] in its parts, for comparing what the model prefers with what it is allowed.
+pub struct Unguided<'s> {
+    /// The model with its prompt, and with neither guide nor decoding.
+    pub model: Box<dyn LanguageModel + 's>,
+    /// That model as an automaton, if it is one.
+    pub automaton: Option<&'s Pdfa>,
+    /// The constraint.
+    pub constraint: Option<&'s Constraint>,
+    /// The constraint over the model's symbols.
+    pub guide: Option<&'s mut dyn Guide>,
+    /// The decoding.
+    pub decoding: Decoding,
+}
+
+/// A [`Source`] with its guide and its decoding applied.
+pub enum Constrained {
+    /// All its states are at hand.
+    Automaton {
+        /// The automaton.
+        model: Box<Pdfa>,
+        /// The guide that it was built under.
+        guide: Option<Box<dyn Guide>>,
+    },
+    /// It can only be asked.
+    Model(Box<dyn LanguageModel>),
+}
+
+impl Source {
+    /// An automaton as a source, which reports call `name`.
+    pub fn from_automaton(
+        model: Pdfa,
+        name: &str,
+        settings: &Settings,
+    ) -> Result<Self, ModelError> {
+        if !settings.prompt.is_empty() {
+            return Err(ModelError::TakesNoPrompt);
+        }
+        Self::new(Base::Automaton(Box::new(model)), name, settings)
+    }
+
+    /// A model of your own as a source, which reports call `name`.
+    pub fn from_model(
+        mut model: impl LanguageModel + 'static,
+        name: &str,
+        settings: &Settings,
+    ) -> Result<Self, ModelError> {
+        if !settings.prompt.is_empty() {
+            model.set_prompt(&settings.prompt)?;
+        }
+        Self::new(Base::Model(Box::new(model)), name, settings)
+    }
+
+    /// `base` has the prompt already.
+    fn new(base: Base, name: &str, settings: &Settings) -> Result<Self, ModelError> {
+        let Settings { prompt, constraint, decoding, cache, budget, .. } = settings.clone();
+        let mut source = Self {
+            name: name.to_owned(),
+            base,
+            prompt,
+            constraint,
+            guide: None,
+            decoding,
+            cache,
+            caches_itself: false,
+            unguided_cache: None,
+        };
+        if let Some(constraint) = &source.constraint {
+            source.guide =
+                Some(constraint.guide(source.alphabet(), source.separator(), &budget)?);
+        }
+        Ok(source)
+    }
+
+    /// The symbols.
+    pub fn alphabet(&self) -> &Alphabet {
+        match &self.base {
+            Base::Automaton(model) => model.alphabet(),
+            Base::Model(model) => model.alphabet(),
+        }
+    }
+
+    /// What stands between symbols when a trace is read as text.
+    pub fn separator(&self) -> &str {
+        match &self.base {
+            Base::Automaton(model) => model.separator(),
+            Base::Model(model) => model.separator(),
+        }
+    }
+
+    /// The automaton before any constraint, if the source is one.
+    pub fn automaton(&self) -> Option<&Pdfa> {
+        match &self.base {
+            Base::Automaton(model) => Some(model),
+            Base::Model(_) => None,
+        }
+    }
+
+    /// The cache file, which counts the answers that it gives.
+    pub fn cache(&self) -> Option<Cache> {
+        self.cache.clone()
+    }
+
+    /// The source, the prompt, the constraint and the decoding, in words.
+    pub fn description(&self) -> Description {
+        Description {
+            source: self.name.clone(),
+            prompt: Some(self.prompt.clone()).filter(|prompt| !prompt.is_empty()),
+            constraint: self.constraint.as_ref().map(Constraint::to_string),
+            pattern: self.constraint.as_ref().and_then(Constraint::regex).map(str::to_owned),
+            decoding: (!self.decoding.is_plain()).then(|| self.decoding.to_string()),
+        }
+    }
+
+    /// Changes the prompt, and keeps the model loaded.
+    pub fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
+        match &mut self.base {
+            _ if *prompt == self.prompt => {}
+            Base::Automaton(_) => return Err(ModelError::TakesNoPrompt),
+            Base::Model(model) => model.set_prompt(prompt)?,
+        }
+        self.prompt = prompt.clone();
+        Ok(())
+    }
+
+    /// The model and its constraint apart. The model is behind the cache file, if there is one.
+    pub fn unguided(&mut self) -> Result<Unguided<'_>, ModelError> {
+        let (mut model, automaton): (Box<dyn LanguageModel>, _) = match &mut self.base {
+            Base::Automaton(model) => (Box::new(AutomatonModel::new(&**model)), Some(&**model)),
+            Base::Model(model) => (Box::new(&mut **model), None),
+        };
+        if let Some(cache) = self.cache.as_ref().filter(|_| !self.caches_itself) {
+            // The file is opened once, under the prompt of that time, and then serves every prompt.
+            let (file, first_prompt) = match &mut self.unguided_cache {
+                Some(opened) => opened,
+                unopened => {
+                    let file = cache.around(&mut model)?.without_model();
+                    unopened.insert((file, self.prompt.clone()))
+                }
+            };
+            let later_prompt = Some(&self.prompt).filter(|prompt| *prompt != first_prompt);
+            model = Box::new(file.around(model, later_prompt));
+        }
+        let guide = self.guide.as_deref_mut().map(|guide| guide as &mut dyn Guide);
+        let (constraint, decoding) = (self.constraint.as_ref(), self.decoding);
+        Ok(Unguided { model, automaton, constraint, guide, decoding })
+    }
+
+    /// Applies the guide and the decoding, for scoring, predicting or sampling. A model that can
+    /// only be asked is behind the cache file, if there is one.
+    pub fn constrained(self) -> Result<Constrained, ModelError> {
+        self.constrained_within(MAX_EAGER_CELLS)
+    }
+
+    /// Like [`constrained`](Self::constrained), but an automaton stays one however large it is.
+    pub fn constrained_to_extract(self) -> Result<Constrained, ModelError> {
+        self.constrained_within(usize::MAX)
+    }
+
+    fn constrained_within(self, max_eager_cells: usize) -> Result<Constrained, ModelError> {
+        let Self { base, mut guide, decoding, cache, caches_itself, unguided_cache, .. } = self;
+        drop(unguided_cache);
+        let mut model = match base {
+            Base::Model(model) => model,
+            Base::Automaton(model) if guide.is_none() && decoding.is_plain() => {
+                return Ok(Constrained::Automaton { model, guide });
+            }
+            Base::Automaton(model)
+                if guide.is_some() || folded_cells(&model) <= max_eager_cells =>
+            {
+                let model = Box::new(constrain(&model, guide.as_deref_mut(), decoding)?);
+                return Ok(Constrained::Automaton { model, guide });
+            }
+            Base::Automaton(model) => Box::new(AutomatonModel::new(*model)),
+        };
+        if let Some(guide) = guide {
+            model = Box::new(Guided::new(model, guide)?);
+        }
+        let model = Decoded::new(model, decoding);
+        Ok(Constrained::Model(match cache.filter(|_| !caches_itself) {
+            Some(cache) => Box::new(cache.around(model)?),
+            None => Box::new(model),
+        }))
+    }
+}
+
+/// The pairs of a state and a symbol that back-off stands for.
+fn folded_cells(model: &Pdfa) -> usize {
+    let backing_off = model.states().filter(|&state| model.backoff(state).is_some()).count();
+    backing_off.saturating_mul(model.alphabet().len())
+}
+
+impl Constrained {
+    /// The symbols.
+    pub fn alphabet(&self) -> &Alphabet {
+        match self {
+            Self::Automaton { model, .. } => model.alphabet(),
+            Self::Model(model) => model.alphabet(),
+        }
+    }
+
+    /// What stands between symbols when a trace is read as text.
+    pub fn separator(&self) -> &str {
+        match self {
+            Self::Automaton { model, .. } => model.separator(),
+            Self::Model(model) => model.separator(),
+        }
+    }
+
+    /// It as a language model, whichever it is.
+    pub fn into_model(self) -> Box<dyn LanguageModel> {
+        match self {
+            Self::Automaton { model, guide } => {
+                Box::new(AutomatonModel::new(*model).keeping_to(guide))
+            }
+            Self::Model(model) => model,
+        }
+    }
+}

@@ -27,7 +27,7 @@ fn each_architecture_agrees_with_transformers() {
         [5.321169e-01, 1.503477e-02, 4.523241e-01, 5.238225e-04, 3.786146e-07],
         [7.024355e-01, 2.029413e-04, 2.917779e-01, 5.583482e-03, 2.172850e-07],
     ];
-    let prompt = "A prompt of some length:".to_owned();
+    let prompt = "<|begin|>A prompt of some length:".into();
     let options = HfOptions { prompt, ..with_symbols(&[" ab", "12", "é!", "xyz"]) };
     for (architecture, expected) in Architecture::ALL.into_iter().zip(expected) {
         let mut model = load(&tiny(architecture), &options);
@@ -103,7 +103,7 @@ fn each_token_goes_through_the_network_once() {
     for batch in queries.chunks(10).chain([&queries[..]]) {
         model.evaluate(&trie, batch).unwrap();
     }
-    assert_eq!(model.forward_tokens(), "Hello".len() as u64 + 121);
+    assert_eq!(model.forward_tokens(), "Hello".len() as u64 + 120);
 }
 
 #[test]

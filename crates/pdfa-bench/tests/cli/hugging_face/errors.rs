@@ -15,7 +15,7 @@ fn a_prefix_may_fill_the_context_window_but_not_exceed_it() {
     folder.run("predict hf:tiny fits.txt");
     folder.fails("predict hf:tiny long.txt", 1, &["49 tokens", "context window of 48"]);
     let prompt = "x".repeat(100);
-    folder.fails(&format!("sample hf:tiny --prompt {prompt}"), 1, &["101 tokens"]);
+    folder.fails(&format!("sample hf:tiny --prompt {prompt}"), 1, &["100 tokens"]);
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn a_space_marker_is_a_space_and_is_added_only_to_the_prompt() {
         // The byte and the letter are two symbols.
         assert_ne!(probability(&mut tokens, &[], "a"), probability(&mut tokens, &[], "a<#2>"));
 
-        let options = HfOptions { prompt: "a".into(), ..with_symbols(&["ab", " a", "!"]) };
+        let options = HfOptions { prompt: "<|begin|>a".into(), ..with_symbols(&["ab", " a", "!"]) };
         let mut listed = load(&folder, &options);
         let stops = after(&mut listed, &["ab"]).stop() / after(&mut tokens, &[" a", "ab"]).stop();
         for symbol in ["ab", " a", "!"] {
@@ -103,8 +103,8 @@ fn special_tokens_are_read_in_the_prompt_and_are_plain_text_in_a_symbol() {
     let options = HfOptions { prompt: "<|end|>".into(), ..with_symbols(&["<|end|>"]) };
     let mut model = load(&tiny(Architecture::Gpt2), &options);
     after(&mut model, &[]);
-    // The begin token, the prompt, and all but the last of the symbol's seven bytes.
-    assert_eq!(model.forward_tokens(), 1 + 1 + 6);
+    // The prompt, and all but the last of the symbol's seven bytes.
+    assert_eq!(model.forward_tokens(), 1 + 6);
 }
 
 #[test]

@@ -2,6 +2,10 @@
 //!
 //! Activations are rows of `f32`, one for each token. On the CPU, every sum is taken in one fixed
 //! order, so a token's result does not depend on its batch or on the number of threads.
+//!
+//! The kernels are our own for that reason, and for speed. Matrix crates choose the order of their
+//! sums by the shape of the batch, and rearrange the weights in every call, which is most of the
+//! work when a batch has a few tokens.
 
 #[cfg(feature = "cuda")]
 mod cuda;

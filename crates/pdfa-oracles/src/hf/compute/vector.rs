@@ -74,17 +74,17 @@ pub fn softmax(values: &mut [f32]) {
     values.iter_mut().for_each(|value| *value *= scale);
 }
 
-/// The logarithm of the softmax's denominator.
+/// The largest value, and ln Σ exp((value − largest) / `temperature`).
 #[inline(always)]
-pub fn log_sum_exp(values: &[f32]) -> f64 {
-    let max = max(values);
+pub fn log_sum_exp(values: &[f32], temperature: f64) -> (f64, f64) {
+    let (max, scale) = (max(values), (temperature.recip() as f32).min(f32::MAX));
     let mut total = 0.0;
     let mut terms = [0.0; 512];
     for part in values.chunks(terms.len()) {
-        terms.iter_mut().zip(part).for_each(|(term, value)| *term = exp(value - max));
+        terms.iter_mut().zip(part).for_each(|(term, value)| *term = exp((value - max) * scale));
         total += f64::from(sum(&terms[..part.len()], |term| term));
     }
-    f64::from(max) + total.ln()
+    (f64::from(max), total.ln())
 }
 
 /// GELU in its tanh form, using (1 + tanh u) / 2 = 1 / (1 + e^(−2u)).
@@ -142,7 +142,10 @@ mod tests {
     #[test]
     fn log_sum_exp_is_accurate_over_a_vocabulary() {
         let logits: Vec<_> = (0..50_257).map(|i| (i * 7919 % 1000) as f32 / 50.0 - 110.0).collect();
-        let expected = logits.iter().map(|&x| f64::from(x).exp()).sum::<f64>().ln();
-        assert!((log_sum_exp(&logits) - expected).abs() < 1e-6);
+        for temperature in [1.0, 0.7, 3.0] {
+            let terms = logits.iter().map(|&x| (f64::from(x) / temperature).exp());
+            let (top, log_total) = log_sum_exp(&logits, temperature);
+            assert!((top / temperature + log_total - terms.sum::<f64>().ln()).abs() < 1e-6);
+        }
     }
 }

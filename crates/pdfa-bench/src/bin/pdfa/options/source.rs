@@ -1,42 +1,38 @@
-//! A SOURCE on the command line, with the options that constrain it.
+//! A SOURCE on the command line, with its prompt and the options that constrain it.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use pdfa_core::{Alphabet, PatternError, Pdfa};
+use indicatif::HumanBytes;
+use pdfa_oracles::Decoding;
 use pdfa_oracles::budget::Budget;
-use pdfa_oracles::command::CommandModel;
-use pdfa_oracles::guide::constrain;
-use pdfa_oracles::{
-    AutomatonModel, Decoded, Decoding, Guide, Guided, LanguageModel, PatternGuide, WeightedGuide,
-};
+use pdfa_oracles::language_model::Prompt;
+use pdfa_oracles::source::{self, Constrained, Event, Kind, Observer, Settings, SourceError};
+
+pub use pdfa_oracles::source::Constrained as Source;
 
 use crate::Usage;
+use crate::options::constraint::{ConstraintOptions, HEADING};
 use crate::options::hugging_face::HuggingFaceOptions;
+use crate::options::prompt::PromptOptions;
+use crate::options::server::ServerOptions;
 use crate::options::values::{at_least_one, seconds};
-use crate::system::{input, signals};
-
-const HEADING: &str = "Constraining the source";
-
-/// Past this many pairs of a state and a symbol, a model with back-off is decoded a step at a
-/// time, and not all at once.
-const MAX_EAGER_CELLS: usize = 20_000_000;
+use crate::system::{input, signals, terminal};
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
-    /// A model file; hf:NAME or hf:FOLDER for a Hugging Face model; or "cmd:PROGRAM ARGS" for any
-    /// model that a program serves
+    /// A model file; hf:NAME or hf:FOLDER for a Hugging Face model; http://HOST/v1 for a
+    /// completions server; or "cmd:PROGRAM ARGS" for any model that a program serves
     #[arg(value_name = "SOURCE")]
     source: PathBuf,
-    /// Allow only traces whose whole text matches this regular expression
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
-    pattern: Option<String>,
-    /// Multiply each probability by this model's
-    #[arg(long, value_name = "MODEL", conflicts_with = "pattern", help_heading = HEADING)]
-    guide: Option<PathBuf>,
+    /// How long a server or a cmd: source may take over a reply
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+    #[command(flatten)]
+    constraint: ConstraintOptions,
     /// Below 1 sharpens each distribution, and above 1 flattens it
     #[arg(long, value_name = "T", allow_negative_numbers = true, help_heading = HEADING)]
     temperature: Option<f64>,
@@ -46,44 +42,19 @@ pub struct SourceOptions {
     /// Keep only the likeliest outcomes that together reach this probability
     #[arg(long, value_name = "P", allow_negative_numbers = true, help_heading = HEADING)]
     top_p: Option<f64>,
-    /// How long a cmd: source may take over its greeting or a reply
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
+    #[command(flatten)]
+    prompt: PromptOptions,
     #[command(flatten)]
     hugging_face: HuggingFaceOptions,
-}
-
-/// A source with its constraints applied.
-pub enum Source {
-    /// All its states are at hand. `guide` is the one that it was built under.
-    Automaton { model: Box<Pdfa>, guide: Option<Box<dyn Guide>> },
-    /// It can only be asked.
-    Model(Box<dyn LanguageModel>),
-}
-
-impl Source {
-    pub fn alphabet(&self) -> &Alphabet {
-        match self {
-            Self::Automaton { model, .. } => model.alphabet(),
-            Self::Model(model) => model.alphabet(),
-        }
-    }
-
-    pub fn separator(&self) -> &str {
-        match self {
-            Self::Automaton { model, .. } => model.separator(),
-            Self::Model(model) => model.separator(),
-        }
-    }
+    #[command(flatten)]
+    server: ServerOptions,
 }
 
 impl SourceOptions {
     /// The files that the source is read from.
     pub fn files(&self) -> Vec<&Path> {
-        [Some(&*self.source), self.guide.as_deref(), self.hugging_face.file()]
-            .into_iter()
-            .flatten()
-            .collect()
+        let others = self.constraint.files().into_iter().chain(self.prompt.files());
+        [&*self.source].into_iter().chain(others).collect()
     }
 
     /// Those, and a file of traces, which cannot share standard input with them.
@@ -97,57 +68,79 @@ impl SourceOptions {
         Ok(files)
     }
 
-    /// What follows a scheme such as `cmd:`, if the source has that one.
-    fn after(&self, scheme: &str) -> Option<&str> {
-        self.source.to_str()?.strip_prefix(scheme)
-    }
-
     pub fn is_model_file(&self) -> bool {
-        self.after("cmd:").or(self.after("hf:")).is_none()
+        Kind::of(&self.source) == Kind::File
     }
 
     /// Opens the source for scoring, predicting or sampling.
-    pub fn open(&self) -> Result<Source> {
-        self.open_within(&Budget::default(), MAX_EAGER_CELLS)
+    pub fn open(&self) -> Result<Constrained> {
+        self.named(self.load(&Budget::default())?.constrained())
     }
 
     /// Opens the source for a run with this budget. A model file always gives an automaton.
-    pub fn open_to_extract(&self, budget: &Budget) -> Result<Source> {
-        self.open_within(budget, usize::MAX)
+    pub fn open_to_extract(&self, budget: &Budget) -> Result<Constrained> {
+        self.named(self.load(budget)?.constrained_to_extract())
     }
 
-    fn open_within(&self, budget: &Budget, max_eager_cells: usize) -> Result<Source> {
-        let decoding = self.decoding().map_err(|error| Usage(error.to_string()))?;
-        self.check_pattern()?;
-        if self.after("hf:").is_none() {
-            self.hugging_face.refuse()?;
+    /// Opens the source for a run with this budget, with its constraint not yet applied.
+    pub fn load(&self, budget: &Budget) -> Result<source::Source> {
+        self.refuse_idle_options()?;
+        self.load_with(self.prompt.prompt()?, budget)
+    }
+
+    /// Reads a file of prompts, and opens the source with the first.
+    #[allow(dead_code)]
+    pub fn load_for_prompts(
+        &self,
+        budget: &Budget,
+        path: &Path,
+    ) -> Result<(source::Source, Vec<Prompt>)> {
+        self.refuse_idle_options()?;
+        if !Kind::of(&self.source).reads_tokens() {
+            return Err(Usage("--prompts is only for an hf: source or a server".to_owned()).into());
         }
-        let model: Box<dyn LanguageModel> = if let Some(words) = self.after("cmd:") {
-            Box::new(self.start(words, budget)?)
-        } else if let Some(name) = self.after("hf:") {
-            self.hugging_face.open(name, budget)?
-        } else {
-            let mut model = input::model(&self.source)?;
-            let mut guide = self.guide_for(model.alphabet(), model.separator())?;
-            let backing_off =
-                model.states().filter(|&state| model.backoff(state).is_some()).count();
-            let is_large = backing_off.saturating_mul(model.alphabet().len()) > max_eager_cells;
-            if guide.is_none() && !decoding.is_plain() && is_large {
-                return Ok(Source::Model(Box::new(Decoded::new(
-                    AutomatonModel::new(model),
-                    decoding,
-                ))));
-            }
-            if guide.is_some() || !decoding.is_plain() {
-                model = constrain(&model, guide.as_deref_mut(), decoding)
-                    .with_context(|| input::name(&self.source))?;
-            }
-            return Ok(Source::Automaton { model: Box::new(model), guide });
+        let prompts = self.prompt.prompts(path)?;
+        Ok((self.load_with(prompts[0].clone(), budget)?, prompts))
+    }
+
+    fn load_with(&self, prompt: Prompt, budget: &Budget) -> Result<source::Source> {
+        let mut settings = Settings {
+            prompt,
+            decoding: self.decoding().map_err(|error| Usage(error.to_string()))?,
+            constraint: self.constraint.constraint()?,
+            symbols: self.prompt.symbols()?,
+            budget: budget.clone(),
+            timeout: self.timeout,
+            observer: observer(),
+            ..Settings::default()
         };
-        Ok(Source::Model(match self.guide_for(model.alphabet(), model.separator())? {
-            Some(guide) => Box::new(Decoded::new(Guided::new(model, guide)?, decoding)),
-            None => Box::new(Decoded::new(model, decoding)),
-        }))
+        self.hugging_face.apply(&mut settings);
+        self.server.apply(&mut settings);
+        if input::is_standard(&self.source) {
+            let (model, name) = (input::model(&self.source)?, input::name(&self.source));
+            return Ok(source::Source::from_automaton(model, &name, &settings)?);
+        }
+        source::Source::open(&self.source, &settings).map_err(with_advice)
+    }
+
+    /// Names the model file in an error from constraining it.
+    fn named<T>(&self, result: Result<T, pdfa_oracles::ModelError>) -> Result<T> {
+        if self.is_model_file() { result.context(input::name(&self.source)) } else { Ok(result?) }
+    }
+
+    /// Fails if an option was given that this kind of source would ignore.
+    fn refuse_idle_options(&self) -> Result<(), Usage> {
+        let kind = Kind::of(&self.source);
+        for (options, applies, sources) in [
+            (&self.prompt.given()[..], kind.reads_tokens(), "an hf: source or a server"),
+            (&self.hugging_face.given(), kind == Kind::HuggingFace, "an hf: source"),
+            (&self.server.given(), kind == Kind::Server, "a server"),
+        ] {
+            if let Some((option, _)) = options.iter().find(|(_, given)| *given && !applies) {
+                return Err(Usage(format!("{option} is only for {sources}")));
+            }
+        }
+        Ok(())
     }
 
     fn decoding(&self) -> Result<Decoding> {
@@ -157,40 +150,32 @@ impl SourceOptions {
             .with_temperature(self.temperature.unwrap_or(1.0))?
             .with_top_p(self.top_p.unwrap_or(1.0))?)
     }
+}
 
-    /// A slip in the pattern should show before a model is loaded.
-    fn check_pattern(&self) -> Result<(), Usage> {
-        match self.pattern.as_deref().map(|regex| pdfa_core::Pattern::new(regex, "")) {
-            Some(Err(PatternError::Syntax(problem))) => Err(Usage(format!("--pattern: {problem}"))),
-            _ => Ok(()),
+/// Adds the option that settles an error, where there is one.
+fn with_advice(error: SourceError) -> anyhow::Error {
+    match error {
+        SourceError::BadCommand(_) | SourceError::MissingFeature(_) => {
+            Usage(error.to_string()).into()
         }
+        error => error.into(),
     }
+}
 
-    fn guide_for(&self, alphabet: &Alphabet, separator: &str) -> Result<Option<Box<dyn Guide>>> {
-        Ok(match (&self.pattern, &self.guide) {
-            (Some(regex), _) => Some(Box::new(PatternGuide::new(regex, alphabet, separator)?)),
-            (None, Some(path)) => {
-                let guide = WeightedGuide::new(&input::model(path)?, alphabet);
-                Some(Box::new(guide.with_context(|| input::name(path))?))
-            }
-            (None, None) => None,
-        })
-    }
-
-    fn start(&self, words: &str, budget: &Budget) -> Result<CommandModel> {
-        let words = shlex::split(words)
-            .ok_or_else(|| Usage(format!("cmd:{words} has an unclosed quote")))?;
-        let [program, arguments @ ..] = &words[..] else {
-            return Err(
-                Usage("cmd: needs a program, as in \"cmd:python3 serve.py\"".to_owned()).into()
-            );
-        };
-        let mut command = Command::new(program);
-        command.args(arguments);
-        let mut model = CommandModel::start(command, self.timeout, |child| {
-            signals::on_abort(move || child.kill())
-        })?;
-        model.watch(budget);
-        Ok(model)
-    }
+/// Shows downloads, and sees to it that a signal leaves no child process behind.
+fn observer() -> Observer {
+    let bar = Mutex::new(None);
+    Arc::new(move |event| match event {
+        Event::Downloading { file, received, size } => {
+            let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+            let shown = bar.get_or_insert_with(|| {
+                let label = format!("{file} ({})", HumanBytes(size));
+                terminal::progress("downloading", Some(size)).with_message(label)
+            });
+            shown.set_position(received);
+            bar.take_if(|_| received == size);
+        }
+        Event::Started(child) => signals::on_abort(move || child.kill()),
+        _ => {}
+    })
 }

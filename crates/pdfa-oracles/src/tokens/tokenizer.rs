@@ -8,11 +8,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::TokenId;
-use super::error::{HfError, InFile};
+use super::error::{InFile, TokenizerError};
 
-pub(super) const FILE: &str = "tokenizer.json";
+pub(crate) const TOKENIZER_FILE: &str = "tokenizer.json";
 
-pub(super) struct Tokenizer {
+pub(crate) struct Tokenizer {
     path: PathBuf,
     inner: tokenizers::Tokenizer,
     notation: Notation,
@@ -29,14 +29,14 @@ enum Notation {
 }
 
 impl Tokenizer {
-    pub fn read(folder: &Path) -> Result<Self, HfError> {
-        let path = folder.join(FILE);
+    pub fn read(folder: &Path) -> Result<Self, TokenizerError> {
+        let path = folder.join(TOKENIZER_FILE);
         let mut inner = tokenizers::Tokenizer::from_file(&path).in_file(&path)?;
         inner.with_padding(None).with_truncation(None).in_file(&path)?;
 
         let steps = json!([inner.get_pre_tokenizer(), inner.get_decoder()]);
         if let Some(kind) = ["WordPiece", "BPEDecoder"].iter().find(|kind| has_step(&steps, kind)) {
-            return Err(HfError::Unsupported(format!("a tokenizer that decodes with {kind}")));
+            return Err(TokenizerError::Unsupported(kind));
         }
         let notation = if has_step(&steps, "ByteLevel") {
             Notation::ByteLevel
@@ -67,13 +67,36 @@ impl Tokenizer {
         })
     }
 
+    /// One more than the largest token.
+    pub fn token_count(&self) -> usize {
+        let after_added = self.added.keys().map(|&token| token as usize + 1).max();
+        self.inner.get_vocab_size(false).max(after_added.unwrap_or(0))
+    }
+
+    /// A token as the vocabulary writes it.
+    pub fn written(&self, token: TokenId) -> Option<String> {
+        self.inner.id_to_token(token)
+    }
+
+    /// The token that the vocabulary writes so.
+    pub fn token(&self, written: &str) -> Option<TokenId> {
+        self.inner.token_to_id(written)
+    }
+
     /// The tokens of the start of a text. Special tokens may be written out in it.
-    pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, HfError> {
+    pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, TokenizerError> {
         Ok(self.inner.encode_fast(text, false).in_file(&self.path)?.get_ids().to_vec())
     }
 
+    /// Those, with the special tokens that this tokenizer puts around every text, if it has any.
+    pub fn encode_framed(&self, text: &str) -> Result<Vec<TokenId>, TokenizerError> {
+        Ok(self.inner.encode_fast(text, true).in_file(&self.path)?.get_ids().to_vec())
+    }
+
     /// The tokens of each piece from the middle of a text: they spell exactly its bytes.
-    pub fn spell(mut self, pieces: &[String]) -> Result<Vec<Vec<TokenId>>, HfError> {
+    pub fn spell(&mut self, pieces: &[String]) -> Result<Vec<Vec<TokenId>>, TokenizerError> {
+        let for_prompts =
+            (self.inner.get_normalizer().cloned(), self.inner.get_pre_tokenizer().cloned());
         let normalizer = without_added_space(self.inner.get_normalizer()).in_file(&self.path)?;
         let splitter = without_added_space(self.inner.get_pre_tokenizer()).in_file(&self.path)?;
         self.inner.with_normalizer(normalizer).in_file(&self.path)?;
@@ -86,12 +109,14 @@ impl Tokenizer {
             if bytes.is_some_and(|bytes| bytes.concat() == piece.as_bytes()) {
                 Ok(tokens)
             } else {
-                Err(HfError::Text(format!(
-                    "the model's tokenizer cannot spell the symbol {piece:?}"
-                )))
+                Err(TokenizerError::CannotSpell(piece.clone()))
             }
         };
-        pieces.iter().map(spell).collect()
+        let spellings = pieces.iter().map(spell).collect();
+        self.inner.with_normalizer(for_prompts.0).in_file(&self.path)?;
+        self.inner.with_pre_tokenizer(for_prompts.1);
+        self.inner.set_encode_special_tokens(false);
+        spellings
     }
 }
 

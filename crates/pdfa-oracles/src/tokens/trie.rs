@@ -6,7 +6,7 @@ use super::TokenId;
 
 /// A sequence of tokens. It is greater than each of its prefixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct NodeId(u32);
+pub(crate) struct NodeId(u32);
 
 impl NodeId {
     /// The empty sequence.
@@ -24,7 +24,7 @@ struct Node {
 }
 
 /// Every token sequence that has been asked about, with common prefixes shared.
-pub(super) struct TokenTrie {
+pub(crate) struct TokenTrie {
     nodes: Vec<Node>,
     children: HashMap<(NodeId, TokenId), NodeId>,
 }
@@ -58,6 +58,13 @@ impl TokenTrie {
     /// The number of tokens in the sequence.
     pub fn depth(&self, node: NodeId) -> usize {
         self.nodes[node.index()].depth as usize
+    }
+
+    /// The sequence's tokens.
+    pub fn tokens(&self, node: NodeId) -> Vec<TokenId> {
+        let mut tokens: Vec<_> = self.ancestry(node).map(|node| self.last_token(node)).collect();
+        tokens.reverse();
+        tokens
     }
 
     /// The non-empty prefixes of `node`, from itself to the shortest.

@@ -1,0 +1,96 @@
+//! Chat templates, run as transformers' `apply_chat_template` runs them.
+
+use std::io;
+
+use minijinja::value::{Kwargs, Value};
+use minijinja::{Environment, Error, ErrorKind, context};
+use serde::Serialize;
+use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
+
+use super::error::TokenizerError;
+use crate::language_model::Message;
+
+/// Writes out a conversation, up to where the model's reply starts. `special_tokens` gives the
+/// template its variables, such as `bos_token`.
+pub(super) fn render(
+    template: &str,
+    messages: &[Message],
+    special_tokens: &impl Serialize,
+) -> Result<String, TokenizerError> {
+    let mut environment = Environment::new();
+    environment.set_trim_blocks(true);
+    environment.set_lstrip_blocks(true);
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    environment.add_function("raise_exception", |message: String| Err::<(), _>(failure(message)));
+    environment.add_function("strftime_now", |format: &str| {
+        jiff::fmt::strtime::format(format, &jiff::ZonedDateTime::now()).map_err(failure)
+    });
+    environment.add_filter("tojson", to_json);
+
+    let variables = context! {
+        messages, add_generation_prompt => true, tools => (), documents => (),
+        ..Value::from_serialize(special_tokens)
+    };
+    environment.render_str(&without_generation_tags(template), variables).map_err(|error| {
+        let cause = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
+        let line = error.line().map_or(String::new(), |line| format!(" (its line {line})"));
+        TokenizerError::ChatTemplate(cause + &line)
+    })
+}
+
+fn failure(cause: impl ToString) -> Error {
+    Error::new(ErrorKind::InvalidOperation, cause.to_string())
+}
+
+/// transformers adds a `generation` block to Jinja, which marks the assistant's text for training
+/// and writes it unchanged. So does `if true`.
+fn without_generation_tags(template: &str) -> String {
+    let tags = template.split_inclusive("%}").map(|piece| {
+        let (text, tag) = piece.split_at(piece.rfind("{%").unwrap_or(piece.len()));
+        match tag.trim_matches(|c: char| !c.is_alphabetic()) {
+            "generation" => text.to_owned() + &tag.replace("generation", "if true"),
+            "endgeneration" => text.to_owned() + &tag.replace("generation", "if"),
+            _ => piece.to_owned(),
+        }
+    });
+    tags.collect()
+}
+
+/// Python's `json.dumps`. Jinja's own filter escapes HTML, and puts no space after `,` or `:`.
+fn to_json(value: &Value, options: Kwargs) -> Result<String, Error> {
+    let mut json = Vec::new();
+    let written = match options.get::<Option<usize>>("indent")? {
+        Some(width) => {
+            let indent = vec![b' '; width];
+            let formatter = PrettyFormatter::with_indent(&indent);
+            value.serialize(&mut Serializer::with_formatter(&mut json, formatter))
+        }
+        None => value.serialize(&mut Serializer::with_formatter(&mut json, Spaced)),
+    };
+    written.map_err(failure)?;
+    String::from_utf8(json).map_err(failure)
+}
+
+struct Spaced;
+
+impl Formatter for Spaced {
+    fn begin_array_value<W: io::Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
+        out.write_all(if first { b"" } else { b", " })
+    }
+
+    fn begin_object_key<W: io::Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
+        self.begin_array_value(out, first)
+    }
+
+    fn begin_object_value<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+}

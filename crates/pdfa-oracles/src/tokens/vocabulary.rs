@@ -1,0 +1,120 @@
+//! A model's tokenizer, special tokens and chat template, read from its folder.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+use serde_json::Value;
+
+use super::error::{InFile, TokenizerError};
+use super::tokenizer::Tokenizer;
+use super::{TokenId, chat};
+use crate::language_model::Prompt;
+
+const CONFIG: &str = "config.json";
+const GENERATION_CONFIG: &str = "generation_config.json";
+const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
+const SPECIAL_TOKENS: &str = "special_tokens_map.json";
+const CHAT_TEMPLATE: &str = "chat_template.jinja";
+
+/// The files that are read beside the tokenizer's own, if the model has them.
+pub(crate) const OPTIONAL_FILES: [&str; 5] =
+    [CONFIG, GENERATION_CONFIG, TOKENIZER_CONFIG, SPECIAL_TOKENS, CHAT_TEMPLATE];
+
+pub(crate) struct Vocabulary {
+    pub tokenizer: Tokenizer,
+    /// The tokens that end a text, in order.
+    pub ends: Vec<TokenId>,
+    /// The token that stands for an empty prompt.
+    begin: Option<TokenId>,
+    /// The begin and end tokens that `config.json` names, which other files may overrule.
+    pub configured: (Option<TokenId>, Vec<TokenId>),
+    /// The texts of `bos_token`, `eos_token` and the like.
+    special_tokens: BTreeMap<String, String>,
+    chat_template: Option<String>,
+}
+
+impl Vocabulary {
+    pub fn read(folder: &Path) -> Result<Self, TokenizerError> {
+        let tokenizer = Tokenizer::read(folder)?;
+        let json = |name| {
+            let path = folder.join(name);
+            let text = read_if_present(&path)?;
+            text.map_or(Ok(Value::Null), |text| serde_json::from_str(&text).in_file(&path))
+        };
+        let (config, generation) = (json(CONFIG)?, json(GENERATION_CONFIG)?);
+        let tokenizer_config = json(TOKENIZER_CONFIG)?;
+
+        let mut special_tokens = BTreeMap::new();
+        for file in [&json(SPECIAL_TOKENS)?, &tokenizer_config] {
+            let fields = file.as_object().into_iter().flatten();
+            for (name, value) in fields.filter(|(name, _)| name.ends_with("_token")) {
+                let text = value.get("content").unwrap_or(value).as_str();
+                special_tokens.extend(text.map(|text| (name.clone(), text.to_owned())));
+            }
+        }
+        // `generate` takes these from the generation config, and falls back on the model's.
+        let special = |name: &str| {
+            let field = format!("{name}_id");
+            let by_text = special_tokens.get(name).and_then(|text| tokenizer.token(text));
+            [token_ids(&generation[&field]), token_ids(&config[&field]), Vec::from_iter(by_text)]
+                .into_iter()
+                .find(|tokens| !tokens.is_empty())
+        };
+        let ends = special("eos_token").ok_or_else(|| TokenizerError::NoEndToken(folder.into()))?;
+        let begin = special("bos_token").map(|tokens| tokens[0]);
+        let configured =
+            (token_ids(&config["bos_token_id"]).pop(), token_ids(&config["eos_token_id"]));
+
+        let chat_template = read_if_present(&folder.join(CHAT_TEMPLATE))?.or_else(|| {
+            let template = match &tokenizer_config["chat_template"] {
+                Value::Array(named) => &named.iter().find(|t| t["name"] == "default")?["template"],
+                template => template,
+            };
+            template.as_str().map(str::to_owned)
+        });
+        Ok(Self { tokenizer, ends, begin, configured, special_tokens, chat_template })
+    }
+
+    /// A prompt as text: a conversation goes through the chat template.
+    pub fn prompt_text(&self, prompt: &Prompt) -> Result<String, TokenizerError> {
+        match (prompt, &self.chat_template) {
+            (Prompt::Text(text), _) => Ok(text.clone()),
+            (Prompt::Chat(_), None) => Err(TokenizerError::NoChatTemplate),
+            (Prompt::Chat(messages), Some(template)) => {
+                chat::render(template, messages, &self.special_tokens)
+            }
+        }
+    }
+
+    /// The tokens that transformers gives the model for a prompt. A text gets a begin token only
+    /// from a tokenizer that adds one, and a conversation only from its template. If that leaves
+    /// no token at all, the begin token stands alone.
+    pub fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<TokenId>, TokenizerError> {
+        let tokens = match prompt {
+            Prompt::Text(text) => self.tokenizer.encode_framed(text)?,
+            Prompt::Chat(_) => self.tokenizer.encode(&self.prompt_text(prompt)?)?,
+        };
+        if tokens.is_empty() {
+            return Ok(vec![self.begin.ok_or(TokenizerError::NeedsPrompt)?]);
+        }
+        Ok(tokens)
+    }
+}
+
+fn read_if_present(path: &Path) -> Result<Option<String>, TokenizerError> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        text => text.map(Some).in_file(path),
+    }
+}
+
+/// The distinct tokens, in order, of a field that holds one or a list.
+fn token_ids(field: &Value) -> Vec<TokenId> {
+    let values = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
+    let mut tokens: Vec<TokenId> =
+        values.iter().filter_map(|value| value.as_u64()?.try_into().ok()).collect();
+    tokens.sort_unstable();
+    tokens.dedup();
+    tokens
+}
