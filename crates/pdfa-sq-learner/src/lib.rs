@@ -33,7 +33,6 @@
 //! ```
 
 pub mod anomaly;
-pub mod compare;
 pub mod map;
 pub mod merging;
 pub mod outliers;
