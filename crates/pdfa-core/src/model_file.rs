@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::anomaly::RuleFile;
+use crate::anomaly::{ReleasedRule, RuleFile};
 use crate::provenance::Provenance;
 use crate::traces::SavedReading;
 use crate::{
@@ -47,7 +47,7 @@ pub enum ModelFileError {
     #[error("\"texts\" has an entry for {0:?}, which is not in the alphabet")]
     UnknownText(String),
     /// The rule for anomalies makes no sense.
-    #[error("\"anomaly\" {0}")]
+    #[error("the rule for anomalies {0}")]
     AnomalyRule(String),
     /// The record of an extraction does not fit the model.
     #[error("\"provenance\" {0}")]
@@ -81,7 +81,8 @@ struct File<'a> {
     #[serde(default)]
     texts: BTreeMap<String, Box<[u8]>>,
     separator: Option<String>,
-    anomaly: Option<RuleFile>,
+    detector: Option<RuleFile>,
+    anomaly: Option<ReleasedRule>,
     reading: Option<Box<SavedReading>>,
     provenance: Option<Box<Provenance>>,
     initial: u32,
@@ -215,9 +216,10 @@ impl Pdfa {
         let mut builder = file.states;
         adopt(&mut builder.0, alphabet)?;
         builder.set_initial(state_id(file.initial));
-        let rule = file.anomaly.map(|rule| rule.check(builder.alphabet())).transpose();
-        let mut model =
-            builder.build()?.with_anomaly_rule(rule.map_err(ModelFileError::AnomalyRule)?);
+        let mut model = builder.build()?;
+        let rule = file.detector.map(|rule| rule.check(&model.alphabet));
+        let rule = rule.or_else(|| Some(file.anomaly?.migrate(&model.alphabet)));
+        model.anomaly_rule = rule.transpose().map_err(ModelFileError::AnomalyRule)?.map(Box::new);
         if let Some(provenance) = &file.provenance {
             provenance.check(&model).map_err(ModelFileError::Provenance)?;
         }
@@ -248,8 +250,8 @@ impl Pdfa {
             write!(out, r#""separator":{},"#, serde_json::to_string(&self.separator)?)?;
         }
         if let Some(rule) = self.anomaly_rule() {
-            let rule = serde_json::to_string(&RuleFile::new(rule, &self.alphabet))?;
-            write!(out, "\n\"anomaly\":{rule},\n")?;
+            let rule = serde_json::to_string(&RuleFile::new(rule))?;
+            write!(out, "\n\"detector\":{rule},\n")?;
         }
         if let Some(reading) = &self.reading {
             write!(out, "\n\"reading\":{},\n", serde_json::to_string(reading)?)?;

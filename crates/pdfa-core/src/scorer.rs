@@ -27,7 +27,7 @@ impl TraceScore {
     /// They may end early, at an impossible step.
     #[inline]
     pub fn from_steps(trace: &[Symbol], steps: impl IntoIterator<Item = f64>) -> Self {
-        let (mut total, mut worst, mut position) = (0.0, f64::INFINITY, 0);
+        let (mut total, mut worst, mut position) = (0.0, 0.0, 0);
         for (at, step) in steps.into_iter().enumerate() {
             total += step;
             position = if step < worst { at } else { position };

@@ -1,1 +1,135 @@
-//! The unusual traces of a log.
+//! A log's own unusual traces, with no clean data to compare them with.
+//!
+//! Each trace is judged by automata that did not see it, and ranked among the others.
+//!
+//! ```
+//! use pdfa_sq_learner::outliers::{Config, rank};
+//! use pdfa_sq_learner::pdfa_core::Sample;
+//!
+//! let mut log = ["order pay ship", "order remind pay ship"].repeat(500);
+//! log.push("order ship");
+//! let sample = Sample::from_traces(log.iter().map(|line| line.split(' ')))?;
+//!
+//! let ranking = rank(&sample, &Config::default())?;
+//! let first = &ranking.outliers()[0];
+//! assert!(first.verdict.anomalous && sample.trace(first.trace).len() == 2);
+//! println!("{}", ranking.reason(first).describe(sample.alphabet()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use pdfa_core::anomaly::parts::Parts;
+use pdfa_core::anomaly::{Reason, Verdict};
+use pdfa_core::traces::Trace;
+use pdfa_core::{Pdfa, Sample};
+
+use crate::anomaly::{Calibration, Folds, MIN_TRACES, ranks};
+use crate::traces::{QuickFit, independent_draws};
+
+/// How to rank. The default suits most logs.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// The share of traces that may be abnormal, up to 0.5. So many of the most unusual are kept
+    /// out of the automata, where they would hide each other.
+    pub contamination: f64,
+    /// The p-value up to which a trace is anomalous. By default it is 0.002, or the least that
+    /// so many traces can have.
+    pub false_positive_rate: Option<f64>,
+    /// Chooses the folds.
+    pub seed: u64,
+}
+
+/// There are too few traces to call any of them unusual.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("ranking takes at least {MIN_TRACES} independent traces, and there are {0}")]
+pub struct TooFewTraces(pub u64);
+
+/// A distinct trace, and how unusual it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outlier {
+    /// Its index in the sample.
+    pub trace: usize,
+    /// The share of the log's traces that are at least as unusual, itself included.
+    pub p_value: f64,
+    /// The verdict, with the score under a model that was learned without this trace.
+    pub verdict: Verdict,
+    fold: usize,
+}
+
+/// A sample's distinct traces, the most unusual first.
+#[derive(Clone, Debug)]
+pub struct Ranking<'a> {
+    sample: &'a Sample,
+    outliers: Vec<Outlier>,
+    rate: f64,
+    rule: Parts,
+    fold_models: Vec<Pdfa>,
+}
+
+/// Ranks a sample's traces. The result depends only on the sample and the configuration.
+pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooFewTraces> {
+    let draws = independent_draws(sample);
+    let total = draws.iter().sum();
+    if total < MIN_TRACES {
+        return Err(TooFewTraces(total));
+    }
+    let folds = Folds::all(sample, &draws, config.seed);
+    let (traces, mut quick, mut fold_models) = (folds.held_out(), QuickFit::default(), Vec::new());
+    let held_out =
+        folds.scores(&traces, |draws| quick.fit(sample, draws), |model| fold_models.push(model));
+    let Calibration { rule, scores, kept } =
+        Calibration::new(&folds, &traces, Some(&held_out), config.contamination);
+
+    let ranks = ranks(scores.iter().map(|score| score.0).zip(kept.iter().copied()));
+    let normal = ranks[ranks.len() - 1].1;
+    let least = 1.0 / normal as f64;
+    let rate = config.false_positive_rate.unwrap_or(rule.false_positive_rate.max(least));
+    let mut order: Vec<usize> = (0..traces.len()).collect();
+    order.sort_by(|&a, &b| scores[b].0.total_cmp(&scores[a].0));
+    let outlier = |at: usize| {
+        let (score, strongest) = scores[at];
+        let p_value = match &ranks[..ranks.partition_point(|rank| rank.0 >= score)] {
+            [.., (_, reached)] => *reached as f64 / normal as f64,
+            // It was set aside, and is beyond all the others.
+            [] => least / (1.0 + score - ranks[0].0),
+        };
+        let verdict = Verdict {
+            p_value: Some(p_value),
+            anomalous: p_value <= rate,
+            strongest,
+            ..held_out[at].score.into()
+        };
+        Outlier { trace: traces[at].0, p_value, verdict, fold: held_out[at].fold }
+    };
+    let outliers = order.into_iter().map(outlier).collect();
+    Ok(Ranking { sample, outliers, rate, rule, fold_models })
+}
+
+impl Ranking<'_> {
+    /// Every distinct trace, the most unusual first.
+    pub fn outliers(&self) -> &[Outlier] {
+        &self.outliers
+    }
+
+    /// The traces of the log that the sample is from, the most unusual first, and equal ones in the
+    /// log's order. Those that are not in the sample are left out.
+    pub fn order<'t>(&self, traces: &'t [Trace]) -> Vec<(&'t Trace, &Outlier)> {
+        let mut places = vec![0; self.outliers.len()];
+        self.outliers.iter().enumerate().for_each(|(place, outlier)| places[outlier.trace] = place);
+        let placed =
+            |trace: &'t Trace| Some((places[self.sample.position(&trace.symbols)?], trace));
+        let mut placed: Vec<_> = traces.iter().filter_map(placed).collect();
+        placed.sort_by_key(|&(place, _)| place);
+        placed.into_iter().map(|(place, trace)| (trace, &self.outliers[place])).collect()
+    }
+
+    /// The p-value up to which a trace is anomalous.
+    pub fn false_positive_rate(&self) -> f64 {
+        self.rate
+    }
+
+    /// What is unusual about one of this ranking's traces.
+    pub fn reason(&self, outlier: &Outlier) -> Reason {
+        let (model, trace) = (&self.fold_models[outlier.fold], self.sample.trace(outlier.trace));
+        outlier.verdict.reason_under(Some(&self.rule), model, trace)
+    }
+}

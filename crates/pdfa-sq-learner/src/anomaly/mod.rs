@@ -1,1 +1,201 @@
-//! Learning what is normal.
+//! Learns the [rule for anomalies](pdfa_core::anomaly) of a sample.
+//!
+//! 1. Each training trace is measured as if it were new. The three views' automata are counts, from
+//!    which the trace is taken out exactly (`counted`). The model itself is learned again without
+//!    the trace's fold (`folds`).
+//! 2. Each measure's ranks among the training traces turn it into evidence (`curves`).
+//! 3. The evidence is combined into a score, and the scores are ranked once more. A new trace's
+//!    rank among them is its p-value, as in conformal prediction.
+
+mod counted;
+mod curves;
+mod folds;
+
+use std::cmp::Reverse;
+
+use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts, View, Views, Vocabulary};
+use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
+use pdfa_core::{Pdfa, Sample, Symbol};
+
+use self::counted::Counted;
+pub(crate) use self::curves::ranks;
+pub(crate) use self::folds::{Folds, HeldOut};
+
+/// A rule needs this many independent traces.
+pub(crate) const MIN_TRACES: u64 = 10;
+/// The views tell at most this many symbols apart.
+const MAX_RANKED: usize = 1_000;
+/// A step that is this many nats rarer than one in all the sample's steps was never seen. How
+/// much rarer a model makes it depends only on its smoothing, and differs from fold to fold.
+const NEVER_SEEN: f64 = 2.0;
+/// Abnormal traces hide each other, so the most unusual are set aside and chosen again so often.
+const TRIMMING_ROUNDS: usize = 3;
+
+/// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
+/// which the share `contamination` may be abnormal. `None` with under ten draws.
+///
+/// With `refit`, the rule also weighs the least likely step under the model that will hold it.
+/// `refit` must then learn a model like that one, from so many draws of each distinct trace.
+pub(crate) fn fit_rule(
+    sample: &Sample,
+    draws: &[u64],
+    refit: Option<impl FnMut(&[u64]) -> Pdfa>,
+    contamination: f64,
+    seed: u64,
+) -> Option<AnomalyRule> {
+    if draws.iter().sum::<u64>() < MIN_TRACES {
+        return None;
+    }
+    let folds = Folds::enough(sample, draws, seed);
+    let traces = folds.held_out();
+    let scores = refit.map(|refit| folds.scores(&traces, refit, drop));
+    Some(AnomalyRule(Calibration::new(&folds, &traces, scores.as_deref(), contamination).rule))
+}
+
+/// A rule, and what it makes of the traces that it was calibrated on.
+pub(crate) struct Calibration {
+    pub rule: Parts,
+    /// Each trace's score as if it were new, and the measure that gave the most evidence.
+    pub scores: Vec<(f64, Measure)>,
+    /// The draws of each that count as normal.
+    pub kept: Vec<u64>,
+}
+
+impl Calibration {
+    /// `traces` are those that the folds hold out, and `model_scores` go with them.
+    pub fn new(
+        folds: &Folds<'_>,
+        traces: &[(usize, u64)],
+        model_scores: Option<&[HeldOut]>,
+        contamination: f64,
+    ) -> Self {
+        let mut calibration = Self::of_kept(folds, traces, model_scores, &vec![true; traces.len()]);
+        let total: u64 = traces.iter().map(|&(_, draws)| draws).sum();
+        let abnormal = (contamination.clamp(0.0, 0.5) * total as f64).round() as u64;
+        for _ in (0..TRIMMING_ROUNDS).filter(|_| abnormal > 0) {
+            let scores = calibration.scores.iter().map(|score| score.0);
+            let ranks = ranks(scores.clone().zip(traces.iter().map(|&(_, draws)| draws)));
+            let (highest_kept, _) = ranks[ranks.partition_point(|rank| rank.1 <= abnormal)];
+            let is_kept: Vec<_> = scores.map(|score| score <= highest_kept).collect();
+            calibration = Self::of_kept(folds, traces, model_scores, &is_kept);
+        }
+        calibration
+    }
+
+    fn of_kept(
+        folds: &Folds<'_>,
+        traces: &[(usize, u64)],
+        model_scores: Option<&[HeldOut]>,
+        is_kept: &[bool],
+    ) -> Self {
+        let sample = folds.sample;
+        let kept: Vec<u64> = traces
+            .iter()
+            .zip(is_kept)
+            .map(|(&(_, draws), &kept)| draws * u64::from(kept))
+            .collect();
+        let sequences = || traces.iter().map(|&(trace, _)| sample.trace(trace)).zip(&kept);
+        // If some traces are set aside, those that were not scored are not known to be normal.
+        let vocabulary = match is_kept.contains(&false) {
+            true => vocabulary(sample, sequences()),
+            false => vocabulary(sample, sample.iter().map(|(trace, _)| trace).zip(folds.draws)),
+        };
+        let mut automata = View::ALL.map(|view| Counted::new(view, &vocabulary));
+        let (mut views, mut logs) = (Views::default(), Vec::new());
+        for (trace, &draws) in sequences() {
+            views.arrange(trace, &vocabulary);
+            for view in View::ALL {
+                automata[view as usize].add(views.of(view), draws);
+            }
+        }
+        automata.iter_mut().for_each(Counted::finish);
+
+        let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
+        let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
+        let steps =
+            sample.iter().zip(folds.draws).map(|((trace, _), &n)| (trace.len() as u64 + 1) * n);
+        let never_seen = (steps.sum::<u64>() as f64).ln() + NEVER_SEEN;
+        let measure = |(at, (trace, &draws)): (usize, (&[Symbol], &u64))| {
+            views.arrange(trace, &vocabulary);
+            measures.map(|measure| match (measure.view(), model_scores) {
+                (Some(view), _) => {
+                    automata[view as usize].steps(views.of(view), draws > 0, &mut logs);
+                    measure.of_steps(&views, logs.iter().copied())
+                }
+                (None, Some(scores)) if measure == Measure::ModelStep => match scores[at] {
+                    HeldOut { has_unseen: true, .. } => never_seen,
+                    HeldOut { score, .. } => never_seen.min(-score.worst.log_probability),
+                },
+                (None, _) => vocabulary.presence(&views, draws.min(1), false),
+            })
+        };
+        let values: Vec<_> = sequences().enumerate().map(measure).collect();
+
+        let check = |(at, measure): (usize, Measure)| {
+            let ranks = ranks(values.iter().map(|values| values[at]).zip(kept.iter().copied()));
+            let mut evidence = curves::evidence(measure, &ranks);
+            if measure == Measure::ModelStep {
+                let last = evidence.knots.last().map_or(0.0, |knot| knot.0).max(never_seen);
+                evidence.knots.push((last, evidence.at(last)));
+                evidence.slope = 0.0;
+            }
+            Check { measure, evidence }
+        };
+        let checks: Vec<_> = measures.into_iter().enumerate().map(check).collect();
+        let combination = Combination::Norm;
+        let score = |values: &[f64; 5]| {
+            let evidence = checks.iter().zip(values);
+            combination
+                .of(evidence.map(|(check, &value)| (check.measure, check.evidence.at(value))))
+        };
+        let scores: Vec<_> = values.iter().map(score).collect();
+        let ranks = ranks(scores.iter().map(|score| score.0).zip(kept.iter().copied()));
+        let calibration_traces = kept.iter().sum();
+        let rule = Parts {
+            alphabet: sample.alphabet().clone(),
+            false_positive_rate: stated_rate(calibration_traces),
+            calibration_traces: Some(calibration_traces),
+            automata: automata.map(|mut counted| Some(counted.automaton(&vocabulary))),
+            vocabulary,
+            checks,
+            combination,
+            calibration: curves::calibration(&ranks),
+        };
+        Self { rule, scores, kept }
+    }
+}
+
+/// The symbols that only one trace has share the code of unseen ones. That teaches the automata
+/// how often a new symbol comes, and where.
+fn vocabulary<'a>(
+    sample: &Sample,
+    traces: impl Iterator<Item = (&'a [Symbol], &'a u64)>,
+) -> Vocabulary {
+    let alphabet = sample.alphabet();
+    let (mut spreads, mut last_in) = (vec![0; alphabet.len()], vec![usize::MAX; alphabet.len()]);
+    let mut total = 0;
+    for (at, (trace, draws)) in traces.enumerate() {
+        total += draws;
+        for symbol in trace {
+            let is_first = std::mem::replace(&mut last_in[symbol.index()], at) != at;
+            spreads[symbol.index()] += draws * u64::from(is_first);
+        }
+    }
+    let mut ranked: Vec<_> =
+        alphabet.symbols().filter(|symbol| spreads[symbol.index()] > 1).collect();
+    ranked.sort_by_key(|symbol| Reverse(spreads[symbol.index()]));
+    ranked.truncate(MAX_RANKED);
+    Vocabulary::new(ranked, total, spreads)
+}
+
+/// The default rate, or 1 / (n + 1) rounded up to two digits if n traces cannot honour that.
+fn stated_rate(traces: u64) -> f64 {
+    let unit = if traces < 10 {
+        100
+    } else if traces < 100 {
+        1_000
+    } else {
+        10_000u64
+    };
+    (unit.div_ceil(traces + 1) as f64 / unit as f64).max(DEFAULT_FALSE_POSITIVE_RATE)
+}

@@ -1,60 +1,66 @@
-//! The CSV that `pdfa score` writes, wherever the scores come from.
+//! The CSV that `pdfa score` and `pdfa outliers` write, wherever the verdicts come from.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use pdfa_core::anomaly::{Reason, Verdict};
 use pdfa_core::escape::{STOP, escape_also};
 use pdfa_core::traces::Trace;
-use pdfa_core::{Alphabet, Outcome, TraceScore};
-
-use crate::report::anomalies::{Tally, Verdicts};
+use pdfa_core::{Alphabet, Outcome};
 
 const HEADER: &str =
     "trace,length,log_probability,anomalous,worst_position,worst_symbol,worst_log_probability";
 
 /// Writes a row for each trace, after the header.
-pub struct ScoreRows<'a, W> {
+pub struct ScoreRows<W> {
     out: W,
-    verdicts: Verdicts<'a>,
-    /// Whether there is a last column with the reason for each anomaly.
+    /// Whether there is a column for the reason.
     explains: bool,
-    /// The cell of each symbol of the alphabet, as far as it has been needed.
+    /// The cell of each of the model's symbols.
     symbol_cells: Vec<Box<str>>,
+    /// The cell of each file, or none if there is only one file.
+    file_cells: Vec<Box<str>>,
     started: bool,
+    /// The number of anomalous rows so far.
+    pub anomalies: u64,
 }
 
-impl<'a, W: Write> ScoreRows<'a, W> {
-    pub fn new(out: W, verdicts: Verdicts<'a>, explains: bool) -> Self {
-        Self { out, verdicts, explains, symbol_cells: Vec::new(), started: false }
+impl<W: Write> ScoreRows<W> {
+    pub fn new(out: W, alphabet: &Alphabet, files: &[String], explains: bool) -> Self {
+        let symbol_cells = alphabet.names().map(|name| text_cell(name).into()).collect();
+        let several = files.iter().filter(|_| files.len() > 1);
+        let file_cells = several.map(|name| text_cell(name).into()).collect();
+        Self { out, explains, symbol_cells, file_cells, started: false, anomalies: 0 }
     }
 
-    /// The anomalous rows, by kind.
-    pub fn finish(self) -> Tally {
-        self.verdicts.tally
+    /// Sends the rows so far on their way.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 
-    /// The alphabet may grow from call to call, but must not change otherwise.
+    /// The alphabet is the model's, with any unseen symbols after it. With no reason, the line is
+    /// that of the least likely step.
     #[inline]
     pub fn write(
         &mut self,
         trace: &Trace,
         alphabet: &Alphabet,
-        score: &TraceScore,
+        verdict: &Verdict,
+        reason: Option<&Reason>,
     ) -> io::Result<()> {
-        let out = &mut self.out;
+        let (out, score) = (&mut self.out, &verdict.score);
         if !std::mem::replace(&mut self.started, true) {
-            writeln!(out, "{HEADER}{}", if self.explains { ",reason" } else { "" })?;
+            let reason = if self.explains { ",reason" } else { "" };
+            let file = if self.file_cells.is_empty() { "" } else { ",file" };
+            writeln!(out, "{HEADER}{reason}{file},p_value,line")?;
         }
-        let anomaly = self.verdicts.judge(&trace.symbols, score);
+        self.anomalies += u64::from(verdict.anomalous);
         let worst_symbol = match score.worst.outcome {
-            Outcome::Stop => STOP,
-            Outcome::Symbol(symbol) => {
-                if symbol.index() >= self.symbol_cells.len() {
-                    let new = alphabet.symbols().skip(self.symbol_cells.len());
-                    self.symbol_cells.extend(new.map(|s| text_cell(alphabet.name(s)).into()));
-                }
-                &self.symbol_cells[symbol.index()]
-            }
+            Outcome::Stop => STOP.into(),
+            Outcome::Symbol(symbol) => match self.symbol_cells.get(symbol.index()) {
+                Some(cell) => Cow::Borrowed(&**cell),
+                None => text_cell(alphabet.name(symbol)),
+            },
         };
         let (mut integer, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
         let mut cell = |text: &str, end: u8| {
@@ -68,16 +74,20 @@ impl<'a, W: Write> ScoreRows<'a, W> {
         }
         cell(integer.format(trace.symbols.len()), b',')?;
         cell(float.format(score.log_probability), b',')?;
-        cell(if anomaly.is_some() { "true" } else { "false" }, b',')?;
+        cell(if verdict.anomalous { "true" } else { "false" }, b',')?;
         cell(integer.format(score.worst.position + 1), b',')?;
-        cell(worst_symbol, b',')?;
-        if !self.explains {
-            return cell(float.format(score.worst.log_probability), b'\n');
-        }
+        cell(&worst_symbol, b',')?;
         cell(float.format(score.worst.log_probability), b',')?;
-        let reason =
-            anomaly.map(|kind| self.verdicts.reason(kind, &trace.symbols, score, alphabet));
-        cell(&reason.as_deref().map(text_cell).unwrap_or_default(), b'\n')
+        if self.explains {
+            let words = reason.map(|reason| reason.describe(alphabet));
+            cell(&words.as_deref().map(text_cell).unwrap_or_default(), b',')?;
+        }
+        let place = trace.place_of(reason.map_or(score.worst.position, |reason| reason.position));
+        if let Some(file) = self.file_cells.get(place.file()) {
+            cell(file, b',')?;
+        }
+        cell(verdict.p_value.map_or("", |p_value| float.format(p_value)), b',')?;
+        cell(integer.format(place.line()), b'\n')
     }
 }
 

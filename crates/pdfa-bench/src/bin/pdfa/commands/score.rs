@@ -1,0 +1,132 @@
+//! `pdfa score`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use pdfa_core::anomaly::{Detector, Verdict};
+use pdfa_core::{Pdfa, TraceScore};
+use pdfa_oracles::LanguageModel;
+use pdfa_oracles::cache::PrefixCache;
+
+use crate::Usage;
+use crate::options::source::{Source, SourceOptions};
+use crate::options::traces::{TraceFile, TraceOptions, duration};
+use crate::report::anomalies::false_alarms;
+use crate::report::score_rows::ScoreRows;
+use crate::system::output::Output;
+use crate::system::terminal;
+
+/// Traces that go to a language model together share the work on their common prefixes.
+const BATCH: usize = 4_096;
+
+/// Say how likely and how unusual each trace is, and which line is to blame, as CSV
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    source: SourceOptions,
+    /// The traces to score, or - for standard input
+    #[arg(required = true)]
+    traces: Vec<PathBuf>,
+    /// Where to write the CSV [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The share of normal traces that may be flagged as anomalous [default: the model's, which is
+    /// 0.002 from 500 training traces up]
+    #[arg(long, value_name = "RATE", value_parser = share)]
+    false_positive_rate: Option<f64>,
+    /// Add a column that says why each anomalous trace is so
+    #[arg(long)]
+    explain: bool,
+    /// End a session that has been silent for so long, such as 30s, and write its row at once
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    idle: Option<Duration>,
+    #[command(flatten)]
+    reading: TraceOptions,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let mut inputs = Vec::new();
+        for path in &self.traces {
+            inputs.extend(self.source.files_and(path)?);
+        }
+        let output = Output::new(self.output.as_deref(), &inputs)?;
+        let mut source = self.source.open()?;
+        let rule = match &source {
+            Source::Automaton { model, .. } => model.anomaly_rule(),
+            Source::Model(_) => None,
+        };
+        let rates = rule.map(|rule| {
+            (self.false_positive_rate.unwrap_or(rule.false_positive_rate()), rule.least_rate())
+        });
+        if self.false_positive_rate.is_some() && rates.is_none() {
+            let problem = "--false-positive-rate needs a model with an anomaly rule: \
+                one that `pdfa learn` made from 10 traces or more, with no guide or decoding option";
+            return Err(Usage(problem.to_owned()).into());
+        }
+        let (mut file, mut anomalies) = (self.reading.live(&self.traces, &source, self.idle)?, 0);
+        output.write(|out| {
+            let mut rows =
+                ScoreRows::new(out, source.alphabet(), &file.report().files, self.explain);
+            match &mut source {
+                Source::Automaton { model, .. } => self.judge(model, &mut file, &mut rows)?,
+                Source::Model(model) => ask(model, &mut file, &mut rows)?,
+            }
+            anomalies = rows.anomalies;
+            Ok(())
+        })?;
+        let traces = file.report().rows;
+        file.close(anomalies, "traces anomalous");
+        if let Some((rate, least)) = rates {
+            terminal::say(false_alarms(rate, least, traces));
+        }
+        if anomalies > 0 && !self.explain {
+            terminal::say("--explain gives each one's reason");
+        }
+        Ok(())
+    }
+
+    fn judge(
+        &self,
+        model: &Pdfa,
+        file: &mut TraceFile,
+        rows: &mut ScoreRows<impl Write>,
+    ) -> Result<()> {
+        Detector::new(model, self.false_positive_rate).judge_all(file.reader(), |batch| {
+            for (trace, verdict) in batch.traces.iter().zip(batch.verdicts) {
+                let reason = verdict.anomalous.then(|| verdict.reason(model, &trace.symbols));
+                rows.write(trace, batch.alphabet, verdict, reason.as_ref())?;
+            }
+            Ok(rows.flush()?)
+        })
+    }
+}
+
+/// Parses a share of traces.
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|share| (0.0..=0.5).contains(share));
+    share.ok_or("give a share from 0 to 0.5, such as 0.01 for one in a hundred")
+}
+
+fn ask(
+    model: &mut dyn LanguageModel,
+    file: &mut TraceFile,
+    rows: &mut ScoreRows<impl Write>,
+) -> Result<()> {
+    let (mut batch, known) = (Vec::new(), model.alphabet().len());
+    while file.next_batch(&mut batch, BATCH)? {
+        let traces: Vec<_> = batch.iter().map(|trace| &trace.symbols).collect();
+        let steps = PrefixCache::new(&mut *model).into_steps(&traces)?;
+        for (trace, steps) in batch.iter().zip(steps.log_probabilities) {
+            let verdict = Verdict::from(TraceScore::from_steps(&trace.symbols, steps));
+            let reason = verdict
+                .anomalous
+                .then(|| pdfa_core::anomaly::Reason::of_step(verdict.score.worst, known));
+            rows.write(trace, file.alphabet(), &verdict, reason.as_ref())?;
+        }
+        rows.flush()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,230 @@
+//! Finds the [`Reason`] for a verdict, starting from the measure that gave the most evidence.
+
+use std::ops::RangeInclusive;
+
+use super::Verdict;
+use super::reason::{Finding, Reason};
+use super::rule::Parts;
+use super::views::{Measure, View, Views, Vocabulary};
+use crate::{Outcome, Pdfa, StateId, Step, Symbol, TraceScore};
+
+/// A symbol that fewer traces than this share have, or lack, is worth naming before anything else.
+const RARE_SHARE: f64 = 0.02;
+/// The usual counts of a symbol leave out this share at each end.
+const UNUSUAL_SHARE: f64 = 0.025;
+/// A second outcome is named as expected if it has this probability.
+const RUNNER_UP: f64 = 0.1;
+
+impl Verdict {
+    /// Why the trace is as unusual as it is. The model and the trace are those that were judged.
+    pub fn reason(&self, model: &Pdfa, trace: &[Symbol]) -> Reason {
+        self.reason_under(model.anomaly_rule().map(|rule| &rule.0), model, trace)
+    }
+
+    /// [`Self::reason`], for a rule that the model does not hold.
+    #[doc(hidden)]
+    pub fn reason_under(&self, rule: Option<&Parts>, model: &Pdfa, trace: &[Symbol]) -> Reason {
+        let by_model = || Path::new(model, trace, None).reason_for(self.score.worst);
+        let Some(rule) = rule else { return by_model() };
+        let mut views = Views::default();
+        views.arrange(trace, &rule.vocabulary);
+        let case = Case { rule, trace, views: &views, open: self.open };
+        let uses_model = rule.checks.iter().any(|check| check.measure == Measure::ModelStep);
+        let found = match self.strongest {
+            Measure::ModelStep | Measure::OrderStep => case.rare_symbol(RARE_SHARE),
+            Measure::Counts => case.count().or_else(|| case.presence(RARE_SHARE)),
+            Measure::Presence => case.presence(0.5),
+            Measure::Set => case.presence(RARE_SHARE).or_else(|| case.set()),
+            Measure::Order => case.presence(RARE_SHARE).or_else(|| case.count()),
+        };
+        let found = found.or_else(|| (self.strongest == Measure::Counts).then(|| case.set())?);
+        let by_order =
+            || case.step().filter(|_| !uses_model || self.strongest == Measure::OrderStep);
+        found.or_else(by_order).unwrap_or_else(by_model)
+    }
+}
+
+/// A sequence's way through an automaton, as far as that is possible.
+struct Path<'a> {
+    automaton: &'a Pdfa,
+    /// Present if the automaton is over codes.
+    vocabulary: Option<&'a Vocabulary>,
+    /// The state before each step, and the step's probability. The stop comes last.
+    steps: Vec<(StateId, f64)>,
+}
+
+impl<'a> Path<'a> {
+    fn new(automaton: &'a Pdfa, symbols: &[Symbol], vocabulary: Option<&'a Vocabulary>) -> Self {
+        let (mut steps, mut state) = (Vec::new(), automaton.initial());
+        for &symbol in symbols {
+            let edge = automaton.step(state, symbol).filter(|edge| edge.probability > 0.0);
+            steps.push((state, edge.map_or(0.0, |edge| edge.probability)));
+            let Some(edge) = edge else { return Self { automaton, vocabulary, steps } };
+            state = edge.target;
+        }
+        steps.push((state, automaton.stop(state)));
+        Self { automaton, vocabulary, steps }
+    }
+
+    fn logs(&self) -> impl Iterator<Item = f64> {
+        self.steps.iter().map(|step| step.1.ln())
+    }
+
+    fn probability(&self, state: StateId, symbol: Symbol) -> f64 {
+        self.automaton.step(state, symbol).map_or(0.0, |edge| edge.probability)
+    }
+
+    /// The one or two likeliest outcomes of a step. The code for all other symbols has no name.
+    fn expected(&self, position: usize) -> Vec<(Outcome, f64)> {
+        let Some(&(state, _)) = self.steps.get(position) else { return Vec::new() };
+        let named = |code: Symbol| match self.vocabulary {
+            Some(vocabulary) => vocabulary.ranked.get(code.index()).copied(),
+            None => Some(code),
+        };
+        // What was seen in the state or just below it outweighs the rest of its back-off chain.
+        let seen = self.automaton.chain(state).take(2).flat_map(|(at, _)| self.automaton.edges(at));
+        let mut best = [(Outcome::Stop, self.automaton.stop(state)), (Outcome::Stop, 0.0)];
+        for (edge, symbol) in seen.filter_map(|edge| Some((edge, named(edge.symbol)?))) {
+            let entry = (Outcome::Symbol(symbol), self.probability(state, edge.symbol));
+            if entry.1 > best[0].1 {
+                best = [entry, best[0]];
+            } else if entry.1 > best[1].1 && entry.0 != best[0].0 {
+                best[1] = entry;
+            }
+        }
+        let floor = self.steps[position].1;
+        let worth_naming = best.into_iter().zip([floor, floor.max(RUNNER_UP)]);
+        worth_naming.filter(|(entry, floor)| entry.1 > *floor).map(|(entry, _)| entry).collect()
+    }
+
+    fn reason_for(&self, step: Step) -> Reason {
+        let known = self.vocabulary.map_or(self.automaton.alphabet().len(), |v| v.spreads.len());
+        Reason { expected: self.expected(step.position), ..Reason::of_step(step, known) }
+    }
+}
+
+/// A trace under a rule. Each method gives the reason of one kind, if the trace has one.
+struct Case<'a> {
+    rule: &'a Parts,
+    trace: &'a [Symbol],
+    views: &'a Views,
+    open: bool,
+}
+
+impl Case<'_> {
+    fn path_of(&self, view: View, codes: &[Symbol]) -> Option<Path<'_>> {
+        let automaton = self.rule.automata[view as usize].as_ref()?;
+        Some(Path::new(automaton, codes, Some(&self.rule.vocabulary)))
+    }
+
+    fn path(&self, view: View) -> Option<Path<'_>> {
+        self.path_of(view, self.views.of(view))
+    }
+
+    fn step(&self) -> Option<Reason> {
+        let path = self.path(View::Order)?;
+        let steps = path.logs().take(self.trace.len() + usize::from(!self.open));
+        Some(path.reason_for(TraceScore::from_steps(self.trace, steps).worst))
+    }
+
+    fn presence(&self, share: f64) -> Option<Reason> {
+        let vocabulary = &self.rule.vocabulary;
+        let absent = vocabulary.first_absent(self.views).filter(|_| !self.open);
+        let lacking =
+            absent.map_or(u64::MAX, |symbol| vocabulary.traces - vocabulary.spread(symbol));
+        let missing = || {
+            let lacking = Some(lacking as f64 / vocabulary.traces as f64).filter(|&x| x < share);
+            Some(self.missing(absent?, Some(1.0 - lacking?)))
+        };
+        // A symbol that came instead of the missing ones says more than they do.
+        self.rare_symbol(share.min(RARE_SHARE)).or_else(missing).or_else(|| self.rare_symbol(share))
+    }
+
+    fn rare_symbol(&self, share: f64) -> Option<Reason> {
+        let vocabulary = &self.rule.vocabulary;
+        let spreads = self.trace.iter().map(|&symbol| vocabulary.spread(symbol));
+        let (spread, position) = spreads.zip(0..).min()?;
+        let (symbol, traces) = (self.trace[position], vocabulary.traces);
+        (spread as f64 <= share * traces as f64 && traces > 0).then(|| Reason {
+            position,
+            finding: match spread {
+                0 => Finding::Unknown(symbol),
+                _ => Finding::Rare { symbol, spread, traces },
+            },
+            expected: self.path(View::Order).map_or(Vec::new(), |path| path.expected(position)),
+        })
+    }
+
+    /// Where the order of the trace most called for a symbol and got something else.
+    fn where_expected(&self, symbol: Symbol) -> usize {
+        let Some(path) = self.path(View::Order) else { return self.trace.len() };
+        let code = self.rule.vocabulary.code(symbol);
+        let passed_over = |&at: &usize| self.trace.get(at) != Some(&symbol);
+        let odds = |at: usize| path.probability(path.steps[at].0, code) / path.steps[at].1;
+        let places = (0..path.steps.len()).filter(passed_over);
+        places.max_by(|&a, &b| odds(a).total_cmp(&odds(b))).unwrap_or(self.trace.len())
+    }
+
+    fn missing(&self, symbol: Symbol, share: Option<f64>) -> Reason {
+        let finding = Finding::Missing { symbol, share };
+        Reason { position: self.where_expected(symbol), finding, expected: Vec::new() }
+    }
+
+    /// The least likely step of the set either skips a likelier symbol, or brings one in.
+    fn set(&self) -> Option<Reason> {
+        let (path, codes) =
+            (self.path(View::Set).filter(|_| !self.open)?, self.views.of(View::Set));
+        let vocabulary = &self.rule.vocabulary;
+        let at = TraceScore::from_steps(codes, path.logs()).worst.position;
+        let share = |probability| (vocabulary.traces > 0).then_some(probability);
+        let &(expected, probability) = path.expected(at).first()?;
+        if let Outcome::Symbol(symbol) = expected
+            && codes.get(at).is_none_or(|&code| vocabulary.code(symbol) < code)
+            && !self.trace.contains(&symbol)
+        {
+            return Some(self.missing(symbol, share(probability)));
+        }
+        let code = *codes.get(at)?;
+        let position = self.trace.iter().position(|&symbol| vocabulary.code(symbol) == code)?;
+        let symbol = self.trace[position];
+        let finding = Finding::Foreign { symbol, share: share(path.steps[at].1) };
+        Some(Reason { position, finding, expected: Vec::new() })
+    }
+
+    /// The most surprising of the counts that are outside their usual range.
+    fn count(&self) -> Option<Reason> {
+        let (whole, codes) = (self.path(View::Counts)?, self.views.of(View::Counts));
+        let unusual = self.views.runs().zip(self.views.run_surprises(whole.logs()));
+        let unusual = unusual.filter_map(|(run, surprise)| {
+            let code = codes[run.start];
+            let symbol = *self.rule.vocabulary.ranked.get(code.index())?;
+            // An open trace's other counts are not final, so they are no context for this one.
+            let before = whole.steps.get(if self.open { 0 } else { run.start })?.0;
+            let usual = usual_counts(whole.automaton, before, code);
+            let is_unusual = run.len() > *usual.end() || run.len() < *usual.start() && !self.open;
+            is_unusual.then_some((surprise, symbol, run.len(), usual))
+        });
+        let (_, symbol, count, usual) = unusual.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut places = (0..self.trace.len()).filter(|&at| self.trace[at] == symbol);
+        let position = places.nth(*usual.end()).unwrap_or_else(|| self.where_expected(symbol));
+        let finding = Finding::Count { symbol, count, usual };
+        Some(Reason { position, finding, expected: Vec::new() })
+    }
+}
+
+/// The central range of the lengths of a run of `code` that starts in a state.
+fn usual_counts(counts: &Pdfa, before: StateId, code: Symbol) -> RangeInclusive<usize> {
+    const LONGEST: usize = 1_000_000;
+    let repeat = |state| counts.step(state, code);
+    let repeats = std::iter::successors(repeat(before), |edge| repeat(edge.target)).skip(1);
+    let (mut least, mut most, mut longer) = (1, 1, 1.0);
+    for edge in repeats.take(LONGEST) {
+        longer *= edge.probability;
+        if longer < UNUSUAL_SHARE {
+            break;
+        }
+        most += 1;
+        least += usize::from(longer > 1.0 - UNUSUAL_SHARE);
+    }
+    least..=most
+}

@@ -1,0 +1,118 @@
+//! The verdict on a trace.
+
+use super::rule::Parts;
+use super::views::{Measure, View, Views};
+use crate::{Pdfa, Scorer, Symbol, TraceScore};
+
+/// How likely a trace is, and how unusual.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verdict {
+    /// Its probability and its least likely step, under the model.
+    pub score: TraceScore,
+    /// The share of normal traces that are at least as unusual. `None` if the model has no rule.
+    pub p_value: Option<f64>,
+    /// Whether the p-value is at or below the rate. With no rule, or at the rate 0, whether the
+    /// trace is impossible.
+    pub anomalous: bool,
+    /// Whether the trace may still go on.
+    pub open: bool,
+    /// The measure that gave the most evidence.
+    #[doc(hidden)]
+    pub strongest: Measure,
+}
+
+impl From<TraceScore> for Verdict {
+    /// The verdict where there is no rule, as for a language model.
+    fn from(score: TraceScore) -> Self {
+        let anomalous = score.log_probability == f64::NEG_INFINITY;
+        Self { score, p_value: None, anomalous, open: false, strongest: Measure::ModelStep }
+    }
+}
+
+/// A model and its rule, made ready to judge many traces at one rate of false alarms.
+///
+/// Symbols past the end of the model's alphabet are unseen ones, so traces may be read into a copy
+/// of that alphabet which grows.
+#[derive(Clone, Debug)]
+pub struct Detector<'a> {
+    model: Scorer<'a>,
+    rule: Option<&'a Parts>,
+    automata: [Option<Scorer<'a>>; 3],
+    rate: Option<f64>,
+    views: Views,
+}
+
+impl<'a> Detector<'a> {
+    /// Flags at most this share of normal traces, or the share that the model's rule states. A
+    /// model with no rule flags the traces that it holds impossible.
+    pub fn new(model: &'a Pdfa, false_positive_rate: Option<f64>) -> Self {
+        let rule = model.anomaly_rule().map(|rule| &rule.0);
+        Self {
+            model: Scorer::new(model),
+            rule,
+            automata: View::ALL.map(|view| rule?.automata[view as usize].as_ref().map(Scorer::new)),
+            rate: rule.map(|rule| false_positive_rate.unwrap_or(rule.false_positive_rate)),
+            views: Views::default(),
+        }
+    }
+
+    /// The rate in force, if the model has a rule.
+    pub fn false_positive_rate(&self) -> Option<f64> {
+        self.rate
+    }
+
+    /// The verdict on a trace that has ended.
+    #[inline]
+    pub fn judge(&mut self, trace: &[Symbol]) -> Verdict {
+        self.verdict(trace, false)
+    }
+
+    /// The verdict on a trace that may still go on. It is blamed for what it has, and not for what
+    /// it lacks. Its score leaves out the stop.
+    pub fn judge_open(&mut self, trace: &[Symbol]) -> Verdict {
+        self.verdict(trace, true)
+    }
+
+    #[inline]
+    pub(super) fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
+        let steps = self.model.steps(trace).take(trace.len() + usize::from(!open));
+        let plain = Verdict { open, ..TraceScore::from_steps(trace, steps).into() };
+        let Some((rule, rate)) = self.rule.zip(self.rate) else { return plain };
+        self.views.arrange(trace, &rule.vocabulary);
+        let (score, strongest) = rule.combination.of(rule.checks.iter().map(|check| {
+            (check.measure, check.evidence.at(self.measure(rule, check.measure, &plain)))
+        }));
+        let p_value = (-rule.calibration.at(score)).exp();
+        let anomalous = p_value <= rate || rate == 0.0 && plain.anomalous;
+        Verdict { p_value: Some(p_value), anomalous, strongest, ..plain }
+    }
+
+    #[inline]
+    fn measure(&self, rule: &Parts, measure: Measure, plain: &Verdict) -> f64 {
+        let Some(view) = measure.view() else {
+            return match measure {
+                Measure::Presence => rule.vocabulary.presence(&self.views, 0, plain.open),
+                _ => -plain.score.worst.log_probability,
+            };
+        };
+        let scorer = self.automata[view as usize].as_ref().expect("each check has its automaton");
+        let codes = self.views.of(view);
+        match measure {
+            _ if !plain.open => measure.of_steps(&self.views, scorer.steps(codes)),
+            Measure::OrderStep => {
+                measure.of_steps(&self.views, scorer.steps(codes).take(codes.len()))
+            }
+            Measure::Counts => {
+                let runs = self.views.runs().map(|run| repeats_surprise(scorer, &codes[run]));
+                runs.fold(0.0, f64::max)
+            }
+            // A mean over a part of a trace cannot be ranked among the means of whole ones.
+            _ => 0.0,
+        }
+    }
+}
+
+/// The surprise that a run goes on for so long, whatever the other counts turn out to be.
+fn repeats_surprise(counts: &Scorer<'_>, run: &[Symbol]) -> f64 {
+    -counts.steps(run).take(run.len()).skip(1).sum::<f64>()
+}

@@ -1,0 +1,106 @@
+//! What a model knows of normal traces, beyond their probabilities.
+
+use serde::{Deserialize, Serialize};
+
+use super::curve::Curve;
+use super::views::{Measure, Vocabulary};
+use crate::{Alphabet, Pdfa};
+
+/// The share of normal traces that a rule flags, if its sample was large enough to honour that.
+pub const DEFAULT_FALSE_POSITIVE_RATE: f64 = 0.002;
+
+/// Gives each trace a p-value. It belongs to one alphabet, and to no model's state numbers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnomalyRule(#[doc(hidden)] pub Parts);
+
+/// The contents of an [`AnomalyRule`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parts {
+    /// The symbols of the traces to be judged.
+    pub alphabet: Alphabet,
+    /// The default rate of false alarms.
+    pub false_positive_rate: f64,
+    /// The number of traces that the p-values were calibrated on, if that is known.
+    pub calibration_traces: Option<u64>,
+    /// The codes in which the views are written.
+    pub vocabulary: Vocabulary,
+    /// An automaton over those codes for each view that a check needs.
+    pub automata: [Option<Pdfa>; 3],
+    /// What is measured.
+    pub checks: Vec<Check>,
+    /// How the checks' evidence becomes one score.
+    pub combination: Combination,
+    /// From that score to the negative logarithm of the p-value.
+    pub calibration: Curve,
+}
+
+/// A measure, and the evidence that each of its values gives.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Check {
+    /// What is measured.
+    pub measure: Measure,
+    /// From the measure to its evidence.
+    pub evidence: Curve,
+}
+
+/// How several checks' evidence becomes one score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Combination {
+    /// The Euclidean norm. Checks that agree add up, and one strong check is enough.
+    Norm,
+    /// The strongest check alone.
+    Max,
+}
+
+impl Combination {
+    /// The score, and the measure that gave the most evidence.
+    #[inline]
+    pub fn of(self, evidence: impl Iterator<Item = (Measure, f64)>) -> (f64, Measure) {
+        let (mut squares, mut strongest) = (0.0, (0.0, Measure::ModelStep));
+        for (measure, evidence) in evidence {
+            squares += evidence * evidence;
+            if evidence > strongest.0 {
+                strongest = (evidence, measure);
+            }
+        }
+        match self {
+            Self::Norm => (f64::sqrt(squares), strongest.1),
+            Self::Max => strongest,
+        }
+    }
+}
+
+impl AnomalyRule {
+    /// The share of normal traces that is flagged at most, unless another is asked for.
+    pub fn false_positive_rate(&self) -> f64 {
+        self.0.false_positive_rate
+    }
+
+    /// The least rate that the training sample can honour: 1 / (n + 1) for n traces. Smaller
+    /// p-values only rank traces. `None` if the model file does not say.
+    pub fn least_rate(&self) -> Option<f64> {
+        self.0.calibration_traces.map(|traces| 1.0 / (traces as f64 + 1.0))
+    }
+}
+
+/// A rule was given to a model with other symbols, or with the same ones in another order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the anomaly rule is for another alphabet than the model's")]
+pub struct OtherAlphabet;
+
+impl Pdfa {
+    /// The rule that tells anomalous traces from normal ones, if the model has one.
+    pub fn anomaly_rule(&self) -> Option<&AnomalyRule> {
+        self.anomaly_rule.as_deref()
+    }
+
+    /// The same model with another rule, or with none.
+    pub fn with_anomaly_rule(mut self, rule: Option<AnomalyRule>) -> Result<Self, OtherAlphabet> {
+        if rule.as_ref().is_some_and(|rule| rule.0.alphabet != self.alphabet) {
+            return Err(OtherAlphabet);
+        }
+        self.anomaly_rule = rule.map(Box::new);
+        Ok(self)
+    }
+}

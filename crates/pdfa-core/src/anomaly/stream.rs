@@ -1,0 +1,112 @@
+//! Verdicts on a stream of traces. A second thread judges, while the first reads and reports.
+
+use std::collections::VecDeque;
+use std::sync::mpsc;
+
+use super::{Detector, Verdict};
+use crate::traces::{Trace, TraceError, TraceReader};
+use crate::{Alphabet, Symbol};
+
+/// The most traces in a batch.
+const BATCH: usize = 1_024;
+/// How many batches may be with the second thread.
+const AHEAD: usize = 3;
+
+/// Some traces of a stream, with their verdicts.
+#[derive(Clone, Copy, Debug)]
+pub struct Judged<'a> {
+    /// The traces, in the order in which they were read.
+    pub traces: &'a [Trace],
+    /// The verdict on each.
+    pub verdicts: &'a [Verdict],
+    /// The names of their symbols: the model's, and then the unseen ones.
+    pub alphabet: &'a Alphabet,
+    /// The names of the files, which the traces' places refer to.
+    pub files: &'a [String],
+}
+
+/// What passes between the threads. It is flat, so that few cache lines change cores.
+#[derive(Default)]
+struct Work {
+    symbols: Vec<Symbol>,
+    /// Each trace's length, and whether it is open.
+    shapes: Vec<(usize, bool)>,
+    verdicts: Vec<Verdict>,
+}
+
+impl Work {
+    fn fill(mut self, traces: &[Trace]) -> Self {
+        self.symbols.clear();
+        self.shapes.clear();
+        for trace in traces {
+            self.symbols.extend_from_slice(&trace.symbols);
+            self.shapes.push((trace.symbols.len(), trace.open));
+        }
+        self
+    }
+
+    fn judge(mut self, detector: &mut Detector<'_>) -> Self {
+        let mut rest = &self.symbols[..];
+        self.verdicts.clear();
+        for &(length, open) in &self.shapes {
+            let (trace, later) = rest.split_at(length);
+            self.verdicts.push(detector.verdict(trace, open));
+            rest = later;
+        }
+        self
+    }
+}
+
+impl Detector<'_> {
+    /// Judges every trace of a reader that was [opened for](TraceReader::open_for) the model, and
+    /// hands them to `report` in batches. It never waits for input while it holds a verdict, and
+    /// reports the traces before an error too.
+    ///
+    /// ```no_run
+    /// use pdfa_core::anomaly::Detector;
+    /// use pdfa_core::traces::{ReadOptions, TraceError, TraceReader};
+    ///
+    /// let model = pdfa_core::Pdfa::load("normal.json")?;
+    /// let mut reader = TraceReader::open_for(&["today.txt"], &ReadOptions::default(), &model)?;
+    /// Detector::new(&model, None).judge_all(&mut reader, |batch| {
+    ///     for (trace, verdict) in batch.traces.iter().zip(batch.verdicts) {
+    ///         println!("{}: {}", trace.number, verdict.anomalous);
+    ///     }
+    ///     Ok::<(), TraceError>(())
+    /// })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn judge_all<E: From<TraceError>>(
+        &mut self,
+        reader: &mut TraceReader<'_>,
+        mut report: impl FnMut(Judged<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        std::thread::scope(|scope| {
+            let (to_judge, unjudged) = mpsc::channel::<Work>();
+            let (to_report, judged) = mpsc::channel();
+            scope.spawn(move || {
+                unjudged.iter().try_for_each(|work| to_report.send(work.judge(self)))
+            });
+            let (mut waiting, mut spare, mut more) = (VecDeque::new(), None, Ok(true));
+            loop {
+                while matches!(more, Ok(true))
+                    && (waiting.is_empty() || waiting.len() < AHEAD && reader.is_ready())
+                {
+                    let (work, mut traces): (Work, Vec<Trace>) = spare.take().unwrap_or_default();
+                    more = reader.read_batch(&mut traces, BATCH);
+                    if matches!(more, Ok(true)) {
+                        to_judge.send(work.fill(&traces)).expect("the second thread is running");
+                        waiting.push_back(traces);
+                    }
+                }
+                let Some(mut traces) = waiting.pop_front() else { return Ok(more.map(drop)?) };
+                let work: Work = judged.recv().expect("the second thread is running");
+                let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
+                report(Judged { traces: &traces, verdicts: &work.verdicts, alphabet, files })?;
+                // Otherwise every place in a batch could come to hold a long trace's buffers.
+                traces.retain(|trace| trace.symbols.capacity() <= 1_024);
+                spare = Some((work, traces));
+            }
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The three views of a trace, and the measures of surprise that are taken of them.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Alphabet, Symbol};
+
+/// A way to write a trace down. Each has an automaton of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// As it is.
+    Order,
+    /// Sorted, with the most widespread symbols first, so that each count is a run of repeats.
+    Counts,
+    /// Sorted likewise, with each symbol once.
+    Set,
+}
+
+impl View {
+    /// The views, in the order in which tables hold them.
+    pub const ALL: [Self; 3] = [Self::Order, Self::Counts, Self::Set];
+}
+
+/// One number that says how surprising a trace is, in nats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    /// The least likely step under the model that holds the rule.
+    ModelStep,
+    /// The least likely step of [`View::Order`].
+    OrderStep,
+    /// The mean step of [`View::Order`].
+    Order,
+    /// The least likely run of [`View::Counts`].
+    Counts,
+    /// The mean step of [`View::Set`].
+    Set,
+    /// The rarest symbol that the trace has, or the most widespread one that it lacks.
+    Presence,
+}
+
+impl Measure {
+    /// The view whose automaton it needs.
+    pub fn view(self) -> Option<View> {
+        match self {
+            Self::OrderStep | Self::Order => Some(View::Order),
+            Self::Counts => Some(View::Counts),
+            Self::Set => Some(View::Set),
+            Self::ModelStep | Self::Presence => None,
+        }
+    }
+
+    /// Its value, given the log-probabilities of the steps of its view, with the stop last.
+    #[inline]
+    pub fn of_steps(self, views: &Views, steps: impl Iterator<Item = f64>) -> f64 {
+        match self {
+            Self::Order | Self::Set => {
+                let (sum, count) = steps.fold((0.0, 0.0), |(sum, n), step| (sum - step, n + 1.0));
+                sum / count
+            }
+            Self::Counts => views.run_surprises(steps).fold(0.0, f64::max),
+            _ => steps.fold(0.0, |worst, step| worst.max(-step)),
+        }
+    }
+}
+
+/// The symbols that the views tell apart, and how widespread each symbol was in training.
+///
+/// The views are written in *codes*. A symbol's code is its place in `ranked`, and the next code
+/// stands for all other symbols, unseen ones included.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vocabulary {
+    /// The most widespread come first.
+    pub(super) ranked: Vec<Symbol>,
+    /// The number of training traces. It is 0 if the spreads are not known.
+    pub(super) traces: u64,
+    /// How many of them had each symbol of the alphabet.
+    pub(super) spreads: Vec<u64>,
+    codes: Vec<Symbol>,
+}
+
+impl Vocabulary {
+    /// There is a spread for each symbol of the alphabet, and `ranked` holds no other symbol.
+    pub fn new(ranked: Vec<Symbol>, traces: u64, spreads: Vec<u64>) -> Self {
+        let mut codes = vec![Symbol::new(ranked.len()); spreads.len()];
+        for (code, symbol) in ranked.iter().enumerate() {
+            codes[symbol.index()] = Symbol::new(code);
+        }
+        Self { ranked, traces, spreads, codes }
+    }
+
+    /// The number of codes.
+    pub fn code_count(&self) -> usize {
+        self.ranked.len() + 1
+    }
+
+    /// The alphabet of the views' automata.
+    pub fn code_alphabet(&self) -> Alphabet {
+        Alphabet::new((0..self.code_count()).map(|code| code.to_string())).expect("numbers differ")
+    }
+
+    #[inline]
+    pub(super) fn code(&self, symbol: Symbol) -> Symbol {
+        self.codes.get(symbol.index()).copied().unwrap_or(Symbol::new(self.ranked.len()))
+    }
+
+    #[inline]
+    pub(super) fn spread(&self, symbol: Symbol) -> u64 {
+        self.spreads.get(symbol.index()).copied().unwrap_or(0)
+    }
+
+    /// The most widespread symbol that a trace lacks.
+    #[inline]
+    pub(super) fn first_absent(&self, views: &Views) -> Option<Symbol> {
+        let set = views.of(View::Set).iter().enumerate();
+        self.ranked.get(set.take_while(|(at, code)| code.index() == *at).count()).copied()
+    }
+
+    /// [`Measure::Presence`]. `own` is 1 for a training trace, which must not count itself. What
+    /// an open trace lacks may still come.
+    #[inline]
+    pub fn presence(&self, views: &Views, own: u64, open: bool) -> f64 {
+        let absent = self.first_absent(views).filter(|_| !open);
+        let lacking = self.traces - absent.map_or(0, |symbol| self.spread(symbol));
+        let alike = lacking.min(views.least_spread) - own;
+        (((self.traces - own) as f64 + 1.0) / (alike as f64 + 0.5)).ln()
+    }
+}
+
+/// One trace in all three views. Its buffers serve trace after trace.
+#[derive(Clone, Debug, Default)]
+pub struct Views {
+    sequences: [Vec<Symbol>; 3],
+    /// How often each code of the set comes.
+    run_lengths: Vec<usize>,
+    least_spread: u64,
+    /// A count and a bit for each code, all 0 between traces. They sort without comparisons.
+    tallies: Vec<usize>,
+    present: Vec<u64>,
+}
+
+impl Views {
+    /// Makes these the views of `trace`.
+    #[inline]
+    pub fn arrange(&mut self, trace: &[Symbol], vocabulary: &Vocabulary) {
+        self.tallies.resize(vocabulary.code_count(), 0);
+        self.present.resize(vocabulary.code_count().div_ceil(64), 0);
+        self.sequences.iter_mut().for_each(Vec::clear);
+        self.run_lengths.clear();
+        let [order, counts, set] = &mut self.sequences;
+        let mut least_spread = u64::MAX;
+        order.extend(trace.iter().map(|&symbol| {
+            let code = vocabulary.code(symbol);
+            least_spread = least_spread.min(vocabulary.spread(symbol));
+            self.tallies[code.index()] += 1;
+            self.present[code.index() / 64] |= 1 << (code.index() % 64);
+            code
+        }));
+        self.least_spread = least_spread;
+        for (word, bits) in self.present.iter_mut().enumerate() {
+            while *bits != 0 {
+                let code = Symbol::new(64 * word + bits.trailing_zeros() as usize);
+                *bits &= *bits - 1;
+                let length = std::mem::take(&mut self.tallies[code.index()]);
+                set.push(code);
+                self.run_lengths.push(length);
+                counts.extend(std::iter::repeat_n(code, length));
+            }
+        }
+    }
+
+    /// The trace in one view, as codes.
+    #[inline]
+    pub fn of(&self, view: View) -> &[Symbol] {
+        &self.sequences[view as usize]
+    }
+
+    /// Where each run stands in [`View::Counts`].
+    pub(super) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        self.run_lengths.iter().scan(0, |end, length| {
+            *end += length;
+            Some(*end - length..*end)
+        })
+    }
+
+    /// The surprise of each run, given the steps of [`View::Counts`]: that of its repeats, and of
+    /// the step that ends it.
+    #[inline]
+    pub(super) fn run_surprises(
+        &self,
+        mut steps: impl Iterator<Item = f64>,
+    ) -> impl Iterator<Item = f64> {
+        steps.next();
+        self.run_lengths.iter().map(move |&length| -steps.by_ref().take(length).sum::<f64>())
+    }
+}

@@ -1,0 +1,72 @@
+//! Curves from ranks: how far out a value is among those of the training traces.
+
+use pdfa_core::anomaly::parts::{Curve, Measure};
+
+use super::counted::rounded;
+
+/// Past this many traces from the top, ranks give way to an exponential tail.
+const TAIL_TRACES: u64 = 10;
+/// A new trace must beat a training trace's score by this much to outrank it. Equal traces score a
+/// little differently, since the automata that judge them differ by one trace.
+const TIE: f64 = 0.1;
+
+/// The distinct values from the largest down, each with the weight of those that reach it.
+pub(crate) fn ranks(values: impl Iterator<Item = (f64, u64)>) -> Vec<(f64, u64)> {
+    let mut ranks: Vec<_> = values.filter(|&(_, weight)| weight > 0).collect();
+    ranks.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    let mut reached = 0;
+    for (_, weight) in &mut ranks {
+        reached += *weight;
+        *weight = reached;
+    }
+    ranks.dedup_by(|next, kept| {
+        kept.1 = if next.0 == kept.0 { next.1 } else { kept.1 };
+        next.0 == kept.0
+    });
+    ranks
+}
+
+/// The first and last of some ranks, and those that have grown by a factor, from the least value up.
+fn thinned(ranks: &[(f64, u64)], growth: f64) -> Vec<(f64, u64)> {
+    let mut kept: Vec<(f64, u64)> = Vec::new();
+    for (at, &rank) in ranks.iter().enumerate() {
+        let has_grown = kept.last().is_none_or(|last| rank.1 as f64 >= growth * last.1 as f64);
+        if has_grown || at + 1 == ranks.len() {
+            kept.push(rank);
+        }
+    }
+    kept.reverse();
+    kept
+}
+
+/// The evidence that each value of a measure gives: the negative logarithm of the share of traces
+/// that reach it. The tail is smooth, so a new trace gains nothing by just passing the largest.
+pub(super) fn evidence(measure: Measure, ranks: &[(f64, u64)]) -> Curve {
+    // The least rise in the measure, in nats, that is worth one unit of evidence.
+    let least_scale = if matches!(measure, Measure::Order | Measure::Set) { 0.05 } else { 0.5 };
+    let total = ranks[ranks.len() - 1].1;
+    let at_rank = |rank: u64| ranks.partition_point(|&(_, reached)| reached < rank);
+    let tail = TAIL_TRACES.min(total / 2);
+    let (edge, middle) = (at_rank(tail), at_rank(tail / 2));
+    let mut knots: Vec<(f64, f64)> = Vec::new();
+    for (value, reached) in thinned(&ranks[edge..], 1.3) {
+        let value = rounded(value);
+        let steepest = knots.last().map_or(0.0, |last| last.1 + (value - last.0) / least_scale);
+        knots.push((value, rounded((total as f64 / reached as f64).ln().min(steepest))));
+    }
+    // The median excess is not swayed by a few wild traces, as the mean is.
+    let scale = (ranks[middle].0 - ranks[edge].0) / std::f64::consts::LN_2;
+    Curve { knots, slope: rounded(scale.max(least_scale).recip()) }
+}
+
+/// The p-value of each score, as evidence. If k of n traces reach the score it is (k + 1) / (n + 1),
+/// and past them all it falls slowly, so that traces can still be ranked.
+pub(super) fn calibration(ranks: &[(f64, u64)]) -> Curve {
+    let total = ranks[ranks.len() - 1].1 as f64 + 1.0;
+    let knot = |(score, reached): (f64, u64)| (score + TIE, (total / (reached as f64 + 1.0)).ln());
+    let excesses = std::iter::successors(Some(1.0), |&excess: &f64| Some(2.0 * excess)).take(24);
+    let beyond =
+        excesses.map(|excess| (ranks[0].0 + TIE + excess - 1.0, (total * excess).ln() + 1e-6));
+    let knots = thinned(ranks, 1.05).into_iter().map(knot).chain(beyond);
+    Curve { knots: knots.map(|(x, y)| (rounded(x), rounded(y))).collect(), slope: 0.0 }
+}
