@@ -42,6 +42,11 @@ impl<T> Groups<T> {
         &self.items
     }
 
+    /// Every item, to change in place.
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
     /// Where a group stands in [`Self::items`].
     #[inline]
     pub fn range(&self, key: usize) -> Range<usize> {

@@ -1,0 +1,201 @@
+//! Finding the places where a word is a value, such as a user's name.
+//!
+//! Messages that differ in one word may be one template or several: "user ann left" and "user bob
+//! left", but "job started" and "job failed". A variable takes many words, and new ones keep coming.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::mask::{VALUE, has_letters, join_values, tokens};
+
+// How many different words make a place a variable. The fewer there are, the more else it takes.
+/// If the message has two other words, and the rare words are a fair share of the lines.
+const FEW_WORDS: u32 = 4;
+const LINES_A_RARE_WORD: u64 = 20;
+/// If half of them are rare.
+const MANY_WORDS: u32 = 12;
+/// The same, where the messages agree only as far as the next word.
+const MANY_WORDS_LOOSELY: u32 = 20;
+/// In any case.
+const COUNTLESS_WORDS: u32 = 50;
+
+/// Each round masks one more place in a message.
+const MAX_ROUNDS: usize = 8;
+
+/// A place in a message, by what stands around it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct Variable {
+    before: String,
+    after: String,
+    /// Whether `after` is the whole rest of the message, and not just as far as the next word.
+    to_end: bool,
+}
+
+/// A hash of a place, which stands for it in tables.
+type Key = u64;
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    key: Key,
+    before: &'a str,
+    token: &'a str,
+    after: &'a str,
+    to_end: bool,
+}
+
+/// Each word or value of a message, once with all that follows it and once with just the next word.
+fn places(message: &str) -> Vec<Place<'_>> {
+    let mut at = 0;
+    let spans = tokens(message).map(|token| {
+        at += token.len();
+        (at - token.len(), token)
+    });
+    let spans: Vec<_> = spans.filter(|(_, token)| *token == VALUE || has_letters(token)).collect();
+    let (mut places, mut next_word_end) = (Vec::new(), message.len());
+    for &(start, token) in spans.iter().rev() {
+        let (before, end) = (&message[..start], start + token.len());
+        let mut add = |after, to_end| {
+            places.push(Place { key: key(before, after, to_end), before, token, after, to_end });
+        };
+        if next_word_end < message.len() {
+            add(&message[end..next_word_end], false);
+        }
+        add(&message[end..], true);
+        if token != VALUE {
+            next_word_end = end;
+        }
+    }
+    places.reverse();
+    places
+}
+
+fn key(before: &str, after: &str, to_end: bool) -> Key {
+    FixedState::default().hash_one((before, after, to_end))
+}
+
+/// What has stood in one place.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    words: u32,
+    /// The words that came once or twice.
+    rare_words: u32,
+    /// The lines with any of the words.
+    lines: u64,
+    /// Whether a masked value has stood there too.
+    has_value: bool,
+}
+
+impl Evidence {
+    fn shows_variable(self, place: &Place<'_>) -> bool {
+        let keep_coming = 2 * self.rare_words >= self.words;
+        let has = |many| self.words >= if keep_coming { many } else { COUNTLESS_WORDS };
+        if !place.to_end {
+            return has(MANY_WORDS_LOOSELY) && has_letters(place.before);
+        }
+        let around = tokens(place.before).chain(tokens(place.after));
+        let context = around.filter(|token| has_letters(token)).take(2).count();
+        if has(MANY_WORDS) {
+            return context > 0;
+        }
+        let is_set_apart = place.before.trim_end().ends_with(['=', ':', '(', '[', '"', '\'']);
+        // A rare failure among common outcomes is what a log is read for, so it must stay apart.
+        let none_dominates = self.lines <= LINES_A_RARE_WORD * u64::from(self.rare_words);
+        let has_few = self.words + u32::from(is_set_apart) >= FEW_WORDS;
+        context + usize::from(is_set_apart) >= 2
+            && (self.has_value || (has_few && keep_coming && none_dominates))
+    }
+}
+
+/// The variable places of a log's messages.
+#[derive(Debug)]
+pub struct Variables(HashMap<Key, Variable>);
+
+impl Variables {
+    pub fn new(list: impl Iterator<Item = Variable>) -> Self {
+        Self(list.map(|place| (key(&place.before, &place.after, place.to_end), place)).collect())
+    }
+
+    pub fn into_list(self) -> Vec<Variable> {
+        let mut list: Vec<_> = self.0.into_values().collect();
+        list.sort();
+        list
+    }
+
+    /// The variables of messages with their counts.
+    pub fn find(messages: &[(String, u64)]) -> Self {
+        let mut found = Self(HashMap::new());
+        let mut messages = tally(messages.iter().cloned());
+        for _ in 0..MAX_ROUNDS {
+            let evidence = gather(&messages);
+            let known = found.0.len();
+            for (message, _) in &messages {
+                // Where several places qualify, the one with the most words is the likeliest.
+                let candidates = places(message).into_iter().filter(|place| place.token != VALUE);
+                let candidates =
+                    candidates.filter_map(|place| Some((*evidence.get(&place.key)?, place)));
+                let best = (candidates.filter(|(evidence, place)| evidence.shows_variable(place)))
+                    .max_by_key(|(evidence, place)| (evidence.words, place.to_end));
+                if let Some((_, Place { key, before, after, to_end, .. })) = best {
+                    let variable =
+                        || Variable { before: before.into(), after: after.into(), to_end };
+                    found.0.entry(key).or_insert_with(variable);
+                }
+            }
+            if found.0.len() == known {
+                break;
+            }
+            messages.iter_mut().for_each(|(message, _)| found.mask(message));
+            messages = tally(messages.into_iter());
+        }
+        found
+    }
+
+    /// Masks the words of a message that stand in variable places.
+    pub fn mask(&self, message: &mut String) {
+        let is_variable =
+            |place: &Place<'_>| place.token != VALUE && self.0.contains_key(&place.key);
+        while let Some(Place { before, token, .. }) = places(message).into_iter().find(is_variable)
+        {
+            *message =
+                join_values(&[before, VALUE, &message[before.len() + token.len()..]].concat());
+        }
+    }
+}
+
+/// The evidence at each place where more than one thing has stood.
+fn gather(messages: &[(String, u64)]) -> HashMap<Key, Evidence> {
+    let hash = |token: &str| (token != VALUE).then(|| FixedState::default().hash_one(token));
+    let mut seen: Vec<_> = (messages.iter())
+        .flat_map(|(message, count)| {
+            places(message).into_iter().map(|place| (place.key, hash(place.token), *count))
+        })
+        .collect();
+    seen.sort_unstable();
+    let places =
+        seen.chunk_by(|a, b| a.0 == b.0).filter(|place| place[0].1 != place[place.len() - 1].1);
+    let weigh = |place: &[(Key, Option<u64>, u64)]| {
+        let mut evidence = Evidence::default();
+        for token in place.chunk_by(|a, b| a.1 == b.1) {
+            if token[0].1.is_none() {
+                evidence.has_value = true;
+            } else {
+                evidence.words += 1;
+                let lines: u64 = token.iter().map(|seen| seen.2).sum();
+                evidence.lines += lines;
+                evidence.rare_words += u32::from(lines <= 2);
+            }
+        }
+        (place[0].0, evidence)
+    };
+    places.map(weigh).collect()
+}
+
+/// The distinct messages with their total counts, in no order.
+pub fn tally(messages: impl Iterator<Item = (String, u64)>) -> Vec<(String, u64)> {
+    let mut counts = HashMap::<_, u64>::new();
+    messages.for_each(|(message, count)| *counts.entry(message).or_default() += count);
+    counts.into_iter().collect()
+}
