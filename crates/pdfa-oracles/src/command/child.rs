@@ -12,7 +12,7 @@ use crate::budget::Budget;
 const MAX_LINE_BYTES: u64 = 1 << 30;
 const POLL: Duration = Duration::from_millis(20);
 /// How long a reply may still take once the run is to end.
-const REPLY_GRACE: Duration = Duration::from_secs(3);
+const REPLY_GRACE: Duration = Duration::from_millis(1500);
 /// How long a child may take to end by itself once its input is closed.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 

@@ -120,6 +120,10 @@ impl Config {
     /// Reads the configuration in `folder`, and refuses what the forward pass would get wrong.
     pub fn read(folder: &Path) -> Result<Self, HfError> {
         let path = folder.join(FILE);
+        let is_gguf = |entry: fs::DirEntry| entry.path().extension().is_some_and(|it| it == "gguf");
+        if !path.exists() && fs::read_dir(folder).is_ok_and(|all| all.flatten().any(is_gguf)) {
+            return Err(HfError::Unsupported("a GGUF file".to_owned()));
+        }
         let json = fs::read(&path).in_file(&path)?;
         let kind: Kind = serde_json::from_slice(&json).in_file(&path)?;
         let is_gpt2 = match kind.model_type.as_str() {

@@ -1,23 +1,26 @@
 //! Fetching one file from the hub: resumed where it was cut off, and checked before it is used.
+//!
+//! This is not the `hf-hub` crate, because neither of its lines does the job. Version 0.5 gives up
+//! on a 429 or 503 to its first request, and drops the hub's message. Version 1.0 starts a cut-off
+//! download afresh, and brings over 200 crates. Neither follows a mirror's absolute redirect for a
+//! file's details, expands `~` in `HF_HOME`, or checks a file against its checksum.
 
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ring::digest::{Context, SHA256};
-use ureq::config::RedirectAuthHeaders;
-use ureq::http::StatusCode;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, RequestBuilder};
+use ureq::http::{Response, StatusCode};
+use ureq::{Agent, Body, RequestBuilder};
 
 use super::error::{HfError, InFile};
+use crate::http::{self, Backoff, header, with_retries};
 
-/// How long the hub may stay silent.
-const PATIENCE: Duration = Duration::from_secs(60);
-const MAX_REDIRECTS: usize = 5;
+/// How many seconds the hub may stay silent, unless `HF_HUB_DOWNLOAD_TIMEOUT` allows more.
+const PATIENCE: u64 = 60;
+const MAX_REDIRECTS: usize = 10;
 const SHA256_DIGITS: usize = 64;
 
 /// How far a download has come.
@@ -48,6 +51,34 @@ fn unreachable(url: &str, cause: impl Display) -> HfError {
     HfError::Unreachable { url: url.to_owned(), cause: cause.to_string() }
 }
 
+/// An error status, with the hub's own message.
+fn refusal(url: &str, response: &Response<Body>) -> HfError {
+    let said = header(response, "x-error-message").map_or(String::new(), |m| format!(": {m}"));
+    let (url, status) = (url.to_owned(), response.status().as_u16());
+    match status {
+        401 | 403 | 404 => HfError::UnknownModel { url, status, said },
+        _ => HfError::Refused { url, status, said },
+    }
+}
+
+/// An address up to its path.
+fn origin(url: &str) -> String {
+    url.split('/').take(3).collect::<Vec<_>>().join("/")
+}
+
+/// Where a redirect from `url` leads.
+fn redirected(url: &str, location: &str) -> String {
+    if location.starts_with("http://") || location.starts_with("https://") {
+        location.to_owned()
+    } else if location.starts_with("//") {
+        format!("{}{location}", url.split('/').next().unwrap_or_default())
+    } else if location.starts_with('/') {
+        origin(url) + location
+    } else {
+        format!("{}/{location}", url.rsplit_once('/').map_or(url, |(folder, _)| folder))
+    }
+}
+
 pub(super) struct Client {
     agent: Agent,
     authorization: Option<String>,
@@ -55,18 +86,9 @@ pub(super) struct Client {
 
 impl Client {
     pub fn new(token: Option<&str>) -> Self {
-        #[allow(deprecated, reason = "it lacks post-quantum key exchange, but builds much sooner")]
-        let cryptography = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(cryptography));
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .user_agent(concat!("pdfa/", env!("CARGO_PKG_VERSION")))
-            .http_status_as_error(false)
-            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-            .timeout_connect(Some(PATIENCE))
-            .timeout_per_read(Some(PATIENCE));
+        let allowed = std::env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|s| s.parse().ok());
+        let patience = Duration::from_secs(allowed.map_or(0, |s: u32| s.into()).max(PATIENCE));
+        let config = http::client().timeout_per_read(Some(patience));
         let authorization = token.map(|token| format!("Bearer {token}"));
         Self { agent: config.build().into(), authorization }
     }
@@ -78,34 +100,36 @@ impl Client {
         }
     }
 
-    /// Asks about a file of the model `name`. `None` means that there is no such file.
+    /// Asks about a file. `None` means that the model has no such file.
     ///
-    /// A large file's details come with a redirect to another host, so only redirects within the
-    /// hub are followed, such as that of a renamed model.
-    pub fn describe(&self, mut url: String, name: &str) -> Result<Option<Remote>, HfError> {
+    /// Redirects are followed until the details are known, which for a large file is before the
+    /// one to its storage. The token goes only to the host that was asked first.
+    pub fn describe(&self, url: String) -> Result<Option<Remote>, HfError> {
+        let (mut at, mut commit, mut linked_tag) = (url.clone(), None, None);
         for _ in 0..MAX_REDIRECTS {
-            let request = self.authorized(self.agent.head(&url)).config().max_redirects(0).build();
-            let response = request.call().map_err(|cause| unreachable(&url, cause))?;
-            let header = |name: &str| response.headers().get(name)?.to_str().ok();
-            match (response.status().as_u16(), header("location")) {
-                (404, _) => return Ok(None),
-                (status @ (401 | 403), _) => {
-                    return Err(HfError::UnknownModel { name: name.to_owned(), status });
-                }
-                (400.., _) => return Err(unreachable(&url, response.status())),
-                (300.., Some(path)) if path.starts_with('/') => {
-                    let origin: Vec<_> = url.split('/').take(3).collect();
-                    url = origin.join("/") + path;
-                    continue;
-                }
+            let response = with_retries(|| {
+                let request = self.agent.head(&at).config().max_redirects(0).build();
+                if origin(&at) == origin(&url) { self.authorized(request) } else { request }.call()
+            });
+            let response = response.map_err(|cause| unreachable(&url, cause))?;
+            let header = |name| header(&response, name).map(str::to_owned);
+            match (response.status().as_u16(), header("x-error-code").as_deref()) {
+                (404, None | Some("EntryNotFound")) => return Ok(None),
+                (400.., _) => return Err(refusal(&url, &response)),
                 _ => {}
             }
+            commit = commit.or(header("x-repo-commit"));
+            linked_tag = linked_tag.or(header("x-linked-etag"));
+            let has_details = commit.is_some() && header("x-linked-size").is_some();
+            if let Some(location) = header("location").filter(|_| !has_details) {
+                at = redirected(&at, &location);
+                continue;
+            }
             let details = || {
-                let tag = header("x-linked-etag").or(header("etag"))?;
+                let tag = linked_tag.or(header("etag"))?;
                 let hash = tag.trim_start_matches("W/").trim_matches('"').to_owned();
                 let size = header("x-linked-size").or(header("content-length"))?.parse().ok()?;
-                let commit = header("x-repo-commit")?.to_owned();
-                (is_hash(&hash) && is_hash(&commit)).then_some((commit, hash, size))
+                commit.filter(|commit| is_hash(&hash) && is_hash(commit)).map(|c| (c, hash, size))
             };
             let (commit, hash, size) = details()
                 .ok_or_else(|| unreachable(&url, "the answer is not that of a model hub"))?;
@@ -125,8 +149,16 @@ impl Client {
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(false);
         let mut file = options.open(&path).in_file(&path)?;
-        if file.metadata().in_file(&path)?.len() < remote.size {
-            self.receive(remote, &mut file, &path, progress)?;
+        let (mut held, mut backoff) = (file.metadata().in_file(&path)?.len(), Backoff::default());
+        while held < remote.size {
+            match self.receive(remote, &mut file, &path, progress) {
+                // As long as each try gets further, the next is worth it.
+                Err(HfError::CutOff { received, .. }) if received > held => held = received,
+                Err(error @ HfError::CutOff { .. }) => {
+                    std::thread::sleep(backoff.after_drop().ok_or(error)?);
+                }
+                whole => held = whole.map(|()| remote.size)?,
+            }
         }
         if !is_intact(&mut file, remote).in_file(&path)? {
             fs::remove_file(&path).in_file(&path)?;
@@ -145,15 +177,16 @@ impl Client {
         progress: &mut dyn FnMut(u64),
     ) -> Result<(), HfError> {
         let held = file.metadata().in_file(path)?.len();
-        let mut request = self.authorized(self.agent.get(url));
-        if held > 0 {
-            request = request.header("range", format!("bytes={held}-"));
-        }
-        let response = request.call().map_err(|cause| unreachable(url, cause))?;
+        let response = with_retries(|| {
+            let request = self.authorized(self.agent.get(url));
+            if held > 0 { request.header("range", format!("bytes={held}-")) } else { request }
+                .call()
+        });
+        let response = response.map_err(|cause| unreachable(url, cause))?;
         let mut received = match response.status() {
             StatusCode::PARTIAL_CONTENT => held,
             StatusCode::OK => 0,
-            status => return Err(unreachable(url, status)),
+            _ => return Err(refusal(url, &response)),
         };
         file.seek(std::io::SeekFrom::Start(received)).in_file(path)?;
 

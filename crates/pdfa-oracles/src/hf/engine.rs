@@ -25,7 +25,7 @@ const MAX_LOGIT_ROWS: usize = 96;
 const GATHER_RATIO: usize = 8;
 
 /// How long a batch may go on once the run is to end.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Engine {
     pub clock: Budget,

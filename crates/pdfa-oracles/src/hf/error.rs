@@ -15,14 +15,29 @@ pub enum HfError {
     BadName(String),
     /// The hub does not have the model, or does not give it to this user.
     #[error(
-        "`{name}` is not a folder, nor a model that the hub lets you read (HTTP {status}); \
-         check the spelling, and set HF_TOKEN if the model is private or gated"
+        "there is no such folder, and the hub does not give {url} (HTTP {status}{said}); check the \
+         spelling, and set HF_TOKEN if the model is private or gated"
     )]
     UnknownModel {
-        /// The name asked for.
-        name: String,
+        /// The address of the file that was asked for.
+        url: String,
         /// The hub's HTTP status.
         status: u16,
+        /// The hub's message after a colon, or nothing.
+        said: String,
+    },
+    /// The model of this name has no tokenizer of the kind that is read here.
+    #[error("`{0}` has no tokenizer.json; transformers' `save_pretrained` can write one")]
+    NoTokenizer(String),
+    /// The hub failed, and trying again did not help.
+    #[error("cannot download {url} (HTTP {status}{said})")]
+    Refused {
+        /// The file's address.
+        url: String,
+        /// The hub's HTTP status.
+        status: u16,
+        /// The hub's message after a colon, or nothing.
+        said: String,
     },
     /// A file is not in the cache, and the hub is out of reach.
     #[error("cannot download {url}: {cause}; without a network, use hf:FOLDER for a local model")]
@@ -32,7 +47,7 @@ pub enum HfError {
         /// What the network or the hub reported.
         cause: String,
     },
-    /// A download ended early. The next attempt continues it.
+    /// A download kept ending early. The next attempt continues it.
     #[error(
         "the download of {url} was cut off after {received} of {size} bytes; run again to continue"
     )]

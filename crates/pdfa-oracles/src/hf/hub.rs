@@ -1,7 +1,7 @@
 //! The Hugging Face hub, and the cache folder that its other clients use too.
 //!
 //! In a model's folder there, `refs/REVISION` names a commit, and `snapshots/COMMIT/FILE` links to
-//! `blobs/HASH`.
+//! `blobs/HASH`. An empty `.no_exist/COMMIT/FILE` records that there is no such file.
 
 use std::fs::{self, File};
 use std::io;
@@ -28,15 +28,19 @@ pub struct Hub {
 
 impl Hub {
     /// The settings that `huggingface_hub` would use, from `HF_ENDPOINT`, `HF_HUB_CACHE`,
-    /// `HF_HOME`, `XDG_CACHE_HOME`, `HF_TOKEN` or the saved token, and `HF_HUB_OFFLINE`.
+    /// `HF_HOME`, `XDG_CACHE_HOME`, `HF_TOKEN`, `HF_TOKEN_PATH` and `HF_HUB_OFFLINE`.
     pub fn from_env() -> Self {
+        let user_home = std::env::home_dir().unwrap_or_default();
         let text = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let path = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = |name| {
+            let path = PathBuf::from(std::env::var_os(name).filter(|path| !path.is_empty())?);
+            Some(path.strip_prefix("~").map_or(path.clone(), |rest| user_home.join(rest)))
+        };
         let home = path("HF_HOME").unwrap_or_else(|| {
-            let default = || std::env::home_dir().unwrap_or_default().join(".cache");
-            path("XDG_CACHE_HOME").unwrap_or_else(default).join("huggingface")
+            path("XDG_CACHE_HOME").unwrap_or_else(|| user_home.join(".cache")).join("huggingface")
         });
-        let token = text("HF_TOKEN").or_else(|| fs::read_to_string(home.join("token")).ok());
+        let token_path = path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
+        let token = text("HF_TOKEN").or_else(|| fs::read_to_string(token_path).ok());
         let is_true = |value: String| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase());
         Self {
             endpoint: text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned()),
@@ -58,29 +62,11 @@ impl Hub {
         if Path::new(model).is_dir() {
             return Ok(model.into());
         }
-        let (name, revision) = model.split_once('@').unwrap_or((model, "main"));
-        if name.split('/').count() > 2 || !name.split('/').chain([revision]).all(is_plain_name) {
-            return Err(HfError::BadName(model.to_owned()));
-        }
-        let mut repository = Repository {
-            hub: self,
-            client: Client::new(self.token.as_deref()),
-            name,
-            folder: format!("models--{}", name.replace('/', "--")),
-            progress: &mut progress,
-        };
-        let commit = repository.commit(revision)?;
+        let (mut repository, commit) = self.repository(model, config::FILE, &mut progress)?;
         let snapshot = repository.snapshot(&commit);
-
         repository.require(&commit, config::FILE)?;
         Config::read(&snapshot)?;
-        repository.require(&commit, TOKENIZER_FILE)?;
-        for file in OPTIONAL_FILES {
-            match repository.fetch(&commit, file) {
-                Ok(_) | Err(HfError::Unreachable { .. }) => {}
-                Err(error) => return Err(error),
-            }
-        }
+        repository.fetch_tokenizer(&commit)?;
         if !snapshot.join(checkpoint::INDEX_FILE).exists()
             && !repository.fetch(&commit, checkpoint::FILE)?
         {
@@ -90,6 +76,44 @@ impl Hub {
             repository.require(&commit, &file)?;
         }
         Ok(snapshot)
+    }
+
+    /// Like [`locate`](Self::locate), for a model of any architecture and without its weights.
+    pub fn locate_tokenizer(
+        &self,
+        model: &str,
+        mut progress: impl FnMut(Progress<'_>),
+    ) -> Result<PathBuf, HfError> {
+        let path = Path::new(model);
+        if path.exists() {
+            return Ok(if path.ends_with(TOKENIZER_FILE) {
+                path.with_file_name("")
+            } else {
+                path.into()
+            });
+        }
+        let (mut repository, commit) = self.repository(model, TOKENIZER_FILE, &mut progress)?;
+        repository.fetch_tokenizer(&commit)?;
+        Ok(repository.snapshot(&commit))
+    }
+
+    /// The model of this name, and the commit of its revision, as asking for `file` shows it.
+    fn repository<'a>(
+        &'a self,
+        model: &'a str,
+        file: &str,
+        progress: &'a mut dyn FnMut(Progress<'_>),
+    ) -> Result<(Repository<'a>, String), HfError> {
+        let (name, revision) = model.split_once('@').unwrap_or((model, "main"));
+        let mut steps = name.split('/').chain(revision.split('/'));
+        if name.split('/').count() > 2 || !steps.all(is_plain_name) {
+            return Err(HfError::BadName(model.to_owned()));
+        }
+        let folder = format!("models--{}", name.replace('/', "--"));
+        let client = Client::new(self.token.as_deref());
+        let repository = Repository { hub: self, client, name, folder, progress };
+        let commit = repository.commit(revision, file)?;
+        Ok((repository, commit))
     }
 }
 
@@ -112,7 +136,7 @@ impl Repository<'_> {
     }
 
     /// The commit that a revision stands for: the cached one, if there is one.
-    fn commit(&self, revision: &str) -> Result<String, HfError> {
+    fn commit(&self, revision: &str, file: &str) -> Result<String, HfError> {
         if is_hash(revision) && self.snapshot(revision).is_dir() {
             return Ok(revision.to_owned());
         }
@@ -120,8 +144,13 @@ impl Repository<'_> {
         if let Some(commit) = fs::read_to_string(&reference).ok().filter(|commit| is_hash(commit)) {
             return Ok(commit);
         }
-        let unknown = || HfError::UnknownModel { name: self.name.to_owned(), status: 404 };
-        let commit = self.describe(revision, config::FILE)?.ok_or_else(unknown)?.commit;
+        let Some(Remote { commit, .. }) = self.describe(revision, file)? else {
+            if self.name.to_lowercase().contains("gguf") {
+                return Err(HfError::Unsupported("a GGUF file".to_owned()));
+            }
+            let (url, said) = (self.url(revision, file), String::new());
+            return Err(HfError::UnknownModel { url, status: 404, said });
+        };
         if commit != revision {
             create_parent(&reference)?;
             fs::write(&reference, &commit).in_file(&reference)?;
@@ -129,19 +158,37 @@ impl Repository<'_> {
         Ok(commit)
     }
 
-    fn describe(&self, revision: &str, file: &str) -> Result<Option<Remote>, HfError> {
+    fn url(&self, revision: &str, file: &str) -> String {
         let endpoint = self.hub.endpoint.trim_end_matches('/');
-        let url = format!("{endpoint}/{}/resolve/{revision}/{file}", self.name);
+        format!("{endpoint}/{}/resolve/{}/{file}", self.name, revision.replace('/', "%2F"))
+    }
+
+    fn describe(&self, revision: &str, file: &str) -> Result<Option<Remote>, HfError> {
+        let url = self.url(revision, file);
         if self.hub.offline {
             let cause = "it is not in the cache, and HF_HUB_OFFLINE is set".to_owned();
             return Err(HfError::Unreachable { url, cause });
         }
-        self.client.describe(url, self.name)
+        self.client.describe(url)
+    }
+
+    /// Fetches the tokenizer, and the files that go with it.
+    fn fetch_tokenizer(&mut self, commit: &str) -> Result<(), HfError> {
+        let was_cached = self.snapshot(commit).join(TOKENIZER_FILE).exists();
+        self.require(commit, TOKENIZER_FILE)?;
+        match OPTIONAL_FILES.iter().try_for_each(|file| self.fetch(commit, file).map(drop)) {
+            // Without a network, transformers too makes do with the files that the cache has.
+            Err(HfError::Unreachable { .. }) if was_cached => Ok(()),
+            result => result,
+        }
     }
 
     fn require(&mut self, commit: &str, file: &str) -> Result<(), HfError> {
         let found = self.fetch(commit, file)?;
-        found.then_some(()).ok_or_else(|| HfError::Unsupported(format!("a model without {file}")))
+        found.then_some(()).ok_or_else(|| match file {
+            TOKENIZER_FILE => HfError::NoTokenizer(self.name.to_owned()),
+            _ => HfError::Unsupported(format!("a model without {file}")),
+        })
     }
 
     /// Puts a file in the commit's snapshot. Returns whether the model has such a file.

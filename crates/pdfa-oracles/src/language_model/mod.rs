@@ -173,6 +173,12 @@ pub trait LanguageModel {
         Err(ModelError::TakesNoPrompt)
     }
 
+    /// How many prefixes it has put to a model inside it, beyond one for each query. They count
+    /// towards a budget.
+    fn inner_queries(&self) -> usize {
+        0
+    }
+
     /// For each prefix, a small number that it shares with others only if their answers are the
     /// same, from a model that can tell cheaply. A [`PrefixCache`](crate::cache::PrefixCache) then takes
     /// that answer from its own store, which spares copying a large one. It still counts as a query.
@@ -245,6 +251,10 @@ macro_rules! forward_through {
 
             fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
                 (**self).set_prompt(prompt)
+            }
+
+            fn inner_queries(&self) -> usize {
+                (**self).inner_queries()
             }
 
             fn answer_keys(

@@ -1,1 +1,29 @@
-//! To come.
+//! A model behind a completions server, such as llama.cpp's or vLLM's.
+//!
+//! The model's tokenizer runs here, and the server gets token ids. It lists its likeliest next
+//! tokens, and is asked for more while one that is needed is missing. What it still leaves out is
+//! [open mass](crate::language_model::Probabilities::open), never zero.
+//!
+//! ```no_run
+//! use pdfa_oracles::LanguageModel;
+//! use pdfa_oracles::server::{ServerModel, ServerOptions};
+//!
+//! let tokenizer = Some("Qwen/Qwen3-8B".to_owned());
+//! let options = ServerOptions { tokenizer, prompt: "The sky is".into(), ..Default::default() };
+//! let mut model = ServerModel::connect("http://localhost:8080/v1", &options, |_| {})?;
+//! let next = model.after(&[])?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// From the top down: `model` plans a batch, `requests` keeps it in flight and in the cache, `asking`
+// decides what to request for one prefix, `listing` reads a reply and bounds what it leaves
+// out, and `connection` speaks HTTP.
+mod asking;
+mod connection;
+mod error;
+mod listing;
+mod model;
+mod requests;
+
+pub use error::ServerError;
+pub use model::{ServerModel, ServerOptions};

@@ -30,6 +30,7 @@ use serde::Serialize;
 pub use open::{Kind, SourceError};
 pub use settings::{Cache, Event, Observer, Settings};
 
+use crate::budget::Budget;
 use crate::cache::CacheFile;
 use crate::constraint::Constraint;
 use crate::guide::constrain;
@@ -48,6 +49,8 @@ pub struct Source {
     constraint: Option<Constraint>,
     guide: Option<Box<dyn Guide>>,
     decoding: Decoding,
+    characters: bool,
+    budget: Budget,
     cache: Option<Cache>,
     /// Whether the model keeps that file itself, as a server does to save each reply at once.
     caches_itself: bool,
@@ -87,6 +90,8 @@ pub struct Unguided<'s> {
     pub guide: Option<&'s mut dyn Guide>,
     /// The decoding.
     pub decoding: Decoding,
+    /// Whether results are wanted over characters. The model here keeps its own symbols.
+    pub characters: bool,
 }
 
 /// A [`Source`] with its guide and its decoding applied.
@@ -129,7 +134,8 @@ impl Source {
 
     /// `base` has the prompt already.
     fn new(base: Base, name: &str, settings: &Settings) -> Result<Self, ModelError> {
-        let Settings { prompt, constraint, decoding, cache, budget, .. } = settings.clone();
+        let Settings { prompt, constraint, decoding, characters, cache, budget, .. } =
+            settings.clone();
         let mut source = Self {
             name: name.to_owned(),
             base,
@@ -137,6 +143,8 @@ impl Source {
             constraint,
             guide: None,
             decoding,
+            characters,
+            budget: budget.clone(),
             cache,
             caches_itself: false,
             unguided_cache: None,
@@ -170,6 +178,11 @@ impl Source {
             Base::Automaton(model) => Some(model),
             Base::Model(_) => None,
         }
+    }
+
+    /// The budget that the source was opened with.
+    pub fn budget(&self) -> &Budget {
+        &self.budget
     }
 
     /// The cache file, which counts the answers that it gives.
@@ -219,7 +232,7 @@ impl Source {
         }
         let guide = self.guide.as_deref_mut().map(|guide| guide as &mut dyn Guide);
         let (constraint, decoding) = (self.constraint.as_ref(), self.decoding);
-        Ok(Unguided { model, automaton, constraint, guide, decoding })
+        Ok(Unguided { model, automaton, constraint, guide, decoding, characters: self.characters })
     }
 
     /// Applies the guide and the decoding, for scoring, predicting or sampling. A model that can

@@ -6,7 +6,9 @@ use std::process::Command;
 use pdfa_core::Pdfa;
 use pdfa_core::files::FileError;
 
-use super::{Base, Event, Settings, Source};
+#[cfg(feature = "hf")]
+use super::Base;
+use super::{Event, Settings, Source};
 use crate::ModelError;
 use crate::command::CommandModel;
 
@@ -66,6 +68,10 @@ pub enum SourceError {
     #[cfg(feature = "hf")]
     #[error("{0}")]
     HuggingFace(String, #[source] crate::hf::HfError),
+    /// The server cannot be used.
+    #[cfg(feature = "hf")]
+    #[error(transparent)]
+    Server(#[from] crate::server::ServerError),
     /// The model cannot be started, or cannot take the prompt or the constraint.
     #[error(transparent)]
     Model(#[from] ModelError),
@@ -90,7 +96,15 @@ impl Source {
                 let model = Box::new(load(after_scheme, settings)?);
                 Ok(Self::new(Base::Model(model), &text, settings)?)
             }
-            _ => Err(SourceError::MissingFeature("hf")),
+            #[cfg(feature = "hf")]
+            Kind::Server => {
+                let model = connect(&text, settings)?;
+                let name = model.name().to_owned();
+                let source = Self::new(Base::Model(Box::new(model)), &name, settings)?;
+                Ok(Self { caches_itself: true, ..source })
+            }
+            #[cfg(not(feature = "hf"))]
+            Kind::HuggingFace | Kind::Server => Err(SourceError::MissingFeature("hf")),
         }
     }
 }
@@ -132,6 +146,31 @@ fn load(name: &str, settings: &Settings) -> Result<crate::hf::HfModel, SourceErr
         .and_then(|folder| HfModel::load(&folder, &options))
         .map_err(|error| SourceError::HuggingFace(format!("hf:{name}"), error))?;
     model.watch(&settings.budget);
+    Ok(model)
+}
+
+#[cfg(feature = "hf")]
+fn connect(address: &str, settings: &Settings) -> Result<crate::server::ServerModel, SourceError> {
+    use crate::server::{ServerModel, ServerOptions};
+
+    let Settings { prompt, symbols, model, tokenizer, timeout, cache, budget, .. } =
+        settings.clone();
+    let defaults = ServerOptions::default();
+    let options = ServerOptions {
+        prompt,
+        symbols,
+        model,
+        tokenizer,
+        timeout,
+        requests_in_flight: settings.requests_in_flight.unwrap_or(defaults.requests_in_flight),
+        cache: cache.as_ref().map(|cache| cache.path.clone()),
+        budget,
+        ..defaults
+    };
+    let mut model = ServerModel::connect(address, &options, reporter(settings))?;
+    if let Some(cache) = cache {
+        model.count_hits_in(cache.hits);
+    }
     Ok(model)
 }
 

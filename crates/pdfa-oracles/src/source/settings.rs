@@ -23,6 +23,9 @@ pub struct Settings {
     pub constraint: Option<Constraint>,
     /// Temperature, top-k and top-p.
     pub decoding: Decoding,
+    /// Whether the [constrained](super::Source::constrained) source is to have characters as its
+    /// symbols, so that it no longer depends on the tokenizer.
+    pub characters: bool,
     /// A file that keeps the model's answers from run to run.
     pub cache: Option<Cache>,
     /// The source stops working soon after this budget's deadline or interrupt.
@@ -71,6 +74,7 @@ impl Default for Settings {
             symbols: None,
             constraint: None,
             decoding: Decoding::default(),
+            characters: false,
             cache: None,
             budget: Budget::default(),
             timeout: Duration::from_secs(60),

@@ -15,7 +15,7 @@ mod vocabulary;
 pub use error::TokenizerError;
 pub(crate) use plan::{Plan, Reading, Scores};
 pub(crate) use symbols::Symbols;
-pub(crate) use tokenizer::TOKENIZER_FILE;
+pub(crate) use tokenizer::{TOKENIZER_FILE, Tokenizer};
 pub(crate) use trie::{NodeId, TokenTrie};
 pub(crate) use vocabulary::{OPTIONAL_FILES, Vocabulary};
 

@@ -23,6 +23,8 @@ pub(crate) const OPTIONAL_FILES: [&str; 5] =
 
 pub(crate) struct Vocabulary {
     pub tokenizer: Tokenizer,
+    /// The number of tokens that the model has, which may be more than the tokenizer's.
+    pub size: usize,
     /// The tokens that end a text, in order.
     pub ends: Vec<TokenId>,
     /// The token that stands for an empty prompt.
@@ -73,7 +75,8 @@ impl Vocabulary {
             };
             template.as_str().map(str::to_owned)
         });
-        Ok(Self { tokenizer, ends, begin, configured, special_tokens, chat_template })
+        let size = tokenizer.token_count().max(config["vocab_size"].as_u64().unwrap_or(0) as usize);
+        Ok(Self { tokenizer, size, ends, begin, configured, special_tokens, chat_template })
     }
 
     /// A prompt as text: a conversation goes through the chat template.

@@ -31,6 +31,9 @@ pub struct SourceOptions {
     /// How long a server or a cmd: source may take over a reply
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
+    /// Work on plain text, a character at a time, and not on the source's tokens
+    #[arg(long)]
+    characters: bool,
     #[command(flatten)]
     constraint: ConstraintOptions,
     /// Below 1 sharpens each distribution, and above 1 flattens it
@@ -72,9 +75,14 @@ impl SourceOptions {
         Kind::of(&self.source) == Kind::File
     }
 
-    /// Opens the source for scoring, predicting or sampling.
+    pub fn characters(&self) -> bool {
+        self.characters
+    }
+
+    /// Opens the source for scoring, predicting or sampling, over its own symbols.
     pub fn open(&self) -> Result<Constrained> {
-        self.named(self.load(&Budget::default())?.constrained())
+        self.refuse_idle_options()?;
+        self.named(self.load_with(self.prompt.prompt()?, false, &Budget::default())?.constrained())
     }
 
     /// Opens the source for a run with this budget. A model file always gives an automaton.
@@ -85,7 +93,7 @@ impl SourceOptions {
     /// Opens the source for a run with this budget, with its constraint not yet applied.
     pub fn load(&self, budget: &Budget) -> Result<source::Source> {
         self.refuse_idle_options()?;
-        self.load_with(self.prompt.prompt()?, budget)
+        self.load_with(self.prompt.prompt()?, self.characters, budget)
     }
 
     /// Reads a file of prompts, and opens the source with the first.
@@ -100,12 +108,18 @@ impl SourceOptions {
             return Err(Usage("--prompts is only for an hf: source or a server".to_owned()).into());
         }
         let prompts = self.prompt.prompts(path)?;
-        Ok((self.load_with(prompts[0].clone(), budget)?, prompts))
+        Ok((self.load_with(prompts[0].clone(), self.characters, budget)?, prompts))
     }
 
-    fn load_with(&self, prompt: Prompt, budget: &Budget) -> Result<source::Source> {
+    fn load_with(
+        &self,
+        prompt: Prompt,
+        characters: bool,
+        budget: &Budget,
+    ) -> Result<source::Source> {
         let mut settings = Settings {
             prompt,
+            characters,
             decoding: self.decoding().map_err(|error| Usage(error.to_string()))?,
             constraint: self.constraint.constraint()?,
             symbols: self.prompt.symbols()?,
@@ -157,6 +171,20 @@ fn with_advice(error: SourceError) -> anyhow::Error {
     match error {
         SourceError::BadCommand(_) | SourceError::MissingFeature(_) => {
             Usage(error.to_string()).into()
+        }
+        #[cfg(feature = "hf")]
+        SourceError::Server(error) => {
+            use pdfa_oracles::server::ServerError;
+            let advice = match error {
+                ServerError::NeedsTokenizer(_) | ServerError::OtherTokenizer(_) => {
+                    "; give --tokenizer the hub name or the folder of the original model"
+                }
+                ServerError::SeveralModels(_) | ServerError::UnknownModel { .. } => {
+                    " (see --model)"
+                }
+                _ => return error.into(),
+            };
+            anyhow::anyhow!("{error}{advice}")
         }
         error => error.into(),
     }
