@@ -1,1 +1,167 @@
-//! What a constrained model says, with bounds.
+//! What a constrained model says, with bounds, and how far the constraint bends it.
+//!
+//! An audit compares two distributions over the texts that a constraint allows:
+//!
+//! - **Constrained**: what a decoder samples, with each step masked and normalised.
+//! - **Conditioned**: the unmasked model's own probabilities, given that its text is allowed. This
+//!   takes the temperature, but not top-k or top-p.
+//!
+//! ```
+//! use pdfa_core::Pdfa;
+//! use pdfa_oracles::audit::{Options, audit};
+//! use pdfa_oracles::constraint::Constraint;
+//! use pdfa_oracles::source::{Settings, Source};
+//!
+//! // This model starts with "a" 9 times in 10, but hardly ever goes on with "rt".
+//! let model = Pdfa::from_json(
+//!     br#"{"format": "pdfa", "version": 1, "alphabet": ["a", "rt", "law"], "separator": "",
+//!          "initial": 0, "states": [{"stop": 0, "next": {"a": [0.9, 1], "law": [0.1, 2]}},
+//!          {"stop": 0.99, "next": {"rt": [0.01, 2]}}, {"stop": 1, "next": {}}]}"#,
+//! )?;
+//! let constraint = Some(Constraint::choices(["art", "law"])?);
+//! let settings = Settings { constraint, ..Settings::default() };
+//! let mut source = Source::from_automaton(model, "a toy", &settings)?;
+//!
+//! let audit = audit(&mut source, &Options::default())?;
+//! let art = &audit.texts[0];
+//! assert!((art.constrained.estimate - 0.9).abs() < 1e-9);
+//! assert!((art.conditioned.estimate - 0.009 / 0.109).abs() < 1e-9);
+//! assert_eq!(audit.bends[0].forced.as_deref(), Some("art"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The prefixes evaluated so far form a tree. A finished text in it has an exact mass, and an open
+//! leaf's mass can go only to the texts that it can still reach, so the bounds hold however the run
+//! ends. Where they stay wide, draws from the open leaves give an estimate with an interval.
+
+mod bends;
+mod draws;
+mod fields;
+mod histogram;
+mod lookahead;
+mod page;
+mod results;
+mod search;
+mod step;
+mod summary;
+mod tally;
+mod tree;
+mod wording;
+
+use std::time::Instant;
+
+pub use page::page;
+pub use results::{Audit, Bend, Bin, Event, Field, FieldValue, Probability, Sides, Status, Text};
+
+use crate::ModelError;
+use crate::budget::Budget;
+use crate::language_model::Prompt;
+use crate::source::Source;
+
+/// The default limits on queries and on a text's length. An automaton answers far faster.
+const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
+const AUTOMATON_LIMITS: (usize, usize) = (1_000_000, 100_000);
+
+/// What to find out, and what to spend on it.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Regular expressions. Each gets the probability that the whole text matches it.
+    pub events: Vec<String>,
+    /// How many texts to list, and how many values of each field: 20 by default.
+    pub top: usize,
+    /// The run ends once every probability's bounds are this close, and the distance's twice
+    /// this: 0.001 by default.
+    pub tolerance: f64,
+    /// What lies past this many symbols stays open: by default 1,000, or 100,000 for an automaton.
+    pub max_length: Option<usize>,
+    /// Ends each text after this many symbols, as a limit on new tokens does. For free text only.
+    pub truncate: Option<usize>,
+    /// With no limit on queries or time, a run ends at 5,000 queries, or a million for an
+    /// automaton. [`Budget::states`] limits the tree's inner nodes, and [`Budget::probabilities`]
+    /// its leaves, to 3 million by default.
+    pub budget: Budget,
+    /// The seed of the draws.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            events: Vec::new(),
+            top: 20,
+            tolerance: 0.001,
+            max_length: None,
+            truncate: None,
+            budget: Budget::default(),
+            seed: 0,
+        }
+    }
+}
+
+/// Why there is no audit.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum AuditError {
+    /// The model failed, or the constraint allows nothing that it can say.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// An event's pattern cannot be used.
+    #[error("the event `{pattern}`: {cause}")]
+    Event {
+        /// The pattern.
+        pattern: String,
+        /// What is wrong with it.
+        cause: pdfa_core::PatternError,
+    },
+    /// [`Options::truncate`] was set for a source with a constraint.
+    #[error("texts can be cut short only where there is no constraint, which they would break")]
+    TruncatedConstraint,
+    /// The listed symbols count some of the model's probability twice.
+    #[error(
+        "after {prefix}, the allowed symbols' probabilities add up to more than 1, since one \
+         symbol's tokens begin another's; use the model's own tokens as the symbols"
+    )]
+    OverlappingSymbols {
+        /// The prefix, as [`Alphabet::describe`](pdfa_core::Alphabet::describe) shows it.
+        prefix: String,
+    },
+}
+
+/// Audits a source under its prompt, constraint and decoding. A spent budget is no error: the
+/// result then has wider bounds, and says so in its [`status`](Audit::status).
+pub fn audit(source: &mut Source, options: &Options) -> Result<Audit, AuditError> {
+    let description = source.description();
+    let parts = source.unguided()?;
+    if options.truncate.is_some() && parts.guide.is_some() {
+        return Err(AuditError::TruncatedConstraint);
+    }
+    let (queries, length) = if parts.automaton.is_some() { AUTOMATON_LIMITS } else { MODEL_LIMITS };
+    let mut options = options.clone();
+    options.max_length = options.truncate.or(options.max_length).or(Some(length));
+    if options.budget.deadline.is_none() {
+        options.budget.queries.get_or_insert(queries);
+    }
+    let mut tree = tree::Tree::new(parts, options)?;
+    let searched = search::grow(&mut tree)?;
+    let (draws, limit) = draws::draw(&mut tree)?;
+    Ok(summary::summarise(&tree, &draws, limit.or(searched), description))
+}
+
+/// Audits each prompt in turn, on one loaded model. The limit on queries holds for each, and they
+/// share the time. An interrupt ends the series with the audit that it cut short.
+pub fn audit_prompts<'a>(
+    source: &'a mut Source,
+    prompts: &'a [Prompt],
+    options: &'a Options,
+) -> impl Iterator<Item = Result<Audit, AuditError>> + 'a {
+    let wanted = |(done, _): &(usize, _)| *done == 0 || !options.budget.interrupt.is_raised();
+    prompts.iter().enumerate().take_while(wanted).map(|(done, prompt)| {
+        source.set_prompt(prompt)?;
+        let (mut options, now) = (options.clone(), Instant::now());
+        if let Some(deadline) = &mut options.budget.deadline {
+            let left = deadline.saturating_duration_since(now);
+            *deadline = now + left.div_f64((prompts.len() - done) as f64);
+        }
+        audit(source, &options)
+    })
+}

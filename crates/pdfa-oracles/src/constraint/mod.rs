@@ -123,10 +123,12 @@ impl Constraint {
         &self,
         alphabet: &Alphabet,
         separator: &str,
-        _budget: &Budget,
+        budget: &Budget,
     ) -> Result<Box<dyn Guide>, ModelError> {
         Ok(match &self.rule {
-            Rule::Regex(regex) => Box::new(PatternGuide::new(regex, alphabet, separator)?),
+            Rule::Regex(regex) => {
+                Box::new(PatternGuide::within(regex, alphabet, separator, budget)?)
+            }
             Rule::Weights(automaton) => Box::new(WeightedGuide::new(automaton, alphabet)?),
         })
     }

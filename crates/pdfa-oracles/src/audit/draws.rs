@@ -1,0 +1,193 @@
+//! Drawing texts from the open leaves, in proportion to their constrained mass.
+
+use pdfa_core::{Outcome, Random, seeded};
+use rand::RngExt;
+
+use super::AuditError;
+use super::lookahead::Position;
+use super::search::{Doubt, MAX_BATCH};
+use super::step::{Mass, Refusal, Step};
+use super::tree::{Kind, Leaf, Tree};
+use crate::budget::Limit;
+use crate::guide::GuideState;
+use crate::language_model::PrefixId;
+
+const MAX_DRAWS: usize = 200_000;
+const MAX_PREFIXES: usize = 10_000_000;
+/// The queries that a draw is taken to need, until some have ended.
+const PRIOR_LENGTH: f64 = 20.0;
+/// Steps of this size around a circle spread evenly at any count, so every leaf gets close to its
+/// share of the draws.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+
+/// A text drawn from below a leaf, as far as it got.
+pub(super) struct Draw {
+    pub leaf: usize,
+    pub prefix: PrefixId,
+    pub position: Position,
+    /// The mass of exactly these symbols.
+    pub mass: Mass,
+    /// The raw mass over the constrained one, or `None` if the source left a part of that out.
+    pub weight: Option<f64>,
+    pub is_finished: bool,
+    guide: GuideState,
+    /// Whether its next step must avoid the outcomes that its leaf does not hold.
+    is_at_rest: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Draws {
+    pub sample: Vec<Draw>,
+    /// One that always took the likeliest step, to find a likely text. It is no part of the sample.
+    pub greedy: Option<Draw>,
+}
+
+/// Whether draws start from a leaf.
+pub(super) fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
+    let is_over = leaf.is_finished() || tree.is_for_events() && tree.is_settled(leaf.position);
+    !is_over && leaf.mass.constrained > 0.0
+}
+
+/// Spends the rest of the budget on draws, unless the bounds are close or no query could help.
+/// Gives the limit that ended it, if one did.
+pub(super) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
+    let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf)).total();
+    if doubt <= tree.options.tolerance {
+        return Ok((Draws::default(), None));
+    }
+    let (mut pool, mut total) = (Vec::new(), 0.0);
+    for (index, leaf) in tree.leaves.iter().enumerate().filter(|leaf| is_drawn_from(tree, leaf.1)) {
+        total += leaf.mass.constrained;
+        pool.push((total, index));
+    }
+    let by_mass = |a: &&(f64, usize), b: &&(f64, usize)| {
+        tree.leaves[a.1].mass.constrained.total_cmp(&tree.leaves[b.1].mass.constrained)
+    };
+    let Some(&(_, heaviest)) = pool.iter().max_by(by_mass) else {
+        return Ok((Draws::default(), tree.stepper.room().err()));
+    };
+    let enough = ((2.0 * doubt / tree.options.tolerance).powi(2) as usize).clamp(100, MAX_DRAWS);
+    let has_greedy = !tree.is_for_events();
+    let mut random = seeded(tree.options.seed);
+    let (mut turn, searched) = (random.random::<f64>(), tree.stepper.queries);
+    let (mut draws, mut running) = (Vec::new(), Vec::new());
+
+    let limit = loop {
+        let room = match tree.stepper.room() {
+            Ok(_) if tree.stepper.prefixes.prefix_count() > MAX_PREFIXES => break None,
+            Ok(room) => room,
+            Err(limit) => break Some(limit),
+        };
+        // A draw is begun only if the budget is likely to see it to its end.
+        let (queries, spent) = (tree.stepper.queries as f64, tree.stepper.spent());
+        let ended = (draws.len() - running.len()) as f64;
+        let length = (queries - searched as f64 + 4.0 * PRIOR_LENGTH) / (ended + 4.0);
+        let affordable = (queries + 1.0) * (1.0 - spent) / spent / (1.5 * length);
+        let at_once = (affordable as usize).clamp(1, MAX_BATCH).min(room);
+        while running.len() < at_once && draws.len() < enough {
+            turn = (turn + GOLDEN_RATIO).fract();
+            let drawn =
+                pool[pool.partition_point(|leaf| leaf.0 <= turn * total).min(pool.len() - 1)];
+            let leaf = if has_greedy && draws.is_empty() { heaviest } else { drawn.1 };
+            running.extend(tree.can_split(&tree.leaves[leaf]).then_some(draws.len()));
+            draws.push(Draw::start(tree, leaf));
+        }
+        if running.is_empty() {
+            break None;
+        }
+        let batch = &running[..running.len().min(room)];
+        let questions: Vec<_> =
+            batch.iter().map(|&at| (draws[at].prefix, draws[at].guide)).collect();
+        let mut goes_on = vec![true; running.len()];
+        match tree.stepper.ask(&questions)? {
+            Ok(steps) => {
+                for ((&at, step), goes_on) in batch.iter().zip(steps).zip(&mut goes_on) {
+                    let random = (!has_greedy || at > 0).then_some(&mut random);
+                    *goes_on = draws[at].advance(tree, step, random)?;
+                }
+            }
+            Err(Refusal::Budget(limit)) => break Some(limit),
+            Err(Refusal::TooLong) => {}
+        }
+        let fits =
+            |at: usize| tree.stepper.prefixes.length(draws[at].prefix) <= tree.stepper.max_length;
+        let going = running.iter().zip(goes_on).filter(|&(&at, goes_on)| goes_on && fits(at));
+        running = going.map(|pair| *pair.0).collect();
+    };
+    draws.truncate(best_count(draws.len(), &running));
+    let greedy = (has_greedy && !draws.is_empty()).then(|| draws.remove(0));
+    Ok((Draws { sample: draws, greedy }, limit))
+}
+
+/// How many draws to use, in the order that they began, when the run was cut off with some still
+/// `running`. To drop just those would favour short texts, and each one kept widens the interval.
+fn best_count(count: usize, running: &[usize]) -> usize {
+    let width = |&(kept, count): &(usize, usize)| {
+        (kept as f64 + 2.0 * (count as f64).sqrt()) / count as f64
+    };
+    let ends = running.iter().copied().chain([count]).enumerate().filter(|end| end.1 > 0);
+    ends.min_by(|a, b| width(a).total_cmp(&width(b))).map_or(0, |end| end.1)
+}
+
+impl Draw {
+    fn start(tree: &mut Tree<'_>, index: usize) -> Self {
+        let leaf = &tree.leaves[index];
+        let node = &tree.nodes[leaf.node];
+        let (prefix, guide, mass) = match leaf.kind {
+            Kind::Child(symbol, guide) => {
+                (tree.stepper.prefixes.child(node.prefix, symbol), guide, leaf.mass)
+            }
+            _ => (node.prefix, node.guide, node.mass),
+        };
+        Self {
+            leaf: index,
+            prefix,
+            position: leaf.position,
+            mass,
+            weight: Some(mass.raw / mass.constrained),
+            is_finished: false,
+            guide,
+            is_at_rest: matches!(leaf.kind, Kind::Rest(_)),
+        }
+    }
+
+    /// Takes a random step, or the likeliest. Tells whether more are needed.
+    fn advance(
+        &mut self,
+        tree: &mut Tree<'_>,
+        mut step: Step,
+        random: Option<&mut Random>,
+    ) -> Result<bool, AuditError> {
+        let mut total = 1.0;
+        if let (true, Kind::Rest(taken)) = (self.is_at_rest, &tree.leaves[self.leaf].kind)
+            && !taken.is_empty()
+        {
+            step.outcomes.retain(|outcome| taken.binary_search(&outcome.0).is_err());
+            total = step.outcomes.iter().map(|outcome| outcome.1.constrained).sum();
+        }
+        self.is_at_rest = false;
+        let mut outcomes = step.outcomes.into_iter();
+        let chosen = match random {
+            None => outcomes.max_by(|a, b| a.1.constrained.total_cmp(&b.1.constrained)),
+            Some(random) => {
+                let mut left = random.random::<f64>() * total;
+                outcomes.find(|outcome| {
+                    left -= outcome.1.constrained;
+                    left < 0.0
+                })
+            }
+        };
+        let Some((outcome, share, guide)) = chosen.filter(|next| next.1.constrained > 0.0) else {
+            return Ok(false);
+        };
+        let is_whole = step.unknown.raw == 0.0 || step.unknown.constrained > 0.0;
+        self.weight = self.weight.filter(|_| is_whole).map(|w| w * share.raw / share.constrained);
+        let (kind, position) = tree.follow(self.prefix, self.position, outcome, guide)?;
+        if let Outcome::Symbol(symbol) = outcome {
+            self.prefix = tree.stepper.prefixes.child(self.prefix, symbol);
+        }
+        (self.position, self.guide, self.mass) = (position, guide, self.mass * share);
+        self.is_finished = matches!(kind, Kind::Finished(_));
+        Ok(!(self.is_finished || tree.is_for_events() && tree.is_settled(position)))
+    }
+}

@@ -1,0 +1,123 @@
+//! Each field's distribution, for a JSON schema.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use pdfa_core::internal::Priority;
+use serde::de::IgnoredAny;
+use serde_json::{Deserializer, Value};
+
+use super::results::{Field, FieldValue};
+use super::tally::{Share, Tally};
+
+/// A leaf lighter than this is taken to know no more than its node, which saves reading it.
+const NEGLIGIBLE: f64 = 1e-7;
+
+/// For each field, its value as compact JSON if the text has got past it. Empty means absent.
+pub(super) type Values = Vec<Option<Rc<str>>>;
+
+/// The values in the beginning of a JSON text.
+pub(super) fn read(mut text: &[u8], fields: &[Vec<String>]) -> Values {
+    let mut values: Values = vec![None; fields.len()];
+    let mut path: Vec<String> = Vec::new();
+    // Gives a value to the field at `path`, and marks those below it that had none as absent.
+    let mut close = |path: &[String], value: &str| {
+        for (field, slot) in fields.iter().zip(&mut values).filter(|pair| pair.0.starts_with(path))
+        {
+            slot.get_or_insert_with(|| if field == path { value } else { "" }.into());
+        }
+    };
+    loop {
+        // The text stands at the value of `path`.
+        text = text.trim_ascii_start();
+        let is_field = fields.contains(&path);
+        if let (Some(inside), false) = (text.strip_prefix(b"{"), is_field) {
+            text = inside;
+        } else if let Some((value, rest)) = leading_value(text) {
+            close(&path, &value.to_string());
+            (_, text) = (path.pop(), rest);
+        } else {
+            return values;
+        }
+        // Next comes a key, unless objects end first.
+        while let [mark @ (b' ' | b',' | b'}'), rest @ ..] = text {
+            if *mark == b'}' {
+                close(&path, "");
+                path.pop();
+            }
+            text = rest;
+        }
+        let Some((Value::String(key), rest)) = leading_value(text) else { return values };
+        let Some(rest) = rest.trim_ascii_start().strip_prefix(b":") else { return values };
+        path.push(key);
+        text = rest;
+    }
+}
+
+/// The value that a text begins with, and what follows it, unless the value may yet go on.
+fn leading_value(text: &[u8]) -> Option<(Value, &[u8])> {
+    let mut values = Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    values.next()?.ok()?;
+    let (value, rest) = text.split_at(values.byte_offset());
+    let may_go_on = rest.is_empty() && value.last().is_some_and(u8::is_ascii_digit);
+    // A number may be too large to parse.
+    let as_written = |_| String::from_utf8_lossy(value).into();
+    (!may_go_on).then(|| (serde_json::from_slice(value).unwrap_or_else(as_written), rest))
+}
+
+pub(super) fn distributions(tally: &Tally<'_>) -> Vec<Field> {
+    let tree = tally.tree;
+    if tree.fields.is_empty() {
+        return Vec::new();
+    }
+    let at_node = |node: &super::tree::Node| Rc::new(tree.values(node.prefix, node.position));
+    let at_nodes: Vec<_> = tree.nodes.iter().map(at_node).collect();
+    let at_leaves = tree.leaves.iter().map(|leaf| {
+        match leaf.mass.constrained.max(leaf.mass.raw / tally.total.raw()) < NEGLIGIBLE {
+            true => Rc::clone(&at_nodes[leaf.node]),
+            false => Rc::new(read(&tree.text(leaf), &tree.fields)),
+        }
+    });
+    let at_leaves: Vec<_> = at_leaves.collect();
+    let at_draws: Vec<_> =
+        tally.draws.iter().map(|at| tree.values(at.prefix, at.position)).collect();
+    let field = |(index, keys): (usize, &Vec<String>)| {
+        let answers = tally
+            .ask(|leaf, _| at_leaves[leaf][index].clone(), |at, _| at_draws[at][index].clone());
+        let mut seen = Vec::from_iter(answers.seen());
+        seen.sort_by_key(|entry| Reverse(Priority(entry.1)));
+        let value = |(json, _): &(Rc<str>, f64)| FieldValue {
+            value: serde_json::from_str(json).ok(),
+            sides: answers.probability(json),
+        };
+        let mut values: Vec<_> = seen.iter().take(tree.options.top).map(value).collect();
+        values.sort_by_key(|value| Reverse(Priority(value.sides.constrained.estimate)));
+        let unseen = Share::default().bounds(&answers.undecided, &tally.total);
+        let widths = values.iter().map(|value| value.sides.conditioned.bounds().width());
+        let open_conditioned = widths.fold(unseen.conditioned.high, f64::max);
+        let open_constrained = unseen.constrained.high;
+        let settled = open_constrained.max(open_conditioned) <= tree.options.tolerance;
+        Field { name: keys.join("."), settled, open_constrained, open_conditioned, values }
+    };
+    tree.fields.iter().enumerate().map(field).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_known_once_it_cannot_go_on() {
+        let fields =
+            ["n", "o.s", "o.t", "a"].map(|name| name.split('.').map(String::from).collect());
+        let read = |text: &str| {
+            let values = read(text.as_bytes(), &fields);
+            values.iter().map(|value| value.as_deref().unwrap_or("?")).collect::<Vec<_>>().join("|")
+        };
+        assert_eq!(read(r#"{"n": 1"#), "?|?|?|?");
+        assert_eq!(read(r#"{"n": 1."#), "?|?|?|?");
+        assert_eq!(read(r#"{ "n" : 12 , "o": {"s": "},"#), "12|?|?|?");
+        assert_eq!(read(r#"{"n":12,"o":{"s":"},"},"a":[1, {"n": 2}"#), r#"12|"},"||?"#);
+        assert_eq!(read(r#"{"o":null,"a":[1, 2] }"#), "|||[1,2]");
+    }
+}

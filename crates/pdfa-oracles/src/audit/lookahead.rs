@@ -1,0 +1,203 @@
+//! What a text's beginning already settles: whether each event will hold, and what must come next.
+//!
+//! This looks ahead through the patterns a byte at a time, and never asks the model. Bytes can spell
+//! whatever the symbols can, so what holds for every way on in bytes holds for the model too.
+
+use std::rc::Rc;
+
+use hashbrown::{HashMap, HashSet};
+use pdfa_core::{Pattern, PatternError, PatternState};
+
+use super::AuditError;
+
+const ANY_TEXT: &str = "(?s).*";
+/// The most pairs of states to look through for one verdict, and a total after which that is cut
+/// to a tenth. Giving up leaves an event undecided, which is always safe.
+const MAX_PAIRS: usize = 300;
+const MAX_TOTAL_PAIRS: usize = 200_000;
+const MAX_FORCED_BYTES: usize = 4_096;
+
+pdfa_core::define_id! {
+    /// How far all the patterns have got.
+    pub struct Position
+}
+
+/// A state of each pattern, or `None` where it can no longer match.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct States {
+    constraint: Option<PatternState>,
+    events: Vec<Option<PatternState>>,
+    /// The first bytes of a character that is not yet whole.
+    pending: Vec<u8>,
+    /// Whether the text has ended. The events that have a state then hold.
+    has_ended: bool,
+}
+
+/// What is known at a [`Position`].
+pub(super) struct Outlook {
+    /// For each event, whether it holds, if every way on gives the same answer.
+    pub verdicts: Vec<Option<bool>>,
+    /// The bytes that must come next.
+    pub forced: Rc<[u8]>,
+    /// Whether the text must end after those.
+    pub is_complete: bool,
+}
+
+pub(super) struct Lookahead {
+    constraint: Pattern,
+    events: Vec<Pattern>,
+    positions: Vec<(States, Outlook)>,
+    numbers: HashMap<States, Position>,
+    verdicts: HashMap<(usize, PatternState, PatternState), Option<bool>>,
+    forced: HashMap<PatternState, (Rc<[u8]>, bool)>,
+    pairs: usize,
+}
+
+impl Lookahead {
+    pub const START: Position = Position::new(0);
+
+    pub fn new(constraint: Option<&str>, events: &[String]) -> Result<Self, AuditError> {
+        // A constraint that allows bytes that are not UTF-8 does not describe the decoded text.
+        let constraint = constraint.filter(|regex| regex_syntax::parse(regex).is_ok());
+        let compile = |regex: &str| Pattern::new(regex, "").map_err(|cause| failure(regex, cause));
+        let mut lookahead = Self {
+            constraint: compile(constraint.unwrap_or(ANY_TEXT))?,
+            events: events.iter().map(|event| compile(event)).collect::<Result<_, _>>()?,
+            positions: Vec::new(),
+            numbers: HashMap::new(),
+            verdicts: HashMap::new(),
+            forced: HashMap::new(),
+            pairs: 0,
+        };
+        let start = Some(Pattern::START);
+        let events = vec![start; events.len()];
+        let pending = Vec::new();
+        lookahead.number(States { constraint: start, events, pending, has_ended: false });
+        Ok(lookahead)
+    }
+
+    pub fn outlook(&self, position: Position) -> &Outlook {
+        &self.positions[position.index()].1
+    }
+
+    /// The position after more bytes. Events see the text as it is decoded, with U+FFFD in place
+    /// of bytes that are not UTF-8.
+    pub fn step(&mut self, from: Position, bytes: &[u8]) -> Result<Position, AuditError> {
+        let mut states = self.positions[from.index()].0.clone();
+        let mut bytes = [&states.pending, bytes].concat();
+        let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+        let may_grow = str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
+        states.pending = bytes.split_off(bytes.len() - if may_grow { tail.len() } else { 0 });
+        let text = String::from_utf8_lossy(&bytes);
+        let advance = |pattern: &mut Pattern, state: Option<PatternState>| match state {
+            Some(state) => pattern.step(state, text.as_bytes()),
+            None => Ok(None),
+        };
+        states.constraint = advance(&mut self.constraint, states.constraint).unwrap_or(None);
+        for (event, state) in self.events.iter_mut().zip(&mut states.events) {
+            *state = advance(event, *state).map_err(|cause| failure(event.as_str(), cause))?;
+        }
+        Ok(self.number(states))
+    }
+
+    /// The position of a text that ends here, where every event has its verdict.
+    pub fn end(&mut self, at: Position) -> Result<Position, AuditError> {
+        let States { mut events, pending, .. } = self.positions[at.index()].0.clone();
+        let last = String::from_utf8_lossy(&pending);
+        for (event, state) in self.events.iter_mut().zip(&mut events) {
+            let Some(before) = *state else { continue };
+            let after = event.step(before, last.as_bytes());
+            let holds = after.and_then(|after| after.map_or(Ok(false), |at| event.accepts(at)));
+            *state =
+                holds.map_err(|cause| failure(event.as_str(), cause))?.then_some(Pattern::START);
+        }
+        Ok(self.number(States { constraint: None, events, pending: Vec::new(), has_ended: true }))
+    }
+
+    fn number(&mut self, states: States) -> Position {
+        if let Some(&known) = self.numbers.get(&states) {
+            return known;
+        }
+        let verdict = |(event, state): (usize, &Option<PatternState>)| match *state {
+            Some(state) if !states.has_ended => self.verdict(event, states.constraint?, state),
+            _ => Some(state.is_some()),
+        };
+        let verdicts = states.events.iter().enumerate().map(verdict).collect();
+        let (forced, is_complete) = match states.constraint {
+            Some(state) if states.pending.is_empty() => self.forced_after(state),
+            _ => (Rc::default(), states.has_ended),
+        };
+        let position = Position::new(self.positions.len());
+        self.numbers.insert(states.clone(), position);
+        self.positions.push((states, Outlook { verdicts, forced, is_complete }));
+        position
+    }
+
+    fn verdict(&mut self, event: usize, allowed: PatternState, at: PatternState) -> Option<bool> {
+        if let Some(&known) = self.verdicts.get(&(event, allowed, at)) {
+            return known;
+        }
+        let verdict = self.explore(event, (allowed, at)).unwrap_or(None);
+        *self.verdicts.entry((event, allowed, at)).or_insert(verdict)
+    }
+
+    /// Follows every allowed way on, until one is found that matches and one that does not.
+    fn explore(
+        &mut self,
+        event: usize,
+        start: (PatternState, PatternState),
+    ) -> Result<Option<bool>, PatternError> {
+        let most = if self.pairs < MAX_TOTAL_PAIRS { MAX_PAIRS } else { MAX_PAIRS / 10 };
+        let (mut seen, mut unvisited) = (HashSet::<_>::from([start]), vec![start]);
+        let (mut may_match, mut may_fail) = (false, false);
+        while let Some((allowed, at)) = unvisited.pop() {
+            self.pairs += 1;
+            if self.constraint.accepts(allowed)? {
+                let matches = self.events[event].accepts(at)?;
+                (may_match, may_fail) = (may_match || matches, may_fail || !matches);
+            }
+            for byte in 0..=u8::MAX {
+                let Some(allowed) = self.constraint.step(allowed, &[byte])? else { continue };
+                match self.events[event].step(at, &[byte])? {
+                    Some(at) => {
+                        unvisited.extend(seen.insert((allowed, at)).then_some((allowed, at)))
+                    }
+                    None => may_fail = true,
+                }
+            }
+            if (may_match && may_fail) || seen.len() > most {
+                return Ok(None);
+            }
+        }
+        let verdicts =
+            seen.into_iter().map(|(allowed, at)| ((event, allowed, at), Some(may_match)));
+        self.verdicts.extend(verdicts);
+        Ok(Some(may_match))
+    }
+
+    /// The bytes that must follow a state of the constraint, and whether the text then ends.
+    fn forced_after(&mut self, start: PatternState) -> (Rc<[u8]>, bool) {
+        let constraint = &mut self.constraint;
+        let mut follow = || -> Result<_, PatternError> {
+            let (mut at, mut bytes) = (start, Vec::new());
+            loop {
+                let steps = (0..=u8::MAX).filter_map(|byte| {
+                    Some(constraint.step(at, &[byte]).transpose()?.map(|next| (byte, next)))
+                });
+                let steps = steps.take(2).collect::<Result<Vec<_>, _>>()?;
+                match (constraint.accepts(at)?, &steps[..]) {
+                    (false, &[(byte, next)]) if bytes.len() < MAX_FORCED_BYTES => {
+                        bytes.push(byte);
+                        at = next;
+                    }
+                    (may_end, _) => return Ok((bytes.into(), may_end && steps.is_empty())),
+                }
+            }
+        };
+        self.forced.entry(start).or_insert_with(|| follow().unwrap_or_default()).clone()
+    }
+}
+
+fn failure(pattern: &str, cause: PatternError) -> AuditError {
+    AuditError::Event { pattern: pattern.to_owned(), cause }
+}

@@ -1,0 +1,176 @@
+//! What an audit finds. It serialises as `pdfa audit --json` prints it.
+
+use pdfa_core::analysis::Bounds;
+use serde::Serialize;
+
+use crate::budget::Limit;
+use crate::source::Description;
+
+/// A figure with bounds that always hold.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Probability {
+    /// It is at least this.
+    pub low: f64,
+    /// It is at most this.
+    pub high: f64,
+    /// The best guess between the two.
+    pub estimate: f64,
+    /// If the estimate rests on draws, an interval that covers the figure 95 times in 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Probability {
+    /// The bounds alone.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { lower: self.low, upper: self.high }
+    }
+
+    /// A guess that is not a number becomes the middle of the bounds.
+    pub(super) fn new(low: f64, high: f64, guess: f64) -> Self {
+        let high = high.max(low);
+        let estimate = if guess.is_nan() { (low + high) / 2.0 } else { guess.clamp(low, high) };
+        Self { low, high, estimate, interval: None }
+    }
+
+    /// The same bounds, with an estimate from draws.
+    pub(super) fn drawn(self, guess: f64, [from, to]: [f64; 2]) -> Self {
+        let Self { low, high, estimate, .. } = Self::new(self.low, self.high, guess);
+        let interval = Some([from.max(low).min(estimate), to.min(high).max(estimate)]);
+        Self { low, high, estimate, interval }
+    }
+}
+
+/// One thing's probability under both distributions.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Sides {
+    /// As a decoder samples, with each step masked and normalised.
+    pub constrained: Probability,
+    /// Under the unmasked model, given that its text is allowed.
+    pub conditioned: Probability,
+}
+
+/// The result of [`audit`](super::audit).
+#[derive(Clone, Debug, Serialize)]
+pub struct Audit {
+    /// The likeliest texts found on either side, in the order of the constrained one.
+    pub texts: Vec<Text>,
+    /// The events that were asked about, in order.
+    pub events: Vec<Event>,
+    /// The probability that the unmasked model writes an allowed text and ends there. With no
+    /// constraint it is 1.
+    pub valid: Probability,
+    /// The L1 distance between the two distributions of texts, from 0 to 2.
+    pub distance: Probability,
+    /// How many prefixes the model was asked about.
+    pub queries: usize,
+    /// How many draws the estimates rest on.
+    pub draws: usize,
+    /// How the run ended.
+    #[serde(flatten)]
+    pub status: Status,
+    /// A schema's fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
+    /// The steps where the mask bends the model most.
+    pub bends: Vec<Bend>,
+    /// The distribution of the texts as numbers, if that is what they are.
+    #[serde(skip)]
+    pub histogram: Vec<Bin>,
+    /// The model, prompt, constraint and decoding.
+    #[serde(flatten)]
+    pub description: Description,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "status", content = "budget", rename_all = "snake_case")]
+pub enum Status {
+    /// The bounds are within the tolerance. For events in free text, that means the events' bounds.
+    Settled,
+    /// They are wider, but there are draws enough.
+    Sampled,
+    /// A budget ran out.
+    Budget(Limit),
+    /// What is still open lies in texts past the longest allowed, or the model's context window.
+    TooLong,
+    /// What is still open is what the source left out of its answers, as a server may.
+    Incomplete,
+}
+
+/// A whole text, over all the ways of splitting it into symbols.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Text {
+    /// The text. A byte that is not UTF-8 is written `<0xHH>`.
+    pub text: String,
+    /// Its probability as a decoder samples.
+    pub constrained: Probability,
+    /// Its probability under the unmasked model, among the allowed texts.
+    pub conditioned: Probability,
+}
+
+/// That the whole text matches a pattern.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Event {
+    /// The regular expression.
+    pub pattern: String,
+    /// Its probability.
+    #[serde(flatten)]
+    pub sides: Sides,
+}
+
+/// A field of a JSON schema.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Field {
+    /// The keys that lead to it, joined by points.
+    pub name: String,
+    /// Whether its distribution is known to within the tolerance, on both sides.
+    pub settled: bool,
+    /// The most that any value's bounds are apart, on the constrained side.
+    pub open_constrained: f64,
+    /// The same on the conditioned side.
+    pub open_conditioned: f64,
+    /// The likeliest values found.
+    pub values: Vec<FieldValue>,
+}
+
+/// One value of a [`Field`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FieldValue {
+    /// The value, or `None` for the texts that leave the field out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<serde_json::Value>,
+    /// Its probability.
+    #[serde(flatten)]
+    pub sides: Sides,
+}
+
+/// A step that the mask makes likelier than it should be, or after which it removes most of what
+/// the model would say. It displays as a sentence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Bend {
+    /// The text before the step.
+    pub after: String,
+    /// The symbol of the step, or `None` for the very start.
+    pub symbol: Option<String>,
+    /// The probability of beginning with the same symbols, this one included.
+    #[serde(flatten)]
+    pub sides: Sides,
+    /// The share of the model's next step that the mask keeps.
+    pub kept: Probability,
+    /// What the model likes best as its next step, if the mask rules that out.
+    pub wanted: Option<String>,
+    /// The whole text, if only one is left.
+    pub forced: Option<String>,
+}
+
+/// The numbers from `from` up to, but without, `to`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bin {
+    /// The least number in it.
+    pub from: f64,
+    /// Where the next one starts.
+    pub to: f64,
+    /// The probability that the text is such a number.
+    pub sides: Sides,
+}

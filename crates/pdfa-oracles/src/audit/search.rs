@@ -1,0 +1,146 @@
+//! Growing the tree where it leaves the most undecided, for as long as that beats drawing.
+
+use super::AuditError;
+use super::step::{Mass, Refusal};
+use super::tree::{Leaf, Tree};
+use crate::budget::Limit;
+
+/// The most answers held at once, each of which may span a vocabulary.
+pub(super) const MAX_BATCH: usize = 64;
+/// A forward pass costs about the same for this many prefixes as for one.
+const FREE_BATCH: usize = 12;
+/// Past those, a round takes the leaves that weigh at least this part of the heaviest.
+const REACH: f64 = 1e-3;
+const MAX_LEAVES: usize = 3_000_000;
+/// About how many queries a draw takes.
+const DRAW_LENGTH: f64 = 10.0;
+/// How much more a leaf counts for each event or field that it leaves undecided.
+const EMPHASIS: f64 = 4.0;
+
+/// How much is undecided, as a share of each side.
+pub(super) struct Doubt {
+    pub constrained: f64,
+    pub conditioned: f64,
+    /// The raw mass that the conditioned share is a part of.
+    raw_total: f64,
+}
+
+impl Doubt {
+    /// The doubt in the leaves that `counts` picks.
+    pub fn of(tree: &Tree<'_>, counts: impl Fn(&Leaf) -> bool) -> Self {
+        let (mut open, mut raw_total) = (Mass::default(), f64::MIN_POSITIVE);
+        for leaf in &tree.leaves {
+            raw_total += leaf.mass.raw;
+            if counts(leaf) {
+                open += undecided(tree, leaf);
+            }
+        }
+        Self { constrained: open.constrained, conditioned: open.raw / raw_total, raw_total }
+    }
+
+    pub fn total(&self) -> f64 {
+        self.constrained + self.conditioned
+    }
+}
+
+/// The part of a leaf's mass that keeps some bounds apart. Under a constraint, a text that is
+/// settled for the decoder may still lose any amount of its raw mass.
+fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
+    match tree.is_settled(leaf.position) {
+        false => leaf.mass,
+        true if leaf.is_finished() || tree.stepper.is_free() => Mass::default(),
+        true => Mass { constrained: 0.0, raw: leaf.mass.raw },
+    }
+}
+
+/// Splits leaves until the bounds are close or draws are the better buy. Gives the limit that
+/// ended it, if one did.
+pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
+    // The doubt, by the share of the budget that was spent then.
+    let mut history: Vec<(f64, f64)> = Vec::new();
+    loop {
+        let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf));
+        let floor = Doubt::of(tree, |leaf| !tree.can_split(leaf)).total();
+        let tolerance = tree.options.tolerance;
+        if doubt.total()
+            <= if floor < tolerance / 2.0 { tolerance - floor } else { tolerance / 2.0 }
+        {
+            return Ok(None);
+        }
+        let round = heaviest(tree, &doubt);
+        history.push((tree.stepper.spent(), doubt.total()));
+        if !is_worthwhile(tree, &doubt, round[0].1, &history) {
+            return Ok(None);
+        }
+        let mut rest = &round[..];
+        while !rest.is_empty() {
+            if tree.leaves.len() >= tree.options.budget.probabilities.unwrap_or(MAX_LEAVES) {
+                return Ok(Some(Limit::Probabilities));
+            }
+            let nodes = tree.options.budget.states.unwrap_or(usize::MAX);
+            // The root is there before it has been asked about.
+            let nodes = nodes.saturating_sub(tree.nodes.len().min(tree.stepper.queries));
+            let size = match tree.stepper.room() {
+                Ok(_) if nodes == 0 => return Ok(Some(Limit::States)),
+                Ok(room) => room.min(nodes).min(MAX_BATCH).min(rest.len()),
+                Err(limit) => return Ok(Some(limit)),
+            };
+            let batch;
+            (batch, rest) = rest.split_at(size);
+            let questions: Vec<_> = batch.iter().map(|leaf| tree.open(leaf.0)).collect();
+            match tree.stepper.ask(&questions)? {
+                Ok(steps) => {
+                    for (&(leaf, share), step) in batch.iter().zip(steps) {
+                        tree.split(leaf, step, share)?;
+                    }
+                }
+                Err(Refusal::Budget(limit)) => return Ok(Some(limit)),
+                Err(Refusal::TooLong) => break,
+            }
+        }
+    }
+}
+
+/// The leaves to split next, the most urgent first, each with its share of the doubt.
+fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
+    let splittable = tree.leaves.iter().enumerate().filter(|leaf| tree.can_split(leaf.1));
+    let weigh = |(index, leaf): (usize, &Leaf)| {
+        let open = undecided(tree, leaf);
+        let share = open.constrained + open.raw / doubt.raw_total;
+        let events = tree.outlook(leaf).verdicts.iter().filter(|verdict| verdict.is_none()).count();
+        let questions = (events + tree.nodes[leaf.node].open_fields).min(8);
+        (share > 0.0).then(|| (share * EMPHASIS.powi(questions as i32), index, share))
+    };
+    let mut leaves: Vec<_> = splittable.filter_map(weigh).collect();
+    let first =
+        |a: &(f64, usize, f64), b: &(f64, usize, f64)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    // Rounds grow with the tree, so that there are few passes over its leaves.
+    let affordable = tree.options.budget.queries.map_or(usize::MAX, |most| most / 16);
+    let most = MAX_BATCH.min(affordable).max(tree.stepper.queries / 8).max(1);
+    if leaves.len() > most {
+        leaves.select_nth_unstable_by(most, first);
+        leaves.truncate(most);
+    }
+    leaves.sort_unstable_by(first);
+    let (least, mut left) = (leaves[0].0 * REACH, doubt.total());
+    let needed = leaves.iter().take_while(|leaf| {
+        let is_needed = leaf.0 >= least && left > tree.options.tolerance / 2.0;
+        left -= leaf.2;
+        is_needed
+    });
+    let count = needed.count().max(FREE_BATCH);
+    leaves.iter().take(count).map(|leaf| (leaf.1, leaf.2.min(1.0))).collect()
+}
+
+/// Whether to go on searching, when the next leaf has `share` of the doubt.
+fn is_worthwhile(tree: &Tree<'_>, doubt: &Doubt, share: f64, history: &[(f64, f64)]) -> bool {
+    let (spent, queries) = (tree.stepper.spent(), tree.stepper.queries as f64);
+    // Some draw would ask about so heavy a leaf anyway.
+    let is_heavy = share * queries >= 2.0 * DRAW_LENGTH * spent;
+    // Unless an event's estimate is at stake, bounds get half of the budget in any case.
+    let has_estimates = !tree.options.events.is_empty() && doubt.constrained > 0.05;
+    // An interval is about doubt / sqrt(budget left) wide. Has searching been shrinking that?
+    let earlier = history.iter().rfind(|then| then.0 <= spent * 0.7).unwrap_or(&history[0]);
+    let gains = doubt.total() / (1.0 - spent).sqrt() <= earlier.1 / (1.0 - earlier.0).sqrt();
+    gains || (spent < 0.5 && (is_heavy || !has_estimates))
+}

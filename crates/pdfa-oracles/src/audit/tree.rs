@@ -1,0 +1,228 @@
+//! The tree of the prefixes evaluated so far. Its leaves divide all of the probability among them.
+
+use pdfa_core::{Outcome, Symbol};
+
+use super::fields::{self, Values};
+use super::lookahead::{Lookahead, Outlook, Position};
+use super::step::{Mass, Step, Stepper};
+use super::{AuditError, Options};
+use crate::PrefixTrie;
+use crate::guide::GuideState;
+use crate::language_model::PrefixId;
+use crate::source::Unguided;
+
+/// A step with more outcomes than this keeps the unlikely ones together, in one leaf.
+const WIDE: usize = 256;
+/// An outcome with this share of all that is open always gets a leaf of its own.
+const NOTABLE: f64 = 2e-6;
+/// Raw masses below this could round to 0, so they are left open at this size.
+const TINY: f64 = 1e-290;
+
+/// A prefix that the model has been asked about, or is about to be.
+pub(super) struct Node {
+    pub prefix: PrefixId,
+    pub parent: usize,
+    pub guide: GuideState,
+    pub position: Position,
+    pub mass: Mass,
+    /// Bounds on the share of the model's next step that the mask keeps.
+    pub kept: [f64; 2],
+    pub wanted: Option<Outcome>,
+    /// How many of the schema's fields have no value yet.
+    pub open_fields: usize,
+}
+
+/// Some of the texts that begin with a node's prefix.
+pub(super) struct Leaf {
+    pub node: usize,
+    pub kind: Kind,
+    pub mass: Mass,
+    pub position: Position,
+}
+
+pub(super) enum Kind {
+    /// Those that end with this outcome.
+    Finished(Outcome),
+    /// Those that go on with this symbol.
+    Child(Symbol, GuideState),
+    /// Those that go on with none of these outcomes, which are in order.
+    Rest(Box<[Outcome]>),
+    /// Those that the source's answer did not account for.
+    Unknown,
+}
+
+impl Leaf {
+    pub fn is_finished(&self) -> bool {
+        matches!(self.kind, Kind::Finished(_))
+    }
+
+    /// What all its texts have after the node's prefix.
+    pub fn outcome(&self) -> Outcome {
+        match self.kind {
+            Kind::Finished(outcome) => outcome,
+            Kind::Child(symbol, _) => Outcome::Symbol(symbol),
+            Kind::Rest(_) | Kind::Unknown => Outcome::Stop,
+        }
+    }
+}
+
+pub(super) struct Tree<'a> {
+    pub stepper: Stepper<'a>,
+    pub lookahead: Lookahead,
+    pub options: Options,
+    /// The keys that lead to each of a schema's fields.
+    pub fields: Vec<Vec<String>>,
+    /// Each comes after its parent.
+    pub nodes: Vec<Node>,
+    pub leaves: Vec<Leaf>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(parts: Unguided<'a>, options: Options) -> Result<Self, AuditError> {
+        let regex = parts.constraint.and_then(|constraint| constraint.regex());
+        let mut tree = Self {
+            lookahead: Lookahead::new(regex, &options.events)?,
+            fields: parts.constraint.map_or(Vec::new(), |constraint| constraint.fields().to_vec()),
+            stepper: Stepper::new(parts, &options)?,
+            options,
+            nodes: Vec::new(),
+            leaves: Vec::new(),
+        };
+        let (mass, position) = (Mass { constrained: 1.0, raw: 1.0 }, Lookahead::START);
+        let root = Leaf { node: 0, kind: Kind::Rest(Box::default()), mass, position };
+        tree.add_node(PrefixTrie::ROOT, GuideState::START, &root);
+        tree.leaves.push(root);
+        Ok(tree)
+    }
+
+    pub fn outlook(&self, leaf: &Leaf) -> &Outlook {
+        self.lookahead.outlook(leaf.position)
+    }
+
+    /// Whether only the events matter, since there are too many texts to settle.
+    pub fn is_for_events(&self) -> bool {
+        self.stepper.is_free() && !self.options.events.is_empty()
+    }
+
+    /// Whether a position answers all that is asked, as far as the constrained side goes.
+    pub fn is_settled(&self, position: Position) -> bool {
+        let outlook = self.lookahead.outlook(position);
+        outlook.is_complete || self.is_for_events() && outlook.verdicts.iter().all(Option::is_some)
+    }
+
+    /// Whether a query could split a leaf.
+    pub fn can_split(&self, leaf: &Leaf) -> bool {
+        let length = self.stepper.prefixes.length(self.nodes[leaf.node].prefix);
+        match leaf.kind {
+            Kind::Child(..) => length < self.stepper.max_length,
+            Kind::Rest(_) => length <= self.stepper.max_length,
+            Kind::Finished(_) | Kind::Unknown => false,
+        }
+    }
+
+    /// The bytes that all of a leaf's texts have after those of its node.
+    pub fn ending(&self, leaf: &Leaf) -> Vec<u8> {
+        let mut bytes = self.stepper.spell(self.nodes[leaf.node].prefix, leaf.outcome());
+        bytes.extend(&*self.outlook(leaf).forced);
+        bytes
+    }
+
+    /// How every text of a leaf begins.
+    pub fn text(&self, leaf: &Leaf) -> Vec<u8> {
+        [self.stepper.text(self.nodes[leaf.node].prefix), self.ending(leaf)].concat()
+    }
+
+    /// The fields' values in every text that begins with a prefix, which leads to `position`.
+    pub fn values(&self, prefix: PrefixId, position: Position) -> Values {
+        let forced = &self.lookahead.outlook(position).forced;
+        fields::read(&[&self.stepper.text(prefix), &**forced].concat(), &self.fields)
+    }
+
+    /// Makes a leaf ready to be split, and gives the question that this takes.
+    pub fn open(&mut self, index: usize) -> (PrefixId, GuideState) {
+        let Leaf { node, mass, position, ref kind } = self.leaves[index];
+        if let Kind::Child(symbol, guide) = *kind {
+            let prefix = self.stepper.prefixes.child(self.nodes[node].prefix, symbol);
+            let leaf = Leaf { node, kind: Kind::Rest(Box::default()), mass, position };
+            self.add_node(prefix, guide, &leaf);
+            self.leaves[index] = Leaf { node: self.nodes.len() - 1, ..leaf };
+        }
+        let node = &self.nodes[self.leaves[index].node];
+        (node.prefix, node.guide)
+    }
+
+    fn add_node(&mut self, prefix: PrefixId, guide: GuideState, leaf: &Leaf) {
+        let Leaf { node: parent, mass, position, .. } = *leaf;
+        let values =
+            if self.fields.is_empty() { Vec::new() } else { self.values(prefix, position) };
+        let open_fields = values.iter().filter(|value| value.is_none()).count();
+        let (kept, wanted) = ([0.0, 1.0], None);
+        self.nodes.push(Node { prefix, parent, guide, position, mass, kept, wanted, open_fields });
+    }
+
+    /// Replaces an opened leaf with those below it. `share` is its part of all that is open.
+    pub fn split(&mut self, index: usize, mut step: Step, share: f64) -> Result<(), AuditError> {
+        let node = self.leaves[index].node;
+        let Kind::Rest(taken) = &self.leaves[index].kind else { unreachable!("it was opened") };
+        let mut taken = taken.to_vec();
+        let Node { prefix, mass, position, .. } = self.nodes[node];
+        let mut unknown = Mass::default();
+        if taken.is_empty() {
+            let kept = step.outcomes.iter().map(|outcome| outcome.1.raw).sum::<f64>().min(1.0);
+            self.nodes[node].kept = [kept, (kept + step.unknown.raw).min(1.0)];
+            self.nodes[node].wanted = step.wanted;
+            unknown = mass * step.unknown;
+        }
+        step.outcomes.retain(|outcome| taken.binary_search(&outcome.0).is_err());
+
+        let total: f64 = step.outcomes.iter().map(|outcome| outcome.1.raw).sum();
+        let likeliest = step.outcomes.iter().map(|outcome| outcome.1.raw).fold(0.0, f64::max);
+        let least = match step.outcomes.len() {
+            ..=WIDE => 0.0,
+            _ => (total * (NOTABLE / share).min(0.001)).min(likeliest),
+        };
+        let (first, mut rest) = (self.leaves.len(), Mass::default());
+        for (outcome, share, guide) in step.outcomes {
+            let mut mass = mass * share;
+            if mass.raw < TINY && share.raw > 0.0 && self.nodes[node].mass.raw > 0.0 {
+                (mass.raw, unknown.raw) = (0.0, unknown.raw + TINY);
+            }
+            if share.raw < least && outcome != Outcome::Stop {
+                rest += mass;
+                continue;
+            }
+            taken.push(outcome);
+            let (kind, position) = self.follow(prefix, position, outcome, guide)?;
+            self.leaves.push(Leaf { node, kind, mass, position });
+        }
+        taken.sort_unstable();
+        for (kind, mass) in [(Kind::Rest(taken.into()), rest), (Kind::Unknown, unknown)] {
+            if mass != Mass::default() {
+                self.leaves.push(Leaf { node, kind, mass, position });
+            }
+        }
+        // The last new leaf takes the old one's place, so that no other leaf moves.
+        if self.leaves.len() > first {
+            self.leaves.swap_remove(index);
+        } else {
+            self.leaves[index] = Leaf { node, kind: Kind::Unknown, mass: rest, position };
+        }
+        Ok(())
+    }
+
+    /// Where an outcome leads from a prefix at `position`.
+    pub fn follow(
+        &mut self,
+        prefix: PrefixId,
+        position: Position,
+        outcome: Outcome,
+        guide: GuideState,
+    ) -> Result<(Kind, Position), AuditError> {
+        let position = self.lookahead.step(position, &self.stepper.spell(prefix, outcome))?;
+        let is_cut = self.stepper.truncates(self.stepper.prefixes.length(prefix) + 1);
+        Ok(match outcome {
+            Outcome::Symbol(symbol) if !is_cut => (Kind::Child(symbol, guide), position),
+            _ => (Kind::Finished(outcome), self.lookahead.end(position)?),
+        })
+    }
+}

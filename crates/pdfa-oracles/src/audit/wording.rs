@@ -1,0 +1,135 @@
+//! An audit's findings in words, for a terminal or a page.
+
+use std::fmt::{self, Display, Formatter};
+
+use pdfa_core::escape::{EMPTY, STOP};
+use pdfa_core::internal::{figure, percent, short};
+
+use super::results::{Bend, Field, FieldValue, Probability, Status, Text};
+
+/// Two ends with three digits each, rounded outwards; or one number, if both round to it.
+fn range(low: f64, high: f64) -> String {
+    let rounded = |number: f64, round: fn(f64) -> f64, nudge: f64| {
+        let unit = 10f64.powf(number.log10().floor() - 2.0);
+        figure(if unit.is_normal() { round(number / unit + nudge) * unit } else { number })
+    };
+    match figure(low) {
+        same if same == figure(high) => same,
+        _ => format!("{} to {}", rounded(low, f64::floor, 1e-9), rounded(high, f64::ceil, -1e-9)),
+    }
+}
+
+/// The bounds, such as `0.859 to 0.861`, after the estimate and its interval if there were draws.
+impl Display for Probability {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        let bounds = range(self.low, self.high);
+        formatter.pad(&match self.interval.map(|[from, to]| range(from, to)) {
+            None => bounds,
+            Some(same) if same == bounds => format!("≈{} (surely {bounds})", figure(self.estimate)),
+            Some(likely) => format!("≈{} (95%: {likely}; surely {bounds})", figure(self.estimate)),
+        })
+    }
+}
+
+/// The bounds as a percentage, or as two.
+fn percentage(probability: Probability) -> String {
+    match (percent(probability.low), percent(probability.high)) {
+        (low, high) if low == high || probability.high < 1e-4 => high,
+        (_, high) if probability.low < 1e-4 => format!("at most {high}"),
+        (low, high) => format!("{low} to {high}"),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    format!("`{}`", short(text, 60))
+}
+
+impl Display for Bend {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match &self.symbol {
+            None => write!(out, "At the start the mask")?,
+            Some(symbol) => {
+                let place = match self.after.as_str() {
+                    "" => "at the start".to_owned(),
+                    text => format!("after {}", quoted(text)),
+                };
+                let (constrained, conditioned) = (self.sides.constrained, self.sides.conditioned);
+                write!(
+                    out,
+                    "{} {place} gets {} constrained",
+                    quoted(symbol),
+                    percentage(constrained)
+                )?;
+                if conditioned.bounds().width() < 0.5 {
+                    write!(out, ", {} conditioned", percentage(conditioned))?;
+                }
+                write!(out, ". Then the mask")?;
+            }
+        }
+        write!(out, " keeps {} of what the model would say", percentage(self.kept))?;
+        match self.wanted.as_deref() {
+            Some(STOP) => write!(out, " (it wants to stop)")?,
+            Some(wanted) => write!(out, " (it wants {})", quoted(wanted))?,
+            None => {}
+        }
+        match &self.forced {
+            Some(text) => write!(out, ", and it is forced into {}.", quoted(text)),
+            None => write!(out, "."),
+        }
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Settled => write!(out, "settled"),
+            Self::Sampled => write!(out, "not settled, so estimated from draws"),
+            Self::Budget(limit) => write!(out, "not settled: {limit}"),
+            Self::TooLong => write!(out, "not settled: some texts run past the greatest length"),
+            Self::Incomplete => write!(out, "not settled: the source left out some probabilities"),
+        }
+    }
+}
+
+impl Text {
+    /// The text on one line, with nothing invisible in it.
+    pub fn label(&self) -> String {
+        if self.text.is_empty() { EMPTY.to_owned() } else { short(&self.text, 200) }
+    }
+}
+
+impl FieldValue {
+    /// The value on one line, with nothing invisible in it.
+    pub fn label(&self) -> String {
+        self.value.as_ref().map_or("(absent)".to_owned(), |value| short(&value.to_string(), 200))
+    }
+}
+
+/// Its name, and how much of it could not be settled.
+impl Display for Field {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "Field {}", quoted(&self.name))?;
+        if self.settled {
+            return Ok(());
+        }
+        let (constrained, conditioned) =
+            (percent(self.open_constrained), percent(self.open_conditioned));
+        write!(
+            out,
+            ", not settled: {constrained} is open constrained, and {conditioned} conditioned"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn printed_bounds_hold_the_true_ones() {
+        assert_eq!(range(0.8596, 0.86101), "0.859 to 0.862");
+        assert_eq!(range(0.86009, 0.86011), "0.860");
+        assert_eq!(range(0.0, 1.234e-7), "0 to 1.24e-7");
+        assert_eq!(range(0.25, 1.0), "0.250 to 1.00");
+    }
+}

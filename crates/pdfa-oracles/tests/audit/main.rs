@@ -1,0 +1,328 @@
+//! Audits against brute force.
+
+mod toy;
+
+use std::num::NonZeroUsize;
+
+use pdfa_core::{Alphabet, Pdfa, seeded};
+use pdfa_oracles::Decoding;
+use pdfa_oracles::audit::{Audit, Options, Probability, Sides, Status, audit, audit_prompts, page};
+use pdfa_oracles::budget::{Budget, Limit};
+use pdfa_oracles::constraint::Constraint;
+use pdfa_oracles::source::{Settings, Source};
+use rand::RngExt;
+use toy::{Toy, Truth};
+
+type Event = (&'static str, fn(&str) -> bool);
+const EVENTS: [Event; 3] = [
+    (".*ab.*", |text| text.contains("ab")),
+    ("a.*", |text| text.starts_with('a')),
+    (".*c", |text| text.ends_with('c')),
+];
+
+fn source(toy: &Toy, constraint: Option<Constraint>, decoding: Decoding) -> Source {
+    let settings = Settings { constraint, decoding, ..Settings::default() };
+    Source::from_model(toy.clone(), "toy", &settings).unwrap()
+}
+
+fn options(events: &[Event], queries: usize, seed: u64) -> Options {
+    Options {
+        events: events.iter().map(|event| event.0.to_owned()).collect(),
+        top: usize::MAX,
+        budget: Budget { queries: Some(queries), ..Budget::default() },
+        seed,
+        ..Options::default()
+    }
+}
+
+fn random_texts(seed: u64, count: usize, longest: usize) -> Vec<String> {
+    let mut random = seeded(seed);
+    let mut text = |_| {
+        let length = random.random_range(0..=longest);
+        (0..length).map(|_| ['a', 'a', 'b', 'c'][random.random_range(0..4)]).collect()
+    };
+    (0..count).map(&mut text).collect()
+}
+
+fn decodings() -> [Decoding; 4] {
+    let (plain, two) = (Decoding::default(), NonZeroUsize::new(2).unwrap());
+    let hot = plain.with_temperature(1.7).unwrap();
+    [plain, hot, plain.with_top_k(two), hot.with_top_p(0.8).unwrap()]
+}
+
+/// Every figure of an audit, beside its true value.
+fn figures(audit: &Audit, truth: &Truth) -> Vec<(Probability, f64)> {
+    let mut figures = vec![(audit.valid, truth.valid), (audit.distance, truth.distance())];
+    for text in &audit.texts {
+        figures
+            .extend([text.constrained, text.conditioned].into_iter().zip(truth.texts[&text.text]));
+    }
+    for (event, (_, holds)) in audit.events.iter().zip(EVENTS) {
+        let Sides { constrained, conditioned } = event.sides;
+        figures.extend([constrained, conditioned].into_iter().zip(truth.of(holds)));
+    }
+    figures
+}
+
+#[track_caller]
+fn assert_holds(figures: &[(Probability, f64)], case: &str) {
+    for (index, &(p, truth)) in figures.iter().enumerate() {
+        let holds = p.low - 1e-9 <= truth && truth <= p.high + 1e-9;
+        assert!(holds, "{case}: figure {index} is {truth}, outside {p:?}");
+        let [from, to] = p.interval.unwrap_or([p.estimate; 2]);
+        assert!([0.0, p.low, from, p.estimate, to, p.high, 2.0].is_sorted(), "{case}: {p:?}");
+    }
+}
+
+#[test]
+fn bounds_hold_at_every_budget_and_close_at_last() {
+    for seed in 0..12 {
+        let texts = random_texts(seed, 1 + seed as usize, 5);
+        let constraint = Constraint::choices(&texts).unwrap();
+        for (decoding, listed) in decodings().into_iter().flat_map(|d| [(d, 7), (d, 5), (d, 2)]) {
+            let toy = Toy { listed, ..Toy::new(seed, 9) };
+            let truth = toy.brute_force(Some(&texts), decoding);
+            let mut source = source(&toy, Some(constraint.clone()), decoding);
+            for queries in (0..40).chain([5_000]) {
+                let audit = audit(&mut source, &options(&EVENTS, queries, seed)).unwrap();
+                let case = format!("seed {seed}, {decoding}, {listed} listed, {queries} queries");
+                assert_holds(&figures(&audit, &truth), &case);
+                assert!(audit.queries <= queries, "{case}");
+                if queries == 5_000 && listed == 7 {
+                    assert_eq!(audit.status, Status::Settled, "{case}");
+                    let widest = figures(&audit, &truth)
+                        .iter()
+                        .map(|f| f.0.bounds().width())
+                        .fold(0.0, f64::max);
+                    assert!(widest <= 0.002, "{case}: {widest}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn bounds_hold_in_free_text() {
+    for seed in 0..6 {
+        for (decoding, listed) in decodings().into_iter().flat_map(|d| [(d, 7), (d, 4)]) {
+            let toy = Toy { listed, ..Toy::new(seed, 4) };
+            let truth = toy.brute_force(None, decoding);
+            for (queries, events) in
+                [1, 2, 3, 5, 9, 30, 100, 2_000].into_iter().flat_map(|q| [(q, 0), (q, 2), (q, 3)])
+            {
+                let options = options(&EVENTS[..events], queries, seed);
+                let audit = audit(&mut source(&toy, None, decoding), &options).unwrap();
+                let case = format!("seed {seed}, {decoding}, {listed} listed, {queries} queries");
+                assert_holds(&figures(&audit, &truth), &case);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wide_vocabulary_loses_no_mass() {
+    let name = |index: usize| {
+        (0..6).map(|at| ['a', 'b', 'c'][index / 3usize.pow(at) % 3]).collect::<String>()
+    };
+    let toy = Toy { alphabet: Alphabet::new((0..400).map(name)).unwrap(), ..Toy::new(1, 2) };
+    let truth = toy.brute_force(None, Decoding::default());
+    for queries in [1, 10, 100, 450, 3_000] {
+        let options = Options { top: 50, tolerance: 1e-9, ..options(&EVENTS, queries, 0) };
+        let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+        assert_holds(&figures(&audit, &truth), &format!("{queries} queries"));
+    }
+}
+
+#[test]
+fn intervals_cover_and_beat_plain_sampling() {
+    const RUNS: u64 = 400;
+    const QUERIES: usize = 600;
+    // Cut short, this model's texts are those of one that stops there.
+    let truth = Toy::new(3, 7).brute_force(None, Decoding::default());
+    let mut source = source(&Toy::new(3, 20), None, Decoding::default());
+    let (mut covered, mut width) = (0, 0.0);
+    let p = truth.of(EVENTS[2].1)[0];
+    for seed in 0..RUNS {
+        let options = Options { truncate: Some(7), top: 0, ..options(&EVENTS[2..], QUERIES, seed) };
+        let event = audit(&mut source, &options).unwrap().events[0].sides.constrained;
+        let [from, to] = event.interval.unwrap();
+        covered += u64::from((from..=to).contains(&p));
+        width += (to - from) / RUNS as f64;
+    }
+    assert!(covered >= RUNS * 94 / 100, "{covered} of {RUNS}");
+
+    let (toy, mut random) = (Toy::new(3, 7), seeded(0));
+    let mut asked = std::collections::HashSet::new();
+    let plain_draws = (0..).take_while(|_| {
+        let mut prefix = Vec::new();
+        while prefix.len() < 7 {
+            asked.insert(prefix.clone());
+            let pdfa_core::Outcome::Symbol(symbol) = toy.next(&prefix).draw(&mut random) else {
+                break;
+            };
+            prefix.push(symbol);
+        }
+        asked.len() <= QUERIES
+    });
+    let plain = 2.0 * 1.96 * (p * (1.0 - p) / plain_draws.count() as f64).sqrt();
+    assert!(width <= plain, "{width} against {plain}");
+}
+
+#[test]
+fn drawn_estimates_cover_on_both_sides_of_a_constraint() {
+    let letter = |index: usize, at| ['a', 'b', 'c'][index / 3usize.pow(at) % 3];
+    let texts: Vec<String> = (0..729).map(|n| (0..6).map(|at| letter(n, at)).collect()).collect();
+    let toy = Toy::new(5, 20);
+    let truth = toy.brute_force(Some(&texts), Decoding::default());
+    let mut source = source(&toy, Constraint::pattern("[abc]{6}").ok(), Decoding::default());
+    let (mut intervals, mut covered) = ([0; 8], [0; 8]);
+    for seed in 0..100 {
+        let audit = audit(&mut source, &Options { top: 0, ..options(&EVENTS, 120, seed) }).unwrap();
+        for (at, (p, truth)) in figures(&audit, &truth).into_iter().enumerate() {
+            let Some([from, to]) = p.interval else { continue };
+            intervals[at] += 1;
+            covered[at] += usize::from((from..=to).contains(&truth));
+        }
+    }
+    assert!(intervals.iter().filter(|&&count| count > 50).count() >= 6, "{intervals:?}");
+    assert!(
+        (0..8).all(|at| covered[at] * 100 >= intervals[at] * 93),
+        "{covered:?} of {intervals:?}"
+    );
+}
+
+#[test]
+fn what_cannot_be_asked_stays_open_and_is_named() {
+    let toy = Toy::new(2, 5);
+    let truth = toy.brute_force(None, Decoding::default());
+    let interrupted = Options::default();
+    interrupted.budget.interrupt.raise();
+    for (toy, options, status) in [
+        (Toy { window: 2, ..toy.clone() }, Options::default(), Status::TooLong),
+        (toy.clone(), Options { max_length: Some(2), ..Options::default() }, Status::TooLong),
+        (Toy { listed: 2, ..toy.clone() }, Options::default(), Status::Incomplete),
+        (toy.clone(), interrupted, Status::Budget(Limit::Interrupt)),
+    ] {
+        let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+        assert_eq!(audit.status, status);
+        assert_holds(&figures(&audit, &truth), &format!("{status:?}"));
+    }
+}
+
+fn automaton(states: &str, constraint: Constraint) -> Source {
+    let json = format!(
+        r#"{{"format": "pdfa", "version": 1, "alphabet": ["a", "rt", "law", "<b>"], "separator": "",
+            "initial": 0, "states": [{states}, {{"stop": 1}}]}}"#
+    );
+    let settings = Settings { constraint: Some(constraint), ..Settings::default() };
+    Source::from_automaton(Pdfa::from_json(json.as_bytes()).unwrap(), "<i>", &settings).unwrap()
+}
+
+#[test]
+fn a_forced_word_is_named_and_stays_text_on_the_page() {
+    let states = r#"{"stop": 0, "next": {"a": [0.9, 1], "law": [0.1, 2]}},
+                    {"stop": 0, "next": {"rt": [0.01, 2], "<b>": [0.99, 2]}}"#;
+    let mut source = automaton(states, Constraint::choices(["art", "law"]).unwrap());
+    let audit = audit(&mut source, &Options::default()).unwrap();
+    assert_eq!(
+        audit.bends[0].to_string(),
+        "`a` at the start gets 90% constrained, 8.3% conditioned. Then the mask keeps 1.0% of what \
+         the model would say (it wants `<b>`), and it is forced into `art`."
+    );
+    let page = page(&[audit]);
+    assert!(page.contains("`&lt;b&gt;`") && page.contains("&lt;i&gt;") && !page.contains("<i>"));
+}
+
+#[test]
+fn an_automatons_dead_ends_are_ruled_out() {
+    let states = r#"{"stop": 0, "next": {"a": [0.9, 1], "law": [0.1, 2]}},
+                    {"stop": 0, "next": {"<b>": [1, 2]}}"#;
+    let mut source = automaton(states, Constraint::choices(["art", "law"]).unwrap());
+    let found = audit(&mut source, &Options::default()).unwrap();
+    assert_eq!(
+        (found.texts.len(), found.texts[0].constrained.low, found.valid.high),
+        (1, 1.0, 0.1)
+    );
+    let error =
+        audit(&mut automaton(states, Constraint::choices(["art"]).unwrap()), &Options::default());
+    assert!(
+        error.unwrap_err().to_string().contains("probability 0 to every trace that is allowed")
+    );
+}
+
+#[test]
+fn events_see_the_decoded_text() {
+    let alphabet = Alphabet::from_texts([&b"a"[..], b"\xC3", b"\xA9", b"\xFF"]);
+    let toy = Toy { alphabet, ..Toy::new(0, 3) };
+    let events = ["(?s).*", "é.*"].map(String::from).to_vec();
+    let options = Options { events, tolerance: 0.0, ..Options::default() };
+    let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+    let [lead, tail] = [1, 2].map(pdfa_core::Symbol::new);
+    let step =
+        |prefix: &[_], symbol| toy.next(prefix).probability(pdfa_core::Outcome::Symbol(symbol));
+    for (event, truth) in audit.events.iter().zip([1.0, step(&[], lead) * step(&[lead], tail)]) {
+        let p = event.sides.constrained;
+        assert!((p.low - truth).abs() < 1e-12 && (p.high - truth).abs() < 1e-12, "{p:?}");
+    }
+}
+
+#[test]
+fn each_prompt_gets_the_audit_that_it_gets_alone() {
+    let constraint = Constraint::pattern("[ab]{1,4}").ok();
+    let with_seed = |seed| source(&Toy::new(seed, 9), constraint.clone(), Decoding::default());
+    let (options, prompts) = (Options::default(), ["4", "5"].map(Into::into));
+    let together: Vec<_> = audit_prompts(&mut with_seed(0), &prompts, &options).collect();
+    let alone = [4, 5].map(|seed| audit(&mut with_seed(seed), &options).unwrap().texts);
+    assert_eq!(together.into_iter().map(|audit| audit.unwrap().texts).collect::<Vec<_>>(), alone);
+}
+
+#[test]
+fn numbers_get_a_histogram() {
+    let alphabet = Alphabet::new(["1", "2", "0", "12"]).unwrap();
+    let texts: Vec<_> = ["1", "2", "10", "12", "20"].map(String::from).to_vec();
+    let toy = Toy { alphabet, ..Toy::new(0, 9) };
+    let truth = toy.brute_force(Some(&texts), Decoding::default());
+    let mut source = source(&toy, Constraint::choices(&texts).ok(), Decoding::default());
+    let bins = audit(&mut source, &Options::default()).unwrap().histogram;
+    assert_eq!(bins.len(), 20);
+    for bin in bins {
+        let truth = truth.of(|text| text == bin.from.to_string());
+        assert_holds(
+            &[(bin.sides.constrained, truth[0]), (bin.sides.conditioned, truth[1])],
+            "bin",
+        );
+    }
+}
+
+#[cfg(feature = "json-schema")]
+#[test]
+fn each_field_has_bounds_that_hold() {
+    let schema =
+        br#"{"properties": {"a": {"enum": [1, 12]}, "b": {"type": "boolean"}}, "required": ["a"]}"#;
+    let tokens = ["{\"a\":", "1", "2", "12", "}", ",\"b\":", "true", "false}"];
+    let toy = Toy { alphabet: Alphabet::new(tokens).unwrap(), ..Toy::new(1, 9) };
+    let ends = ["}", ",\"b\":true}", ",\"b\":false}"];
+    let texts: Vec<_> =
+        [1, 12].iter().flat_map(|a| ends.map(|end| format!("{{\"a\":{a}{end}"))).collect();
+    let truth = toy.brute_force(Some(&texts), Decoding::default());
+    let mut source = source(&toy, Constraint::json_schema(schema).ok(), Decoding::default());
+    for queries in (1..30).chain([1_000]) {
+        let fields = audit(&mut source, &options(&[], queries, 0)).unwrap().fields;
+        for (field, value) in
+            fields.iter().flat_map(|field| field.values.iter().map(move |v| (field, v)))
+        {
+            let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+            let truth = truth.of(|text| parse(text).get(&field.name) == value.value.as_ref());
+            let figures =
+                [(value.sides.constrained, truth[0]), (value.sides.conditioned, truth[1])];
+            assert_holds(&figures, &format!("{queries} queries"));
+        }
+        let shape: Vec<_> =
+            fields.iter().map(|field| (field.settled, field.values.len())).collect();
+        match queries {
+            1 => assert!(!shape[0].0 && !shape[1].0),
+            1_000 => assert_eq!(shape, [(true, 2), (true, 3)]),
+            _ => {}
+        }
+    }
+}
