@@ -79,8 +79,7 @@ impl Miner {
         let header = Header::find(lines.iter().map(|(line, count)| (&**line, *count)));
         let mut messages: Vec<_> =
             lines.iter().map(|(line, count)| (join_values(header.cut(line)), *count)).collect();
-        let variables = Variables::find(&messages);
-        messages.iter_mut().for_each(|(message, _)| variables.mask(message));
+        let variables = Variables::find(&mut messages);
 
         let mut commonest: Vec<_> = variables::tally(messages.iter().cloned());
         commonest.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));

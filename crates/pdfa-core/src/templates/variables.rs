@@ -22,6 +22,11 @@ const MANY_WORDS_LOOSELY: u32 = 20;
 /// In any case.
 const COUNTLESS_WORDS: u32 = 50;
 
+/// Variables are sought among so many distinct messages. Masking those makes room for rarer ones in
+/// the next sample.
+const MAX_SAMPLED: usize = 30_000;
+const MAX_SAMPLES: usize = 3;
+
 /// Each round masks one more place in a message.
 const MAX_ROUNDS: usize = 8;
 
@@ -124,13 +129,30 @@ impl Variables {
         list
     }
 
-    /// The variables of messages with their counts.
-    pub fn find(messages: &[(String, u64)]) -> Self {
-        let mut found = Self(HashMap::new());
-        let mut messages = tally(messages.iter().cloned());
+    /// Finds the variables of messages with their counts, and masks them.
+    pub fn find(messages: &mut Vec<(String, u64)>) -> Self {
+        let (mut found, originals) = (Self(HashMap::new()), messages.clone());
+        for _ in 0..MAX_SAMPLES {
+            let (known, mut sample) = (found.0.len(), tally(messages.iter().cloned()));
+            if sample.len() > MAX_SAMPLED {
+                sample.sort_by_cached_key(|message| FixedState::default().hash_one(&message.0));
+                sample.truncate(MAX_SAMPLED);
+            }
+            found.extend(sample);
+            if found.0.len() == known {
+                break;
+            }
+            // From the start again, just as a later line will be masked.
+            messages.clone_from(&originals);
+            messages.iter_mut().for_each(|(message, _)| found.mask(message));
+        }
+        found
+    }
+
+    fn extend(&mut self, mut messages: Vec<(String, u64)>) {
         for _ in 0..MAX_ROUNDS {
             let evidence = gather(&messages);
-            let known = found.0.len();
+            let known = self.0.len();
             for (message, _) in &messages {
                 // Where several places qualify, the one with the most words is the likeliest.
                 let candidates = places(message).into_iter().filter(|place| place.token != VALUE);
@@ -141,16 +163,15 @@ impl Variables {
                 if let Some((_, Place { key, before, after, to_end, .. })) = best {
                     let variable =
                         || Variable { before: before.into(), after: after.into(), to_end };
-                    found.0.entry(key).or_insert_with(variable);
+                    self.0.entry(key).or_insert_with(variable);
                 }
             }
-            if found.0.len() == known {
+            if self.0.len() == known {
                 break;
             }
-            messages.iter_mut().for_each(|(message, _)| found.mask(message));
+            messages.iter_mut().for_each(|(message, _)| self.mask(message));
             messages = tally(messages.into_iter());
         }
-        found
     }
 
     /// Masks the words of a message that stand in variable places.
