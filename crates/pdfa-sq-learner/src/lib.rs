@@ -8,7 +8,8 @@
 //! |---|---|---|
 //! | [`traces`] | A sample, and no settings | A smoothed model, its held-out bits a symbol, and a rule for anomalies. No guarantee |
 //! | [`published`] | SQ and DIFF oracles, and bounds on the target | A model within ε of the target in L1, by Balle, Castro and Gavaldà's algorithm |
-//! | [`merging`] | A rule of your own | The safe/candidate loop that the other two share |
+//! | [`outliers`] | A log | Its own traces, the most unusual first, with reasons |
+//! | [`merging`] | A rule of your own | The safe/candidate loop that the two learners share |
 //!
 //! The oracles are in [`pdfa_oracles::sq`], and the `own_oracle` example plugs in a new one. To
 //! learn from traces:
@@ -32,7 +33,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod anomaly;
+mod anomaly;
 pub mod map;
 pub mod merging;
 pub mod outliers;

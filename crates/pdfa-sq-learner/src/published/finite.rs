@@ -58,7 +58,8 @@ impl FiniteSample {
         // one state differ by µ/2 with probability at most δ. The oracle cuts at 2β.
         let enough = 4.0 * (2.0 / Self::DELTA).ln() / self.distinguishability.powi(2);
         let mut oracle = SampleOracle::new(sample, Self::DELTA).empirical();
-        let learned = learn_above(&mut oracle, parameters, enough / (2.0 * traces))?;
+        let mut learned = learn_above(&mut oracle, parameters, enough / (2.0 * traces))?;
+        learned.model = learned.model.with_reading_of(sample);
         let least_judged = (2.0 * learned.thresholds.beta * traces).ceil();
 
         let stops = learned.graph.states().map(|safe| learned.model.stop(safe));

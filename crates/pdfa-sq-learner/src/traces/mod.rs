@@ -1,50 +1,38 @@
-//! Learning from a finite sample, with nothing to tune.
+//! Learning from a finite sample, with nothing to tune. The result carries no (ε, δ) guarantee.
 //!
-//! 1. The safe/candidate loop builds a *skeleton*, by a Bayesian comparison of what follows each
-//!    candidate with what follows each safe (`rule`, `judge`, `futures`).
-//! 2. Each edge is judged again, on all the traffic that it turned out to carry (`review`).
-//! 3. Where the way into a state still says something about what comes next, that way becomes a
-//!    state of its own, which backs off to the one with a shorter memory (`contexts`, `history`).
-//! 4. Each state's probabilities are smoothed toward those of the state that it backs off to
-//!    (`smoothing`, `estimate`), and states that gain nothing are left out (`assemble`).
+//! | Stage | Does |
+//! |---|---|
+//! | `copies` | Works out how many independent draws each distinct trace stands for |
+//! | `corpus` | Holds out a tenth of those |
+//! | `skeleton` | Merges states by the safe/candidate loop, on Bayesian evidence, and reviews each edge |
+//! | `contexts` | Splits a state by the way into it, where that still says what comes next |
+//! | `smoothing` | Smooths each state's probabilities toward those of the state that it backs off to |
+//! | `selection` | Measures the model on the held-out traces, and carries it on to all of them |
 //!
-//! All this is done on nine tenths of the traces, and measured on the rest (`contest`), where other
-//! skeletons compete if there are signs that they may do better (`lengths`). Steps 2 to 4
-//! are then done again on all of them. The result
-//! carries no (ε, δ) guarantee.
+//! `training` joins contexts and smoothing, and `constants` has every number that they were given.
 
-mod adjacent;
-mod assemble;
-mod contest;
+mod constants;
 mod contexts;
 mod copies;
 mod corpus;
-mod counts;
-mod estimate;
-mod futures;
-mod held_out;
-mod history;
-mod judge;
-mod lengths;
-mod pairs;
 mod quick;
-mod review;
 mod rising;
-mod rule;
+mod selection;
 mod skeleton;
 mod smoothing;
+mod tables;
 mod training;
 
 use std::num::NonZeroUsize;
 
 use pdfa_core::{Pdfa, Sample};
 
-use contest::Contest;
+use crate::anomaly::fit_rule;
 pub use copies::independent_draws;
 use corpus::Corpus;
-use futures::Futures;
-pub use held_out::HeldOut;
+pub use corpus::HeldOut;
 pub(crate) use quick::QuickFit;
+use selection::{Concluded, Selection};
 use training::Training;
 
 /// What kind of model is wanted. The default suits most uses.
@@ -60,22 +48,33 @@ pub struct Config {
     pub anomaly_rule: bool,
     /// The share of the traces that may be abnormal, from 0 to 0.5. Only the anomaly rule uses it.
     pub contamination: f64,
+    /// Whether repeats that chance cannot explain count as copies; see [`independent_draws`].
+    pub discount_copies: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { max_states: None, smoothing: true, seed: 0, anomaly_rule: true, contamination: 0.0 }
+        Self {
+            max_states: None,
+            smoothing: true,
+            seed: 0,
+            anomaly_rule: true,
+            contamination: 0.0,
+            discount_copies: true,
+        }
     }
 }
 
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
 pub struct Learned {
-    /// The model, learned from all the traces. From ten traces up, it has an [anomaly rule](pdfa_core::anomaly).
+    /// The model, learned from all the traces. It reads traces as the sample was read.
     pub model: Pdfa,
-    /// How many of its states come from merging. The others remember how those were reached, but
-    /// for one that they may all back off to.
+    /// How many of its states come from merging. Of the rest, one may be there only for the others
+    /// to back off to, and each other is a merged state together with the last steps into it.
     pub skeleton_states: usize,
+    /// How many of the sample's traces were taken for copies, and not counted.
+    pub copies: u64,
     /// How a model of nine tenths of the traces did on the rest. `None` with under ten traces.
     pub held_out: Option<HeldOut>,
     /// What there would have been without [`Config::max_states`], if that made a difference.
@@ -123,23 +122,43 @@ pub fn learn_with_progress(
         return Err(NoTraces);
     }
     progress(Stage::Trial);
-    let draws = independent_draws(sample);
-    let whole = Corpus::new(sample, &draws);
-    let (corpus, held_out) =
-        whole.split(config.seed).map_or((whole, None), |(most, rest)| (most, Some(rest)));
-    let futures = &Futures::new(corpus);
-    let contest = Contest { training: Training { corpus, futures, config }, held_out };
-    let (best, rivals) = contest.best();
-    progress(Stage::Final);
-    let learned = contest.conclude(best, usize::MAX);
+    let draws = &match config.discount_copies {
+        true => independent_draws(sample),
+        false => sample.iter().map(|(_, count)| count).collect(),
+    };
+    let find_rule = || {
+        // The rule can weigh the model's own steps only if a quick fit is like the model.
+        let mut quick = QuickFit::default();
+        let is_usual = config.smoothing && config.max_states.is_none();
+        let refit = is_usual.then_some(|draws: &[u64]| quick.fit(sample, draws));
+        fit_rule(sample, draws, refit, config.contamination, config.seed)
+    };
+    let ((found, unlimited), rule) = std::thread::scope(|scope| {
+        let rule = config.anomaly_rule.then(|| scope.spawn(find_rule));
+        let found = find_model(Corpus::new(sample, draws), config, progress);
+        (found, rule.and_then(|rule| rule.join().expect("fitting a rule does not panic")))
+    });
+    let Concluded { model, skeleton_states, held_out } = found;
+    let model = model.with_reading_of(sample).with_anomaly_rule(rule);
+    let model = model.expect("the rule is for the sample's alphabet");
+    let copies = sample.trace_count() - draws.iter().sum::<u64>();
+    Ok(Learned { model, skeleton_states, copies, held_out, unlimited })
+}
 
-    let states = learned.model.state_count();
-    let Some(max_states) = config.max_states.map(usize::from).filter(|&max| max < states) else {
-        return Ok(learned);
+fn find_model(
+    corpus: Corpus<'_>,
+    config: &Config,
+    mut progress: impl FnMut(Stage),
+) -> (Concluded, Option<Unlimited>) {
+    let selection = Selection::new(corpus, config.seed);
+    let best = selection.best(Training { smoothing: config.smoothing, ..Training::DEFAULT });
+    progress(Stage::Final);
+    let whole = selection.conclude(&best);
+    let (states, held_out) = (whole.model.state_count(), whole.held_out);
+    let Some(max_states) = config.max_states.filter(|max| max.get() < states) else {
+        return (whole, None);
     };
     progress(Stage::Shrinking);
-    let unlimited = Some(Unlimited { states, held_out: learned.held_out });
-    drop(learned);
-    let best = contest.best_small(max_states, &rivals);
-    Ok(Learned { unlimited, ..contest.conclude(best, max_states) })
+    let small = selection.best_within(max_states, &best, config.seed);
+    (selection.conclude(&small), Some(Unlimited { states, held_out }))
 }

@@ -33,7 +33,13 @@ impl RisingProduct {
         }
     }
 
-    pub fn ln(self) -> f64 {
+    /// The logarithm of this product divided by another.
+    #[inline]
+    pub fn ln_over(self, other: Self) -> f64 {
+        self.log - other.log + (self.factor / other.factor).ln()
+    }
+
+    fn ln(self) -> f64 {
         self.log + self.factor.ln()
     }
 }

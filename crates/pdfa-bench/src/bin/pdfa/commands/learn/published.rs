@@ -21,7 +21,7 @@ const DEFAULT_EPSILON: f64 = 0.1;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The published algorithm (with --target, or with traces and --mu)")]
 #[command(group = clap::ArgGroup::new("published").multiple(true)
-    .conflicts_with_all(["max_states", "no_smoothing"]))]
+    .conflicts_with_all(["max_states", "no_smoothing", "contamination", "keep_copies"]))]
 pub struct PublishedOptions {
     /// Learn this model through exact statistical and L∞ queries, instead of from traces
     #[arg(long, value_name = "MODEL", group = "published")]
@@ -240,8 +240,7 @@ pub fn learn_sample(
             settings.epsilon
         ),
     ];
-    let model = run.learned.model.with_separator(report.format.separator());
-    Ok(Run { model, stats, summary: lines.join("\n") })
+    Ok(Run { model: run.learned.model, stats, summary: lines.join("\n") })
 }
 
 impl Stats {

@@ -9,12 +9,13 @@ use std::convert::Infallible;
 
 use pdfa_core::{StateId, Symbol, TransitionGraph};
 
-use super::corpus::Corpus;
+use super::evidence::Evidence;
 use super::futures::Futures;
-use super::judge::{Bar, Evidence, Judge};
-use super::pairs::PairIds;
-use super::skeleton::Skeleton;
+use super::safes::Safes;
+use super::traffic::Traffic;
 use crate::merging::{self, Candidate, Decision, Rule};
+use crate::traces::corpus::Corpus;
+use crate::traces::tables::{MoveId, PairIds};
 
 /// A trace, part of the way through.
 #[derive(Clone, Copy)]
@@ -33,33 +34,32 @@ struct Waiting<'a> {
     has_grown: bool,
 }
 
-const UNDECIDED: u32 = u32::MAX;
-
 struct EvidenceRule<'a> {
     futures: &'a Futures,
-    judge: Judge<'a>,
+    safes: Safes<'a>,
     evidence: Evidence<'a>,
     ids: PairIds,
-    targets: Vec<u32>,
+    /// `None` for a candidate.
+    targets: Vec<Option<StateId>>,
     waiting: Vec<Waiting<'a>>,
     /// Weights and edges. An edge may be here with its earlier weights too.
-    queue: BinaryHeap<(u64, u32)>,
-    grown: Vec<u32>,
+    queue: BinaryHeap<(u64, MoveId)>,
+    grown: Vec<MoveId>,
 }
 
 /// Runs the loop on a corpus.
-pub(super) fn grow(corpus: Corpus<'_>, futures: &Futures, bar: Bar) -> Skeleton {
+pub(in crate::traces) fn merge(corpus: Corpus<'_>, futures: &Futures) -> Traffic {
     let mut rule = EvidenceRule {
         futures,
-        judge: Judge::new(futures, corpus.symbols(), bar),
+        safes: Safes::new(futures, corpus.symbol_kinds()),
         evidence: Evidence::new(futures),
-        ids: PairIds::new(corpus.symbols()),
+        ids: PairIds::new(corpus.symbol_kinds(), corpus.positions()),
         targets: Vec::new(),
         waiting: Vec::new(),
         queue: BinaryHeap::new(),
         grown: Vec::new(),
     };
-    let initial = rule.judge.add_state();
+    let initial = rule.safes.add();
     let cursors = corpus.traces().map(|trace| Cursor {
         rest: trace.symbols,
         position: trace.start as u32,
@@ -67,20 +67,20 @@ pub(super) fn grow(corpus: Corpus<'_>, futures: &Futures, bar: Bar) -> Skeleton 
     });
     rule.move_on(initial, cursors);
     let Ok(graph) = merging::grow(&mut rule);
-    let origins = (0..graph.state_count() as u32).collect();
-    Skeleton::new(rule.ids, rule.targets, origins, rule.judge.usual_targets())
+    drop(rule);
+    Traffic::on_graph(corpus, &graph)
 }
 
 impl<'a> EvidenceRule<'a> {
-    fn edge(&self, candidate: Candidate) -> usize {
+    fn edge(&self, candidate: Candidate) -> MoveId {
         let edge = self.ids.get(candidate.source.index(), candidate.symbol.index());
-        edge.expect("the loop hands back the candidates that it was given")
+        MoveId::new(edge.expect("the loop hands back the candidates that it was given"))
     }
 
-    fn move_on(&mut self, state: usize, cursors: impl IntoIterator<Item = Cursor<'a>>) {
+    fn move_on(&mut self, state: StateId, cursors: impl IntoIterator<Item = Cursor<'a>>) {
         cursors.into_iter().for_each(|cursor| self.run(state, cursor));
         for edge in self.grown.drain(..) {
-            let waiting = &mut self.waiting[edge as usize];
+            let waiting = &mut self.waiting[edge];
             waiting.has_grown = false;
             self.queue.push((waiting.weight as u64, edge));
         }
@@ -88,28 +88,28 @@ impl<'a> EvidenceRule<'a> {
 
     /// Takes a trace to its end or to its next candidate, as evidence for each safe on the way.
     #[inline]
-    fn run(&mut self, mut state: usize, mut cursor: Cursor<'a>) {
+    fn run(&mut self, mut state: StateId, mut cursor: Cursor<'a>) {
         let weight = f64::from(cursor.weight);
         loop {
-            self.judge.observe(state, self.futures.at[cursor.position as usize], weight);
+            self.safes.observe(state, self.futures.at(cursor.position as usize), weight);
             let Some((&symbol, rest)) = cursor.rest.split_first() else { return };
             cursor = Cursor { rest, position: cursor.position + 1, ..cursor };
-            let edge = self.ids.intern(state, symbol.index(), || {
-                let candidate = Candidate { source: StateId::new(state), symbol };
+            let edge = MoveId::new(self.ids.intern(state.index(), symbol.index(), || {
+                let candidate = Candidate { source: state, symbol };
                 let cursors = Vec::new();
                 self.waiting.push(Waiting { candidate, cursors, weight: 0.0, has_grown: false });
-                self.targets.push(UNDECIDED);
-            });
-            if self.targets[edge] == UNDECIDED {
+                self.targets.push(None);
+            }));
+            let Some(target) = self.targets[edge] else {
                 let waiting = &mut self.waiting[edge];
                 waiting.cursors.push(cursor);
                 waiting.weight += weight;
                 if !std::mem::replace(&mut waiting.has_grown, true) {
-                    self.grown.push(edge as u32);
+                    self.grown.push(edge);
                 }
                 return;
-            }
-            state = self.targets[edge] as usize;
+            };
+            state = target;
         }
     }
 }
@@ -118,8 +118,8 @@ impl Rule for EvidenceRule<'_> {
     type Error = Infallible;
 
     fn heaviest(&mut self, _: &TransitionGraph) -> Result<Option<Candidate>, Infallible> {
-        let mut edges = std::iter::from_fn(|| self.queue.pop()).map(|(_, edge)| edge as usize);
-        let open = edges.find(|&edge| self.targets[edge] == UNDECIDED);
+        let mut edges = std::iter::from_fn(|| self.queue.pop()).map(|(_, edge)| edge);
+        let open = edges.find(|&edge| self.targets[edge].is_none());
         Ok(open.map(|edge| self.waiting[edge].candidate))
     }
 
@@ -130,11 +130,11 @@ impl Rule for EvidenceRule<'_> {
         candidate: Candidate,
     ) -> Result<Decision, Infallible> {
         let cursors = self.waiting[self.edge(candidate)].cursors.iter();
-        let leaves = &self.futures.at;
-        self.evidence
-            .gather(cursors.map(|cursor| (leaves[cursor.position as usize], cursor.weight)));
-        let target = self.judge.target(candidate.symbol.index(), &self.evidence, None);
-        Ok(target.map_or(Decision::Promote, |safe| Decision::Merge(StateId::new(safe))))
+        self.evidence.gather(
+            cursors.map(|cursor| (self.futures.at(cursor.position as usize), cursor.weight)),
+        );
+        let target = self.safes.target(candidate.symbol, &self.evidence, None);
+        Ok(target.map_or(Decision::Promote, Decision::Merge))
     }
 
     fn record(
@@ -144,13 +144,13 @@ impl Rule for EvidenceRule<'_> {
         decision: Decision,
     ) -> Result<(), Infallible> {
         let target = match decision {
-            Decision::Merge(safe) => safe.index(),
-            Decision::Promote => self.judge.add_state(),
+            Decision::Merge(safe) => safe,
+            Decision::Promote => self.safes.add(),
             Decision::Drop => unreachable!("this rule drops nothing"),
         };
         let edge = self.edge(candidate);
-        self.targets[edge] = target as u32;
-        self.judge.count_edge(candidate.symbol.index(), target, 1.0);
+        self.targets[edge] = Some(target);
+        self.safes.count_edge(candidate.symbol, target, 1.0);
         let cursors = std::mem::take(&mut self.waiting[edge].cursors);
         self.move_on(target, cursors);
         Ok(())

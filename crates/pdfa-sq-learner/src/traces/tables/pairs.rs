@@ -2,22 +2,25 @@
 
 use hashbrown::HashMap;
 
-/// Cells before this one are in an array, and the rest in a hash table.
-const DENSE_CELLS: usize = 1 << 20;
+use crate::traces::constants::MIN_DENSE_CELLS;
+
 const VACANT: u32 = u32::MAX;
 
 /// Numbers (row, column) pairs from 0, in the order in which they first come.
-#[derive(Clone)]
-pub(super) struct PairIds {
+pub(crate) struct PairIds {
     columns: usize,
+    /// Cells before this one are in an array, and the rest in a hash table.
+    dense_cells: usize,
     dense: Vec<u32>,
     sparse: HashMap<(u32, u32), u32>,
     len: u32,
 }
 
 impl PairIds {
-    pub fn new(columns: usize) -> Self {
-        Self { columns, dense: Vec::new(), sparse: HashMap::new(), len: 0 }
+    /// The array takes at most a cell for each of the `lookups` that are expected.
+    pub fn new(columns: usize, lookups: usize) -> Self {
+        let dense_cells = lookups.max(MIN_DENSE_CELLS);
+        Self { columns, dense_cells, dense: Vec::new(), sparse: HashMap::new(), len: 0 }
     }
 
     #[inline]
@@ -41,7 +44,7 @@ impl PairIds {
     #[cold]
     fn insert(&mut self, row: usize, column: usize) -> usize {
         let (cell, id) = (row * self.columns + column, self.len);
-        if cell < DENSE_CELLS {
+        if cell < self.dense_cells {
             self.dense.resize(self.dense.len().max(cell + 1), VACANT);
             self.dense[cell] = id;
         } else {

@@ -6,31 +6,19 @@
 
 use std::collections::BinaryHeap;
 
-use super::corpus::Corpus;
 use pdfa_core::Symbol;
 
-/// Rarer symbols than the most frequent half of this many share branches.
-const MAX_CLASSES: usize = 255;
-/// No string is extended once the tree has this many nodes.
-const MAX_NODES: usize = 600;
-/// The same for a tree that branches first on the remaining length.
-const MAX_NODES_BY_LENGTH: usize = 1_500;
-/// There, this remaining length and all greater ones share a branch.
-const MAX_LENGTH: usize = 255;
-const MAX_DEPTH: u8 = 12;
-/// A string is extended only if it was seen this often.
-const MIN_COUNT: f64 = 50.0;
-/// And only at this share of all positions.
-const MIN_SHARE: f64 = 0.005;
-/// The tree's shape comes from about this many positions.
-const PROBES: f64 = 20_000.0;
+use crate::traces::constants::futures::*;
+use crate::traces::corpus::Corpus;
+use crate::traces::tables::FutureId;
 
-pub(super) const ROOT: usize = 0;
+/// The empty string.
+pub(super) const ROOT: FutureId = FutureId::new(0);
 
 /// A string of next outcomes. A node comes after its parent.
 #[derive(Clone, Copy)]
 pub(super) struct Future {
-    pub parent: u16,
+    pub parent: FutureId,
     pub depth: u8,
     pub is_leaf: bool,
     /// Where its row of children starts.
@@ -39,10 +27,10 @@ pub(super) struct Future {
     pub share: f64,
 }
 
-pub(super) struct Futures {
-    pub nodes: Vec<Future>,
-    /// The leaf for each position of the whole sample.
-    pub at: Vec<u16>,
+pub(crate) struct Futures {
+    pub(super) nodes: Vec<Future>,
+    /// The leaf for each position, held-out ones included. The tree is small enough for 16 bits.
+    leaves: Vec<u16>,
 }
 
 /// A position, as the rest of its trace, and the weight that it stands for.
@@ -59,19 +47,25 @@ impl Futures {
     }
 
     fn from_tree(corpus: Corpus<'_>, tree: Tree) -> Self {
-        let mut at = Vec::with_capacity(corpus.positions());
+        let mut leaves = Vec::with_capacity(corpus.positions());
         for trace in corpus.whole().traces().map(|trace| trace.symbols) {
-            at.extend((0..=trace.len()).map(|step| tree.leaf(&trace[step..])));
+            leaves.extend((0..=trace.len()).map(|step| tree.leaf(&trace[step..]).index() as u16));
         }
-        Self { nodes: tree.nodes, at }
+        Self { nodes: tree.nodes, leaves }
+    }
+
+    /// What follows a position.
+    #[inline]
+    pub(super) fn at(&self, position: usize) -> FutureId {
+        FutureId::new(self.leaves[position].into())
     }
 
     /// Visits a node and then each of its ancestors.
     #[inline]
-    pub fn climb(&self, mut node: usize, mut visit: impl FnMut(usize)) {
+    pub(super) fn climb(&self, mut node: FutureId, mut visit: impl FnMut(FutureId)) {
         while node != ROOT {
             visit(node);
-            node = usize::from(self.nodes[node].parent);
+            node = self.nodes[node].parent;
         }
         visit(ROOT);
     }
@@ -85,19 +79,19 @@ struct Tree {
     /// Whether the root branches on the remaining length.
     by_length: bool,
     nodes: Vec<Future>,
-    children: Vec<u16>,
+    children: Vec<FutureId>,
 }
 
 impl Tree {
     fn grow(corpus: Corpus<'_>, by_length: bool) -> Self {
-        let (mut counts, mut stops) = (vec![0.0; corpus.symbols()], 0.0);
+        let (mut counts, mut stops) = (vec![0.0; corpus.symbol_kinds()], 0.0);
         for trace in corpus.traces() {
             trace.symbols.iter().for_each(|symbol| counts[symbol.index()] += trace.weight);
             stops += trace.weight;
         }
         let total = stops + counts.iter().sum::<f64>();
         let stop = counts.len().min(MAX_CLASSES);
-        let root = Future { parent: 0, depth: 0, is_leaf: true, row: 0, share: 1.0 };
+        let root = Future { parent: ROOT, depth: 0, is_leaf: true, row: 0, share: 1.0 };
         let mut tree = Self {
             classes: classes(&counts),
             stop,
@@ -142,6 +136,7 @@ impl Tree {
                     weights[usize::from(class)] += count;
                 }
             }
+            // Below the root the weights come from probes, and one probe is no evidence.
             tree.branch(node, &weights, if node == ROOT { 0.5 } else { 1.5 * stride });
             probes_at.resize(tree.nodes.len(), Vec::new());
             for (class, part) in parts.into_iter().enumerate().take(stop) {
@@ -156,16 +151,16 @@ impl Tree {
     }
 
     /// Gives a leaf a child for each class heavier than `rare`, and one for all the others.
-    fn branch(&mut self, node: usize, weights: &[f64], rare: f64) {
+    fn branch(&mut self, node: FutureId, weights: &[f64], rare: f64) {
         let total = weights.iter().sum::<f64>() + rare;
-        let (parent, depth) = (node as u16, self.nodes[node].depth + 1);
+        let (parent, depth) = (node, self.nodes[node].depth + 1);
         self.nodes[node].is_leaf = false;
         self.nodes[node].row = self.children.len() as u32;
         let mut others = None;
         for &weight in weights {
             let mut add = |share| {
                 self.nodes.push(Future { parent, depth, is_leaf: true, row: 0, share });
-                self.nodes.len() - 1
+                FutureId::new(self.nodes.len() - 1)
             };
             let child = if weight > rare {
                 add(0.0)
@@ -173,7 +168,7 @@ impl Tree {
                 *others.get_or_insert_with(|| add(rare / total))
             };
             self.nodes[child].share += weight / total;
-            self.children.push(child as u16);
+            self.children.push(child);
         }
     }
 
@@ -183,18 +178,18 @@ impl Tree {
     }
 
     #[inline]
-    fn child(&self, node: usize, class: usize) -> usize {
-        usize::from(self.children[self.nodes[node].row as usize + class])
+    fn child(&self, node: FutureId, class: usize) -> FutureId {
+        self.children[self.nodes[node].row as usize + class]
     }
 
-    fn leaf(&self, rest: &[Symbol]) -> u16 {
+    fn leaf(&self, rest: &[Symbol]) -> FutureId {
         let mut node =
             if self.by_length { self.child(ROOT, rest.len().min(MAX_LENGTH)) } else { ROOT };
         let mut rest = rest.iter();
         while !self.nodes[node].is_leaf {
             node = self.child(node, self.class(rest.next()));
         }
-        node as u16
+        node
     }
 }
 
@@ -207,6 +202,7 @@ fn remaining_lengths(corpus: Corpus<'_>) -> Vec<f64> {
     weights
 }
 
+/// The most frequent symbols get a class each, and the others are dealt out over the classes left.
 fn classes(counts: &[f64]) -> Vec<u8> {
     const OWN: usize = MAX_CLASSES / 2;
     let mut by_count: Vec<usize> = (0..counts.len()).collect();
@@ -218,7 +214,7 @@ fn classes(counts: &[f64]) -> Vec<u8> {
     classes
 }
 
-/// Positions about `stride` apart in weight. The gaps vary, lest they fall in step with the data.
+/// Positions about `stride` apart in weight. The gaps vary, so as not to follow a period of the data.
 fn probes(corpus: Corpus<'_>, stride: f64) -> Vec<Probe<'_>> {
     let (mut probes, mut ahead, mut jitter) = (Vec::new(), 0.0, 0.0);
     for trace in corpus.traces() {

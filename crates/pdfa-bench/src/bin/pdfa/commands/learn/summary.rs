@@ -1,0 +1,127 @@
+//! What `pdfa learn` says of a model of traces.
+
+use std::time::Instant;
+
+use pdfa_core::internal::{counted, grouped, percent};
+use pdfa_core::traces::Report;
+use pdfa_core::{Pdfa, Sample};
+use pdfa_sq_learner::traces::{Config, HeldOut, Learned};
+
+/// The summary of a larger model says how to get a small one.
+const MANY_STATES: usize = 200;
+
+/// A finished run, as `--stats` has it.
+#[derive(serde::Serialize)]
+pub struct Stats {
+    states: usize,
+    transitions: usize,
+    seconds: f64,
+    skeleton_states: usize,
+    traces: u64,
+    symbols: u64,
+    discounted_copies: u64,
+    held_out_traces: u64,
+    held_out_impossible: u64,
+    held_out_bits_per_symbol: Option<f64>,
+    false_positive_rate: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unlimited_states: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unlimited_held_out_bits_per_symbol: Option<f64>,
+}
+
+impl Stats {
+    pub fn new(sample: &Sample, learned: &Learned, start: Instant) -> Self {
+        let Learned { model, held_out, unlimited, .. } = learned;
+        let bits = |held_out: Option<HeldOut>| held_out?.bits_per_symbol;
+        Self {
+            states: model.state_count(),
+            transitions: model.transition_count(),
+            seconds: start.elapsed().as_secs_f64(),
+            skeleton_states: learned.skeleton_states,
+            traces: sample.trace_count(),
+            symbols: sample.symbol_count(),
+            discounted_copies: learned.copies,
+            held_out_traces: held_out.map_or(0, |held_out| held_out.traces),
+            held_out_impossible: held_out.map_or(0, |held_out| held_out.impossible),
+            held_out_bits_per_symbol: bits(*held_out),
+            false_positive_rate: model.anomaly_rule().map(|rule| rule.false_positive_rate()),
+            unlimited_states: unlimited.map(|model| model.states),
+            unlimited_held_out_bits_per_symbol: unlimited.and_then(|model| bits(model.held_out)),
+        }
+    }
+
+    pub fn summary(&self, model: &Pdfa, report: &Report, config: &Config) -> String {
+        let (traces, symbols) = (counted(self.traces, "trace"), counted(self.symbols, "symbol"));
+        let (states, seconds) = (counted(self.states, "state"), self.seconds);
+        let transitions = counted(self.transitions, "transition");
+        let kinds = counted(model.alphabet().len(), "kind");
+        let lines = [
+            Some(format!("read {traces}, with {symbols} of {kinds} ({report})")),
+            self.copies_line(),
+            Some(format!("learned {states} and {transitions} in {seconds:.2} s")),
+            Some(self.held_out_line()),
+            config.anomaly_rule.then(|| self.rule_line(config.contamination)),
+            self.size_line(),
+        ];
+        lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    fn copies_line(&self) -> Option<String> {
+        let (copies, left) = (self.discounted_copies, self.traces - self.discounted_copies);
+        (copies > 0).then(|| {
+            format!(
+                "discounted {} as copies, since rare traces repeat more than chance explains; {} \
+                 count as independent (--keep-copies counts them all)",
+                counted(copies, "trace"),
+                grouped(left)
+            )
+        })
+    }
+
+    fn held_out_line(&self) -> String {
+        let Self { held_out_traces: traces, held_out_impossible: impossible, .. } = *self;
+        let (of, caveat) = (counted(traces, "trace"), "a measurement, with no guarantee");
+        match self.held_out_bits_per_symbol {
+            _ if traces == 0 => "held-out: none, as that takes 10 traces".to_owned(),
+            None => format!("held-out: all {of} impossible, so no bits a symbol"),
+            Some(bits) if impossible == 0 => {
+                format!("held-out: {bits:.3} bits a symbol on {of} ({caveat})")
+            }
+            Some(bits) => format!(
+                "held-out: {impossible} of {of} impossible, and {bits:.3} bits a symbol on the rest ({caveat})"
+            ),
+        }
+    }
+
+    fn rule_line(&self, contamination: f64) -> String {
+        let Some(rate) = self.false_positive_rate else {
+            return "anomaly rule: none, as that takes 10 traces".to_owned();
+        };
+        let mut line = format!(
+            "anomaly rule: flags up to {} of normal traces like these (1 in {:.0})",
+            percent(rate),
+            1.0 / rate
+        );
+        if contamination > 0.0 {
+            let (share, most) = (percent(contamination), percent(rate + contamination));
+            line += &format!(", or up to {most} if fewer than {share} of these are abnormal");
+        }
+        line
+    }
+
+    fn size_line(&self) -> Option<String> {
+        let Some(states) = self.unlimited_states else {
+            let advice = "for a model to read, learn again with --max-states 50";
+            return (self.states > MANY_STATES).then(|| advice.to_owned());
+        };
+        let both = self.held_out_bits_per_symbol.zip(self.unlimited_held_out_bits_per_symbol);
+        let cost = both.map_or("an unknown number of".to_owned(), |(limited, unlimited)| {
+            format!("{:.3}", limited - unlimited)
+        });
+        Some(format!(
+            "--max-states costs {cost} bits a symbol, against {}",
+            counted(states, "state")
+        ))
+    }
+}

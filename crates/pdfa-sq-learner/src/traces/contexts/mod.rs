@@ -1,0 +1,83 @@
+//! A skeleton's states, split by the way in which they were reached.
+//!
+//! Level 0 is one context for the whole corpus, and level 1 has the skeleton's states. A context
+//! of a deeper level is an *entry* of the level above: a context together with the symbol that
+//! came there. Its parent is the context that forgets the oldest step.
+
+mod assemble;
+mod deepen;
+mod prune;
+
+use std::ops::Range;
+
+pub(super) use assemble::assemble;
+pub(super) use deepen::{Deepener, Memory};
+pub(super) use prune::prune;
+
+use super::tables::{ContextId, EntryId, OutcomeId};
+
+/// The context of level 0.
+pub(super) const ROOT: ContextId = ContextId::new(0);
+/// The level of the skeleton's states. State q is context q + 1.
+pub(super) const SKELETON: usize = 1;
+
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    pub parent: ContextId,
+    /// The context one step earlier, or `NONE` if it needs none to be reached.
+    pub predecessor: ContextId,
+    pub weight: f64,
+}
+
+/// An outcome seen in a context.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub context: ContextId,
+    pub outcome: OutcomeId,
+    /// The same outcome in the parent context, or `NONE` at level 0.
+    pub parent: EntryId,
+    /// The context that this entry is, one level down, or `NONE`.
+    pub extension: ContextId,
+    pub weight: f64,
+}
+
+/// Where a level stands in the two tables.
+#[derive(Clone)]
+pub(super) struct Level {
+    pub contexts: Range<usize>,
+    pub entries: Range<usize>,
+}
+
+/// Contexts and their counts. Each comes after its parent and its predecessor.
+pub(super) struct ContextTree {
+    pub levels: Vec<Level>,
+    pub contexts: Vec<Context>,
+    /// Level 0 has an entry for every outcome, in order, seen or not.
+    pub entries: Vec<Entry>,
+    /// For the entries of level 0 and of the skeleton, the state that follows.
+    targets: Vec<ContextId>,
+    /// The context at the start of a trace, one level below the skeleton, or `NONE`.
+    start: ContextId,
+}
+
+/// The probabilities in each context.
+pub(super) struct Rows {
+    /// For each entry.
+    pub probabilities: Vec<f64>,
+    /// For each context, the factor on its parent's probabilities of the outcomes that it lacks.
+    pub backoffs: Vec<f64>,
+}
+
+impl ContextTree {
+    /// The plain frequencies.
+    pub fn frequencies(&self) -> Rows {
+        let share = |entry: &Entry| entry.weight / self.contexts[entry.context].weight;
+        let probabilities = self.entries.iter().map(share).collect();
+        Rows { probabilities, backoffs: vec![0.0; self.contexts.len()] }
+    }
+
+    /// The probability of an outcome before anything has been seen.
+    pub fn uniform(&self) -> f64 {
+        1.0 / self.levels[0].entries.len() as f64
+    }
+}

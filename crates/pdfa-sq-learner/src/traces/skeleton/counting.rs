@@ -1,0 +1,49 @@
+//! Sources that count: codes of a fixed length, counted loops and the like.
+//!
+//! Their states differ only in how far off the end is, which the near future does not show.
+
+use super::traffic::Traffic;
+use crate::traces::constants::merging::{
+    MAX_STATES, MIN_LENGTH_GAIN, MIN_STATE_WEIGHT, SIGNIFICANT_NATS,
+};
+use crate::traces::corpus::Corpus;
+use crate::traces::tables::OutcomeId;
+
+/// Whether traces stop at clearly other positions than the skeleton's states predict.
+pub(super) fn misjudges_lengths(corpus: Corpus<'_>, Traffic { skeleton, path }: &Traffic) -> bool {
+    let mut hazards = vec![0.0; skeleton.state_count()];
+    for taken in skeleton.moves.iter().filter(|taken| taken.outcome == OutcomeId::STOP) {
+        hazards[taken.source.index()] = taken.weight / skeleton.visits[taken.source.index()];
+    }
+    let hazards: Vec<f64> =
+        skeleton.moves.iter().map(|taken| hazards[taken.source.index()]).collect();
+    let (stops, mut expected) = (stops_by_length(corpus), vec![0.0; MAX_STATES]);
+    for trace in corpus.traces() {
+        for (step, &taken) in path[trace.positions()].iter().enumerate() {
+            expected[step.min(MAX_STATES - 1)] += trace.weight * hazards[taken];
+        }
+    }
+    // What each stop gains if it is predicted half by the skeleton and half by the other stops.
+    let gain = |(seen, expected): (&f64, f64)| seen * (0.5 + 0.5 * (seen - 1.0) / expected).ln();
+    let gained: f64 = stops.iter().zip(expected).filter(|(seen, _)| **seen > 0.0).map(gain).sum();
+    gained > SIGNIFICANT_NATS + MIN_LENGTH_GAIN * stops.iter().sum::<f64>()
+}
+
+/// A state for each position that enough traces reach. The last one takes all the later positions.
+pub(super) fn by_position(corpus: Corpus<'_>) -> Traffic {
+    let mut reaching = 0.0;
+    let last = stops_by_length(corpus).iter().rposition(|stops| {
+        reaching += stops;
+        reaching >= MIN_STATE_WEIGHT
+    });
+    Traffic::route(corpus, 0, |position, _| (position + 1).min(last.unwrap_or(0)))
+}
+
+/// The weight of the traces of each length. The last takes all longer ones.
+fn stops_by_length(corpus: Corpus<'_>) -> Vec<f64> {
+    let mut stops = vec![0.0; MAX_STATES];
+    corpus
+        .traces()
+        .for_each(|trace| stops[trace.symbols.len().min(MAX_STATES - 1)] += trace.weight);
+    stops
+}

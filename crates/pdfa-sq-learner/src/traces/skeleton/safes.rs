@@ -1,0 +1,223 @@
+//! The decision: is this edge's future that of some safe, or of a new one?
+//!
+//! Each safe has counts on the tree of futures. They make a Dirichlet-multinomial model at each
+//! node, under which an edge's evidence has a marginal likelihood.
+
+use pdfa_core::{StateId, Symbol};
+
+use super::evidence::Evidence;
+use super::futures::{Futures, ROOT};
+use crate::traces::constants::merging::*;
+use crate::traces::rising::RisingProduct;
+use crate::traces::tables::FutureId;
+
+/// A log-likelihood, split by how far ahead the outcomes are.
+type ByDepth = [f64; DEPTHS];
+
+struct Safe {
+    /// How often each future followed it.
+    counts: Vec<f64>,
+    /// How much more weight may come or go before its logarithms must be worked out again.
+    weight_until_stale: f64,
+}
+
+/// The evidence about every safe.
+pub(super) struct Safes<'a> {
+    futures: &'a Futures,
+    safes: Vec<Safe>,
+    stale: Vec<StateId>,
+    /// For each leaf, its log-probability in each safe.
+    logs: Vec<Vec<f32>>,
+    /// The number of edges into each safe.
+    in_degrees: Vec<f32>,
+    /// The same for each symbol apart.
+    in_degrees_by_symbol: Vec<Vec<(StateId, f32)>>,
+    /// For each future, its pseudo-count in the Dirichlet prior, and the sum of its children's.
+    pseudo_counts: Vec<(f64, f64)>,
+    /// Each safe's prior as the target of the edge at hand, up to a common factor.
+    priors: Vec<f32>,
+    scratch: Vec<f32>,
+}
+
+impl<'a> Safes<'a> {
+    pub fn new(futures: &'a Futures, symbol_kinds: usize) -> Self {
+        let strength = |depth: u8| PRIOR_STRENGTHS[usize::from(depth).min(DEPTHS - 1)];
+        let pseudo_counts = futures.nodes.iter().map(|future| {
+            (future.share * strength(future.depth.saturating_sub(1)), strength(future.depth))
+        });
+        Self {
+            futures,
+            safes: Vec::new(),
+            stale: Vec::new(),
+            logs: vec![Vec::new(); futures.nodes.len()],
+            in_degrees: Vec::new(),
+            in_degrees_by_symbol: vec![Vec::new(); symbol_kinds],
+            pseudo_counts: pseudo_counts.collect(),
+            priors: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// Adds a safe with no evidence. The first counts the start of a trace as an edge into it.
+    pub fn add(&mut self) -> StateId {
+        self.in_degrees.push(if self.safes.is_empty() { 1.0 } else { 0.0 });
+        let counts = vec![0.0; self.futures.nodes.len()];
+        self.safes.push(Safe { counts, weight_until_stale: 0.0 });
+        let leaves = self.logs.iter_mut().zip(&self.futures.nodes).filter(|(_, node)| node.is_leaf);
+        leaves.for_each(|(logs, _)| logs.push(0.0));
+        StateId::new(self.safes.len() - 1)
+    }
+
+    pub fn weight(&self, safe: StateId) -> f64 {
+        self.safes[safe.index()].counts[ROOT]
+    }
+
+    /// Notes that one more edge with this symbol leads to the safe, or with -1 one fewer.
+    pub fn count_edge(&mut self, symbol: Symbol, safe: StateId, change: f32) {
+        self.in_degrees[safe.index()] += change;
+        let in_degrees = &mut self.in_degrees_by_symbol[symbol.index()];
+        match in_degrees.iter_mut().find(|(target, _)| *target == safe) {
+            Some((_, edges)) => *edges += change,
+            None => in_degrees.push((safe, change)),
+        }
+    }
+
+    /// Adds one observation to a safe's evidence.
+    #[inline]
+    pub fn observe(&mut self, safe: StateId, leaf: FutureId, weight: f64) {
+        let counts = &mut self.safes[safe.index()].counts;
+        self.futures.climb(leaf, |node| counts[node] += weight);
+        self.note_change(safe, weight);
+    }
+
+    /// Adds an edge's evidence to a safe's, or with a `sign` of -1 takes it away.
+    pub fn pool(&mut self, safe: StateId, evidence: &Evidence<'_>, sign: f64) {
+        let counts = &mut self.safes[safe.index()].counts;
+        for node in evidence.nodes() {
+            counts[node] = (counts[node] + sign * evidence.counts[node]).max(0.0);
+        }
+        self.note_change(safe, evidence.weight());
+    }
+
+    #[inline]
+    fn note_change(&mut self, safe: StateId, weight: f64) {
+        let left = &mut self.safes[safe.index()].weight_until_stale;
+        *left -= weight;
+        if *left < 0.0 {
+            *left = f64::INFINITY;
+            self.stale.push(safe);
+        }
+    }
+
+    /// The safe that an edge with this symbol and evidence leads to, or `None` for a new one.
+    /// `present` is where it leads now, if it has been decided before.
+    pub fn target(
+        &mut self,
+        symbol: Symbol,
+        evidence: &Evidence<'_>,
+        present: Option<StateId>,
+    ) -> Option<StateId> {
+        self.refresh_logs();
+        self.weigh_priors(symbol);
+        if let Some(present) = present {
+            self.priors[present.index()] *= PRIOR_FOR_STAYING as f32;
+        }
+        let (mut likeliest, mut best_posterior) = (StateId::default(), f64::NEG_INFINITY);
+        let (mut nearest, mut best_fit, mut nearest_fits) =
+            (StateId::default(), f64::NEG_INFINITY, [0.0; DEPTHS]);
+        for safe in self.shortlist(evidence) {
+            let fits = self.log_likelihoods(evidence, safe, 1.0);
+            let fit = fits[0] + fits[1] + FAR_FUTURE_WEIGHT * fits[2];
+            let posterior = fit + f64::from(self.priors[safe.index()].ln());
+            if posterior > best_posterior {
+                (likeliest, best_posterior) = (safe, posterior);
+            }
+            if fit > best_fit {
+                (nearest, best_fit, nearest_fits) = (safe, fit, fits);
+            }
+        }
+        let may_promote = evidence.weight() >= MIN_STATE_WEIGHT && self.safes.len() < MAX_STATES;
+        let is_new = may_promote && self.differs(evidence, nearest, nearest_fits);
+        (!is_new).then_some(likeliest)
+    }
+
+    /// Whether a state that only resembles `nearest` explains the first few outcomes clearly better.
+    fn differs(&self, evidence: &Evidence<'_>, nearest: StateId, as_same: ByDepth) -> bool {
+        RESEMBLANCES.iter().any(|&resemblance| {
+            let scale = resemblance / (resemblance + self.weight(nearest) + 1.0);
+            let (as_new, mut gain) = (self.log_likelihoods(evidence, nearest, scale), 0.0);
+            as_new.iter().zip(as_same).any(|(as_new, as_same)| {
+                gain += as_new - as_same;
+                gain > SIGNIFICANT_NATS
+            })
+        })
+    }
+
+    /// The Dirichlet-multinomial log-likelihood of the evidence, given a safe's counts times `scale`.
+    fn log_likelihoods(&self, evidence: &Evidence<'_>, safe: StateId, scale: f64) -> ByDepth {
+        let counts = &self.safes[safe.index()].counts;
+        let (mut above, mut below) = ([RisingProduct::ONE; DEPTHS], [RisingProduct::ONE; DEPTHS]);
+        let depth = |node: FutureId| usize::from(self.futures.nodes[node].depth);
+        for node in evidence.nodes().filter(|&node| node != ROOT) {
+            let base = scale * counts[node] + self.pseudo_counts[node].0;
+            above[depth(node).min(DEPTHS) - 1].rise(base, evidence.counts[node]);
+        }
+        for &node in &evidence.inner {
+            let base = scale * counts[node] + self.pseudo_counts[node].1;
+            below[depth(node).min(DEPTHS - 1)].rise(base, evidence.counts[node]);
+        }
+        std::array::from_fn(|depth| above[depth].ln_over(below[depth]))
+    }
+
+    /// Edges with one symbol tend to share targets, and so, less strongly, do all edges.
+    fn weigh_priors(&mut self, symbol: Symbol) {
+        let per_edge = OTHER_SYMBOLS_PRIOR as f32 / self.in_degrees.iter().sum::<f32>();
+        self.priors.clear();
+        self.priors.extend(self.in_degrees.iter().map(|edges| edges * per_edge));
+        for &(safe, edges) in &self.in_degrees_by_symbol[symbol.index()] {
+            self.priors[safe.index()] += edges;
+        }
+    }
+
+    /// The safes under whose point estimates the evidence is likeliest.
+    fn shortlist(&mut self, evidence: &Evidence<'_>) -> impl Iterator<Item = StateId> + use<> {
+        // A float's bits are nearly linear in its logarithm, with 2²³ steps for each doubling.
+        let rough_log =
+            |prior: f32| prior.to_bits() as i32 as f32 * (std::f32::consts::LN_2 / 8_388_608.0);
+        let log = |&prior: &f32| if prior > 0.0 { rough_log(prior) } else { f32::NEG_INFINITY };
+        let scores = &mut self.scratch;
+        scores.clear();
+        scores.extend(self.priors.iter().map(log));
+        for &leaf in &evidence.leaves {
+            let count = evidence.counts[leaf] as f32;
+            scores.iter_mut().zip(&self.logs[leaf]).for_each(|(sum, log)| *sum += count * log);
+        }
+        let mut best = [(f32::NEG_INFINITY, 0); SHORTLIST];
+        for (safe, &score) in scores.iter().enumerate() {
+            if score > best[SHORTLIST - 1].0 {
+                let rank = best.iter().take_while(|(better, _)| *better >= score).count();
+                best.copy_within(rank..SHORTLIST - 1, rank + 1);
+                best[rank] = (score, safe);
+            }
+        }
+        best.into_iter().filter(|(score, _)| score.is_finite()).map(|(_, safe)| StateId::new(safe))
+    }
+
+    fn refresh_logs(&mut self) {
+        for safe in self.stale.drain(..) {
+            let Safe { counts, weight_until_stale } = &mut self.safes[safe.index()];
+            *weight_until_stale = STALE_SHARE * counts[ROOT];
+            let logs = &mut self.scratch;
+            logs.clear();
+            logs.push(0.0);
+            for (node, future) in self.futures.nodes.iter().enumerate().skip(1) {
+                let share = (counts[node] + self.pseudo_counts[node].0) as f32
+                    / (counts[future.parent] + self.pseudo_counts[future.parent].1) as f32;
+                logs.push(logs[future.parent] + share.ln());
+                if future.is_leaf {
+                    self.logs[node][safe.index()] = logs[node];
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! A complete transition function, and the traffic that a corpus puts on it.
+
+use std::hash::Hash;
+
+use hashbrown::HashMap;
+use pdfa_core::internal::Groups;
+use pdfa_core::{StateId, Symbol, TransitionGraph};
+
+use crate::traces::corpus::Corpus;
+use crate::traces::tables::{MoveId, OutcomeId, PairIds};
+
+const INITIAL: StateId = TransitionGraph::INITIAL;
+
+/// Something that happened in a state: a symbol, or stopping.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    pub source: StateId,
+    pub outcome: OutcomeId,
+    /// The initial state, after stopping.
+    pub target: StateId,
+    pub weight: f64,
+}
+
+/// The states and moves that a corpus uses, numbered in the order in which they come.
+pub(crate) struct Skeleton {
+    ids: PairIds,
+    pub moves: Vec<Move>,
+    /// The weight of each state's moves.
+    pub visits: Vec<f64>,
+    /// Where each outcome leads from a state that has no move for it: where most of its moves do.
+    pub usual_targets: Vec<StateId>,
+}
+
+/// A skeleton, with the move that its corpus takes at each position.
+pub(crate) struct Traffic {
+    pub skeleton: Skeleton,
+    pub path: Vec<MoveId>,
+}
+
+impl Traffic {
+    /// Runs a corpus through a transition function, which is asked once about each edge.
+    pub(in crate::traces) fn route<State: Copy + Eq + Hash>(
+        corpus: Corpus<'_>,
+        initial: State,
+        mut next: impl FnMut(State, Symbol) -> State,
+    ) -> Self {
+        let outcomes = corpus.symbol_kinds() + 1;
+        let (mut ids, mut moves) = (PairIds::new(outcomes, corpus.positions()), Vec::new());
+        let mut states = vec![initial];
+        let mut numbers: HashMap<State, StateId> = HashMap::from([(initial, INITIAL)]);
+        let mut path = vec![MoveId::default(); corpus.positions()];
+        for trace in corpus.traces() {
+            let mut source = INITIAL;
+            for (step, taken) in path[trace.positions()].iter_mut().enumerate() {
+                let outcome = trace.outcome(step);
+                *taken = MoveId::new(ids.intern(source.index(), outcome.index(), || {
+                    let target = outcome.symbol().map_or(INITIAL, |symbol| {
+                        let state = next(states[source.index()], symbol);
+                        *numbers.entry(state).or_insert_with(|| {
+                            states.push(state);
+                            StateId::new(states.len() - 1)
+                        })
+                    });
+                    moves.push(Move { source, outcome, target, weight: 0.0 });
+                }));
+                moves[*taken].weight += trace.weight;
+                source = moves[*taken].target;
+            }
+        }
+        let mut visits = vec![0.0; states.len()];
+        moves.iter().for_each(|taken| visits[taken.source.index()] += taken.weight);
+        let usual_targets = usual_targets(&moves, outcomes, states.len());
+        Self { skeleton: Skeleton { ids, moves, visits, usual_targets }, path }
+    }
+
+    /// Runs a corpus through a graph that has an edge for each of its steps.
+    pub(in crate::traces) fn on_graph(corpus: Corpus<'_>, graph: &TransitionGraph) -> Self {
+        Self::route(corpus, INITIAL, |state, symbol| graph.target(state, symbol).unwrap_or(INITIAL))
+    }
+}
+
+fn usual_targets(moves: &[Move], outcomes: usize, states: usize) -> Vec<StateId> {
+    let pairs = moves.iter().map(|taken| (taken.outcome.index(), taken.target));
+    let (targets, mut votes) = (Groups::new(outcomes, pairs), vec![0_u32; states]);
+    let usual = |outcome| {
+        let targets = &targets[outcome];
+        targets.iter().for_each(|target| votes[target.index()] += 1);
+        let usual = targets.iter().rev().max_by_key(|target| votes[target.index()]);
+        targets.iter().for_each(|target| votes[target.index()] = 0);
+        usual.copied().unwrap_or(INITIAL)
+    };
+    (0..outcomes).map(usual).collect()
+}
+
+impl Skeleton {
+    pub fn state_count(&self) -> usize {
+        self.visits.len()
+    }
+
+    pub(super) fn find(&self, source: StateId, outcome: OutcomeId) -> Option<MoveId> {
+        self.ids.get(source.index(), outcome.index()).map(MoveId::new)
+    }
+
+    pub(super) fn target(&self, source: StateId, symbol: Symbol) -> StateId {
+        let outcome = OutcomeId::of(symbol);
+        self.find(source, outcome).map_or(self.usual_targets[outcome], |id| self.moves[id].target)
+    }
+
+    /// The traffic of another corpus on this skeleton.
+    pub(in crate::traces) fn carry(&self, corpus: Corpus<'_>) -> Traffic {
+        Traffic::route(corpus, INITIAL, |state, symbol| self.target(state, symbol))
+    }
+
+    /// The measure by which skeletons are compared: the log-likelihood of the corpus under its own
+    /// frequencies, less a nat for each free probability, as in Akaike's criterion.
+    pub(super) fn penalised_likelihood(&self) -> f64 {
+        let term =
+            |taken: &Move| taken.weight * (taken.weight / self.visits[taken.source.index()]).ln();
+        self.moves.iter().map(term).sum::<f64>() - (self.moves.len() - self.state_count()) as f64
+    }
+}

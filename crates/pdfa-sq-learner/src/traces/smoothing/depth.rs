@@ -1,0 +1,67 @@
+//! Adding levels of contexts below a skeleton, for as long as they gain something.
+
+use super::formula::Smoothing;
+use crate::traces::constants::contexts::*;
+use crate::traces::constants::merging::SIGNIFICANT_NATS;
+use crate::traces::constants::smoothing::{EXPONENTS, TEXT_EXPONENTS};
+use crate::traces::contexts::{ContextTree, Deepener, Memory, SKELETON};
+
+impl Smoothing {
+    /// Finds the depth and the parameters for a tree that has only its skeleton so far. Also says
+    /// whether the contexts gain much. At most `room` of them will be kept.
+    pub(in crate::traces) fn search(
+        mut deepener: Deepener<'_>,
+        room: usize,
+    ) -> (ContextTree, Self, bool) {
+        let [first, others @ ..] = match deepener.memory {
+            Memory::Edge => EXPONENTS,
+            Memory::Symbol => TEXT_EXPONENTS,
+        };
+        let mut smoothing = Self::guess(first);
+        let mut fit = smoothing.fit(&deepener.tree);
+        let (code_length, mut gained) = (-fit.log_likelihood, 0.0);
+        for level in (SKELETON + 1..MAX_LEVELS).filter(|_| room > 0) {
+            // A lighter context could hardly differ from its parent.
+            let strength = smoothing.levels[level - 1].strength;
+            let min_weight = strength.min(MAX_STRENGTH_FELT) * MIN_OWN_SHARE;
+            if !deepener.deepen(min_weight) {
+                break;
+            }
+            let mut deeper = smoothing.clone();
+            deeper.min_weights.push(min_weight);
+            let deeper_fit = deeper.fit(&deepener.tree);
+            // The last symbol adds nothing to classes of one symbol each, but the next levels may.
+            let is_exempt = deepener.memory == Memory::Symbol && level == SKELETON + 1;
+            if !is_exempt && deeper_fit.gain < SIGNIFICANT_NATS.max(MIN_LEVEL_SHARE * code_length) {
+                break;
+            }
+            (smoothing, fit, gained) = (deeper, deeper_fit, gained + deeper_fit.gain);
+        }
+        let tree = deepener.finish(smoothing.levels.len());
+        let gains_much = gained > MUCH_GAIN * code_length;
+        if room < tree.contexts.len() - tree.levels[SKELETON].contexts.end {
+            // A model that may lose most of its contexts needs parents that can stand alone.
+            smoothing.exponent = 1.0;
+            smoothing.fit(&tree);
+            return (tree, smoothing, gains_much);
+        }
+        for exponent in others.into_iter().filter(|_| gains_much) {
+            let mut other = Self { exponent, ..smoothing.clone() };
+            let other_fit = other.fit(&tree);
+            if other_fit.log_likelihood > fit.log_likelihood {
+                (smoothing, fit) = (other, other_fit);
+            }
+        }
+        (tree, smoothing, gains_much)
+    }
+
+    /// Grows a tree of other traces from the same source to the depth that was found.
+    pub(in crate::traces) fn regrow(&self, mut deepener: Deepener<'_>) -> ContextTree {
+        for &min_weight in &self.min_weights {
+            if !deepener.deepen(min_weight) {
+                break;
+            }
+        }
+        deepener.finish(self.levels.len())
+    }
+}
