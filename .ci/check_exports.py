@@ -89,6 +89,17 @@ def storm(path: Path, formula: str) -> float:
     return float(result.get_value(chain.initial_states[0]))
 
 
+def check_prism_exactly(case: Case) -> None:
+    """Storm's exact mode takes the chain, and each of its rows sums to exactly 1."""
+    program = stormpy.parse_prism_program(str(case.export("prism")))
+    options = stormpy.BuilderOptions()
+    options.set_exploration_checks()
+    chain = stormpy.build_sparse_exact_model_with_options(program, options)
+    for state in range(chain.nr_states):
+        row = chain.transition_matrix.get_row(state)
+        assert sum(Fraction(str(entry.value())) for entry in row) == 1
+
+
 def check_prism(case: Case) -> None:
     path = case.export("prism")
     close(storm(path, 'P=? [F "stopped"]'), case.reach(None))
@@ -191,6 +202,7 @@ def main() -> None:
             case = Case(pdfa, path)
             for check in [
                 check_prism,
+                check_prism_exactly,
                 check_openfst,
                 check_sdfa,
                 check_pautomac,

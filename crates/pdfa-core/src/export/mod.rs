@@ -22,6 +22,7 @@
 //! ```
 
 mod dot;
+mod exact;
 mod layout;
 mod listing;
 mod openfst;

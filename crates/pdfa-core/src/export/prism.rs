@@ -9,7 +9,8 @@ use crate::Alphabet;
 use crate::escape::escape_also;
 
 impl Listing<'_> {
-    /// Writes a discrete-time Markov chain with a step for each symbol.
+    /// Writes a discrete-time Markov chain with a step for each symbol. The decimals of each row
+    /// sum to exactly 1.
     ///
     /// The label `"stopped"` holds once the trace has ended, and `"sym_NAME"` just after that
     /// symbol. The reward `"length"` counts the symbols.
@@ -22,13 +23,12 @@ impl Listing<'_> {
         writeln!(out, "  // The last symbol, or 0 at the start and at the end.")?;
         writeln!(out, "  sym : [0..{}] init 0;\n", alphabet.len().max(1))?;
         for row in self.rows() {
-            let steps = row.edges.iter();
-            let steps = steps.map(|e| (e.probability, e.target.index(), e.symbol.index() + 1));
-            let stop = (row.stop > 0.0).then_some((row.stop, end, 0));
+            let steps = row.edges.iter().map(|e| (e.target.index(), e.symbol.index() + 1));
+            let steps = steps.chain((row.stop > 0.0).then_some((end, 0))).zip(row.decimals());
             write!(out, "  [] q={} ->", row.state)?;
-            for (index, (probability, target, symbol)) in steps.chain(stop).enumerate() {
+            for (index, ((target, symbol), probability)) in steps.enumerate() {
                 let plus = if index == 0 { "" } else { " +" };
-                write!(out, "{plus} {probability:?}:(q'={target})&(sym'={symbol})")?;
+                write!(out, "{plus} {probability}:(q'={target})&(sym'={symbol})")?;
             }
             writeln!(out, ";")?;
         }
