@@ -1,0 +1,60 @@
+//! How often each state is followed by each group of activities, and how tangled that looks.
+
+use super::SHOWN_SHARE;
+
+/// The outcome that ends a trace. Group 0 is the start, which follows nothing, so 0 is free.
+pub const END: usize = 0;
+
+/// A row for each state, and a column for each outcome: [`END`], or the group that comes next.
+#[derive(Clone, Debug)]
+pub struct Counts {
+    pub rows: Vec<Vec<f64>>,
+}
+
+impl Counts {
+    pub fn new(states: usize, outcomes: usize) -> Self {
+        Self { rows: vec![vec![0.0; outcomes]; states] }
+    }
+
+    /// The fewest `(state, group)` pairs that hold the share of all steps that a picture shows.
+    pub fn main_steps(&self) -> Vec<(usize, usize)> {
+        main_share(self.rows.iter().enumerate().flat_map(|(state, row)| {
+            (END + 1..row.len()).map(move |group| (row[group], (state, group)))
+        }))
+    }
+}
+
+/// The fewest of some weighted items that hold more than the share that a picture must show,
+/// heaviest first.
+pub fn main_share<T>(items: impl Iterator<Item = (f64, T)>) -> Vec<T> {
+    let mut items: Vec<_> = items.filter(|item| item.0 > 0.0).collect();
+    items.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut missing = SHOWN_SHARE * items.iter().map(|item| item.0).sum::<f64>();
+    let needed = items.into_iter().take_while(|item| {
+        let is_needed = missing >= 0.0;
+        missing -= item.0;
+        is_needed
+    });
+    needed.map(|item| item.1).collect()
+}
+
+/// Whether these steps are too many to follow by eye, for the number of boxes that they leave.
+pub fn is_tangle(steps: &[(usize, usize)]) -> bool {
+    let mut boxes: Vec<_> = steps.iter().map(|step| step.0).collect();
+    boxes.sort_unstable();
+    boxes.dedup();
+    let boxes = boxes.len();
+    steps.len() > (12 + 5 * boxes / 2).min(64).max(3 * boxes / 2)
+}
+
+/// x ln x, of which log-likelihoods at the observed shares are made.
+pub fn x_log_x(x: f64) -> f64 {
+    if x > 0.0 { x * x.ln() } else { 0.0 }
+}
+
+/// The log-likelihood of some counts, under their own shares.
+pub fn log_likelihood(counts: impl Iterator<Item = f64>) -> f64 {
+    let add = |(sum, total), count| (sum + x_log_x(count), total + count);
+    let (sum, total) = counts.fold((0.0, 0.0), add);
+    sum - x_log_x(total)
+}

@@ -1,0 +1,178 @@
+//! Which activities share a box. In most logs, each has its own.
+//!
+//! If there are too many, the rarest share one. So do activities that are logged at one instant in
+//! either order, since that order means nothing. Then, while the picture would be a tangle, the box
+//! with the most edges joins the one most like it, as words do in Brown clustering.
+
+use std::cmp::Reverse;
+
+use super::counts::{Counts, END, is_tangle, log_likelihood, main_share, x_log_x};
+use super::{MAX_STATES, is_common};
+use crate::traces::Log;
+use crate::{Sample, Symbol};
+
+/// A map never grows past this many groups.
+const MAX_GROUPS: usize = 250;
+/// Two activities come together if each follows the other at once for this share of its events.
+const TOGETHER: f64 = 0.05;
+
+/// The group of each activity. Group 0 is the start, and has none.
+#[derive(Clone, Debug)]
+pub struct Grouping {
+    groups: Vec<usize>,
+    /// The number of groups, with the start.
+    pub count: usize,
+    /// For each activity, whether it is common.
+    pub common: Vec<bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    cases: u64,
+    events: u64,
+    /// The latest trace that has it, from 1.
+    trace: usize,
+    /// Where it first comes, in the first trace that has it.
+    position: usize,
+}
+
+impl Grouping {
+    pub fn new(log: &Log) -> Self {
+        let sample = log.sample();
+        let mut grouping = Self::pool_rare(sample);
+        grouping.join_simultaneous(log);
+        let mut counts = grouping.pairs(sample);
+        let mut was_tangle = false;
+        loop {
+            let steps = counts.main_steps();
+            let is_tangle = is_tangle(&steps);
+            was_tangle |= is_tangle;
+            let Some((hub, partner, loss)) = was_tangle.then(|| closest(&counts, &steps)).flatten()
+            else {
+                return grouping;
+            };
+            // A group has a row and a column of shares. Akaike's criterion gives each share a nat.
+            if !is_tangle && loss > 4.0 * grouping.count as f64 {
+                return grouping;
+            }
+            grouping.merge(&mut counts, hub.min(partner), hub.max(partner));
+        }
+    }
+
+    pub fn of(&self, activity: Symbol) -> usize {
+        self.groups[activity.index()]
+    }
+
+    /// A group for each activity that there is room for, and one for the rest.
+    fn pool_rare(sample: &Sample) -> Self {
+        let mut usages = vec![Usage::default(); sample.alphabet().len()];
+        for ((trace, count), number) in sample.iter().zip(1..) {
+            for (position, symbol) in trace.iter().enumerate() {
+                let usage = &mut usages[symbol.index()];
+                usage.position = if usage.trace == 0 { position } else { usage.position };
+                usage.cases += if usage.trace == number { 0 } else { count };
+                (usage.events, usage.trace) = (usage.events + count, number);
+            }
+        }
+        let cases = sample.trace_count();
+        let common: Vec<_> = usages.iter().map(|usage| is_common(usage.cases, cases)).collect();
+        let mut ranked: Vec<_> = (0..usages.len()).filter(|&at| usages[at].events > 0).collect();
+        ranked.sort_by_key(|&at| (!common[at], Reverse(usages[at].events), usages[at].position));
+
+        let for_steps = main_share(usages.iter().map(|usage| (usage.events as f64, ())));
+        // Growing is of no use if even the largest map would name too few of the steps.
+        let for_steps = Some(for_steps.len()).filter(|&count| count < MAX_GROUPS / 2);
+        let for_common = ranked.iter().filter(|&&at| common[at]).count();
+        let alone = for_steps.unwrap_or(0).max(for_common).clamp(MAX_STATES - 2, MAX_GROUPS - 2);
+        let mut groups = vec![0; usages.len()];
+        ranked.iter().enumerate().for_each(|(rank, &at)| groups[at] = 1 + rank.min(alone));
+        Self { groups, count: 1 + ranked.len().min(alone + 1), common }
+    }
+
+    /// Joins groups of which every two come together, the commonest pairs first.
+    fn join_simultaneous(&mut self, log: &Log) {
+        let (mut ties, mut events) = (Counts::new(self.count, self.count), vec![0.0; self.count]);
+        // A case whose times are all the same says nothing about which events come together.
+        for case in log.traces().iter().filter(|case| case.times.first() != case.times.last()) {
+            case.symbols.iter().for_each(|&symbol| events[self.of(symbol)] += 1.0);
+            for (pair, times) in case.symbols.windows(2).zip(case.times.windows(2)) {
+                ties.rows[self.of(pair[0])][self.of(pair[1])] += f64::from(times[0] == times[1]);
+            }
+        }
+        let tied = |a: usize, b: usize| ties.rows[a][b].min(ties.rows[b][a]);
+        let together = |a: usize, b: usize| tied(a, b) > TOGETHER * f64::max(events[a], events[b]);
+        let pairs = (1..self.count).flat_map(|a| (1..a).map(move |b| (a, b)));
+        let mut pairs: Vec<_> = pairs.filter(|&(a, b)| together(a, b)).collect();
+        pairs.sort_by(|x, y| tied(y.0, y.1).total_cmp(&tied(x.0, x.1)));
+        let mut sets: Vec<Vec<usize>> = (0..self.count).map(|group| vec![group]).collect();
+        let set_of = |sets: &[Vec<usize>], group| {
+            sets.iter().position(|set| set.contains(&group)).expect("each group is in a set")
+        };
+        for (a, b) in pairs {
+            let (a, b) = (set_of(&sets, a), set_of(&sets, b));
+            if a != b && sets[a].iter().all(|&x| sets[b].iter().all(|&y| together(x, y))) {
+                let later = sets.remove(a.max(b));
+                sets[a.min(b)].extend(later);
+            }
+        }
+        let numbers: Vec<_> = (0..self.count).map(|group| set_of(&sets, group)).collect();
+        self.groups.iter_mut().for_each(|group| *group = numbers[*group]);
+        self.count = sets.len();
+    }
+
+    /// How often each group is followed by each.
+    fn pairs(&self, sample: &Sample) -> Counts {
+        let mut counts = Counts::new(self.count, self.count);
+        for (trace, count) in sample.iter() {
+            let mut last = 0;
+            for group in trace.iter().map(|&symbol| self.of(symbol)).chain([END]) {
+                counts.rows[last][group] += count as f64;
+                last = group;
+            }
+        }
+        counts
+    }
+
+    /// Moves a later group's activities to an earlier one. The last group takes its number.
+    fn merge(&mut self, counts: &mut Counts, kept: usize, gone: usize) {
+        self.count -= 1;
+        for group in &mut self.groups {
+            *group = if *group == gone { kept } else { *group };
+            *group = if *group == self.count { gone } else { *group };
+        }
+        let row = counts.rows.swap_remove(gone);
+        counts.rows[kept].iter_mut().zip(row).for_each(|(count, more)| *count += more);
+        for row in &mut counts.rows {
+            let more = row.swap_remove(gone);
+            row[kept] += more;
+        }
+    }
+}
+
+/// The group with the most of the main steps, the group most like it among those that have any,
+/// and the log-likelihood that joining them would lose.
+fn closest(counts: &Counts, steps: &[(usize, usize)]) -> Option<(usize, usize, f64)> {
+    let mut degrees = vec![0; counts.rows.len()];
+    steps.iter().flat_map(|&(from, to)| [from, to]).for_each(|group| degrees[group] += 1);
+    let drawn = || (1..degrees.len()).filter(|&group| degrees[group] > 0);
+    let hub = drawn().max_by_key(|&group| degrees[group])?;
+    let total = |group: usize| counts.rows[group].iter().sum::<f64>();
+    // The loss grows with the smaller of the two groups, which says nothing of how alike they are.
+    let distance = |&(other, loss): &(usize, f64)| loss * (1.0 / total(hub) + 1.0 / total(other));
+    let losses = drawn().filter(|&other| other != hub).map(|at| (at, loss(counts, hub, at)));
+    let (partner, loss) = losses.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+    Some((hub, partner, loss))
+}
+
+/// The log-likelihood lost by joining two groups: first what follows them, then what precedes them.
+fn loss(counts: &Counts, a: usize, b: usize) -> f64 {
+    let (first, second) = (&counts.rows[a], &counts.rows[b]);
+    let joined: Vec<f64> = first.iter().zip(second).map(|(x, y)| x + y).collect();
+    let [apart, also_apart, together] =
+        [first, second, &joined].map(|row| log_likelihood(row.iter().copied()));
+    let choice = |x: f64, y: f64| x_log_x(x) + x_log_x(y) - x_log_x(x + y);
+    let others = counts.rows.iter().enumerate().filter(|&(group, _)| group != a && group != b);
+    let rows = others.map(|(_, row)| row).chain([&joined]);
+    let by_row: f64 = rows.map(|row| choice(row[a], row[b])).sum();
+    apart + also_apart - together + by_row - choice(first.iter().sum(), second.iter().sum())
+}

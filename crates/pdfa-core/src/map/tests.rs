@@ -1,0 +1,142 @@
+use rand::RngExt;
+
+use super::*;
+use crate::internal::targets::Family;
+use crate::traces::ReadOptions;
+use crate::{Sampler, seeded};
+
+fn log(lines: &str) -> Log {
+    let options = ReadOptions { format: Some(crate::traces::Format::Lines), ..Default::default() };
+    Log::from_reader(lines.as_bytes(), &options).unwrap()
+}
+
+/// Traces of random automata, from tidy to tangled, and of 5,000 activities.
+fn generated_logs() -> Vec<Log> {
+    let mut logs = Vec::new();
+    for (seed, (states, symbols)) in (0..).zip([(5, 4), (20, 8), (30, 30), (60, 70), (8, 200)]) {
+        for family in [Family::Sparse, Family::Ergodic] {
+            let (target, mut random) = (family.generate(states, symbols, seed), seeded(seed));
+            let (sampler, mut trace) = (Sampler::new(&target), Vec::new());
+            let line = |_| {
+                _ = sampler.draw(&mut random, 60, &mut trace);
+                trace
+                    .iter()
+                    .map(|symbol| format!(" a{symbol}"))
+                    .fold("go".to_owned(), |a, b| a + &b)
+                    + "\n"
+            };
+            logs.push(log(&(0..400).map(line).collect::<String>()));
+        }
+    }
+    let mut random = seeded(0);
+    let mut page = || 5_000f64.powf(random.random()) as usize;
+    let lines: String = (0..4_000).map(|_| format!("in p{} p{} out\n", page(), page())).collect();
+    logs.push(log(&lines));
+    logs
+}
+
+#[test]
+fn the_counts_are_those_of_replaying_each_case() {
+    for log in generated_logs() {
+        let map = ProcessMap::new(&log);
+        let paths: Vec<_> = log.traces().iter().map(|case| map.path(&case.symbols)).collect();
+        for &Transition { source, target, count, example, .. } in map.transitions() {
+            let uses =
+                |path: &[StateId]| path.windows(2).filter(|step| *step == [source, target]).count();
+            let cases = paths.iter().filter(|path| uses(path) > 0).count() as u64;
+            assert_eq!(
+                count,
+                Count { cases, times: paths.iter().map(|path| uses(path) as u64).sum() }
+            );
+            assert!(uses(&map.path(log.sample().trace(example))) > 0);
+        }
+        for (index, state) in map.states().iter().enumerate() {
+            let leaving = map.transitions().iter().filter(|step| step.source.index() == index);
+            assert_eq!(
+                leaving.map(|step| step.count.times).sum::<u64>() + state.endings,
+                state.count.times
+            );
+        }
+    }
+}
+
+#[cfg(feature = "export")]
+#[test]
+fn a_default_picture_is_small_and_shows_most_of_the_log() {
+    for (index, log) in generated_logs().iter().enumerate() {
+        let map = ProcessMap::new(log);
+        let picture = crate::export::Picture::of_map(&map, None);
+        let (coverage, mut dot) = (picture.coverage(), Vec::new());
+        assert!(
+            coverage.steps_shown >= 0.9 && coverage.endings_shown >= 0.9,
+            "{index}: {coverage:?}"
+        );
+        picture.write_dot(&mut dot).unwrap();
+        let dot = String::from_utf8(dot).unwrap();
+        let cases = |symbol: &Symbol| {
+            log.traces().iter().filter(|case| case.symbols.contains(symbol)).count()
+        };
+        for symbol in
+            log.alphabet().symbols().filter(|symbol| 20 * cases(symbol) >= log.traces().len())
+        {
+            assert!(
+                dot.contains(&format!(" {} ", log.alphabet().name(symbol))),
+                "{index}: {symbol}"
+            );
+        }
+        let may_grow = (MAX_STATES..1_000).contains(&log.alphabet().len());
+        assert!(may_grow || coverage.states <= MAX_STATES, "{index}: {coverage:?}");
+    }
+}
+
+#[test]
+fn steps_are_copied_as_far_as_an_earlier_choice_matters() {
+    let log =
+        log(&"credit pick pack ship invoice close\nprepay pick pack ship close\n".repeat(100));
+    let map = ProcessMap::new(&log);
+    assert_eq!(map.states().len(), 1 + 2 + 2 * 3 + 2);
+    assert_eq!(map.transitions().iter().filter(|step| step.count.cases != 100).count(), 0);
+}
+
+#[test]
+fn activities_in_any_order_share_a_box() {
+    let mut random = seeded(1);
+    let mut tasks =
+        || (0..12).map(|_| format!("t{} ", random.random_range(0..15))).collect::<String>();
+    let log = log(&(0..500).map(|_| format!("open {}close\n", tasks())).collect::<String>());
+    let sizes: Vec<_> = ProcessMap::new(&log).states().iter().map(|s| s.activities.len()).collect();
+    assert_eq!(sizes, [0, 1, 15, 1]);
+}
+
+#[test]
+fn a_long_process_grows_the_map() {
+    let line: String = (0..70).map(|step| format!("s{step} ")).collect();
+    let log = log(&line);
+    let map = ProcessMap::new(&log);
+    assert_eq!(
+        (map.states().len(), map.transitions().len(), map.median_duration()),
+        (71, 70, None)
+    );
+}
+
+#[cfg(feature = "event-logs")]
+#[test]
+fn a_bottleneck_adds_up_the_copies_of_its_step() {
+    let mut table = "case,activity,time\n".to_owned();
+    for case in 0..40 {
+        let names = if case < 30 { ["a", "x", "y", "b"] } else { ["c", "x", "y", "d"] };
+        let slow = if case < 30 { 2 } else { 10 };
+        for (name, hour) in names.iter().zip([0, 1, 1 + slow, 2 + slow]) {
+            table += &format!("{case},{name},2025-01-01T{hour:02}:00:00\n");
+        }
+    }
+    let log = Log::from_reader(table.as_bytes(), &ReadOptions::default()).unwrap();
+    let map = ProcessMap::new(&log);
+    let slowest = &map.bottlenecks()[0];
+    assert_eq!(slowest.transitions.len(), 2);
+    assert_eq!(
+        slowest.wait,
+        Wait { median: 7_200.0, total: 160.0 * 3_600.0, share: 160.0 / 240.0 }
+    );
+    assert_eq!(map.median_duration(), Some(4.0 * 3_600.0));
+}
