@@ -5,55 +5,101 @@ Usage: check_page.py PDFA. It needs Playwright, and chromium on the PATH.
 
 from __future__ import annotations
 
+import csv
+import random
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from models import HOSTILE_NAMES, run, write_models
+from models import HOSTILE_NAMES, ROOT, run, write_models
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
+# Chooses each listed trace, in the sidebar and in every card, and gives the faults it finds. The
+# lit arrows must all be in view, be reached from the start, and carry or lead to each listed name.
+LIGHT_EVERY_TRACE = """() => {
+  const faults = [];
+  let count = 0;
+  const check = (root) => {
+    root.querySelectorAll(".more").forEach((more) => more.click());
+    for (const row of root.querySelectorAll(".row:has(.name)")) {
+      row.click();
+      count += 1;
+      const frame = canvas.getBoundingClientRect();
+      const lit = [...view.querySelectorAll(".edge.lit, .state:not(.faded)")];
+      const isOut = ({ left, right, top, bottom }) =>
+        left < frame.left - 9 || right > frame.right + 9 || top < frame.top - 9 || bottom > frame.bottom + 9;
+      if (lit.some((node) => isOut(node.getBoundingClientRect()))) faults.push(`out of view: ${row.textContent}`);
+      const arrows = lit.filter((node) => node.querySelector(".line")).map((node) => Number(node.dataset.arrow));
+      let places = new Set([0]);
+      for (const chip of row.querySelectorAll(".name")) {
+        const [, name, times = 1] = chip.textContent.match(/^(.*?)(?: ×(\\d+))?$/);
+        const spots = data.index.find((entry) => entry[0] === name)[1];
+        const fits = (arrow) => spots.some(([place, on]) => on === null ? place === ends(arrow)[1] : on === arrow);
+        for (let step = 0; step < times; step++) {
+          places = new Set(arrows.filter((at) => places.has(ends(at)[0]) && fits(at)).map((at) => ends(at)[1]));
+        }
+      }
+      if (!places.size) faults.push(`broken: ${row.textContent}`);
+    }
+  };
+  check(byId("sections"));
+  data.cards.forEach((_, place) => (choosePlace(place), check(byId("card"))));
+  choosePlace(undefined);
+  return [count, faults];
+}"""
 
-def box(locator: Locator) -> tuple[float, float, float]:
-    """An element's left, top and width on the screen."""
+
+def box(locator: Locator) -> tuple[float, float, float, float]:
+    """An element's left, top, width and height on the screen."""
     found = locator.bounding_box()
     assert found
-    return found["x"], found["y"], found["width"]
+    return found["x"], found["y"], found["width"], found["height"]
+
+
+def is_inside(inner: Locator, outer: Locator) -> bool:
+    (x, y, w, h), (left, top, width, height) = box(inner), box(outer)
+    across = left - 1 <= x and x + w <= left + width + 1
+    return across and top - 1 <= y and y + h <= top + height + 1
 
 
 def state(page: Page, number: int) -> Locator:
-    return page.locator(f'.state[data-state="{number}"] > circle').first
+    return page.locator(f'.state[data-state="{number}"] > .body')
 
 
-def click(page: Page, number: int) -> None:
-    left, top, width = box(state(page, number))
-    page.mouse.click(left + width / 2, top + width / 2)
+def activity(page: Page, name: str) -> Locator:
+    return page.locator(f'.state[aria-label="{name}"]')
+
+
+def click(locator: Locator) -> None:
+    left, top, width, height = box(locator)
+    locator.page.mouse.click(left + width / 2, top + height / 2)
 
 
 def check_figures(page: Page) -> None:
     """State 1 is initial: it stops with 0.1, and goes to state 0 with a 0.8 and b 0.1."""
-    expect(page.locator("#state")).to_be_hidden()
-    click(page, 1)
-    expect(page.locator("#state-name")).to_have_text("State 1")
-    expect(page.locator("#next .outcome")).to_have_text(
-        ["a80%→ 0", "stop10%", "b10%→ 0"]
+    expect(page.locator("#card")).to_be_hidden()
+    click(state(page, 1))
+    expect(page.locator("#card-title")).to_have_text("At the start")
+    expect(page.locator(".next .row")).to_have_text(
+        ["80%a", "10%The case ends", "10%b"]
     )
-    expect(page.locator("#typical .trace").first).to_have_text("16%a")
-    expect(page.locator("#likeliest .trace").nth(0)).to_have_text("16%a")
-    expect(page.locator("#likeliest .trace").nth(1)).to_have_text("10%the empty trace")
-    expect(page.locator("#lengths > div").nth(1)).to_have_attribute(
-        "title", "1 symbol: 18%"
+    expect(page.locator(".variants .row").nth(0)).to_have_text("16%a")
+    expect(page.locator(".variants .row").nth(1)).to_have_text("10%(empty)")
+    expect(page.locator(".columns > div").nth(1)).to_have_attribute(
+        "title", "1 step: 18%"
     )
-    page.locator("#next button").first.click()
-    expect(page.locator("#state-name")).to_have_text("State 0")
+    page.locator(".next button").first.click()
+    expect(page.locator("#card-title")).to_have_text("After a")
     page.keyboard.press("Escape")
-    expect(page.locator("#state")).to_be_hidden()
+    expect(page.locator("#card")).to_be_hidden()
 
 
-def check_controls(page: Page) -> None:
-    first = page.locator(".state > circle").first
-    left, top, width = box(first)
+def check_pointer(page: Page) -> None:
+    first = page.locator(".state > .body").first
+    left, top, width, _ = box(first)
     page.mouse.move(300, 400)
     page.mouse.down()
     page.mouse.move(350, 430)
@@ -66,61 +112,190 @@ def check_controls(page: Page) -> None:
     page.click("#fit")
     assert box(first)[2] < 1.01 * width
 
-    page.locator("#likeliest .trace").first.click()
-    assert 0 < page.locator(".edge.faded").count() < page.locator(".edge").count()
+    screen = page.context.new_cdp_session(page)
+    for kind, gap in [("touchStart", 50), ("touchMove", 75), ("touchMove", 100)]:
+        fingers = [
+            {"x": 400 + side * gap, "y": 400, "id": side + 1} for side in (-1, 1)
+        ]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert 1.9 < box(first)[2] / width < 2.1
+    page.click("#fit")
 
-    counts = [page.locator(".edge").count()]
+
+def check_keyboard(page: Page) -> None:
+    page.reload()
+    page.keyboard.press("Tab")
+    expect(page.locator("#search")).to_be_focused()
+    page.locator("#canvas").focus()
+    left = box(page.locator("#view"))[0]
+    page.keyboard.press("ArrowRight")
+    assert box(page.locator("#view"))[0] < left - 50
+    for _ in range(5):
+        page.keyboard.press("+")
+    for _ in range(min(8, page.locator(".state").count())):
+        page.keyboard.press("Tab")
+        assert is_inside(page.locator(".state:focus"), page.locator("#map"))
+    page.keyboard.press("Enter")
+    expect(page.locator("#card-title")).to_be_focused()
+    page.locator("#card .link").first.press("Enter")
+    expect(page.locator("#card-title")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.locator(":focus")).to_have_count(1)
+    page.click("#fit")
+
+
+def check_fit(page: Page) -> None:
+    """The whole picture shows at any size, and so does the card of a place that is chosen."""
+    for width, height in [(900, 500), (420, 800), (1400, 900)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+        )
+        assert is_inside(page.locator("#view"), page.locator("#map"))
+        click(page.locator(".state > .body").nth(1))
+        expect(page.locator("#card-title")).to_be_in_viewport(ratio=0.9)
+        expect(page.locator("#map")).to_be_in_viewport(ratio=0.9)
+        page.keyboard.press("Escape")
+
+
+def check_slider(page: Page) -> None:
+    click(page.locator(".state > .body").last)
+    title = page.locator("#card-title").inner_text()
+    counts = [page.locator(".line").count()]
     for key in ["Home", "End"]:
         page.locator("#detail").press(key)
-        counts.append(page.locator(".edge").count())
-    assert counts[1] < counts[0] < counts[2], counts
+        counts.append(page.locator(".line").count())
+        expect(page.locator("#card-title")).to_have_text(title)
+        expect(page.locator(".state.marked")).to_have_attribute("aria-label", title)
+    assert counts[1] < counts[0] <= counts[2], counts
+    assert not any(
+        "<0.01%" in label for label in page.locator(".edge > text").all_text_contents()
+    )
+    page.keyboard.press("Escape")
+
+
+def check_lists(page: Page) -> None:
+    """Even with the least detail, every trace lights, every link leads on, and every name is found."""
     page.locator("#detail").press("Home")
-    expect(page.locator("#summary")).to_contain_text("Left out")
+    count, faults = page.evaluate(LIGHT_EVERY_TRACE)
+    assert count > 20 and not faults, faults[:5]
+
+    click(page.locator(".state > .body").nth(1))
+    for more in range(page.locator("#card .more").count()):
+        rows = page.locator("#card .row").count()
+        page.locator("#card .more").first.click()
+        assert page.locator("#card .row").count() > rows, more
+    page.locator(".next .link").last.click()
+    assert is_inside(page.locator(".state.marked"), page.locator("#map"))
+
+    for name, spots in page.evaluate("data.index.filter((_, at) => at % 4 == 0)"):
+        page.fill("#search", name.upper())
+        marks = page.locator(".state.marked, .edge.lit:has(> text)")
+        assert marks.count() >= len(spots) > 0, name
+        expect(page.locator("#found .row").first).to_contain_text(name)
+    page.fill("#search", "no such thing")
+    expect(page.locator("#found")).to_have_text("Nothing has that name.")
+
+
+def check_orders(page: Page) -> None:
+    """Credit orders and prepaid ones are each shipped, and go on differently."""
+    expect(page.locator("#facts")).to_contain_text("Cases150")
+    page.fill("#search", "ship")
+    expect(page.locator(".state.marked")).to_have_count(2)
+    page.fill("#search", "")
+    slowest = page.locator(".bottlenecks .row").first
+    expect(slowest).to_contain_text("Send invoice →")
+    line = page.locator(".edge .line").last
+    colour = line.evaluate("line => getComputedStyle(line).stroke")
+    page.check("#waiting")
+    expect(line).not_to_have_css("stroke", colour)
+    click(activity(page, "Pick items").first)
+    expect(page.locator(".typical .row")).to_have_count(2)
+    page.keyboard.press("Escape")
+    expect(page.locator(".unusual .row").first).to_contain_text("Case order-")
 
 
 def check_names_are_text(page: Page) -> None:
+    page.fill("#search", "hacked")
+    expect(page.locator("#found")).to_contain_text(HOSTILE_NAMES[0])
+    click(page.locator(".state > .body").first)
+    expect(page.locator(".next .row").first).to_contain_text(HOSTILE_NAMES[0])
+    expect(page.locator(".variants")).to_contain_text(HOSTILE_NAMES[1])
+    expect(page.locator("#view")).to_contain_text(HOSTILE_NAMES[1])
     assert page.evaluate("window.hacked") is None
     expect(page.locator("img")).to_have_count(0)
-    click(page, 0)
-    expect(page.locator("#next .outcome").first).to_contain_text(HOSTILE_NAMES[0])
-    expect(page.locator("#likeliest")).to_contain_text(HOSTILE_NAMES[1])
-    expect(page.locator("#view")).to_contain_text(HOSTILE_NAMES[1])
 
 
 def check_endless(page: Page) -> None:
     expect(page.locator("#legend")).to_contain_text("may never stop")
-    expect(page.locator("#lengths-note")).to_contain_text("33%")
-    click(page, 1)
-    expect(page.locator("#typical .trace").first).to_contain_text("…")
+    expect(page.locator("#facts")).to_contain_text("Never end33%")
+    click(state(page, 1))
+    expect(page.locator(".typical .row").first).to_contain_text("never ends")
 
 
 def check_empty(page: Page) -> None:
     expect(page.locator("#detail")).to_be_disabled()
-    expect(page.locator("#likeliest .trace")).to_have_text(["100%the empty trace"])
+    expect(page.locator(".variants .row")).to_have_text(["100%(empty)"])
 
 
-CHECKS: dict[str, Callable[[Page], None]] = {
-    "back-off": check_figures,
-    "shop": check_controls,
-    "hostile": check_names_are_text,
-    "endless": check_endless,
-    "empty": check_empty,
+USING = [check_pointer, check_keyboard, check_fit, check_slider, check_lists]
+CHECKS: dict[str, list[Callable[[Page], None]]] = {
+    "back-off": [check_figures],
+    "shop": USING,
+    "tangled-model": USING,
+    "hostile": [check_names_are_text],
+    "endless": [check_endless],
+    "empty": [check_empty],
+    "orders": [check_orders, *USING],
+    "tangled": USING,
+    "hostile-log": [check_names_are_text],
 }
 
 
-def visit(browser: Browser, path: Path, check: Callable[[Page], None]) -> None:
-    """Runs a check, during which the page must report no error and load nothing else."""
-    page = browser.new_page(viewport={"width": 1400, "height": 900})
+def write_log(path: Path, cases: list[list[str]]) -> Path:
+    start = datetime(2025, 1, 1, tzinfo=UTC)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerow(["case", "activity", "timestamp"])
+        for case, names in enumerate(cases):
+            for step, name in enumerate(names):
+                time = start + timedelta(hours=case + step**2)
+                rows.writerow([f"<b>{case}", name, time.isoformat()])
+    return path
+
+
+def tangled_cases() -> list[list[str]]:
+    """Walks on 60 states, each with six of 30 activities that lead anywhere."""
+    draw = random.Random(1)
+    ways = [
+        [(f"Task {name:02}", draw.randrange(60)) for name in draw.sample(range(30), 6)]
+        for _ in range(60)
+    ]
+    cases: list[list[str]] = [[] for _ in range(1500)]
+    for case in cases:
+        at = 0
+        while not case or draw.random() > 0.1:
+            name, at = draw.choices(ways[at], [32, 16, 8, 4, 2, 1])[0]
+            case.append(name)
+    return cases
+
+
+def visit(browser: Browser, path: Path, checks: list[Callable[[Page], None]]) -> None:
+    """Runs checks, during which the page must report no error and load nothing else."""
+    page = browser.new_page(viewport={"width": 1400, "height": 900}, has_touch=True)
     problems: list[str] = []
-    requests: list[str] = []
+    requests: set[str] = set()
     page.on("pageerror", lambda error: problems.append(error.message))
     page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: requests.append(request.url))
+    page.on("request", lambda request: requests.add(request.url))
     page.goto(path.as_uri())
+    for check in checks:
+        assert not problems, problems
+        print(f"{path.stem}: {check.__name__}", flush=True)
+        check(page)
     assert not problems, problems
-    check(page)
-    assert not problems, problems
-    assert requests == [path.as_uri()], requests
+    assert requests == {path.as_uri()}, requests
     page.close()
 
 
@@ -128,14 +303,24 @@ def main() -> None:
     pdfa = Path(sys.argv[1]).resolve()
     chromium = shutil.which("chromium")
     assert chromium, "chromium is not on the PATH"
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        folder = Path(name)
         browser = playwright.chromium.launch(executable_path=chromium)
-        models = write_models(pdfa, Path(folder))
-        for name, check in CHECKS.items():
-            print(f"{name}: {check.__name__}", flush=True)
-            path = models[name].with_suffix(".html")
-            run(pdfa, "export", models[name], "-o", path)
-            visit(browser, path, check)
+        logs = {
+            "orders": ROOT / "examples/orders.csv",
+            "tangled": write_log(folder / "tangled.csv", tangled_cases()),
+            "hostile-log": write_log(folder / "names.csv", [HOSTILE_NAMES[:8]] * 3),
+        }
+        models = write_models(pdfa, folder)
+        models["tangled-model"] = folder / "tangled.json"
+        run(pdfa, "learn", logs["tangled"], "-o", models["tangled-model"])
+        for subject, checks in CHECKS.items():
+            path = folder / f"{subject}.html"
+            if subject in logs:
+                run(pdfa, "map", logs[subject], "-o", path)
+            else:
+                run(pdfa, "export", models[subject], "-o", path)
+            visit(browser, path, checks)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ fn mistakes_leave_the_output_alone() {
     folder.fails("export m.json -o old.svg --max-edges 1001", 2, &["1000"]);
     folder.fails("export m.json -o old.svg --to prism --max-edges 5", 2, &["only for pictures"]);
     folder.fails("export m.json -o old.svg --to openfst --symbol-table old.svg", 2, &["twice"]);
+    folder.fails("export m.json -o old.svg --max-states 1001", 2, &["--max-states", "1000"]);
     folder.fails("export bad.json -o old.svg", 1, &["bad.json"]);
     folder.write("long.json", TWO_STATES.replace("\"a\"", &format!("\"{}\"", "a".repeat(5_000))));
     folder.fails("export long.json -o old.svg --to openfst", 1, &["4000 bytes"]);

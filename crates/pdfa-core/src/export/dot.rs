@@ -3,46 +3,68 @@
 use std::io::{self, Write};
 
 use super::Picture;
-use super::scene::{INK, MUTED, STOP_RING, STOP_TEXT};
-use super::text::percent;
+use super::graph::{Line, Shape};
+use super::style::{INK, MUTED, STOP_RING, Style, WARNING};
 
 impl Picture<'_> {
     /// Writes a graph for Graphviz to lay out.
     pub fn write_dot(&self, out: &mut impl Write) -> io::Result<()> {
-        let scene = self.scene(self.shown);
+        let (view, style) = (self.view(self.shown), Style::new(&self.graph));
+        let places = &self.graph.places;
         let font = "fontname=\"Helvetica\", fontsize=11";
         writeln!(out, "digraph pdfa {{")?;
-        let caption = quoted(scene.caption.iter().cloned());
+        let caption = quoted(self.caption(&view));
         writeln!(out, "  graph [{font}, fontcolor=\"{MUTED}\", label={caption}, ranksep=0.3];")?;
-        writeln!(out, "  node [{font}, color=\"{MUTED}\", margin=0.04, width=0.5];")?;
+        writeln!(out, "  node [{font}, color=\"{MUTED}\", width=0.3, height=0.3];")?;
         writeln!(out, "  edge [{font}, fontcolor=\"{INK}\", arrowsize=0.6];")?;
-        writeln!(out, "  start [shape=point, width=0.1];\n  start -> {};", self.model.initial())?;
-        for node in &scene.nodes {
-            let (fill, ink) = node.colours();
-            let style = if node.goes_on { "filled,dashed" } else { "filled" };
-            let label = quoted([node.state.to_string()].into_iter().chain(node.stop_label()));
-            write!(out, "  {} [label={label}, style=\"{style}\"", node.state)?;
-            write!(out, ", fillcolor=\"{fill}\", fontcolor=\"{ink}\"")?;
-            if node.stop_label().is_some() {
-                let colour = if node.stop > 0.5 { STOP_TEXT } else { STOP_RING };
-                write!(out, ", color=\"{colour}\", penwidth={:.1}", 1.5 + 2.5 * node.stop)?;
-            }
-            writeln!(out, ", tooltip=\"stop {}\"];", percent(node.stop))?;
+        if let Shape::Circle { .. } = places[0].shape {
+            writeln!(out, "  start [shape=point, width=0.1];\n  start -> {};", places[0].number)?;
         }
-        for link in &scene.links {
-            let (source, target) = (scene.nodes[link.source].state, scene.nodes[link.target].state);
-            let label = quoted(link.lines.iter().map(|(name, share)| format!(" {name} {share} ")));
-            let (colour, width, weight) = (link.colour(), link.width(), 1.0 + 9.0 * link.heat);
+        for place in view.places.iter().map(|&place| &places[place]) {
+            let (lines, shape): (Vec<_>, _) = match &place.shape {
+                Shape::Circle { numbered } => {
+                    let number = numbered.then(|| place.number.to_string());
+                    (number.into_iter().collect(), "style=filled, margin=0.04")
+                }
+                Shape::Box(lines) => {
+                    (lines.iter().map(spaced).collect(), "shape=box, style=\"filled,rounded\"")
+                }
+            };
+            let label = quoted(lines.into_iter().chain(place.ending_label.clone()));
+            let (fill, ink) = style.place_colours(place);
+            write!(out, "  {} [label={label}, {shape}", place.number)?;
+            write!(out, ", fillcolor=\"{fill}\", fontcolor=\"{ink}\"")?;
+            if place.ending_label.is_some() {
+                let width = 1.5 + 2.5 * place.stop();
+                write!(out, ", color=\"{STOP_RING}\", penwidth={width:.1}")?;
+            }
+            writeln!(out, ", tooltip={}];", tooltip(&place.tooltip))?;
+        }
+        for arrow in view.arrows.iter().map(|&arrow| &self.graph.arrows[arrow]) {
+            let (source, target) = (places[arrow.source].number, places[arrow.target].number);
+            let label = quoted(arrow.lines.iter().map(spaced).chain(arrow.warning.clone()));
+            let colour = if arrow.warning.is_some() { WARNING } else { &style.colour(arrow) };
+            let (width, weight) = (style.width(arrow), 1.0 + 9.0 * style.heat(arrow).sqrt());
             write!(out, "  {source} -> {target} [label={label}, color=\"{colour}\"")?;
-            writeln!(out, ", penwidth={width:.1}, weight={weight:.0}];")?;
+            write!(out, ", penwidth={width:.1}, weight={weight:.0}")?;
+            writeln!(out, ", tooltip={}];", tooltip(&arrow.tooltip))?;
         }
         writeln!(out, "}}")
     }
 }
 
+fn spaced(line: &Line) -> String {
+    format!(" {} {} ", line.name, line.figure)
+}
+
+/// Graphviz reads a tooltip's escapes twice.
+fn tooltip(text: &str) -> String {
+    quoted([text.replace('\\', "\\\\")])
+}
+
 /// Lines as a quoted label. Graphviz reads both backslash escapes and entities there.
-fn quoted(lines: impl Iterator<Item = String>) -> String {
+fn quoted(lines: impl IntoIterator<Item = String>) -> String {
     let plain =
         |line: String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-    format!("\"{}\"", lines.map(plain).collect::<Vec<_>>().join("\\n"))
+    format!("\"{}\"", lines.into_iter().map(plain).collect::<Vec<_>>().join("\\n"))
 }

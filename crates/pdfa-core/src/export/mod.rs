@@ -1,6 +1,7 @@
-//! Models as pictures, and in the formats of other tools. This module needs the feature `export`.
+//! Pictures, and the formats of other tools. This module needs the feature `export`.
 //!
-//! A [`Picture`] draws the part of a model that carries the most flow. A [`Listing`] writes all of it.
+//! A [`Picture`] draws a model, or the [map](crate::map) of a log, as a whole, small automaton. A
+//! [`Listing`] writes all of a model.
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -20,20 +21,30 @@
 //! assert!(String::from_utf8(sdfa)?.contains(r#""label":"retry","prob":"2/5""#));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! `of_model` and `of_log` each make a `graph` and a `sidebar`. `detail` chooses the arrows to
+//! show, and `dot`, `svg` and `page` write them.
 
+mod detail;
 mod dot;
 mod exact;
+mod graph;
 mod layout;
 mod listing;
+mod of_log;
+mod of_model;
 mod openfst;
 mod page;
 mod pautomac;
 mod picture;
 mod prism;
-mod scene;
 mod sdfa;
+mod sidebar;
+mod style;
 mod svg;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use listing::Listing;
-pub use picture::{MAX_DRAWN_EDGES, Picture};
+pub use picture::{Coverage, MAX_DRAWN_EDGES, Picture};

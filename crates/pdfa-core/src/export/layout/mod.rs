@@ -3,7 +3,12 @@
 //! Nodes stand in the even rows of a grid, and labels in the odd ones. Each edge holds a slot in
 //! every row that it passes. The steps are those of Sugiyama's method: [`ranks`] chooses the
 //! rows, [`order`] reduces the crossings, [`place`] finds the coordinates, and [`route`] the curves.
+//! Last, [`fold`] breaks a tall drawing into columns.
+//!
+//! It is written here so that a picture needs no Graphviz, and because the layout must weigh each
+//! edge by its flow and keep room for its label.
 
+mod fold;
 mod order;
 mod place;
 mod ranks;
@@ -23,6 +28,15 @@ pub struct Room {
     pub left: f64,
     pub right: f64,
     pub height: f64,
+}
+
+/// The border of a node, where edges meet it.
+#[derive(Clone, Copy, Debug)]
+pub enum Outline {
+    /// With this radius.
+    Circle(f64),
+    /// With its lower right corner this far from its centre.
+    Box(Point),
 }
 
 /// An edge between two different nodes.
@@ -64,14 +78,17 @@ struct Grid {
     chains: Vec<Vec<usize>>,
 }
 
-/// Lays out round nodes with this radius. Node 0 goes on top.
-pub fn arrange(nodes: &[Room], radius: f64, wires: &[Wire]) -> Layout {
+/// Lays out nodes that need this room and have these outlines. Node 0 goes on top.
+pub fn arrange(nodes: &[Room], outlines: &[Outline], wires: &[Wire]) -> Layout {
     let mut grid = Grid::new(nodes, wires);
     order::untangle(&mut grid);
     let (centres, size) = place::centres(&grid);
-    let curves = route::curves(&grid, &centres, radius);
+    let curves = route::curves(&grid, &centres, outlines);
     let labels = grid.chains.iter().map(|chain| centres[chain[1]]);
-    Layout { size, nodes: centres[..nodes.len()].to_vec(), wires: labels.zip(curves).collect() }
+    let (nodes, wires) = (centres[..nodes.len()].to_vec(), labels.zip(curves).collect());
+    let mut layout = Layout { size, nodes, wires };
+    fold::fold(&mut layout, &grid, &centres);
+    layout
 }
 
 impl Grid {
@@ -125,11 +142,13 @@ mod tests {
     fn nothing_overlaps_or_leaves_the_box() {
         for seed in 0..40 {
             let random = &mut seeded(seed);
-            let count = random.random_range(2..14);
-            let mut ends: Vec<_> = (1..count).map(|to| (random.random_range(0..to), to)).collect();
-            ends.extend(
-                (0..20).map(|_| (random.random_range(0..count), random.random_range(0..count))),
-            );
+            // Every other graph is long and thin, so that it is folded.
+            let (count, reach) =
+                if seed % 2 == 0 { (random.random_range(2..14), 14) } else { (40, 2) };
+            let mut near = |to: usize| random.random_range(to.saturating_sub(reach)..to);
+            let mut ends: Vec<_> = (1..count).map(|to| (near(to), to)).collect();
+            ends.extend((1..count).step_by(4).map(|from| (from, near(from))));
+            ends.extend((1..count).step_by(3).map(|to| (near(to), to)));
             ends.retain(|(source, target)| source != target);
             let mut room = || Room {
                 left: random.random_range(20.0..80.0),
@@ -146,7 +165,8 @@ mod tests {
             };
             let wires: Vec<Wire> = ends.iter().zip(1..).map(wire).collect();
 
-            let layout = arrange(&nodes, 20.0, &wires);
+            let layout = arrange(&nodes, &vec![Outline::Circle(20.0); count], &wires);
+            assert!(layout.size.y < 3_000.0, "seed {seed}");
             let labels = layout.wires.iter().zip(&wires).map(|(laid, wire)| (laid.0, wire.label));
             let boxes: Vec<[f64; 4]> = (layout.nodes.iter().copied().zip(nodes).chain(labels))
                 .map(|(Point { x, y }, Room { left, right, height })| {

@@ -6,9 +6,9 @@ use super::{Grid, Point, Room, Slot};
 const GAP: f64 = 18.0;
 const LINE_GAP: f64 = 11.0;
 /// The least and the most space between two rows.
-const ROW_GAP: (f64, f64) = (18.0, 90.0);
+const ROW_GAP: (f64, f64) = (14.0, 60.0);
 /// Slots times rounds.
-const EFFORT: usize = 1_000_000;
+const EFFORT: usize = 300_000;
 /// The farthest that a slot is pulled in one round.
 const STRIDE: f64 = 40.0;
 const EASINGS: usize = 8;
@@ -37,7 +37,7 @@ fn down(grid: &Grid, xs: &[f64]) -> (Vec<f64>, f64) {
             }
         }
         // Edges that run far sideways need more room, or they would lie flat.
-        let gap = if ys.is_empty() { 0.0 } else { (0.15 * reach).clamp(ROW_GAP.0, ROW_GAP.1) };
+        let gap = if ys.is_empty() { 0.0 } else { (0.16 * reach).clamp(ROW_GAP.0, ROW_GAP.1) };
         ys.push(bottom + gap + height / 2.0);
         bottom += gap + height;
     }
@@ -65,7 +65,7 @@ fn across(grid: &Grid) -> Vec<f64> {
     }
     let mut xs = vec![0.0; masses.len()];
     let mut ahead = xs.clone();
-    let rounds = (EFFORT / xs.len()).clamp(200, 4_000);
+    let rounds = (EFFORT / xs.len()).clamp(100, 1_500);
     for round in 0..rounds {
         let mut pulls = vec![0.0; xs.len()];
         for (upper, lower, weight, tension) in &mut joins {

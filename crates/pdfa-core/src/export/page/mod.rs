@@ -1,19 +1,16 @@
 //! One self-contained HTML page. Its script only shows what is worked out here.
 
-mod overview;
-mod states;
-mod trace;
-
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::svg::Drawing;
+use super::layout::Point;
+use super::picture::Subject;
+use super::sidebar::Sidebar;
+use super::style::Style;
+use super::svg::{self, Drawing};
 use super::text::markup;
 use super::{MAX_DRAWN_EDGES, Picture};
-use overview::Overview;
-use states::StateCard;
 
 /// The browser is told to load nothing from anywhere.
 const HEAD: &str = r#"<!DOCTYPE html>
@@ -22,72 +19,76 @@ const HEAD: &str = r#"<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">"#;
 
-/// Each step of the slider adds about this many times the edges.
-const LEVEL_RATIO: f64 = 1.5;
-const FEWEST_EDGES: usize = 6;
+const STYLE: &str = include_str!("page.css");
+const BODY: &str = include_str!("page.html");
+const SCRIPT: &str =
+    concat!(include_str!("camera.js"), include_str!("drawing.js"), include_str!("sidebar.js"));
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Data {
     #[serde(flatten)]
-    overview: Overview,
-    levels: Vec<Level>,
+    sidebar: Sidebar,
+    /// The caption at each position of the slider. Its drawing is in a template of the page.
+    captions: Vec<Vec<String>>,
     first_level: usize,
-    states: BTreeMap<usize, StateCard>,
-}
-
-/// A position of the slider. Its drawing is in a template of the page.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Level {
-    width: f64,
-    height: f64,
-    start_x: f64,
-    caption: Vec<String>,
+    has_times: bool,
+    /// Each arrow's source, target and first line, for when it is lit but not in the drawing.
+    arrows: Vec<(usize, usize, String)>,
 }
 
 impl Picture<'_> {
-    /// Writes a page on which to explore the model. It opens on this picture, and its slider goes
-    /// up to [`MAX_DRAWN_EDGES`] at most.
+    /// Writes a page on which to explore the picture. Its slider goes up to [`MAX_DRAWN_EDGES`] at
+    /// most, and a picture of more states than that is refused.
     pub fn write_html(&self, title: &str, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{HEAD}\n<title>{}</title>", markup(title))?;
+        let graph = &self.graph;
+        if graph.places.len() > MAX_DRAWN_EDGES {
+            let problem = format!("a page holds {MAX_DRAWN_EDGES} states at most");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
+        let first = self.shown.min(MAX_DRAWN_EDGES);
+        let counts = self.detail.levels(first);
+        let views: Vec<_> = counts.iter().map(|&count| self.view(count)).collect();
+        let (drawings, sidebar) = std::thread::scope(|scope| {
+            let draw = |view| scope.spawn(move || Drawing::new(view).to_string());
+            let threads: Vec<_> = views.iter().map(draw).collect();
+            let sidebar = match &self.subject {
+                Subject::Model(model) => model.sidebar(graph),
+                Subject::Log(log) => Ok(log.sidebar(graph)),
+            };
+            let drawings =
+                threads.into_iter().map(|thread| thread.join().expect("layout does not panic"));
+            (drawings.collect::<Vec<_>>(), sidebar)
+        });
+        let brief = |arrow: &super::graph::Arrow| {
+            let line = &arrow.lines[0];
+            (arrow.source, arrow.target, format!("{} {}", line.name, line.figure))
+        };
+        let data = Data {
+            sidebar: sidebar.map_err(io::Error::other)?,
+            captions: views.iter().map(|view| self.caption(view)).collect(),
+            first_level: counts.partition_point(|&count| count < first),
+            has_times: graph.arrows.iter().any(|arrow| arrow.waiting.is_some()),
+            arrows: graph.arrows.iter().map(brief).collect(),
+        };
+
         writeln!(
             out,
-            "<style>\n{}</style>\n{}",
-            include_str!("page.css"),
-            include_str!("page.html")
+            "{HEAD}\n<title>{}</title>\n<style>\n{STYLE}</style>\n{BODY}",
+            markup(title)
         )?;
-        let (first, most) =
-            (self.shown.min(MAX_DRAWN_EDGES), self.arrows.len().min(MAX_DRAWN_EDGES));
-        let counts = edge_counts(first, most);
-        let mut levels = Vec::new();
-        for &count in &counts {
-            let scene = self.scene(count);
-            let drawing = Drawing::new(&scene);
-            writeln!(out, "<template><svg>{drawing}</svg></template>")?;
-            let (size, start_x) = (drawing.size(), drawing.start_x());
-            levels.push(Level { width: size.x, height: size.y, start_x, caption: scene.caption });
+        for drawing in drawings {
+            writeln!(out, r#"<template class="level"><svg>{drawing}</svg></template>"#)?;
         }
-        let data = Data {
-            overview: Overview::new(self).map_err(io::Error::other)?,
-            levels,
-            first_level: counts.partition_point(|&count| count < first),
-            states: states::cards(self, &counts),
-        };
+        write!(out, r#"<template id="places"><svg>"#)?;
+        let style = Style::new(graph);
+        for place in 0..graph.places.len() {
+            write!(out, "{}", svg::place(graph, &style, place, Point::default()))?;
+        }
+        writeln!(out, "</svg></template>")?;
         // With no `<` in it, no name can end the element.
         let json = serde_json::to_string(&data)?.replace('<', "\\u003c");
         writeln!(out, r#"<script id="data" type="application/json">{json}</script>"#)?;
-        writeln!(out, "<script>\n{}</script>\n</html>", include_str!("page.js"))
+        writeln!(out, "<script>\n{SCRIPT}</script>\n</html>")
     }
-}
-
-/// The number of edges at each position of the slider, in rising order.
-fn edge_counts(first: usize, most: usize) -> Vec<usize> {
-    let steps = (-20..20).map(|step| (first.max(1) as f64 * LEVEL_RATIO.powi(step)) as usize);
-    let mut counts: Vec<_> =
-        steps.filter(|count| (FEWEST_EDGES..most * 4 / 5).contains(count)).collect();
-    counts.extend([first, most]);
-    counts.sort_unstable();
-    counts.dedup();
-    counts
 }

@@ -1,10 +1,12 @@
 //! `pdfa export`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use pdfa_core::export::{Listing, MAX_DRAWN_EDGES, Picture};
+use pdfa_core::files::is_gzipped;
 
 use crate::Usage;
 use crate::system::output::Output;
@@ -28,6 +30,10 @@ pub struct Args {
     /// Draw the N edges with the most flow [default: as many as are easy to read]
     #[arg(long, value_name = "N")]
     max_edges: Option<usize>,
+    /// Draw the model as it is if it has at most N states, and else reduce it to N [default: as
+    /// many as are easy to read]
+    #[arg(long, value_name = "N")]
+    max_states: Option<NonZeroUsize>,
     /// Where OpenFst's symbol table goes [default: the output file's name with .syms added]
     #[arg(long, value_name = "FILE")]
     symbol_table: Option<PathBuf>,
@@ -57,20 +63,20 @@ enum Format {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let format = self.format()?;
+        let format = format_of(self.to, self.output.as_deref())?;
         self.check_options(format)?;
         let output = Output::new(self.output.as_deref(), &[&self.model])?;
         let table = if format == Format::Openfst { self.symbol_table(&output)? } else { None };
         let model = input::model(&self.model)?;
         let listing = || Listing::new(&model).with_context(|| input::name(&self.model));
         let picture = || {
-            let picture = Picture::new(&model, self.max_edges);
+            let picture = Picture::with_max_states(&model, self.max_states, self.max_edges);
             let picture = picture.with_context(|| input::name(&self.model));
             picture.inspect(|picture| terminal::say(picture.summary()))
         };
         output.write(|out| {
             match format {
-                Format::Html => picture()?.write_html(&self.title(), out)?,
+                Format::Html => picture()?.write_html(&title(&[&self.model]), out)?,
                 Format::Svg => picture()?.write_svg(out)?,
                 Format::Dot => picture()?.write_dot(out)?,
                 Format::Prism => listing()?.write_prism(out)?,
@@ -89,40 +95,22 @@ impl Args {
         Ok(())
     }
 
-    /// The model file's name, without the folders, which a page that is shared should not give away.
-    fn title(&self) -> String {
-        input::name(self.model.file_name().map_or(&self.model, Path::new))
-    }
-
-    fn format(&self) -> Result<Format, Usage> {
-        let unzipped = |path: &Path| {
-            if input::is_gzipped(path) { path.with_extension("") } else { path.to_owned() }
-        };
-        let name = self.output.as_deref().map(unzipped);
-        let extension = name.as_deref().and_then(Path::extension);
-        let by_extension = extension.and_then(|name| Format::from_str(name.to_str()?, true).ok());
-        self.to.or(by_extension).ok_or_else(|| {
-            let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
-            let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
-            Usage(format!("the output's extension names no format: add --to {}", names.join("|")))
-        })
-    }
-
     fn check_options(&self, format: Format) -> Result<(), Usage> {
-        let is_laid_out = matches!(format, Format::Html | Format::Svg);
-        let problem = match self.max_edges {
-            _ if self.symbol_table.is_some() && format != Format::Openfst => {
-                "--symbol-table is only for --to openfst".to_owned()
+        if self.symbol_table.is_some() && format != Format::Openfst {
+            return Err(Usage("--symbol-table is only for --to openfst".to_owned()));
+        }
+        let max_states = self.max_states.map(NonZeroUsize::get);
+        for (option, value) in [("--max-edges", self.max_edges), ("--max-states", max_states)] {
+            match format {
+                Format::Html | Format::Svg => check_limit(option, value)?,
+                _ if format == Format::Dot || value.is_none() => {}
+                _ => {
+                    let why = "this format holds the whole model";
+                    return Err(Usage(format!("{option} is only for pictures: {why}")));
+                }
             }
-            Some(edges) if is_laid_out && edges > MAX_DRAWN_EDGES => {
-                format!("--max-edges is limited to {MAX_DRAWN_EDGES}, except with --to dot")
-            }
-            Some(_) if !is_laid_out && format != Format::Dot => {
-                "--max-edges is only for pictures: this format holds the whole model".to_owned()
-            }
-            _ => return Ok(()),
-        };
-        Err(Usage(problem))
+        }
+        Ok(())
     }
 
     /// The place for OpenFst's symbol table, unless it has none.
@@ -133,5 +121,41 @@ impl Args {
         let others: Vec<&Path> = [&*self.model].into_iter().chain(self.output.as_deref()).collect();
         let table = Output::new(Some(&path), &others)?;
         Ok(Some((path, table)))
+    }
+}
+
+/// The format that was asked for, or else the one that the output's extension names.
+pub fn format_of<F: ValueEnum>(to: Option<F>, output: Option<&Path>) -> Result<F, Usage> {
+    let unzipped = |path: &Path| {
+        if is_gzipped(path) { path.with_extension("") } else { path.to_owned() }
+    };
+    let name = output.map(unzipped);
+    let extension = name.as_deref().and_then(Path::extension);
+    let by_extension = extension.and_then(|name| F::from_str(name.to_str()?, true).ok());
+    to.or(by_extension).ok_or_else(|| {
+        let values = F::value_variants().iter().filter_map(F::to_possible_value);
+        let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
+        Usage(format!("the output's extension names no format: add --to {}", names.join("|")))
+    })
+}
+
+/// Refuses a size that is too large for a picture that is laid out here.
+pub fn check_limit(option: &str, value: Option<usize>) -> Result<(), Usage> {
+    match value {
+        Some(size) if size > MAX_DRAWN_EDGES => {
+            Err(Usage(format!("{option} is limited to {MAX_DRAWN_EDGES}, except with --to dot")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The files' names, without the folders, which a page that is shared should not give away.
+pub fn title(paths: &[&Path]) -> String {
+    let name = |path: &Path| input::name(path.file_name().map_or(path, Path::new));
+    match paths {
+        [first, others @ ..] if others.len() > 1 => {
+            format!("{} and {} more", name(first), others.len())
+        }
+        _ => paths.iter().map(|path| name(path)).collect::<Vec<_>>().join(" and "),
     }
 }

@@ -1,0 +1,197 @@
+//! Levels of detail: the order in which arrows join a picture, and how many it has by default.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::graph::{Graph, Need};
+use crate::map::{SHOWN_SHARE, main_share};
+
+/// Of what enters and leaves a place in the default picture, this share is drawn.
+const BALANCE: f64 = 0.6;
+/// A default picture with fewer arrows than this takes more, if this share of traces use them.
+const COMFORTABLE: (usize, f64) = (24, 0.02);
+/// A page's slider goes up to this many arrows.
+const EXPLORABLE: usize = 250;
+/// Each position of the slider has about this many times the arrows of the one before.
+const LEVEL_RATIO: f64 = 1.7;
+const FEWEST_ARROWS: usize = 4;
+
+/// Every arrow, in an order in which each starts at place 0 or where an earlier one ends.
+#[derive(Clone, Debug)]
+pub struct Detail {
+    order: Vec<usize>,
+    /// The numbers of arrows at which no path ends in mid-air.
+    rests: Vec<usize>,
+    /// The number of arrows in the default picture.
+    pub readable: usize,
+    /// The number of arrows before the first that is mere smoothing.
+    supported: usize,
+}
+
+/// The first arrows of that order, and the places that they join.
+pub struct View<'a> {
+    pub graph: &'a Graph,
+    pub arrows: &'a [usize],
+    /// In the order in which the arrows reach them.
+    pub places: Vec<usize>,
+}
+
+impl Detail {
+    pub fn new(graph: &Graph) -> Self {
+        let mut growth = Growth::new(graph);
+        let arrows = || 0..graph.arrows.len();
+        let needed = |need| arrows().filter(move |&arrow| graph.arrows[arrow].need == need);
+
+        let enough = SHOWN_SHARE * graph.flow(arrows());
+        for arrow in arrows() {
+            if growth.flow > enough || growth.order.len() >= EXPLORABLE.max(graph.places.len()) {
+                break;
+            }
+            growth.admit(arrow);
+        }
+        let essential = (0..graph.places.len()).filter(|&place| graph.places[place].essential);
+        let endings = main_share(graph.places.iter().map(|place| place.endings).zip(0..));
+        essential.chain(endings).for_each(|place| growth.admit_place(place));
+        needed(Need::Essential).for_each(|arrow| growth.admit(arrow));
+        growth.balance();
+        for arrow in needed(Need::Ordinary) {
+            let is_common = graph.arrows[arrow].flow >= COMFORTABLE.1 * graph.traces;
+            if is_common && growth.order.len() < COMFORTABLE.0 {
+                growth.admit(arrow);
+            }
+        }
+        let readable = growth.order.len();
+        needed(Need::Ordinary).for_each(|arrow| growth.admit(arrow));
+        let supported = growth.order.len();
+        arrows().for_each(|arrow| growth.admit(arrow));
+        Self { order: growth.order, rests: growth.rests, readable, supported }
+    }
+
+    pub fn view<'a>(&'a self, graph: &'a Graph, count: usize) -> View<'a> {
+        let arrows = &self.order[..count];
+        let mut seen = vec![false; graph.places.len()];
+        let ends = [0].into_iter().chain(arrows.iter().map(|&arrow| graph.arrows[arrow].target));
+        let places = ends.filter(|&place| !std::mem::replace(&mut seen[place], true)).collect();
+        View { graph, arrows, places }
+    }
+
+    /// The number of arrows at each position of a slider that passes through `first`, rising.
+    pub fn levels(&self, first: usize) -> Vec<usize> {
+        let most = self.supported.min(EXPLORABLE).max(first);
+        let rest = |power| {
+            let wish = first.max(1) as f64 * LEVEL_RATIO.powi(power);
+            self.rests.iter().copied().find(|&rest| rest as f64 >= wish)
+        };
+        let between = (-3..12).filter(|&power| power != 0).filter_map(rest);
+        let mut counts: Vec<_> =
+            between.filter(|count| (FEWEST_ARROWS..most * 4 / 5).contains(count)).collect();
+        counts.extend([first, most]);
+        counts.sort_unstable();
+        counts.dedup();
+        counts
+    }
+}
+
+impl View<'_> {
+    /// The share of all steps that take one of the arrows.
+    pub fn steps_shown(&self) -> f64 {
+        let all = self.graph.flow(0..self.graph.arrows.len());
+        share(self.graph.flow(self.arrows.iter().copied()), all)
+    }
+
+    /// The share of all endings that one of the places has words for.
+    pub fn endings_shown(&self) -> f64 {
+        let shown = self.places.iter().map(|&place| &self.graph.places[place]);
+        let labelled = shown.filter(|place| place.ending_label.is_some());
+        let all = self.graph.places.iter().map(|place| place.endings).sum();
+        share(labelled.map(|place| place.endings).sum(), all)
+    }
+}
+
+fn share(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { (part / whole).clamp(0.0, 1.0) } else { 1.0 }
+}
+
+/// A picture that takes in arrows, and stays connected.
+struct Growth<'a> {
+    graph: &'a Graph,
+    /// For each place, the last arrow of the path to it whose lightest arrow is heaviest.
+    ways_in: Vec<Option<usize>>,
+    order: Vec<usize>,
+    rests: Vec<usize>,
+    flow: f64,
+    has_arrow: Vec<bool>,
+    has_place: Vec<bool>,
+}
+
+impl<'a> Growth<'a> {
+    fn new(graph: &'a Graph) -> Self {
+        // Prim's method. Arrows are numbered from the heaviest.
+        let mut ways_in = vec![None; graph.places.len()];
+        let mut open: BinaryHeap<_> = graph.leaving(0).iter().copied().map(Reverse).collect();
+        while let Some(Reverse(arrow)) = open.pop() {
+            let target = graph.arrows[arrow].target;
+            if target != 0 && ways_in[target].is_none() {
+                ways_in[target] = Some(arrow);
+                open.extend(graph.leaving(target).iter().copied().map(Reverse));
+            }
+        }
+        let has_place = (0..graph.places.len()).map(|place| place == 0).collect();
+        let (order, rests, has_arrow) = (Vec::new(), Vec::new(), vec![false; graph.arrows.len()]);
+        Self { graph, ways_in, order, rests, flow: 0.0, has_arrow, has_place }
+    }
+
+    /// Takes in an arrow, with a way to it from the start, and a way on to a place that is
+    /// already drawn or where traces mostly end.
+    fn admit(&mut self, arrow: usize) {
+        let graph = self.graph;
+        let way_in = |&arrow: &usize| {
+            let source = graph.arrows[arrow].source;
+            self.ways_in[source].filter(|_| !self.has_place[source])
+        };
+        let mut pending: Vec<_> = std::iter::successors(Some(arrow), way_in).collect();
+        while let Some(arrow) = pending.pop() {
+            if std::mem::replace(&mut self.has_arrow[arrow], true) {
+                continue;
+            }
+            self.order.push(arrow);
+            self.flow += graph.arrows[arrow].flow;
+            let target = graph.arrows[arrow].target;
+            if !std::mem::replace(&mut self.has_place[target], true) && pending.is_empty() {
+                let onward = graph.leaving(target).iter().find(|&&arrow| !graph.is_loop(arrow));
+                let endings = graph.places[target].endings;
+                pending.extend(onward.filter(|&&arrow| graph.arrows[arrow].flow > endings));
+            }
+        }
+        self.rests.push(self.order.len());
+    }
+
+    fn admit_place(&mut self, place: usize) {
+        if let Some(arrow) = self.ways_in[place].filter(|_| !self.has_place[place]) {
+            self.admit(arrow);
+        }
+    }
+
+    /// Adds arrows at each place whose figures would otherwise be far from adding up.
+    fn balance(&mut self) {
+        let graph = self.graph;
+        let most = self.order.len() * 5 / 4 + 4;
+        let mut places: Vec<_> = (0..graph.places.len()).filter(|&at| self.has_place[at]).collect();
+        places.sort_by(|&a, &b| graph.places[b].visits.total_cmp(&graph.places[a].visits));
+        for place in places {
+            let endings = graph.places[place].endings;
+            for (side, beside) in [(graph.leaving(place), endings), (graph.entering(place), 0.0)] {
+                let side = side.iter().copied().filter(|&arrow| !graph.is_loop(arrow));
+                let enough = BALANCE * (graph.flow(side.clone()) + beside) - beside;
+                for arrow in side.clone() {
+                    let drawn = graph.flow(side.clone().filter(|&arrow| self.has_arrow[arrow]));
+                    let is_rare = graph.arrows[arrow].flow < COMFORTABLE.1 * graph.traces;
+                    if drawn >= enough || is_rare || self.order.len() >= most {
+                        break;
+                    }
+                    self.admit(arrow);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What a picture is made of, whether it shows a model or a log.
+
+use crate::internal::Groups;
+
+/// Everything that could be drawn. Place 0 is the start, and reaches all the others.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub places: Vec<Place>,
+    pub arrows: Vec<Arrow>,
+    /// The number of traces that the visits and flows count. For a model it is 1.
+    pub traces: f64,
+    leaving: Groups<usize>,
+    entering: Groups<usize>,
+}
+
+/// A state, as it is drawn.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// Its name in DOT and in the SVG's markup.
+    pub number: usize,
+    pub shape: Shape,
+    pub tooltip: String,
+    pub visits: f64,
+    /// What its shade stands for.
+    pub weight: f64,
+    /// How many of the visits end the trace.
+    pub endings: f64,
+    /// The words for those, unless they are too few to mention.
+    pub ending_label: Option<String>,
+    /// Whether the default picture must have it.
+    pub essential: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// A model's state. Only a state of the model file shows its number.
+    Circle { numbered: bool },
+    /// Activities of a log.
+    Box(Vec<Line>),
+}
+
+/// A line of a label: a name, and a smaller figure after it.
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    pub name: String,
+    pub figure: String,
+}
+
+/// All the transitions from one place to another.
+#[derive(Clone, Debug)]
+pub struct Arrow {
+    pub source: usize,
+    pub target: usize,
+    /// How often it is taken.
+    pub flow: f64,
+    /// What its width stands for.
+    pub weight: f64,
+    pub lines: Vec<Line>,
+    pub tooltip: String,
+    /// Its share of all waiting, if the log has times.
+    pub waiting: Option<f64>,
+    /// The words that mark it as a bottleneck.
+    pub warning: Option<String>,
+    pub need: Need,
+}
+
+/// How much a picture needs an arrow, whatever its flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Essential,
+    Ordinary,
+    /// It is so unlikely that it may be there only because the model is smoothed.
+    Smoothing,
+}
+
+impl Graph {
+    pub fn new(places: Vec<Place>, mut arrows: Vec<Arrow>, traces: f64) -> Self {
+        arrows.sort_by(|a, b| b.flow.total_cmp(&a.flow));
+        let by =
+            |end: fn(&Arrow) -> usize| Groups::new(places.len(), arrows.iter().map(end).zip(0..));
+        let (leaving, entering) = (by(|arrow| arrow.source), by(|arrow| arrow.target));
+        Self { places, arrows, traces, leaving, entering }
+    }
+
+    /// The arrows out of a place, heaviest first.
+    pub fn leaving(&self, place: usize) -> &[usize] {
+        &self.leaving[place]
+    }
+
+    /// The arrows into a place, heaviest first.
+    pub fn entering(&self, place: usize) -> &[usize] {
+        &self.entering[place]
+    }
+
+    /// The arrow between two places.
+    pub fn between(&self, source: usize, target: usize) -> Option<usize> {
+        self.leaving(source).iter().copied().find(|&arrow| self.arrows[arrow].target == target)
+    }
+
+    /// The arrows along a path of places, each once.
+    pub fn along(&self, path: &[usize]) -> Vec<usize> {
+        let mut steps: Vec<_> = path.windows(2).collect();
+        steps.sort_unstable();
+        steps.dedup();
+        steps.iter().filter_map(|step| self.between(step[0], step[1])).collect()
+    }
+
+    pub fn is_loop(&self, arrow: usize) -> bool {
+        self.arrows[arrow].source == self.arrows[arrow].target
+    }
+
+    /// The total flow of some arrows.
+    pub fn flow(&self, arrows: impl IntoIterator<Item = usize>) -> f64 {
+        arrows.into_iter().map(|arrow| self.arrows[arrow].flow).sum()
+    }
+}
+
+impl Place {
+    /// The share of its visits that end the trace.
+    pub fn stop(&self) -> f64 {
+        self.endings / self.visits.max(f64::MIN_POSITIVE)
+    }
+}
+
+impl Line {
+    pub fn new(name: impl Into<String>, figure: impl Into<String>) -> Self {
+        Self { name: name.into(), figure: figure.into() }
+    }
+}

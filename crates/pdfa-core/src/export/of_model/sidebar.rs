@@ -1,0 +1,209 @@
+//! What the page says about a model, and about each of its states.
+
+use std::collections::BTreeMap;
+
+use super::paths::Paths;
+use super::{OfModel, SMOOTHING, TRIFLE};
+use crate::analysis::{AnalysisError, Flow};
+use crate::export::graph::Graph;
+use crate::export::sidebar::{Card, Row, Section, Sidebar, Spot, main_ways_in, ways_in};
+use crate::export::text::{IN_LABEL, IN_LIST, counted, figure, grouped, percent, short};
+use crate::{Edge, Pdfa, Scorer, Symbol};
+
+const LIKELIEST_TRACES: usize = 20;
+/// The lists of a model with more transitions than this are those of the small automaton.
+const ANALYSED_TRANSITIONS: usize = 300_000;
+/// The most symbols that a card lists. The search finds the others.
+const LISTED_SYMBOLS: usize = 200;
+const MOST_BARS: usize = 60;
+/// The chart of lengths goes on until it has this share of the traces that end.
+const CHARTED: f64 = 0.99;
+
+impl OfModel<'_> {
+    pub fn sidebar(&self, graph: &Graph) -> Result<Sidebar, AnalysisError> {
+        let is_vast =
+            self.reduction.is_some() && self.whole.transition_count() > ANALYSED_TRANSITIONS;
+        let model = if is_vast { self.drawn() } else { &self.whole };
+        let flow = Flow::new(model)?;
+        let ending = flow.termination_probability();
+        let mut facts = Vec::new();
+        let mut sections = vec![self.likeliest(graph, model)?];
+        if !self.is_text() {
+            facts.push(("Activities", grouped(model.alphabet().len())));
+            let about = if is_vast { "about " } else { "" };
+            facts.push((
+                "Mean steps in a case",
+                format!("{about}{}", figure(flow.expected_length())),
+            ));
+            sections.insert(0, lengths(&model.length_distribution(CHARTED * ending)?, ending));
+        }
+        if ending < 1.0 {
+            facts.push(("Never end", percent(1.0 - ending)));
+        }
+        if is_vast {
+            sections
+                .iter_mut()
+                .for_each(|section| section.note += " This is for the reduced model.");
+        }
+        let paths = Paths::new(self, graph);
+        Ok(Sidebar {
+            facts,
+            hint: "Choose a circle for what comes next, or a row to see its path.",
+            sought: if self.is_text() { "a word" } else { "an activity" },
+            sections,
+            cards: (0..graph.places.len()).map(|place| self.card(graph, &paths, place)).collect(),
+            index: self.index(graph),
+        })
+    }
+
+    /// The likeliest traces, as far as the drawn automaton has their steps.
+    fn likeliest(&self, graph: &Graph, model: &Pdfa) -> Result<Section, AnalysisError> {
+        let (mut rows, mut mass, mut note) = (Vec::new(), 0.0, "");
+        for trace in model.likeliest_traces(LIKELIEST_TRACES)? {
+            let probability = trace.log_probability.exp();
+            // A smoothed model goes on to list traces that nobody has seen.
+            if probability < TRIFLE && mass > 0.9 {
+                break;
+            }
+            if self.drawn().state_after(&trace.symbols).is_none() {
+                note = " Some are left out, as the reduced model lacks a step of theirs.";
+                continue;
+            }
+            mass += probability;
+            rows.push(self.trace(graph, &trace.symbols, probability));
+        }
+        let (noun, share) = (self.noun(), percent(f64::max(mass, f64::MIN_POSITIVE)));
+        let note = format!("The list holds {share} of all {noun}s.{note}");
+        Ok(Section::new("variants", &format!("Likeliest {noun}s"), 10, rows).with_note(note))
+    }
+
+    /// The row for a trace that the drawn automaton has.
+    fn trace(&self, graph: &Graph, trace: &[Symbol], probability: f64) -> Row {
+        let model = self.drawn();
+        let places = trace.iter().scan(model.initial(), |state, &symbol| {
+            *state = model.step(*state, symbol)?.target;
+            self.places.get(state).copied()
+        });
+        let path: Vec<_> = [0].into_iter().chain(places).collect();
+        let mut row = Row::trace(graph, model.alphabet(), trace, &path);
+        if self.is_text() && !trace.is_empty() {
+            (row.names, row.text) = (vec![self.spelled(trace, 2 * IN_LIST)], String::new());
+        }
+        Row { figure: percent(probability.max(f64::MIN_POSITIVE)), ..row }
+    }
+
+    fn spelled(&self, trace: &[Symbol], longest: usize) -> String {
+        let names: Vec<_> = trace.iter().map(|&at| self.drawn().alphabet().name(at)).collect();
+        short(&names.join(if self.is_text() { "" } else { " → " }), longest)
+    }
+
+    /// A place's name, by the end of its likeliest prefix.
+    fn title(&self, paths: &Paths<'_>, place: usize) -> String {
+        match &paths.prefix(place)[..] {
+            [] => "At the start".to_owned(),
+            prefix @ ([_] | [_, _]) => format!("After {}", self.spelled(prefix, 2 * IN_LABEL)),
+            prefix => {
+                format!("After … {}", self.spelled(&prefix[prefix.len() - 2..], 2 * IN_LABEL))
+            }
+        }
+    }
+
+    fn card(&self, graph: &Graph, paths: &Paths<'_>, place: usize) -> Card {
+        let (model, state, noun) = (self.drawn(), self.states[place], self.noun());
+        let onward = |edge: &Edge| {
+            let target = self.places[&edge.target];
+            let name = short(model.alphabet().name(edge.symbol), IN_LIST);
+            let arrows = graph.between(place, target).into_iter().collect();
+            Row { arrows, link: Some(target), ..Row::share(edge.probability, name) }
+        };
+        let row = self.ranked_row(place);
+        let mut next: Vec<_> = row.iter().take(LISTED_SYMBOLS).map(onward).collect();
+        if model.stop(state) > 0.0 {
+            let end = Row::share(model.stop(state), format!("The {noun} ends"));
+            next.insert(next.partition_point(|row| row.bar > end.bar), end);
+        }
+        let open = next.partition_point(|row| row.bar >= Some(SMOOTHING as f32)).clamp(1, 6);
+        let mut next = Section::new("next", "What comes next", open, next);
+        if row.len() > LISTED_SYMBOLS {
+            next.note =
+                format!("Search for the {} rarer ones.", grouped(row.len() - LISTED_SYMBOLS));
+        }
+        let before =
+            ways_in(graph, place).filter(|way| way.1 >= SMOOTHING).map(|(arrow, share)| {
+                let source = graph.arrows[arrow].source;
+                let row = Row::share(share, graph.arrows[arrow].lines[0].name.clone());
+                Row {
+                    note: self.title(paths, source),
+                    arrows: vec![arrow],
+                    link: Some(source),
+                    ..row
+                }
+            });
+        let typical = main_ways_in(graph, place).map(|(arrow, share)| {
+            let trace = paths.through(arrow);
+            let row = self.trace(graph, &trace, Scorer::new(model).log_probability(&trace).exp());
+            let note = format!("{} of arrivals come this way.", percent(share));
+            match model.state_after(&trace).is_some_and(|end| model.stop(end) > 0.0) {
+                true => Row { note, ..row },
+                false => {
+                    Row { note, figure: String::new(), text: "and never ends".to_owned(), ..row }
+                }
+            }
+        });
+        let title = self.title(paths, place);
+        Card {
+            context: title.clone(),
+            title,
+            note: format!("{}.", graph.places[place].tooltip),
+            sections: vec![
+                next,
+                Section::new("before", "What came before", 3, before.collect()),
+                Section::new("typical", &format!("Typical {noun}s"), 10, typical.collect()),
+            ],
+        }
+    }
+
+    /// Where each symbol is more than smoothing, and where it is commonest in any case.
+    fn index(&self, graph: &Graph) -> Vec<(String, Vec<Spot>)> {
+        let mut uses: BTreeMap<Symbol, Vec<(f64, usize, Edge)>> = BTreeMap::new();
+        for (place, &state) in self.states.iter().enumerate() {
+            for edge in self.drawn().row(state) {
+                let flow = graph.places[place].visits * edge.probability;
+                uses.entry(edge.symbol).or_default().push((flow, place, edge));
+            }
+        }
+        let entry = |(symbol, mut uses): (Symbol, Vec<(f64, usize, Edge)>)| {
+            uses.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let most = uses[0].0;
+            uses.retain(|&(flow, _, edge)| {
+                (edge.probability >= SMOOTHING && flow >= TRIFLE) || flow >= 0.1 * most
+            });
+            let spot = |&(_, place, edge): &(f64, usize, Edge)| {
+                let arrow = graph.between(place, self.places[&edge.target]);
+                Spot(place, arrow, percent(edge.probability))
+            };
+            (short(self.drawn().alphabet().name(symbol), IN_LIST), uses.iter().map(spot).collect())
+        };
+        uses.into_iter().map(entry).collect()
+    }
+}
+
+/// A chart of the probability of each length. A row's figure is its first length.
+fn lengths(lengths: &[f64], ending: f64) -> Section {
+    let (charted, count) = (lengths.iter().sum::<f64>(), lengths.len());
+    let width = count.div_ceil(MOST_BARS).max(1);
+    let bar = |(index, chunk): (usize, &[f64])| {
+        let (from, probability) = (index * width, chunk.iter().sum());
+        let range = if chunk.len() == 1 { String::new() } else { format!("{from} to ") };
+        let last = counted(from + chunk.len() - 1, "step");
+        let text = format!("{range}{last}: {}", percent(probability));
+        Row { figure: from.to_string(), ..Row::share(probability, text) }
+    };
+    let bars = lengths.chunks(width).enumerate().filter(|_| charted > 0.0).map(bar);
+    let mut chart = Section::new("chart", "Steps in a case", MOST_BARS, bars.collect());
+    if ending - charted > 1e-9 {
+        let (share, last) = (percent(ending - charted), counted(count.max(1) - 1, "step"));
+        chart.note = format!("{share} of cases end after more than {last}.");
+    }
+    chart
+}
