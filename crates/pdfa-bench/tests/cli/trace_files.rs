@@ -79,10 +79,7 @@ fn a_model_of_characters_reads_plain_text_and_its_own_samples() {
         let printed = folder.run(&format!("{command} m.json t.txt"));
         assert_eq!(printed.out, folder.run(&format!("{command} m.json t.txt --format chars")).out);
         assert!(printed.summary.contains("0 of 3") && !printed.summary.contains("<0x20>"));
-        let summary = folder.run(&format!("{command} m.json u.txt")).summary;
-        for part in ["white space", "<0x20>", "probability --pattern"] {
-            assert!(summary.contains(part), "{summary}");
-        }
+        assert!(folder.run(&format!("{command} m.json u.txt")).summary.contains("chars"));
     }
     let as_lines = folder.run("score m.json t.txt --format lines");
     assert!(as_lines.out.contains("-inf") && !as_lines.summary.contains("<0x20>"));
@@ -90,4 +87,46 @@ fn a_model_of_characters_reads_plain_text_and_its_own_samples() {
         folder.run(&format!("sample m.json -n 50 --seed 1 -o {name}"));
     }
     assert_eq!(folder.run("score m.json s.txt").out, folder.run("score m.json s.jsonl").out);
+}
+
+#[test]
+fn traces_shows_several_files_as_one() {
+    let folder = Folder::with(&[
+        ("jan.csv", "case,activity,time\no1,order,2025-01-31\n"),
+        ("feb.tsv", "time\tcase\tactivity\n2025-02-01\to1\tpay up\n"),
+        ("empty.txt", ""),
+    ]);
+    let mut command = folder.command("traces feb.tsv empty.txt jan.csv -");
+    command.write_stdin(gzipped("{\"trace\": [\"a\"], \"count\": 3}\n")).assert().success().stdout(
+        "{\"id\": \"o1\", \"trace\": [\"order\", \"pay up\"]}\n\
+         {\"id\": \"2\", \"trace\": [\"a\"], \"count\": 3}\n",
+    );
+    assert!(folder.run("traces jan.csv feb.tsv").summary.contains("1 case in more than one file"));
+    folder.fails("traces jan.csv mar.csv", 1, &["mar.csv", "cannot open"]);
+    folder.write("mar.csv", "case,activity,time\no1,,2025-03-01\n");
+    folder.fails("traces jan.csv mar.csv", 1, &["mar.csv: line 2"]);
+    folder.fails("traces - -", 2, &["only once"]);
+}
+
+#[test]
+fn a_refusal_names_options_that_can_be_pasted() {
+    let folder =
+        Folder::with(&[("t.txt", &"a b;c\n".repeat(9)), ("t.csv", "case,activity\n1,a\n")]);
+    folder.fails("traces t.txt", 1, &["t.txt", "--separator ';'", "--format lines"]);
+    assert!(folder.run("traces t.txt --separator ';'").out.contains(r#"["a b", "c"]"#));
+    folder.fails("traces t.csv --blank-lines skip", 1, &["--blank-lines has no use", "csv"]);
+    folder.fails("traces t.csv --case-pattern '('", 2, &["--case-pattern"]);
+    folder.fails("traces t.csv --encoding klingon", 2, &["windows-1252"]);
+}
+
+#[test]
+fn an_activity_with_spaces_can_be_typed_as_it_is() {
+    let folder = Folder::with(&[("m.json", &TWO_STATES.replace("\"a\"", "\"Assign it\""))]);
+    folder.write("typed.txt", "Assign it\nAssign it b\n");
+    folder.write("escaped.txt", "Assign<0x20>it\nAssign<0x20>it b\n");
+    for command in ["score", "predict"] {
+        let out = folder.run(&format!("{command} m.json typed.txt")).out;
+        assert_eq!(out, folder.run(&format!("{command} m.json escaped.txt")).out);
+        assert!(!out.contains("inf") && !out.contains("impossible"), "{out}");
+    }
 }

@@ -1,6 +1,8 @@
-//! What can be wrong with a trace file.
+//! What can be wrong with a trace file, and what would settle it.
 
 use std::{fmt, io};
+
+use super::format::Format;
 
 /// Why a trace file cannot be read, and where.
 #[derive(Debug)]
@@ -11,43 +13,156 @@ pub struct TraceError {
     pub line: Option<u64>,
     /// The cause.
     pub fault: Fault,
+    /// The settings that may read the file, the likeliest first.
+    pub remedies: Vec<Remedy>,
 }
 
 /// The cause of a [`TraceError`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
+    /// The file is missing, or may not be read.
+    #[error("cannot open it: {0}")]
+    Open(io::Error),
     /// The input failed.
     #[error("cannot be read: {0}")]
     Io(io::Error),
     /// The bytes are not UTF-8 text.
-    #[error(
-        "this is not UTF-8 text, or has a NUL byte; save the file as UTF-8 (a gzipped file's name must end in .gz)"
-    )]
+    #[error("this is not UTF-8 text, or has a NUL byte")]
     NotText,
+    /// The file is an archive, or is in some other binary format.
+    #[error("this is {kind}, which cannot be read; {advice}")]
+    Binary {
+        /// What it is, such as "a zip archive".
+        kind: &'static str,
+        /// How to get text out of it.
+        advice: &'static str,
+    },
     /// There is no trace at all.
     #[error("the file is empty, or at least has no traces")]
     Empty,
     /// The text breaks the format's rules.
     #[error("{0}")]
     Malformed(String),
-    /// The text has more than one reading. The message names the option that settles it.
+    /// The text has more than one reading.
     #[error("{0}")]
     Ambiguous(String),
+    /// A reading that was not asked for gave traces that can hardly be the ones meant.
+    #[error("{0}")]
+    Degenerate(String),
+    /// Nothing says which lines of a raw log make up a trace.
+    #[error("this seems to be a raw log, and nothing says how to cut it into traces")]
+    Uncut,
+    /// A setting would be ignored.
+    #[error("has no use here: the file is read as {1}")]
+    Unused(Setting, Format),
+    /// A setting's value makes no sense.
+    #[error("is not valid: {1}")]
+    Invalid(Setting, String),
     /// The file is past a limit of size, which the message names.
     #[error("{0}")]
     TooLarge(String),
+    /// The crate was built without the feature that reads this format.
+    #[error("reading {0} needs pdfa-core's {feature} feature", feature = .0.feature())]
+    NeedsFeature(Format),
+}
+
+/// A field of [`ReadOptions`](super::ReadOptions).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is documented at its field")]
+pub enum Setting {
+    Format,
+    Encoding,
+    BlankLines,
+    Separator,
+    Case,
+    CasePattern,
+    Window,
+    Symbol,
+    Message,
+    Trace,
+    Time,
+    DateOrder,
+    TimeFormat,
+}
+
+impl Setting {
+    /// Its name in words, such as `case pattern`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Format => "format",
+            Self::Encoding => "encoding",
+            Self::BlankLines => "blank lines",
+            Self::Separator => "separator",
+            Self::Case => "case",
+            Self::CasePattern => "case pattern",
+            Self::Window => "window",
+            Self::Symbol => "symbol",
+            Self::Message => "message",
+            Self::Trace => "trace",
+            Self::Time => "time",
+            Self::DateOrder => "date order",
+            Self::TimeFormat => "time format",
+        }
+    }
+}
+
+/// A setting that may read a file that was refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remedy {
+    /// What to set.
+    pub setting: Setting,
+    /// Its likely value, if the file suggests one.
+    pub value: Option<String>,
+    /// What that does, such as "reads a trace a line".
+    pub effect: &'static str,
 }
 
 impl Fault {
     pub(super) fn at(self, line: u64) -> TraceError {
-        TraceError { file: None, line: Some(line), fault: self }
+        TraceError::from(self).at(line)
+    }
+}
+
+impl TraceError {
+    pub(super) fn at(self, line: u64) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// Adds a remedy. An empty value stands for none.
+    pub(super) fn or_set(mut self, setting: Setting, value: &str, effect: &'static str) -> Self {
+        let value = Some(value.to_owned()).filter(|value| !value.is_empty());
+        self.remedies.push(Remedy { setting, value, effect });
+        self
+    }
+
+    pub(super) fn or_lines(self) -> Self {
+        self.or_set(Setting::Format, "lines", "reads a trace a line, split on white space")
+    }
+
+    pub(super) fn not_text() -> Self {
+        let effect = "or another label names the file's encoding";
+        Self::from(Fault::NotText).or_set(Setting::Encoding, "windows-1252", effect)
+    }
+
+    /// The whole message. `spell` writes a setting and its value as the caller's users give them.
+    pub fn explain(&self, spell: impl Fn(Setting, Option<&str>) -> String) -> String {
+        let mut message = self.file.as_ref().map_or(String::new(), |file| format!("{file}: "));
+        message.extend(self.line.map(|line| format!("line {line}: ")));
+        if let Fault::Unused(setting, _) | Fault::Invalid(setting, _) = self.fault {
+            message += &(spell(setting, None) + " ");
+        }
+        message += &self.fault.to_string();
+        for Remedy { setting, value, effect } in &self.remedies {
+            message += &format!("\n  {} {effect}", spell(*setting, value.as_deref()));
+        }
+        message
     }
 }
 
 impl From<Fault> for TraceError {
     fn from(fault: Fault) -> Self {
-        Self { file: None, line: None, fault }
+        Self { file: None, line: None, fault, remedies: Vec::new() }
     }
 }
 
@@ -59,17 +174,22 @@ impl From<io::Error> for TraceError {
 
 impl fmt::Display for TraceError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(file) = &self.file {
-            write!(formatter, "{file}: ")?;
-        }
-        match self.line {
-            Some(line) => write!(formatter, "line {line}: {}", self.fault),
-            None => self.fault.fmt(formatter),
-        }
+        formatter.write_str(&self.explain(|setting, value| match value {
+            Some(value) => format!("the {} {value:?}", setting.name()),
+            None => format!("the {} setting", setting.name()),
+        }))
     }
 }
 
 impl std::error::Error for TraceError {}
+
+pub(super) fn malformed(problem: impl Into<String>) -> TraceError {
+    Fault::Malformed(problem.into()).into()
+}
+
+pub(super) fn ambiguous(problem: impl Into<String>) -> TraceError {
+    Fault::Ambiguous(problem.into()).into()
+}
 
 /// A piece of the file in quotes, for a message. A long one is cut.
 pub(super) fn quote(text: &str) -> String {

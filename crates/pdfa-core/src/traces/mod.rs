@@ -1,7 +1,14 @@
-//! Trace files: reading them as a stream or into a [`Sample`](crate::Sample), and writing them.
+//! Trace files: reading them as a stream, into a [`Sample`](crate::Sample) or into a [`Log`], and
+//! writing them.
 //!
-//! A [`TraceReader`] takes UTF-8 text. Unless it is told the [`Format`], it goes by the first rows.
-//! CSV, TSV and XES need the `event-logs` feature.
+//! | To | Call |
+//! |---|---|
+//! | learn from files | [`Sample::read`](crate::Sample::read) |
+//! | also keep each trace's id, lines and times | [`Log::read`] |
+//! | stream files or a pipe, in a model's symbols | [`TraceReader::open_for`] |
+//!
+//! Unless it is told the [`Format`], a reader goes by the first rows. CSV, TSV and XES need the
+//! `event-logs` feature; text logs, logfmt and JSON events need `raw-logs`.
 //!
 //! ```
 //! use pdfa_core::Alphabet;
@@ -20,29 +27,34 @@
 //! # Ok::<(), pdfa_core::traces::TraceError>(())
 //! ```
 
-mod counted;
+// What only logs use is declared with what all formats share.
+#![cfg_attr(not(feature = "raw-logs"), allow(dead_code))]
+
+mod degenerate;
 mod error;
-mod id_lines;
-mod jsonl;
-mod lines;
+mod format;
+mod input;
 #[cfg(feature = "event-logs")]
 mod logs;
 mod options;
 mod reader;
 mod recognize;
+mod report;
+mod rows;
 mod saved;
+mod source;
 #[cfg(test)]
 mod tests;
-mod text;
 mod trace;
 mod whole;
-mod words;
 mod writer;
 
-pub use error::{Fault, TraceError};
-pub use options::{BlankLines, DateOrder, Format, Order, ReadOptions};
-pub use reader::{Report, TraceReader};
+pub use error::{Fault, Remedy, Setting, TraceError};
+pub use format::Format;
+pub use options::{BlankLines, DateOrder, Encoding, Observer, Order, ReadOptions, Window};
+pub use reader::TraceReader;
+pub use report::Report;
 pub use saved::{ModelSymbols, SavedReading};
 pub use trace::{Place, Trace, UnknownSymbol};
 pub use whole::{Log, read_sample};
-pub use writer::LinesWriter;
+pub use writer::{LinesWriter, write_json_line};

@@ -1,89 +1,142 @@
-//! The formats, and the choices that a file can leave open.
+//! The choices that a file can leave open.
 
-use std::fmt;
-use std::path::Path;
+use std::fmt::Debug;
+use std::num::NonZeroU64;
+use std::sync::Arc;
+use std::time::Duration;
 
-/// A way to write traces down.
+use serde::{Deserialize, Serialize};
+
+use super::error::{Fault, Setting};
+use super::format::Format;
+
+/// How to read a trace file. What is left open is worked out from the file, and is an error if
+/// the file does not settle it.
+///
+/// A *column* is a table's heading or number (from 1), a field of JSON or logfmt, or a key in XES.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The format, whatever the file looks like.
+    pub format: Option<Format>,
+    /// For bytes that have no path, the format that their name suggests: see [`Format::from_path`].
+    pub extension: Option<Format>,
+    /// Whether a file that neither of those speaks for is plain text, to be read as `chars`.
+    pub is_text: bool,
+    /// The text's encoding, if it is not UTF-8 and has no byte order mark or XML declaration.
+    pub encoding: Option<Encoding>,
+    /// What blank lines between traces mean, in `lines` and `chars`.
+    pub blank_lines: Option<BlankLines>,
+    /// What stands between the symbols of a trace, in place of white space.
+    pub separator: Option<String>,
+    /// The column that holds the case id.
+    pub case: Option<String>,
+    /// A regular expression whose first match in a line, or in the `case` column, is the case id.
+    /// If it has groups, the first that takes part is.
+    pub case_pattern: Option<String>,
+    /// Cuts a log that has no cases into pieces.
+    pub window: Option<Window>,
+    /// The columns that make up the symbol, joined with `+`. In XES, a classifier's name will do.
+    pub symbols: Vec<String>,
+    /// The column of free text whose template is the symbol.
+    pub message: Option<String>,
+    /// The column that holds a whole trace.
+    pub trace: Option<String>,
+    /// Whether symbols that are not named follow the log's first classifier of activities, and end
+    /// in the event's lifecycle transition unless that is `complete`.
+    pub lifecycle: bool,
+    /// What puts a case's events in order.
+    pub order: Order,
+    /// How to read dates that do not start with a year of four digits.
+    pub date_order: Option<DateOrder>,
+    /// A `strftime` pattern for times in an unusual spelling, or `number` for plain numbers.
+    pub time_format: Option<String>,
+    /// Ends a case that has been silent for so long, by the log's own times or while the reader
+    /// waits for input. Without it, a case lasts until the input ends.
+    pub idle: Option<Duration>,
+    /// Follows the reading, and can end it.
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+impl ReadOptions {
+    pub(super) fn is_interrupted(&self) -> bool {
+        self.observer.as_ref().is_some_and(|observer| observer.is_interrupted())
+    }
+
+    /// Whether the cases come from something other than a column alone.
+    pub(super) fn cuts_lines(&self) -> bool {
+        self.case_pattern.is_some() || self.window.is_some()
+    }
+
+    pub(super) fn names_columns(&self) -> bool {
+        let named = [&self.case, &self.message, &self.trace].into_iter().any(Option::is_some);
+        named || !self.symbols.is_empty() || matches!(self.order, Order::Columns(_))
+    }
+
+    /// A setting that the format has no use for must not be ignored in silence.
+    pub(super) fn check(&self, format: Format) -> Result<(), Fault> {
+        let has_trace_cells = format.is_table() && self.trace.is_some();
+        let has_rows = format.has_event_rows() && !has_trace_cells;
+        let has_events = has_rows || format == Format::Xes;
+        let has_dates = has_rows && self.order != Order::File;
+        let has_words = matches!(format, Format::Lines | Format::IdLines) || has_trace_cells;
+        let has_blanks = matches!(format, Format::Lines | Format::Chars);
+        let has_cases = self.case.is_some() || self.case_pattern.is_some();
+        let given_and_used = [
+            (Setting::BlankLines, self.blank_lines.is_some(), has_blanks),
+            (Setting::Separator, self.separator.is_some(), has_words),
+            (Setting::Case, self.case.is_some(), has_events || has_trace_cells),
+            (Setting::CasePattern, self.case_pattern.is_some(), has_rows),
+            (Setting::Window, self.window.is_some(), has_rows && !has_cases),
+            (Setting::Symbol, !self.symbols.is_empty(), has_events),
+            (Setting::Message, self.message.is_some(), has_rows && self.symbols.is_empty()),
+            (Setting::Trace, self.trace.is_some(), has_trace_cells || format == Format::Jsonl),
+            (Setting::Time, self.order != Order::Usual, has_events),
+            (Setting::DateOrder, self.date_order.is_some(), has_dates),
+            (Setting::TimeFormat, self.time_format.is_some(), has_dates),
+        ];
+        match given_and_used.into_iter().find(|&(_, given, used)| given && !used) {
+            Some((setting, ..)) => Err(Fault::Unused(setting, format)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Follows the reading of files that are opened by path.
+pub trait Observer: Debug + Send + Sync {
+    /// So many more bytes were taken from a file, before any unzipping.
+    fn advanced(&self, _bytes: u64) {}
+
+    /// Whether to take the input as ended. Cases that are still held then come out as
+    /// [open](super::Trace::open).
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+}
+
+/// A character encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// A trace a line, with white space between its symbols.
-    Lines,
-    /// A trace a line, and a symbol a character.
-    Chars,
-    /// `id,s1 s2 s3`, as log-anomaly data sets come.
-    IdLines,
-    /// A header `traces symbols`, then `length s1 s2 …`. SPiCe uses it too.
-    Pautomac,
-    /// A header `traces symbols`, then `label length s1 s2 …`.
-    Abbadingo,
-    /// An array of symbols a line, or `{"trace": [...], "count": n}`.
-    Jsonl,
-    /// A table with an event a row. Commas, semicolons, tabs or bars may stand between its cells.
-    Csv,
-    /// The same, by the name that it has with tabs.
-    Tsv,
-    /// The XML standard for event logs.
-    Xes,
-}
+pub struct Encoding(pub(super) &'static encoding_rs::Encoding);
 
-impl Format {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Lines,
-        Self::Chars,
-        Self::IdLines,
-        Self::Pautomac,
-        Self::Abbadingo,
-        Self::Jsonl,
-        Self::Csv,
-        Self::Tsv,
-        Self::Xes,
-    ];
-
-    /// The format's name, which is also its file extension.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Lines => "lines",
-            Self::Chars => "chars",
-            Self::IdLines => "id-lines",
-            Self::Pautomac => "pautomac",
-            Self::Abbadingo => "abbadingo",
-            Self::Jsonl => "jsonl",
-            Self::Csv => "csv",
-            Self::Tsv => "tsv",
-            Self::Xes => "xes",
-        }
-    }
-
-    /// The format with this name, in any letter case.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|format| format.name().eq_ignore_ascii_case(name))
-    }
-
-    /// The format that a file's extension stands for. A last `.gz` does not count.
-    pub fn from_path(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy().to_lowercase();
-        match name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.')?.1 {
-            "json" | "ndjson" => Some(Self::Jsonl),
-            extension => Self::from_name(extension),
-        }
-    }
-
-    pub(super) fn is_table(self) -> bool {
-        matches!(self, Self::Csv | Self::Tsv)
-    }
-
-    /// The [`separator`](crate::Pdfa::separator) for a model of such traces.
-    pub fn separator(self) -> &'static str {
-        if self == Self::Chars { "" } else { " " }
+impl Encoding {
+    /// The encoding with a label of the WHATWG standard, such as `windows-1252` or `shift_jis`.
+    /// Python's spellings, such as `latin-1` and `utf_16_le`, work too.
+    pub fn from_label(label: &str) -> Option<Self> {
+        let bare = label.replace(['-', '_'], "");
+        let spellings = [label.to_owned(), label.replace('_', "-"), bare.replace("utf", "utf-")];
+        let known =
+            |label: &String| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        spellings.iter().find_map(known).map(Self)
     }
 }
 
-impl fmt::Display for Format {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name())
-    }
+/// The size of the pieces into which a log with no cases is cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Window {
+    /// So many events.
+    Events(NonZeroU64),
+    /// So much time. Windows start at its multiples, and empty ones are left out.
+    Milliseconds(NonZeroU64),
 }
 
 /// What a blank line between two traces means.
@@ -95,8 +148,9 @@ pub enum BlankLines {
     Empty,
 }
 
-/// What puts a case's rows in order. Rows with equal times stay in file order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// What puts a case's rows in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Order {
     /// The column with a usual name for a time, or the file if there is none.
     #[default]
@@ -108,7 +162,8 @@ pub enum Order {
 }
 
 /// How to read a date such as 01/02/03.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum DateOrder {
     /// 1 February 2003.
     DayMonthYear,
@@ -129,49 +184,5 @@ impl DateOrder {
             Self::MonthDayYear => "mdy",
             Self::YearMonthDay => "ymd",
         }
-    }
-}
-
-/// How to read a trace file. What is left open is worked out from the file, and is an error if
-/// the file does not settle it.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The format, whatever the file looks like.
-    pub format: Option<Format>,
-    /// The format that the file's name suggests: see [`Format::from_path`].
-    pub extension: Option<Format>,
-    /// Whether the reader's alphabet is that of a model with an empty separator. If its symbols are
-    /// characters, a file that has them as `chars` and not as `lines` is then read as `chars`.
-    pub empty_separator: bool,
-    /// What blank lines between traces mean, in `lines` and `chars`.
-    pub blank_lines: Option<BlankLines>,
-    /// The column of a table, or the key in XES, that holds the case id.
-    pub case: Option<String>,
-    /// The column of a table, or the key in XES, that holds the symbol.
-    pub symbol: Option<String>,
-    /// What puts a table's rows in order.
-    pub order: Order,
-    /// How to read a table's dates, if they do not start with a year of four digits.
-    pub date_order: Option<DateOrder>,
-    /// A `strftime` pattern for times in an unusual spelling, or `number` for plain numbers.
-    pub time_format: Option<String>,
-    /// Whether an event's symbol follows the log's declared classifier and has its lifecycle transition.
-    pub lifecycle: bool,
-    /// Ends a session that has been silent for so long.
-    pub idle: Option<std::time::Duration>,
-}
-
-impl ReadOptions {
-    /// Whether only the file's content can tell its format.
-    pub fn leaves_format_open(&self) -> bool {
-        self.format.is_none() && self.extension.is_none()
-    }
-
-    pub(super) fn names_columns(&self) -> bool {
-        self.case.is_some() || self.symbol.is_some()
-    }
-
-    pub(super) fn sorts_by_time(&self) -> bool {
-        matches!(self.order, Order::Columns(_)) || self.time_format.is_some()
     }
 }

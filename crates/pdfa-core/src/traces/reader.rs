@@ -1,301 +1,348 @@
 //! The reader that all formats share.
 
-use std::fmt;
-use std::io::{Cursor, Read};
+use std::collections::VecDeque;
+use std::io::Read;
+use std::mem;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::counted::Counted;
-use super::id_lines::IdLines;
-use super::jsonl::Jsonl;
-use super::lines::{Lines, Splitter};
-#[cfg(feature = "event-logs")]
-use super::logs::open as open_log;
-use super::recognize::Head;
-use super::text::TextLines;
-use super::{Fault, Format, ModelSymbols, ReadOptions, SavedReading, Trace, TraceError};
+use super::degenerate::{self, Suspicion};
+use super::error::{Fault, TraceError};
+use super::format::Format;
+use super::input::{Feed, Head, Patience};
+use super::options::ReadOptions;
+use super::report::Report;
+use super::saved::{ModelSymbols, SavedReading};
+use super::source::{File, Findings, Guesses, Names, Next, Source};
+use super::trace::Trace;
+use super::{recognize, rows};
 use crate::Alphabet;
-use crate::escape::EMPTY;
 
-/// What a file turned out to be, and what was left out of it. It displays as a phrase for a
-/// summary, such as `abbadingo; left out: 3 labelled 0 or -1`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Report {
-    /// The format that it was read in.
-    pub format: Format,
-    /// A table's headings for the case, the symbol, and then the time if it was sorted by one.
-    pub columns: Vec<String>,
-    /// The traces read so far, each once whatever its count or label.
-    pub rows: u64,
-    /// The traces labelled 0 or -1 that were kept out of the sample.
-    pub negative: u64,
-    /// The blank lines between traces that were skipped.
-    pub blank_lines: u64,
-    /// The blank lines at the ends of the file, if those between traces stand for empty traces.
-    pub blank_ends: u64,
-    /// The files' names, as messages give them.
-    pub files: Vec<String>,
-    /// Whether the events' times are in seconds, and not plain numbers.
-    pub has_dates: bool,
-}
+/// How long a batch, or the check of a reading, waits on a pipe for more traces after its first.
+const GRACE: Duration = Duration::from_millis(50);
+const BATCH_SYMBOLS: usize = 1 << 20;
 
-impl Report {
-    pub(super) fn blame(&self, error: TraceError, file: usize) -> TraceError {
-        TraceError { file: self.files.get(file).cloned(), ..error }
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}", self.format)?;
-        if let [case, symbol, time @ ..] = &self.columns[..] {
-            write!(formatter, "; case {case:?}, symbol {symbol:?}, ")?;
-            match time {
-                [] => write!(formatter, "in file order")?,
-                _ => write!(formatter, "time {:?}", time.join(" "))?,
-            }
-        }
-        let mut lead = "; left out:";
-        for (count, what) in [(self.negative, "labelled 0 or -1"), (self.blank_lines, "blank")] {
-            if count > 0 {
-                write!(formatter, "{} {count} {what}", std::mem::replace(&mut lead, ","))?;
-            }
-        }
-        if self.blank_ends > 0 {
-            let (count, plural) = (self.blank_ends, if self.blank_ends == 1 { "" } else { "s" });
-            write!(
-                formatter,
-                "; ignored {count} blank line{plural} at the ends of the file, \
-                 where an empty trace is written {EMPTY}"
-            )?;
-        }
-        Ok(())
-    }
-}
-
-/// One format's parser.
-pub(super) trait Source {
-    /// Fills a cleared trace. Returns false at the end.
-    fn read(
-        &mut self,
-        alphabet: &mut Alphabet,
-        trace: &mut Trace,
-        report: &mut Report,
-    ) -> Result<bool, TraceError>;
-
-    /// After the last trace, adds the symbols that the file declares but does not use.
-    fn declare_symbols(&self, _: &mut Alphabet) -> Result<(), TraceError> {
-        Ok(())
-    }
-}
-
-/// Reads a trace file, a trace at a time. It does its own buffering.
+/// Reads trace files, a trace at a time. It does its own buffering.
+///
+/// Several files are read as if they were one: each may have its own format, and a case of an event
+/// log may go on in the next file.
 pub struct TraceReader<'a> {
-    source: Box<dyn Source + 'a>,
-    alphabet: Alphabet,
-    report: Report,
     paths: Vec<PathBuf>,
     options: ReadOptions,
+    /// The model's separator and saved reading. Only a reader for a model is live: it decides how to
+    /// read a pipe by what has come so far.
+    model: Option<(String, Option<SavedReading>)>,
+    findings: Findings,
+    /// The index of the file that the source reads.
     file: usize,
-    earlier_rows: u64,
+    source: Option<Box<dyn Source<'a> + 'a>>,
+    /// Whether the source has had all its input, and the file that comes after it.
+    closed: Option<Option<File<'a>>>,
+    /// Present until the source's first traces have been checked.
+    suspicion: Option<Suspicion>,
+    /// Traces that were read early, and the error that came after them.
+    ahead: VecDeque<Trace>,
     failure: Option<TraceError>,
 }
 
 impl TraceReader<'static> {
-    /// Opens some files, of which `-` is standard input.
+    /// Opens some files, of which `-` is standard input. Gzip is unzipped.
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        let model = ModelSymbols { alphabet: &Alphabet::default(), separator: " ", reading: None };
-        Self::open_for(paths, options, model)
+        Self::unopened(options, None).start_paths(paths)
     }
 
-    /// Opens some files to read them in a model's symbols.
+    /// Opens some files to read them in a model's symbols, and as its training files were read.
+    /// Names that it lacks are added after its own. On a pipe, each trace comes as soon as it is known.
     pub fn open_for<'m>(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
-        let model = model.into();
-        let options =
-            ReadOptions { empty_separator: model.separator.is_empty(), ..options.clone() };
-        let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        Self::open_nth(paths, 0, options, model.alphabet.clone())
+        Self::unopened(options, Some(model.into())).start_paths(paths)
     }
 
-    fn open_nth(
-        paths: Vec<PathBuf>,
-        file: usize,
-        options: ReadOptions,
-        alphabet: Alphabet,
-    ) -> Result<Self, TraceError> {
-        let name = |path: &PathBuf| {
-            if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
-        };
-        let path = paths.get(file).ok_or(Fault::Empty)?;
-        let open = || {
-            let mut bytes: Box<dyn Read> = if path == "-" {
-                Box::new(std::io::stdin())
-            } else {
-                Box::new(std::fs::File::open(path)?)
-            };
-            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
-                bytes = Box::new(flate2::read::MultiGzDecoder::new(bytes));
+    fn start_paths(mut self, paths: &[impl AsRef<Path>]) -> Result<Self, TraceError> {
+        self.paths = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        for (index, path) in self.paths.iter().enumerate() {
+            let (is_standard, report) = (path == "-", &mut self.findings.report);
+            let name = if is_standard { Path::new("standard input") } else { path };
+            report.files.push(name.display().to_string());
+            // A slip in the last name should show before the first file is read.
+            if !is_standard && let Err(error) = path.metadata() {
+                return Err(report.blame(Fault::Open(error).into(), index));
             }
-            let text =
-                encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes);
-            Self::new(
-                text,
-                &ReadOptions { extension: Format::from_path(path), ..options.clone() },
-                alphabet,
-            )
-        };
-        let mut reader = open().map_err(|error| TraceError { file: Some(name(path)), ..error })?;
-        reader.report.files = paths.iter().map(name).collect();
-        Ok(Self { paths, file, options, ..reader })
+        }
+        let file = self.open_file(0)?.ok_or(Fault::Empty)?;
+        self.start(file).map_err(|error| self.report().blame(error, 0))?;
+        Ok(self)
     }
 }
 
 impl<'a> TraceReader<'a> {
-    /// Reads far enough to know the format. Names that are not in `alphabet` are added at its end,
-    /// so a copy of a model's alphabet gives symbols that the model can score.
+    /// Reads bytes that have no path. Names that are not in `alphabet` are added at its end.
     pub fn new(
-        mut input: impl Read + 'a,
+        input: impl Read + 'a,
         options: &ReadOptions,
         alphabet: Alphabet,
     ) -> Result<Self, TraceError> {
-        let head = Head::read(&mut input)?;
-        let leading = head.leading();
-        let may_be_chars = options.empty_separator && options.leaves_format_open();
-        let format = match leading.format(options)? {
-            Format::Lines if may_be_chars && leading.is_spelled_in(&alphabet) => Format::Chars,
-            format => format,
-        };
-        check_options(format, options)?;
-        let input: Box<dyn Read + 'a> = Box::new(Cursor::new(head.bytes.clone()).chain(input));
-        let mut report = Report {
-            format,
-            columns: Vec::new(),
-            rows: 0,
-            negative: 0,
-            blank_lines: 0,
-            blank_ends: 0,
-            files: Vec::new(),
-            has_dates: false,
-        };
-        let source: Box<dyn Source> = match format {
-            Format::Lines => Box::new(Lines::new(input, Splitter::words(), options.blank_lines)),
-            Format::Chars => Box::new(Lines::new(input, Splitter::chars(), options.blank_lines)),
-            Format::IdLines => Box::new(IdLines::new(input)),
-            Format::Pautomac | Format::Abbadingo => Box::new(Counted::new(input, format)?),
-            Format::Jsonl => Box::new(Jsonl(TextLines::new(input))),
-            Format::Csv | Format::Tsv | Format::Xes => {
-                open_log(input, &leading.rows, options, &mut report)?
-            }
-        };
-        Ok(Self {
-            source,
-            alphabet,
-            report,
+        Self::new_for(
+            input,
+            options,
+            ModelSymbols { alphabet: &alphabet, separator: " ", reading: None },
+        )
+    }
+
+    /// Like [`Self::open_for`], for bytes that have no path. It takes them 64 KiB at a time.
+    pub fn new_for<'m>(
+        input: impl Read + 'a,
+        options: &ReadOptions,
+        model: impl Into<ModelSymbols<'m>>,
+    ) -> Result<Self, TraceError> {
+        let mut reader = Self::unopened(options, Some(model.into()));
+        let file = reader.recognize(Feed::from_reader(input, options)?, 0, options.extension)?;
+        reader.start(file)?;
+        Ok(reader)
+    }
+
+    fn unopened(options: &ReadOptions, model: Option<ModelSymbols<'_>>) -> Self {
+        let names = Names::new(model.map(|model| model.alphabet.clone()).unwrap_or_default());
+        Self {
             paths: Vec::new(),
             options: options.clone(),
+            model: model.map(|model| (model.separator.to_owned(), model.reading.cloned())),
+            findings: Findings { names, wants_details: true, ..Findings::default() },
             file: 0,
-            earlier_rows: 0,
+            source: None,
+            closed: None,
+            suspicion: None,
+            ahead: VecDeque::new(),
             failure: None,
-        })
+        }
     }
 
-    /// Reads the next trace into `trace`. Returns false at the end; a file with no traces is an error.
+    /// Reads the next trace into `trace`. Returns false at the end; having no traces is an error.
     #[inline]
     pub fn read(&mut self, trace: &mut Trace) -> Result<bool, TraceError> {
-        trace.clear();
-        (trace.number, trace.file) = (self.earlier_rows + self.report.rows + 1, self.file);
-        let found = self.source.read(&mut self.alphabet, trace, &mut self.report);
-        let found = found.map_err(|error| self.report.blame(error, self.file))?;
-        self.report.rows += u64::from(found);
-        trace
-            .places
-            .iter_mut()
-            .for_each(|place| *place = super::Place::new(self.file, place.line()));
-        if self.report.rows == 0 {
-            return Err(self.report.blame(Fault::Empty.into(), self.file));
-        }
-        if !found && self.file + 1 < self.paths.len() {
-            let next = TraceReader::open_nth(
-                self.paths.clone(),
-                self.file + 1,
-                self.options.clone(),
-                self.alphabet.clone(),
-            )?;
-            *self = TraceReader { earlier_rows: trace.number - 1, ..next };
-            return self.read(trace);
-        }
-        Ok(found)
+        Ok(self.next(trace, Patience::Endless)? == Next::Trace)
     }
 
-    /// Replaces `batch` with up to `most` traces, and uses its buffers again. It waits for the first
-    /// trace only. Returns false at the end. An error after some traces comes with the next call.
+    /// Replaces `batch` with up to `most` traces, and uses its buffers again. After the first trace it
+    /// waits only a moment for a pipe. Returns false at the end. An error that follows some traces
+    /// comes with the next call.
     pub fn read_batch(&mut self, batch: &mut Vec<Trace>, most: usize) -> Result<bool, TraceError> {
-        const MOST_SYMBOLS: usize = 1 << 20;
-        let (mut filled, mut symbols) = (0, 0);
-        while self.failure.is_none()
-            && filled < most
-            && symbols < MOST_SYMBOLS
-            && (filled == 0 || self.is_ready())
-        {
+        let (mut filled, mut symbols, mut patience) = (0, 0, Patience::Endless);
+        while filled < most && symbols < BATCH_SYMBOLS {
             if filled == batch.len() {
                 batch.push(Trace::default());
+            } else if batch[filled].symbols.capacity() > 1_024 {
+                // Otherwise every place in the batch could come to hold a long trace's buffers.
+                batch[filled] = Trace::default();
             }
-            match self.read(&mut batch[filled]) {
-                Ok(true) => (symbols, filled) = (symbols + batch[filled].symbols.len(), filled + 1),
-                Ok(false) => break,
-                Err(error) => self.failure = Some(error),
+            match self.next(&mut batch[filled], patience) {
+                Ok(Next::Trace) => symbols += batch[filled].symbols.len(),
+                other => {
+                    self.failure = other.err();
+                    break;
+                }
             }
+            if filled == 0 {
+                patience = Patience::of(GRACE);
+            }
+            filled += 1;
         }
         batch.truncate(filled);
         self.failure.take_if(|_| filled == 0).map_or(Ok(filled > 0), Err)
     }
 
-    /// Whether [`Self::read`] can return without waiting for more input.
+    /// Whether [`Self::read`] can return without waiting for a pipe.
     pub fn is_ready(&mut self) -> bool {
-        true
+        !self.ahead.is_empty()
+            || self.failure.is_some()
+            || self.read_ahead(Patience::of(Duration::ZERO)) != Next::Waiting
     }
 
-    pub(super) fn finish(mut self) -> Result<(Alphabet, Report, Option<SavedReading>), TraceError> {
-        self.source
-            .declare_symbols(&mut self.alphabet)
-            .map_err(|error| self.report.blame(error, self.file))?;
-        Ok((self.alphabet, self.report, None))
-    }
-
-    /// The alphabet that was given, and then the other names met so far.
+    /// The model's alphabet, if there is one, and then the other names met so far.
     pub fn alphabet(&self) -> &Alphabet {
-        &self.alphabet
+        &self.findings.names.alphabet
     }
 
     /// What has been found so far.
     pub fn report(&self) -> &Report {
-        &self.report
+        &self.findings.report
+    }
+
+    /// Lets formats skip the events' places and times where that saves work.
+    pub(super) fn without_details(mut self) -> Self {
+        self.findings.wants_details = false;
+        self
+    }
+
+    /// Makes each file a log of its own. Returns false, and reads only the first, unless they are raw
+    /// logs, whose templates must be mined together.
+    pub(super) fn keep_files_apart(&mut self) -> bool {
+        if !self.findings.mines {
+            self.paths.truncate(1);
+            self.findings.report.files.truncate(1);
+        }
+        self.findings.keeps_files_apart = true;
+        self.findings.mines
+    }
+
+    pub(super) fn into_findings(self) -> Findings {
+        self.findings
+    }
+
+    #[inline]
+    fn next(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
+        while self.ahead.is_empty() {
+            if let Some(error) = self.failure.take() {
+                return Err(error);
+            }
+            match self.parse(trace, patience)? {
+                Next::Trace if self.suspicion.is_some() => self.queue(mem::take(trace)),
+                Next::Trace => break,
+                other => return Ok(other),
+            }
+        }
+        if let Some(early) = self.ahead.pop_front() {
+            *trace = early;
+        }
+        self.findings.report.rows += 1;
+        trace.number = self.findings.report.rows;
+        Ok(Next::Trace)
+    }
+
+    /// Queues one more trace. An error is kept for later, and counts as the end.
+    fn read_ahead(&mut self, patience: Patience) -> Next {
+        let mut trace = Trace::default();
+        let next = self.parse(&mut trace, patience).map_err(|error| self.failure = Some(error));
+        if next == Ok(Next::Trace) {
+            self.queue(trace);
+        }
+        next.unwrap_or(Next::End)
+    }
+
+    /// If this is a source's first trace, it reads enough more to judge the reading.
+    fn queue(&mut self, trace: Trace) {
+        self.ahead.push_back(trace);
+        let Some(suspicion) = self.suspicion.take() else { return };
+        let patience = if self.model.is_some() { Patience::of(GRACE) } else { Patience::Endless };
+        let mut steps = 0;
+        while steps < degenerate::STEPS_JUDGED {
+            let mut trace = Trace::default();
+            match self.parse_source(&mut trace, patience) {
+                Ok(Next::Trace) => steps += trace.symbols.len() + 1,
+                other => {
+                    self.failure = other.err();
+                    break;
+                }
+            }
+            self.ahead.push_back(trace);
+        }
+        if let Err(error) = suspicion.judge(self.ahead.make_contiguous(), &self.findings) {
+            self.failure = Some(self.report().blame(error, self.ahead[0].file));
+            self.ahead.clear();
+        }
+    }
+
+    /// The next trace of any file.
+    #[inline]
+    fn parse(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
+        loop {
+            let next = self.parse_source(trace, patience)?;
+            if next != Next::End || !self.advance().map_err(|error| self.blame(error))? {
+                return Ok(next);
+            }
+        }
+    }
+
+    #[inline]
+    fn parse_source(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
+        let Some(source) = &mut self.source else { return Ok(Next::End) };
+        trace.clear();
+        trace.file = self.file;
+        source.read(trace, &mut self.findings, patience).map_err(|error| self.blame(error))
+    }
+
+    /// Takes the next step after the source has run dry. Returns false if there is none.
+    #[cold]
+    fn advance(&mut self) -> Result<bool, TraceError> {
+        let Some(mut source) = self.source.take() else { return Ok(false) };
+        match self.closed.take() {
+            Some(Some(file)) => self.start(file)?,
+            Some(None) if self.report().rows == 0 && !self.options.is_interrupted() => {
+                return Err(Fault::Empty.into());
+            }
+            Some(None) => return Ok(false),
+            None => {
+                let next = self.open_file(self.file + 1)?;
+                let (index, is_last) = (self.file + 1, next.is_none());
+                let next = next.map(|file| source.continue_with(file, &mut self.findings));
+                match next.transpose().map_err(|error| self.report().blame(error, index))?.flatten()
+                {
+                    None if !is_last => self.file = index,
+                    refused => {
+                        source.close(&mut self.findings)?;
+                        self.closed = Some(refused);
+                    }
+                }
+                self.source = Some(source);
+            }
+        }
+        Ok(true)
+    }
+
+    fn blame(&self, error: TraceError) -> TraceError {
+        self.report().blame(error, self.file)
+    }
+
+    /// The file with this index, unless the input ends before it.
+    fn open_file(&self, index: usize) -> Result<Option<File<'a>>, TraceError> {
+        let path = self.paths.get(index).filter(|_| index == 0 || !self.options.is_interrupted());
+        let open = |path: &PathBuf| {
+            let extension = Format::from_path(path).or(self.options.extension);
+            self.recognize(Feed::open(path, &self.options)?, index, extension)
+        };
+        path.map(open).transpose().map_err(|error| self.report().blame(error, index))
+    }
+
+    fn recognize(
+        &self,
+        mut feed: Feed<'a>,
+        index: usize,
+        extension: Option<Format>,
+    ) -> Result<File<'a>, TraceError> {
+        let head = Head::read(&mut feed, self.model.is_some())?;
+        let options = ReadOptions { extension, ..self.options.clone() };
+        let (separator, saved) =
+            self.model.as_ref().map_or((" ", None), |it| (&it.0, it.1.as_ref()));
+        let model = recognize::Model { names: &self.findings.names, separator, saved };
+        Ok(File { feed, plan: recognize::plan(index, head, options, &model)? })
+    }
+
+    fn start(&mut self, File { feed, plan }: File<'a>) -> Result<(), TraceError> {
+        self.file = plan.index;
+        if plan.index == 0 {
+            self.findings.report.format = plan.format;
+        }
+        self.suspicion = Some(Suspicion::new(&plan, &self.findings.names)?);
+        self.findings.guesses = Guesses::default();
+        if self.findings.reading.is_none() {
+            self.findings.reading = SavedReading::of(plan.format, &plan.options);
+        }
+        self.source = Some(if plan.format.has_event_rows() || plan.format == Format::Xes {
+            open_log(File { feed, plan }, &mut self.findings)?
+        } else {
+            rows::open(feed, &plan, &mut self.findings)?
+        });
+        Ok(())
     }
 }
 
-/// An option that the format has no use for must not be ignored in silence.
-fn check_options(format: Format, options: &ReadOptions) -> Result<(), Fault> {
-    let problem = if options.names_columns() && !format.is_table() && format != Format::Xes {
-        "--case and --symbol are for csv, tsv and xes"
-    } else if options.sorts_by_time() && !format.is_table() {
-        "--time and --time-format are for csv and tsv"
-    } else {
-        return Ok(());
-    };
-    Err(Fault::Malformed(format!("{problem}, and this file is read as {format}")))
-}
+#[cfg(feature = "event-logs")]
+use super::logs::open as open_log;
 
 #[cfg(not(feature = "event-logs"))]
-fn open_log(
-    _: impl Read,
-    _: &[&str],
-    _: &ReadOptions,
-    report: &mut Report,
-) -> Result<Box<dyn Source>, TraceError> {
-    let problem = format!("reading {} needs pdfa-core's event-logs feature", report.format);
-    Err(Fault::Malformed(problem).into())
+fn open_log<'a>(file: File<'a>, _: &mut Findings) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
+    Err(Fault::NeedsFeature(file.plan.format).into())
 }

@@ -1,116 +1,233 @@
-//! Telling a file's format from its first rows and its name.
+//! Telling a file's format from its first rows, its name, and the model that it is read for.
 
-use std::io::{self, Read};
+use super::error::TraceError;
+use super::format::Format;
+use super::input::{Head, LEADING_ROWS};
+use super::options::ReadOptions;
+use super::rows::splitter::{SEPARATORS, items, phrases};
+use super::rows::{counted, id_lines, json_values};
+use super::saved::SavedReading;
+use super::source::{Names, Plan};
+use crate::escape::EMPTY;
 
-use super::text::BLOCK_BYTES;
-use super::{Fault, Format, ReadOptions, counted, id_lines, jsonl};
-use crate::Alphabet;
-use crate::escape::{EMPTY, unescape};
+/// A name with more words than this is not looked for among a line's words.
+const LONGEST_NAME: usize = 64;
 
-/// No more rows than this, and no more bytes, have a say.
-pub(super) const LEADING_ROWS: usize = 40;
-const LEADING_BYTES: usize = 32 << 20;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// The start of a file.
-pub(super) struct Head {
-    pub bytes: Vec<u8>,
-    /// Whether that is all of it.
-    whole: bool,
+/// The model that a file is read for. With none, there are no known names.
+pub(super) struct Model<'a> {
+    pub names: &'a Names,
+    pub separator: &'a str,
+    pub saved: Option<&'a SavedReading>,
 }
 
-/// The first rows that are not blank, as they stand.
-pub(super) struct Leading<'a> {
-    pub rows: Vec<&'a str>,
-    /// Whether no row follows them.
-    whole: bool,
-    start: &'a str,
-}
-
-impl Head {
-    pub fn read(input: &mut impl Read) -> io::Result<Self> {
-        let (mut bytes, mut line_ends, mut whole) = (Vec::new(), 0, false);
-        // Enough for the leading rows, also with CRLF and a blank line after each.
-        while !whole && line_ends <= 4 * LEADING_ROWS && bytes.len() < LEADING_BYTES {
-            let start = bytes.len();
-            whole =
-                input.by_ref().take(BLOCK_BYTES).read_to_end(&mut bytes)? < BLOCK_BYTES as usize;
-            line_ends += memchr::memchr2_iter(b'\n', b'\r', &bytes[start..]).count();
-        }
-        if bytes.starts_with(BYTE_ORDER_MARK) {
-            bytes.drain(..BYTE_ORDER_MARK.len());
-        }
-        Ok(Self { bytes, whole })
+/// How to read a file.
+pub(super) fn plan(
+    index: usize,
+    head: Head,
+    mut options: ReadOptions,
+    model: &Model<'_>,
+) -> Result<Plan, TraceError> {
+    let longest_name = model.longest_name();
+    if head.text.trim().is_empty() && options.format != Some(Format::Chars) {
+        return Ok(Plan { index, head, format: Format::Lines, options, saved: None, longest_name });
     }
-
-    /// The rows end before any byte that is not text. Reading fails there in any format.
-    pub fn leading(&self) -> Leading<'_> {
-        let start = self.bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let whole = self.whole && start.len() == self.bytes.len();
-        let mut lines = start.split(['\n', '\r']);
-        if !whole {
-            lines.next_back();
+    let plain = format(&head, &options);
+    let saved =
+        model.saved.filter(|saved| model.applies(saved, &head, &options, plain.as_ref().ok()));
+    let is_open =
+        options.format.is_none() && options.extension.is_none() && options.separator.is_none();
+    let (format, separator) = match (saved, plain) {
+        (Some(_), Ok(format @ (Format::Csv | Format::Tsv | Format::Xes)))
+            if options.extension.is_some() =>
+        {
+            (format, None)
         }
-        let mut lines = lines.filter(|row| !row.trim().is_empty());
-        let rows = lines.by_ref().take(LEADING_ROWS).collect();
-        Leading { rows, whole: whole && lines.next().is_none(), start }
-    }
+        (Some(saved), _) => (options.format.unwrap_or(saved.format), None),
+        (
+            None,
+            Ok(Format::Lines | Format::IdLines | Format::JsonEvents | Format::Logfmt) | Err(_),
+        ) if is_open
+            && !options.names_columns()
+            && !options.cuts_lines()
+            && model.takes_as_text(&head) =>
+        {
+            (Format::Chars, None)
+        }
+        (None, Ok(Format::Lines | Format::IdLines) | Err(_))
+            if is_open && let Some(fitting) = model.best_reading(&head.rows(), longest_name) =>
+        {
+            fitting
+        }
+        (None, Ok(Format::Lines)) if options.separator.as_deref() == Some("") => {
+            options.separator = None;
+            (Format::Chars, None)
+        }
+        (None, plain) => (plain?, None),
+    };
+    options.check(format)?;
+    options.separator = options.separator.or(separator.map(str::to_owned));
+    let options = saved.map_or(options.clone(), |saved| saved.complete(&options));
+    Ok(Plan { index, head, format, options, saved: saved.cloned(), longest_name })
 }
 
-impl Leading<'_> {
-    pub fn format(&self, options: &ReadOptions) -> Result<Format, Fault> {
-        let rows: Vec<_> = self.rows.iter().map(|row| row.trim()).collect();
-        let named = options.extension;
-        let named_as_table = named.is_some_and(Format::is_table);
-        Ok(if let Some(format) = options.format {
-            format
-        } else if named.is_none() && self.is_marked_as_lines() {
-            Format::Lines
-        } else if let Some(format) = counted::recognize(&rows, self.whole, named) {
-            format
-        } else if let Some(format) = named.filter(|_| !named_as_table) {
-            format
-        } else if named.is_none() && self.is_xml() {
-            Format::Xes
-        } else if named.is_none() && jsonl::fits(&rows) {
-            Format::Jsonl
-        } else if let Some(format) = self.table(options) {
-            format
-        } else if options.names_columns() || options.sorts_by_time() {
-            named.unwrap_or(Format::Csv)
-        } else if id_lines::fits(&rows, named_as_table)? {
+/// The format that a file has for a reader that knows no model.
+pub(super) fn format(head: &Head, options: &ReadOptions) -> Result<Format, TraceError> {
+    let (rows, named) = (head.rows(), options.extension);
+    let named_as_table = named.is_some_and(Format::is_table);
+    let is_log = options.cuts_lines() || options.message.is_some();
+    let is_xml =
+        || ["<?xml ", "<log ", "<log>"].iter().any(|tag| head.text.trim_start().starts_with(tag));
+    let format = if let Some(format) = options.format {
+        format
+    } else if named.is_none() && options.is_text {
+        Format::Chars
+    } else if named.is_none() && is_marked_as_lines(head) {
+        Format::Lines
+    } else if !is_log && let Some(format) = counted::recognize(&rows, head.is_whole(), named) {
+        format
+    } else if let Some(format) = named.filter(|_| !named_as_table) {
+        format
+    } else if named.is_none() && is_xml() {
+        Format::Xes
+    } else if named.is_none() && json_values::fits(head) {
+        Format::Jsonl
+    } else if let Some(format) = recognize_log(head, options) {
+        format
+    } else if options.names_columns() || options.time_format.is_some() || (is_log && named_as_table)
+    {
+        named.unwrap_or(Format::Csv)
+    } else if is_log {
+        Format::Log
+    } else if options.separator.is_some() {
+        if id_lines::is_header(rows.first().unwrap_or(&"")) {
             Format::IdLines
         } else {
-            named.unwrap_or(Format::Lines)
-        })
+            Format::Lines
+        }
+    } else if id_lines::fits(&rows, named_as_table)? {
+        Format::IdLines
+    } else {
+        named.unwrap_or(Format::Lines)
+    };
+    let has_events = format == Format::Jsonl && options.trace.is_none() && has_json_events(head);
+    Ok(if has_events { Format::JsonEvents } else { format })
+}
+
+/// Only `lines` starts with the empty trace or an escape, which is how its writer settles doubt.
+pub(super) fn is_marked_as_lines(head: &Head) -> bool {
+    head.text.starts_with(EMPTY) || head.text.starts_with("<0x")
+}
+
+/// Whether the first rows are objects that hold no trace.
+fn has_json_events(head: &Head) -> bool {
+    let is_event = |value: &serde_json::Value| {
+        let holds_trace = |(key, value): (&String, &serde_json::Value)| {
+            key.eq_ignore_ascii_case("trace") && value.is_array()
+        };
+        value.as_object().is_some_and(|object| !object.iter().any(holds_trace))
+    };
+    let values = json_values::leading(head, LEADING_ROWS);
+    !values.is_empty() && values.iter().all(is_event)
+}
+
+#[cfg(feature = "event-logs")]
+use super::logs::recognize as recognize_log;
+
+#[cfg(not(feature = "event-logs"))]
+fn recognize_log(_: &Head, _: &ReadOptions) -> Option<Format> {
+    None
+}
+
+impl Model<'_> {
+    fn longest_name(&self) -> usize {
+        let words = self.names.of_model().map(|name| name.split(' ').count());
+        if self.separator.is_empty() { 1 } else { words.max().unwrap_or(1).min(LONGEST_NAME) }
     }
 
-    /// Whether the rows are made of an alphabet's symbols as `chars`, and not as `lines`.
-    pub fn is_spelled_in(&self, alphabet: &Alphabet) -> bool {
-        let rows = || self.rows.iter().filter(|row| row.trim() != EMPTY);
-        let is_known = |name: &str| alphabet.get(name).is_some();
-        alphabet.names().all(|name| name.chars().count() == 1)
-            && !rows().flat_map(|row| row.split_whitespace()).all(|word| is_known(&unescape(word)))
-            && rows().flat_map(|row| row.chars()).all(|c| is_known(c.encode_utf8(&mut [0; 4])))
+    /// Whether the model's symbols join with nothing between them, and the rows do not list them.
+    fn takes_as_text(&self, head: &Head) -> bool {
+        let rows: Vec<_> =
+            head.lines().take(LEADING_ROWS).filter(|row| row.trim() != EMPTY).collect();
+        let has_escapes =
+            |row: &&str| row.replace("<0x0A>", "").replace("<0x0D>", "").contains("<0x");
+        let is_listed = |row: &&&str| {
+            let symbols = id_lines::fields(row)
+                .filter(|(id, _)| id.contains(|c: char| c.is_ascii_digit()) && !id.contains(' '));
+            let has_words = |text: &str| text.split_whitespace().all(|word| self.names.knows(word));
+            !row.starts_with(' ')
+                && (has_words(row)
+                    || symbols.is_some_and(|(_, trace)| trace.contains(' ') && has_words(trace)))
+        };
+        self.separator.is_empty()
+            && !rows.iter().any(has_escapes)
+            && 2 * rows.iter().filter(is_listed).count() < rows.len()
     }
 
-    /// Only `lines` starts with the empty trace or an escape, which is how its writer settles doubt.
-    fn is_marked_as_lines(&self) -> bool {
-        self.start.starts_with(EMPTY) || self.start.starts_with("<0x")
+    /// Whether a file is a log like those that the model was learned from, and not ready traces.
+    fn applies(
+        &self,
+        saved: &SavedReading,
+        head: &Head,
+        options: &ReadOptions,
+        plain: Option<&Format>,
+    ) -> bool {
+        let rows = head.rows();
+        let is_spelled_out = || {
+            // A log of one word a line is made of the model's names too.
+            let may_be_log = saved.window.is_some() && !rows.iter().any(|row| row.contains(' '));
+            let longest = if saved.format.is_raw() { 1 } else { self.longest_name() };
+            is_marked_as_lines(head) || (!may_be_log && self.best_reading(&rows, longest).is_some())
+        };
+        match plain {
+            Some(format) if format.has_event_rows() => {
+                options.trace.is_none() && (saved.format != Format::Xes || format.is_table())
+            }
+            Some(Format::Xes) => !saved.format.is_raw(),
+            Some(Format::Lines | Format::IdLines) | None => {
+                saved.format != Format::Xes
+                    && options.format.is_none()
+                    && options.separator.is_none()
+                    && !is_spelled_out()
+            }
+            Some(_) => false,
+        }
     }
 
-    fn is_xml(&self) -> bool {
-        let start = self.start.trim_start();
-        ["<?xml ", "<log ", "<log>"].iter().any(|opening| start.starts_with(opening))
-    }
-
-    #[cfg(feature = "event-logs")]
-    fn table(&self, options: &ReadOptions) -> Option<Format> {
-        super::logs::recognize_table(&self.rows, options)
-    }
-
-    #[cfg(not(feature = "event-logs"))]
-    fn table(&self, _: &ReadOptions) -> Option<Format> {
-        None
+    /// The format and separator under which the most rows are made of the model's names alone.
+    /// Of equals the plainer wins, and there is none unless it fits a row in four.
+    fn best_reading(
+        &self,
+        rows: &[&str],
+        longest_name: usize,
+    ) -> Option<(Format, Option<&'static str>)> {
+        let names = self.names;
+        if names.known == 0 {
+            return None;
+        }
+        let has_words =
+            |text: &str| phrases(text, names, longest_name).iter().all(|name| names.knows(name));
+        let has_chars =
+            self.separator.is_empty() && names.of_model().all(|name| name.chars().count() == 1);
+        let fits = |row: &str, reading| match reading {
+            _ if row == EMPTY => true,
+            (Format::IdLines, _) => id_lines::fields(row).is_some_and(|(id, trace)| {
+                !id.contains(' ') && !names.knows(id) && !trace.is_empty() && has_words(trace)
+            }),
+            (Format::Chars, _) => {
+                has_chars && row.chars().all(|c| names.knows(c.encode_utf8(&mut [0; 4])))
+            }
+            (_, Some(separator)) => items(row, separator).all(|name| names.knows(&name)),
+            (_, None) => has_words(row),
+        };
+        let plain = [Format::Lines, Format::Chars, Format::IdLines].map(|format| (format, None));
+        let readings =
+            plain.into_iter().chain(SEPARATORS.map(|separator| (Format::Lines, Some(separator))));
+        // One very long row says enough.
+        let rows = &rows
+            [..rows.iter().position(|row| row.len() > 1 << 16).map_or(rows.len(), |long| long + 1)];
+        let counts =
+            readings.map(|reading| (rows.iter().filter(|row| fits(row, reading)).count(), reading));
+        let (count, best) = counts.rev().max_by_key(|&(count, _)| count)?;
+        (count > 0 && 4 * count >= rows.len()).then_some(best)
     }
 }

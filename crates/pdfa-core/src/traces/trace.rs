@@ -62,6 +62,19 @@ impl Trace {
         own.copied().unwrap_or(Place::new(self.file, self.line))
     }
 
+    /// Puts the events in the order of their times, keeping that of equal ones. Returns whether any moved.
+    pub(super) fn sort_by_time(&mut self) -> bool {
+        if self.times.is_sorted() {
+            return false;
+        }
+        let mut order: Vec<_> = (0..self.times.len()).collect();
+        order.sort_by(|&a, &b| self.times[a].total_cmp(&self.times[b]));
+        self.symbols = order.iter().map(|&event| self.symbols[event]).collect();
+        self.places = order.iter().map(|&event| self.places[event]).collect();
+        self.times.sort_by(f64::total_cmp);
+        true
+    }
+
     #[inline]
     pub(super) fn clear(&mut self) {
         self.symbols.clear();

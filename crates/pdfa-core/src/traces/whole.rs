@@ -3,7 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::{Fault, ReadOptions, Report, Trace, TraceError, TraceReader};
+use super::error::{Fault, TraceError};
+use super::options::ReadOptions;
+use super::reader::TraceReader;
+use super::report::Report;
+use super::source::Findings;
+use super::trace::Trace;
 use crate::{Alphabet, Sample, SampleBuilder};
 
 impl Sample {
@@ -12,7 +17,39 @@ impl Sample {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<(Self, Report), TraceError> {
-        collect(TraceReader::open(paths, options)?, |_| {}).map(|all| (all.sample, all.report))
+        collect(TraceReader::open(paths, options)?.without_details(), |_| {})
+            .map(|all| (all.sample, all.report))
+    }
+
+    /// A sample for each file, to compare them. Raw logs get one set of templates, so that their
+    /// symbols match, and then one report too, which counts what was left out of them all.
+    pub fn read_apart(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<Vec<(Self, Report)>, TraceError> {
+        let mut reader = TraceReader::open(paths, options)?;
+        if !reader.keep_files_apart() {
+            let first =
+                collect(reader.without_details(), |_| {}).map(|all| (all.sample, all.report));
+            let others = paths[1..].iter().map(|path| Self::read(&[path], options));
+            return [first].into_iter().chain(others).collect();
+        }
+        let Log { traces, sample, report } = Log::collect(reader)?;
+        let of_file = |file: usize| {
+            let own = traces.iter().filter(|trace| trace.file == file);
+            let names =
+                own.map(|trace| trace.symbols.iter().map(|&symbol| sample.alphabet().name(symbol)));
+            let own = Self::from_traces(names).expect("it is part of a sample");
+            let (files, rows) = (vec![report.files[file].clone()], own.trace_count());
+            if rows == 0 {
+                return Err(report.blame(Fault::Empty.into(), file));
+            }
+            Ok((
+                own.with_reading(sample.reading().cloned()),
+                Report { files, rows, ..report.clone() },
+            ))
+        };
+        (0..paths.len()).map(of_file).collect()
     }
 }
 
@@ -22,7 +59,7 @@ pub fn read_sample(
     options: &ReadOptions,
 ) -> Result<(Sample, Report), TraceError> {
     let reader = TraceReader::new(input, options, Alphabet::default())?;
-    collect(reader, |_| {}).map(|all| (all.sample, all.report))
+    collect(reader.without_details(), |_| {}).map(|all| (all.sample, all.report))
 }
 
 /// The traces of some files in memory, with their ids, lines and times, and the sample of them.
@@ -107,7 +144,8 @@ fn collect(
         let problem = format!("there is nothing to learn from: every trace {reason}");
         return Err(reader.report().blame(Fault::Malformed(problem).into(), trace.file));
     }
-    let (alphabet, mut report, reading) = reader.finish()?;
+    let Findings { names, mut report, reading, .. } = reader.into_findings();
+    let alphabet = names.alphabet;
     report.negative = negative;
     let sample = builder.build(&alphabet).with_separator(report.format.separator());
     Ok(Collected { sample: sample.with_reading(reading), report, alphabet })

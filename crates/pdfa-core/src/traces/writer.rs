@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::recognize::{Head, LEADING_ROWS};
-use super::text::BLOCK_BYTES;
-use super::{Format, ReadOptions};
+use super::format::Format;
+use super::input::{BLOCK_BYTES, Head, LEADING_ROWS};
+use super::options::ReadOptions;
+use super::recognize;
+use super::trace::Trace;
 use crate::escape::{EMPTY, escape, escape_also};
 use crate::{Alphabet, Symbol};
 
@@ -69,7 +71,7 @@ impl<W: Write> LinesWriter<W> {
         }
         self.pending.push(b'\n');
         self.rows += 1;
-        if self.rows > LEADING_ROWS && self.pending.len() >= BLOCK_BYTES as usize {
+        if self.rows > LEADING_ROWS && self.pending.len() >= BLOCK_BYTES {
             self.send()?;
         }
         Ok(())
@@ -85,7 +87,7 @@ impl<W: Write> LinesWriter<W> {
         let mut rest = &self.pending[..];
         if !std::mem::replace(&mut self.started, true)
             && !self.is_json
-            && Head::read(&mut &*rest)?.leading().format(&ReadOptions::default()).ok()
+            && recognize::format(&Head::new(rest, true), &ReadOptions::default()).ok()
                 != Some(Format::Lines)
         {
             let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
@@ -97,4 +99,27 @@ impl<W: Write> LinesWriter<W> {
         self.pending.clear();
         Ok(())
     }
+}
+
+/// Writes a trace that was read as a line of JSON, such as `{"id": "o1", "trace": ["order", "pay"]}`.
+/// One with no id has its number. Its count follows unless that is 1, and its label if it has one.
+pub fn write_json_line(mut out: impl Write, trace: &Trace, alphabet: &Alphabet) -> io::Result<()> {
+    out.write_all(b"{\"id\": ")?;
+    match &*trace.id {
+        "" => write!(out, "\"{}\"", trace.number)?,
+        id => serde_json::to_writer(&mut out, id)?,
+    }
+    out.write_all(b", \"trace\": [")?;
+    for (index, &symbol) in trace.symbols.iter().enumerate() {
+        out.write_all(if index == 0 { b"" } else { b", " })?;
+        serde_json::to_writer(&mut out, alphabet.name(symbol))?;
+    }
+    out.write_all(b"]")?;
+    if trace.count != 1 {
+        write!(out, ", \"count\": {}", trace.count)?;
+    }
+    if let Some(label) = trace.label {
+        write!(out, ", \"label\": {label}")?;
+    }
+    out.write_all(b"}\n")
 }

@@ -1,24 +1,22 @@
-//! Finding a table's header, its delimiter and the columns that matter.
+//! Which of a table's columns, or of an event's fields, holds what.
 
-use super::rows::Row;
-use crate::traces::error::quote;
-use crate::traces::words::letters;
-use crate::traces::{Fault, Format, Order, ReadOptions};
+use hashbrown::{HashMap, HashSet};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
+use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
+use crate::traces::options::Order;
+use crate::traces::rows::words::letters;
+
 const LISTED_HEADINGS: usize = 40;
 
 /// What a column is for, and its usual names, as [`letters`] gives them. A name in an earlier
 /// group wins; two in one group are ambiguous.
-struct Role {
-    what: &'static str,
-    option: &'static str,
+pub(super) struct Role {
+    setting: Setting,
     names: &'static [&'static str],
 }
 
-const CASE: Role = Role {
-    what: "case",
-    option: "--case",
+pub(super) const CASE: Role = Role {
+    setting: Setting::Case,
     names: &[
         "caseconceptname",
         "case caseid casename casenumber caseno casekey",
@@ -27,9 +25,8 @@ const CASE: Role = Role {
     ],
 };
 
-const SYMBOL: Role = Role {
-    what: "symbol",
-    option: "--symbol",
+pub(super) const SYMBOL: Role = Role {
+    setting: Setting::Symbol,
     names: &[
         "conceptname",
         "activity activityname symbol symb",
@@ -37,9 +34,8 @@ const SYMBOL: Role = Role {
     ],
 };
 
-const TIME: Role = Role {
-    what: "time",
-    option: "--time",
+pub(super) const TIME: Role = Role {
+    setting: Setting::Time,
     names: &[
         "timetimestamp",
         "timestamp",
@@ -48,9 +44,19 @@ const TIME: Role = Role {
     ],
 };
 
+pub(super) const MESSAGE: Role = Role {
+    setting: Setting::Message,
+    names: &["message", "msg", "content", "log", "body", "text"],
+};
+
+pub(super) const TRACE: Role = Role { setting: Setting::Trace, names: &[] };
+
+pub(super) const TRANSITION: Role =
+    Role { setting: Setting::Symbol, names: &["lifecycletransition", "lifecycle"] };
+
 impl Role {
     /// The columns that it may be: those that `named` stands for, or else its usual ones.
-    fn candidates(&self, headings: &[String], named: Option<&str>) -> Vec<usize> {
+    pub fn candidates(&self, headings: &[String], named: Option<&str>) -> Vec<usize> {
         let having = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..headings.len()).filter(|&column| test(&headings[column])).collect()
         };
@@ -61,31 +67,44 @@ impl Role {
             })
         };
         let groups = match named {
+            Some(name) if let Some(column) = number(name) => {
+                vec![(column..headings.len()).take(1).collect(), having(&|heading| heading == name)]
+            }
             Some(name) => vec![having(&|heading| heading == name.trim()), among(&letters(name))],
             None => self.names.iter().map(|names| among(names)).collect(),
         };
         groups.into_iter().find(|columns| !columns.is_empty()).unwrap_or_default()
     }
 
-    /// The one column that it is.
-    fn column(&self, headings: &[String], named: Option<&str>) -> Result<usize, Fault> {
-        let (Self { what, option, .. }, all) = (self, list(headings.iter()));
-        match (&self.candidates(headings, named)[..], named) {
-            ([column], _) => Ok(*column),
-            ([], Some(name)) => Err(Fault::Malformed(format!(
-                "there is no column {} for {option}; the header has {all}",
-                quote(name)
-            ))),
-            ([], None) => Err(Fault::Ambiguous(format!(
-                "no column has a usual name for the {what}; name it with {option} \
-                 (the header has {all})"
-            ))),
-            (columns, _) => Err(Fault::Ambiguous(format!(
-                "the {what} may be in any of the columns {}; name one with {option}",
-                list(columns.iter().map(|&column| &headings[column]))
-            ))),
-        }
+    /// The first column with its best usual name.
+    pub fn usual(&self, headings: &[String]) -> Option<usize> {
+        self.candidates(headings, None).first().copied()
     }
+
+    /// The one column that it is.
+    pub fn column(&self, headings: &[String], named: Option<&str>) -> Result<usize, TraceError> {
+        let (what, all) = (self.setting.name(), list(headings.iter()));
+        let error = match (&self.candidates(headings, named)[..], named) {
+            ([column], _) => return Ok(*column),
+            ([], Some(name)) => malformed(format!(
+                "there is no column {} for the {what}; the first row has {all}",
+                quote(name)
+            )),
+            ([], None) => ambiguous(format!(
+                "no column has a usual name for the {what}; the first row has {all}"
+            )),
+            (columns, _) => ambiguous(format!(
+                "the {what} may be in any of the columns {}",
+                list(columns.iter().map(|&column| &headings[column]))
+            )),
+        };
+        Err(error.or_set(self.setting, "", "names it, by its heading or by its number from 1"))
+    }
+}
+
+/// The index of the column that a number stands for.
+pub(super) fn number(name: &str) -> Option<usize> {
+    name.parse::<usize>().ok()?.checked_sub(1)
 }
 
 fn list<'a>(headings: impl ExactSizeIterator<Item = &'a String>) -> String {
@@ -94,71 +113,59 @@ fn list<'a>(headings: impl ExactSizeIterator<Item = &'a String>) -> String {
     quoted.join(", ") + more
 }
 
-/// The row that names a table's columns.
-pub(super) struct Header {
-    /// How many rows that are not blank stand above it.
-    pub titles: usize,
-    pub delimiter: u8,
-    pub headings: Vec<String>,
-    /// How many of the case and the symbol it has a column for.
-    roles: usize,
-}
-
-impl Header {
-    /// The best of the leading rows: by the roles that it fills, then by its number of headings.
-    pub fn find(leading: &[&str], options: &ReadOptions) -> Option<Self> {
-        let mut parsers = DELIMITERS.map(|delimiter| (delimiter, None));
-        let mut best: Option<((usize, usize), Self)> = None;
-        // No header is this long, and a trace of a million symbols need not be split.
-        for (titles, row) in leading.iter().enumerate().filter(|(_, row)| row.len() < 1 << 20) {
-            let present = parsers.iter_mut().filter(|(byte, _)| row.as_bytes().contains(byte));
-            for &mut (delimiter, ref mut parser) in present {
-                let headings = parser.get_or_insert_with(|| Row::new(delimiter)).split(row);
-                let roles = [(CASE, &options.case), (SYMBOL, &options.symbol)]
-                    .iter()
-                    .filter(|(role, name)| !role.candidates(&headings, name.as_deref()).is_empty())
-                    .count();
-                let rank = (roles, headings.iter().filter(|heading| !heading.is_empty()).count());
-                if best.as_ref().is_none_or(|(best, _)| rank > *best) {
-                    best = Some((rank, Self { titles, delimiter, headings, roles }));
-                }
-            }
-            if best.as_ref().is_some_and(|(_, header)| header.roles == 2) {
-                break;
-            }
+/// The columns that together give the time. With none, the file's order holds.
+pub(super) fn time_columns(headings: &[String], order: &Order) -> Result<Vec<usize>, TraceError> {
+    let usual = TIME.candidates(headings, None);
+    let called = |name| usual.iter().copied().find(|&at| letters(&headings[at]) == name);
+    match (order, &usual[..], called("date").zip(called("time"))) {
+        (Order::File, ..) | (Order::Usual, [], _) => Ok(Vec::new()),
+        (Order::Usual, [_, _], Some((date, time))) => Ok(vec![date, time]),
+        (Order::Usual, ..) => Ok(vec![TIME.column(headings, None)?]),
+        (Order::Columns(names), ..) => {
+            names.iter().map(|name| TIME.column(headings, Some(name))).collect()
         }
-        best.map(|(_, header)| header)
-    }
-
-    pub fn columns(&self, options: &ReadOptions) -> Result<Columns, Fault> {
-        let headings = &self.headings;
-        let case = CASE.column(headings, options.case.as_deref())?;
-        let symbol = SYMBOL.column(headings, options.symbol.as_deref())?;
-        let usual = TIME.candidates(headings, None);
-        let called = |name| usual.iter().copied().find(|&at| letters(&headings[at]) == name);
-        let time = match (&options.order, &usual[..], called("date").zip(called("time"))) {
-            (Order::File, ..) | (Order::Usual, [], _) => Vec::new(),
-            (Order::Usual, [_, _], Some((date, time))) => vec![date, time],
-            (Order::Usual, ..) => vec![TIME.column(headings, None)?],
-            (Order::Columns(names), ..) => {
-                let column = |name: &String| TIME.column(headings, Some(name));
-                names.iter().map(column).collect::<Result<_, _>>()?
-            }
-        };
-        Ok(Columns { case, symbol, time })
     }
 }
 
-/// Where a row has what.
-pub(super) struct Columns {
-    pub case: usize,
-    pub symbol: usize,
-    /// The columns that together give the time. With none, the file's order holds.
-    pub time: Vec<usize>,
+/// Where a log has what, for a summary. Each list has the headings that are joined.
+pub(super) fn layout(case: &str, symbol: &[&str], message: Option<&str>, time: &[&str]) -> String {
+    let symbol = match message {
+        Some(message) => format!("templates of {message:?}"),
+        None if symbol.is_empty() => "templates of whole lines".to_owned(),
+        None => format!("symbol {:?}", symbol.join("+")),
+    };
+    let order = if time.is_empty() {
+        "in file order".to_owned()
+    } else {
+        format!("time {:?}", time.join(" "))
+    };
+    format!("{case}, {symbol}, {order}")
 }
 
-/// The kind of table, if one of these rows names a case column and a symbol column.
-pub(in crate::traces) fn recognize(leading: &[&str], options: &ReadOptions) -> Option<Format> {
-    let header = Header::find(leading, options).filter(|header| header.roles == 2)?;
-    Some(if header.delimiter == b'\t' { Format::Tsv } else { Format::Csv })
+/// Of some named values from so many rows, the name whose values look most like the ids of sessions:
+/// they are in many rows, there are many of them, and yet they recur.
+pub(super) fn likeliest_id<'a>(
+    values: impl Iterator<Item = (String, &'a str)>,
+    rows: usize,
+) -> Option<String> {
+    let mut by_name: HashMap<String, (usize, HashSet<&str>)> = HashMap::new();
+    for (name, value) in
+        values.filter(|(_, value)| !value.is_empty() && !value.contains([' ', ':']))
+    {
+        let (count, distinct) = by_name.entry(name).or_default();
+        *count += 1;
+        distinct.insert(value);
+    }
+    let scores = by_name.into_iter().filter_map(|(name, (count, distinct))| {
+        let lower = name.to_lowercase();
+        let is_named_so = ["id", "req", "sess", "trace", "case", "job", "txn"]
+            .iter()
+            .any(|part| lower.contains(part));
+        let is_numbered = distinct.iter().any(|value| value.contains(|c: char| c.is_ascii_digit()));
+        let recurs = distinct.len() > 1 && 10 * distinct.len() <= 9 * count;
+        let score =
+            count as f64 * (distinct.len() as f64).ln() * if is_named_so { 3.0 } else { 1.0 };
+        (recurs && 5 * count >= rows && (is_named_so || is_numbered)).then_some((score, name))
+    });
+    scores.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.cmp(&a.1))).map(|(_, name)| name)
 }

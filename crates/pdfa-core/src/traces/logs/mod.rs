@@ -1,31 +1,53 @@
-//! Event logs: tables with an event a row, and XES.
+//! Logs: files with an event a row, and XES.
+//!
+//! A format's parser gives [`events`]. [`log`] takes them from file after file, and hands them to
+//! [`cases`], which holds them all, or for live use to [`sessions`], which holds the open ones.
 
 mod cases;
-mod clock;
+mod cells;
 mod columns;
-mod dates;
-mod rows;
+mod events;
+mod header;
+mod log;
+#[cfg(feature = "raw-logs")]
+mod raw;
+mod sessions;
 mod table;
 #[cfg(test)]
 mod tests;
+mod time;
+mod windows;
 mod xes;
 
-use std::io::Read;
+#[cfg(feature = "raw-logs")]
+pub(super) use self::raw::refuse_raw_log;
+use self::table::Table;
+use super::error::TraceError;
+use super::format::Format;
+use super::input::Head;
+use super::options::ReadOptions;
+use super::source::{File, Findings, Source};
 
-use super::reader::Source;
-use super::{Format, ReadOptions, Report, TraceError};
-
-pub(super) use columns::recognize as recognize_table;
-
-/// The parser for a log. `leading` has its first rows.
+/// The parser for a log.
 pub(super) fn open<'a>(
-    input: impl Read + 'a,
-    leading: &[&str],
-    options: &ReadOptions,
-    report: &mut Report,
-) -> Result<Box<dyn Source + 'a>, TraceError> {
-    Ok(match report.format {
-        Format::Xes => Box::new(xes::Xes::new(input, options)),
-        _ => Box::new(table::Table::new(input, leading, options, report)?),
+    File { feed, plan }: File<'a>,
+    findings: &mut Findings,
+) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
+    Ok(if plan.format == Format::Xes {
+        Box::new(xes::Xes::new(feed, &plan.options))
+    } else if plan.options.trace.is_some() {
+        Box::new(Table::open(feed, &plan)?.into_traces(&plan, findings)?)
+    } else {
+        Box::new(log::LogSource::new(File { feed, plan }, findings)?)
     })
+}
+
+/// The format, if the first rows have the columns or fields that the options need.
+pub(super) fn recognize(head: &Head, options: &ReadOptions) -> Option<Format> {
+    let table = header::Header::find(head, options).filter(|header| header.is_complete);
+    let table =
+        table.map(|header| if header.delimiter == b'\t' { Format::Tsv } else { Format::Csv });
+    #[cfg(feature = "raw-logs")]
+    let table = table.or_else(|| raw::recognize(head, options));
+    table
 }

@@ -1,208 +1,377 @@
-//! CSV and TSV, with an event a row.
+//! CSV and TSV: an event a row, or a trace in a cell.
 
-use std::io::Read;
+use super::cells::Row as Cells;
+use super::columns::{self, CASE, MESSAGE, SYMBOL, TRACE, TRANSITION, likeliest_id};
+use super::events::{Event, EventFile, Events, Row, Timing, compose};
+use super::header::Header;
+use super::time::dates;
+use super::time::stamp::Kind;
+use super::windows::describe_cases;
+use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
+use crate::traces::input::{Feed, MAX_LINE_BYTES, Patience, TextLines};
+use crate::traces::options::{Order, ReadOptions};
+use crate::traces::report::Report;
+use crate::traces::rows::splitter::{SEPARATORS, Splitter, is_list};
+use crate::traces::source::{Findings, Guesses, Next, Plan, Source};
+use crate::traces::trace::Trace;
 
-use super::cases::{Cases, Events};
-use super::clock::Clock;
-use super::columns::{Columns, Header};
-use super::dates::{self, Kind};
-use super::rows::Row;
-use crate::Alphabet;
-use crate::traces::error::quote;
-use crate::traces::reader::Source;
-use crate::traces::text::{MAX_LINE_BYTES, TextLines};
-use crate::traces::{DateOrder, Fault, Order, ReadOptions, Report, Trace, TraceError};
-
-/// Cases may interleave, so the first trace comes only once every row has been read.
-pub(super) struct Table<R> {
-    text: TextLines<R>,
-    row: Row,
+/// A table's rows, below its header.
+pub(super) struct Table<'a> {
+    text: TextLines<'a>,
+    row: Cells,
     header: Header,
-    columns: Columns,
-    clock: Clock,
-    /// Whether to look for a column of dates, since none is named.
-    watches_dates: bool,
-    /// Such a column. The rows stay in file order, but must then agree with it.
-    suspect: Option<usize>,
-    /// The cases, and the order of the parts of their dates if they are sorted by time.
-    cases: Option<(Cases, Option<DateOrder>)>,
+    /// What a message calls each column: its heading, or its number if there is no header.
+    names: Vec<String>,
+    header_line: u64,
+    /// The line on which the row starts.
+    line: u64,
+    /// Whether the row has been read, but not yet given out.
+    is_held: bool,
+    /// The cells of the first rows.
+    leading: Vec<Vec<String>>,
 }
 
-impl<R: Read> Table<R> {
-    pub fn new(
-        input: R,
-        leading: &[&str],
-        options: &ReadOptions,
-        report: &mut Report,
-    ) -> Result<Self, TraceError> {
-        let mut text = TextLines::new(input);
-        let header = Header::find(leading, options);
-        let mut line = 0;
-        for _ in 0..=header.as_ref().map_or(0, |header| header.titles) {
-            line = text.next_row()?.ok_or(Fault::Empty)?.0;
+impl<'a> Table<'a> {
+    pub fn open(feed: Feed<'a>, plan: &Plan) -> Result<Self, TraceError> {
+        let mut text = TextLines::new(feed).lenient();
+        let Some(header) = Header::find(&plan.head, &plan.options) else {
+            let line = text.next_row()?.ok_or(Fault::Empty)?.0;
+            let error = malformed("expected a header with a case column and a symbol column");
+            return Err(error.at(line).or_lines());
+        };
+        for _ in 0..header.titles {
+            text.next_row()?;
         }
-        let header = header.ok_or_else(|| {
-            let problem = "expected a header with a case column and a symbol column; \
-                           for a trace a line, use --format lines";
-            Fault::Malformed(problem.to_owned()).at(line)
-        })?;
-        let columns = header.columns(options).map_err(|fault| fault.at(line))?;
-        let used = [columns.case, columns.symbol].into_iter().chain(columns.time.iter().copied());
-        report.columns = used.map(|column| header.headings[column].clone()).collect();
-        let watches_dates = columns.time.is_empty() && options.order == Order::Usual;
-        let (row, clock) = (Row::new(header.delimiter), Clock::new(options));
-        Ok(Self { text, row, header, columns, clock, watches_dates, suspect: None, cases: None })
+        let mut row = Cells::new(header.delimiter);
+        let below = plan.head.lines().skip(header.titles + usize::from(!header.is_data));
+        let leading = below
+            .take(1_000)
+            .map(|line| row.split(&[line]))
+            .filter(|cells| cells.len() > 1 || header.headings.len() == 1)
+            .collect();
+        let numbers = (1..=header.headings.len()).map(|number| number.to_string());
+        let names = if header.is_data { numbers.collect() } else { header.headings.clone() };
+        let (row, is_held) = (Cells::new(header.delimiter), header.is_data);
+        let mut table =
+            Self { text, row, header, names, header_line: 0, line: 0, is_held: false, leading };
+        while table.advance()? && table.row.len() < 2 && table.row.is_blank_from(0) {}
+        Ok(Self { header_line: table.line, is_held, ..table })
     }
 
-    /// Reads the next row, and gives the line on which it starts.
-    fn next_row(&mut self) -> Result<Option<u64>, TraceError> {
-        let Some((start, line)) = self.text.next()? else { return Ok(None) };
+    /// Reads the next row. Returns false at the end.
+    #[inline]
+    fn advance(&mut self) -> Result<bool, TraceError> {
+        if std::mem::take(&mut self.is_held) {
+            return Ok(true);
+        }
+        let Some((start, line)) = self.text.next()? else { return Ok(false) };
+        self.line = start;
         self.row.push_line(line);
         while self.row.is_open() {
             match self.text.next()? {
                 Some((_, line)) if self.row.byte_count() <= MAX_LINE_BYTES => {
-                    self.row.push_line(line);
+                    self.row.push_line(line)
                 }
                 _ => {
-                    let problem = "a quote opens in this row and does not close";
-                    return Err(Fault::Malformed(problem.to_owned()).at(start));
+                    return Err(malformed("a quote opens in this row and does not close").at(start));
                 }
             }
         }
-        Ok(Some(start))
+        Ok(true)
     }
 
-    /// The row's case and symbol, unless it is blank or the header again.
-    fn event(&self) -> Result<Option<[&str; 2]>, Fault> {
-        let Self { row, header: Header { headings, delimiter, .. }, columns, .. } = self;
-        let columns = [columns.case, columns.symbol];
-        let cells = columns.map(|column| row.cell(column));
-        let is_header =
-            |at: usize| cells[at].trim_start_matches('\u{feff}') == headings[columns[at]];
-        if (cells[0].is_empty() && row.is_blank_from(0)) || (is_header(0) && is_header(1)) {
-            return Ok(None);
+    fn wait(&mut self, patience: Patience) -> bool {
+        self.is_held || self.text.wait(patience)
+    }
+
+    /// Whether the row has data: it is not blank, nor the header again in these columns.
+    #[inline]
+    fn has_data(&self, columns: [usize; 2]) -> Result<bool, TraceError> {
+        let Self { row, header: Header { headings, delimiter, is_data, .. }, .. } = self;
+        let is_header = !is_data && columns.iter().all(|&at| row.cell(at) == headings[at]);
+        if is_header || (row.cell(columns[0]).is_empty() && row.is_blank_from(0)) {
+            return Ok(false);
         }
         if !row.is_blank_from(headings.len()) {
-            return Err(Fault::Malformed(format!(
-                "the row has {} cells and the header {}; a cell with {:?} in it needs quotes",
-                row.len(),
-                headings.len(),
-                char::from(*delimiter)
-            )));
+            let (cells, expected, delimiter) = (row.len(), headings.len(), char::from(*delimiter));
+            let problem = format!(
+                "the row has {cells} cells and the header {expected}; a cell with {delimiter:?} in it needs quotes"
+            );
+            return Err(malformed(problem).at(self.line));
         }
-        for (cell, column) in cells.iter().zip(columns) {
-            let problem = if cell.is_empty() {
-                "is empty"
-            } else if cell.as_bytes().contains(&b'\n') && cell.as_bytes().contains(delimiter) {
-                "runs on into the next row; a quote in it must be doubled"
-            } else {
-                continue;
-            };
-            let heading = quote(&headings[column]);
-            return Err(Fault::Malformed(format!("the cell in the column {heading} {problem}")));
-        }
-        Ok(Some(cells))
+        Ok(true)
     }
 
-    fn read_time(&mut self, line: u64, events: &mut Events) -> Result<(), Fault> {
-        let row = &self.row;
-        if std::mem::take(&mut self.watches_dates) {
-            let is_date = |&column: &usize| {
-                let kind = dates::parse(row.cell(column)).map(|(_, kind)| kind);
-                ![self.columns.case, self.columns.symbol].contains(&column)
-                    && kind.is_some_and(|kind| kind != Kind::Number)
-            };
-            self.suspect = (0..row.len()).find(is_date);
+    /// A cell that must be text.
+    #[inline]
+    fn text_cell(&self, column: usize) -> Result<&str, TraceError> {
+        let cell = self.row.cell(column);
+        if self.text.is_garbled(cell) {
+            Err(TraceError::not_text().at(self.line))
+        } else {
+            Ok(cell)
         }
-        match (&self.columns.time[..], self.suspect) {
-            ([], None) => {}
-            ([], Some(column)) => match self.clock.read(row.cell(column), line) {
-                Ok(stamp) => events.stamps.push(stamp),
-                Err(_) => self.suspect = None,
-            },
-            (&[column], _) => events.stamps.push(self.clock.read(row.cell(column), line)?),
-            (columns, _) => {
-                let parts: Vec<_> = columns.iter().map(|&column| row.cell(column)).collect();
-                events.stamps.push(self.clock.read(parts.join(" ").trim(), line)?);
-            }
-        }
-        Ok(())
     }
 
-    fn read_cases(&mut self, alphabet: &mut Alphabet) -> Result<Cases, TraceError> {
-        let mut events = Events::default();
-        while let Some(line) = self.next_row()? {
-            let Some([case, symbol]) = self.event().map_err(|fault| fault.at(line))? else {
-                continue;
-            };
-            let added = events.add(case, alphabet.intern(symbol), line);
-            added
-                .and_then(|()| self.read_time(line, &mut events))
-                .map_err(|fault| fault.at(line))?;
-        }
-        Ok(events.into_cases())
-    }
-
-    /// How to sort the events. What the file leaves open is an error if it changes any trace.
-    fn settle_order(&self, cases: &Cases) -> Result<Option<DateOrder>, TraceError> {
-        let orders = &self.clock.orders;
-        if self.columns.time.is_empty() {
-            let Some(column) = self.suspect else { return Ok(None) };
-            let differing = orders.iter().map(|&order| cases.first_to_differ([None, Some(order)]));
-            let Some(cases) = differing.collect::<Option<Vec<_>>>() else { return Ok(None) };
-            let (heading, case) = (quote(&self.header.headings[column]), quote(cases[0]));
-            return Err(Fault::Ambiguous(format!(
-                "the column {heading} has times, and the rows of case {case} are not in their \
-                 order; sort by them with --time {heading}, or keep file order with --time none"
-            ))
-            .into());
-        }
-        if let Some(((line, text), reason, remedy)) = self.clock.misgiving()
-            && let Some(case) = cases.first_to_differ([None, Some(orders[0])])
+    /// A cell that must hold a name.
+    #[inline]
+    fn name_cell(&self, column: usize) -> Result<&str, TraceError> {
+        let cell = self.text_cell(column)?;
+        let problem = if cell.is_empty() {
+            "is empty"
+        } else if cell.as_bytes().contains(&b'\n')
+            && cell.as_bytes().contains(&self.header.delimiter)
         {
-            let (text, case) = (quote(text), quote(case));
-            return Err(Fault::Ambiguous(format!(
-                "the time {text} {reason}, and sorting would change the order of case {case}; \
-                 keep file order with --time none, or {remedy}"
-            ))
-            .at(*line));
+            "runs on into the next row; a quote in it must be doubled"
+        } else {
+            return Ok(cell);
+        };
+        Err(malformed(format!("the cell in the column {} {problem}", quote(&self.names[column])))
+            .at(self.line))
+    }
+
+    fn leading_cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.leading.iter().filter_map(move |row| row.get(column)).map(String::as_str)
+    }
+
+    /// The column that looks most like case ids, apart from these.
+    fn likeliest_case(&self, used: &[usize]) -> Option<String> {
+        let others = (0..self.names.len())
+            .filter(|column| !used.contains(column) && !self.has_dates(*column));
+        let values = others
+            .flat_map(|at| self.leading_cells(at).map(move |cell| (self.names[at].clone(), cell)));
+        likeliest_id(values, self.leading.len())
+    }
+
+    fn has_dates(&self, column: usize) -> bool {
+        let first = self.leading_cells(column).next().and_then(dates::parse);
+        first.is_some_and(|(_, kind)| kind != Kind::Number)
+    }
+
+    /// Adds the other things that a table may be, whose columns were not found.
+    fn explain(&self, mut error: TraceError, options: &ReadOptions) -> TraceError {
+        let headings = &self.header.headings;
+        if self.text.is_garbled(&headings.concat()) {
+            error.remedies.extend(TraceError::not_text().remedies);
         }
-        if let Some((line, text)) = &self.clock.doubt {
-            let differs = |&other| cases.first_to_differ([Some(orders[0]), Some(other)]);
-            if let Some(case) = orders[1..].iter().find_map(differs) {
-                let names: Vec<_> = orders.iter().map(|order| order.name()).collect();
-                let (text, case, names) = (quote(text), quote(case), names.join("|"));
-                return Err(Fault::Ambiguous(format!(
-                    "the date {text} can be read in more than one way, which changes the order \
-                     of case {case}; choose with --date-order {names}"
-                ))
-                .at(*line));
+        if matches!(error.fault, Fault::Ambiguous(_)) && !self.header.is_complete {
+            if let Some(column) = MESSAGE.usual(headings) {
+                error = error.or_set(
+                    Setting::Message,
+                    &headings[column],
+                    "makes symbols of that column's text",
+                );
+            } else if error.remedies[0].setting == Setting::Case
+                && SYMBOL.usual(headings).is_none()
+                && options.symbols.is_empty()
+            {
+                error = error.or_set(
+                    Setting::Symbol,
+                    "",
+                    "names the symbol's likewise, also in a table with no header",
+                );
             }
+            let delimiter = char::from(self.header.delimiter).to_string();
+            error = error
+                .or_set(Setting::Trace, "", "names a column that holds whole traces")
+                .or_set(Setting::Separator, &delimiter, "reads each row as a trace");
         }
-        Ok(Some(orders[0]))
+        error.at(self.header_line)
+    }
+
+    pub fn into_events(
+        mut self,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Result<EventFile<'a>, TraceError> {
+        let options = &plan.options;
+        let mut columns =
+            Columns::choose(&self.names, options).map_err(|error| self.explain(error, options))?;
+        let used: Vec<_> =
+            columns.case.iter().chain(&columns.symbols).chain(&columns.time).copied().collect();
+        let name = |&column: &usize| self.names[column].as_str();
+        let [symbols, time] =
+            [&columns.symbols, &columns.time].map(|list| list.iter().map(name).collect::<Vec<_>>());
+        let (case, message) =
+            (columns.case.as_ref().map(name), options.message.as_ref().map(|_| symbols[0]));
+        let no_header = if self.header.is_data { "no header, " } else { "" };
+        let cases = format!("{no_header}{}", describe_cases(options, case));
+        findings.describe(plan, columns::layout(&cases, &symbols, message, &time));
+        findings.guesses = Guesses {
+            case: case.filter(|_| options.case.is_none()).map(str::to_owned),
+            other_case: self.likeliest_case(&used).filter(|_| options.case.is_none()),
+            symbol: (options.symbols.is_empty() && message.is_none())
+                .then(|| symbols[0].to_owned()),
+        };
+        let watched =
+            (0..self.names.len()).find(|&column| !used.contains(&column) && self.has_dates(column));
+        let timing = match watched.filter(|_| options.order == Order::Usual) {
+            _ if !columns.time.is_empty() => Timing::Sorted,
+            Some(column) => {
+                columns.time.push(column);
+                Timing::Watched(self.names[column].clone())
+            }
+            None => Timing::None,
+        };
+        let (has_messages, has_pattern) = (message.is_some(), options.case_pattern.is_some());
+        self.leading = Vec::new();
+        let events = TableEvents {
+            table: self,
+            columns,
+            has_messages,
+            has_pattern,
+            buffers: Default::default(),
+        };
+        Ok(EventFile { events: Box::new(events), has_messages, timing })
+    }
+
+    pub fn into_traces(
+        self,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Result<TableTraces<'a>, TraceError> {
+        let (options, at_header) = (&plan.options, |error: TraceError| error.at(self.header_line));
+        let column = TRACE.column(&self.names, options.trace.as_deref()).map_err(at_header)?;
+        let case = match &options.case {
+            Some(name) => Some(CASE.column(&self.names, Some(name)).map_err(at_header)?),
+            None => CASE.usual(&self.names).filter(|&case| case != column),
+        };
+        let plain = || self.leading_cells(column).filter(|cell| !is_list(cell));
+        let is_used = |separator: &&str| {
+            2 * plain().filter(|cell| cell.contains(separator)).count() > plain().count()
+        };
+        let separator = options.separator.as_deref().or(SEPARATORS.into_iter().find(is_used));
+        let split =
+            separator.map_or(String::new(), |separator| format!(", split at {separator:?}"));
+        findings.describe(plan, format!("traces {:?}{split}", self.names[column]));
+        Ok(TableTraces {
+            splitter: Splitter::new(separator, plan.longest_name),
+            table: self,
+            column,
+            case,
+        })
     }
 }
 
-impl<R: Read> Source for Table<R> {
+/// Where a row has what.
+struct Columns {
+    case: Option<usize>,
+    /// The parts of the symbol, or the message.
+    symbols: Vec<usize>,
+    transition: Option<usize>,
+    time: Vec<usize>,
+}
+
+impl Columns {
+    fn choose(headings: &[String], options: &ReadOptions) -> Result<Self, TraceError> {
+        let has_case = options.case.is_some() || !options.cuts_lines();
+        let case = has_case.then(|| CASE.column(headings, options.case.as_deref())).transpose()?;
+        let (symbols, transition) = match (&options.message, &options.symbols[..]) {
+            (Some(name), _) => (vec![MESSAGE.column(headings, Some(name))?], None),
+            (None, []) => (
+                vec![SYMBOL.column(headings, None)?],
+                TRANSITION.usual(headings).filter(|_| options.lifecycle),
+            ),
+            (None, names) => (
+                names
+                    .iter()
+                    .map(|name| SYMBOL.column(headings, Some(name)))
+                    .collect::<Result<_, _>>()?,
+                None,
+            ),
+        };
+        Ok(Self {
+            case,
+            symbols,
+            transition,
+            time: columns::time_columns(headings, &options.order)?,
+        })
+    }
+}
+
+struct TableEvents<'a> {
+    table: Table<'a>,
+    columns: Columns,
+    has_messages: bool,
+    has_pattern: bool,
+    /// For a case, a symbol and a time that are made of several cells.
+    buffers: [String; 3],
+}
+
+impl Events for TableEvents<'_> {
+    fn wait(&mut self, patience: Patience) -> bool {
+        self.table.wait(patience)
+    }
+
+    fn next(&mut self, _: &mut Report) -> Result<Row<'_>, TraceError> {
+        if !self.table.advance()? {
+            return Ok(Row::End);
+        }
+        let Self { table, columns, buffers: [case, symbol, time], .. } = self;
+        let (row, first) = (&table.row, columns.symbols[0]);
+        if !table.has_data([columns.case.unwrap_or(first), first])? {
+            return Ok(Row::Skipped);
+        }
+        // A table of messages is a raw log, in which a line may have no session, and stray bytes.
+        let case = match columns.case {
+            Some(column) if self.has_messages || self.has_pattern => row.cell(column),
+            Some(column) => table.name_cell(column)?,
+            None if self.has_pattern => join(row, 0..row.len(), case),
+            None => "",
+        };
+        let name = if self.has_messages { row.cell(first) } else { table.name_cell(first)? };
+        columns.symbols[1..].iter().try_for_each(|&column| table.text_cell(column).map(drop))?;
+        let parts = columns
+            .symbols
+            .iter()
+            .map(|&column| if column == first { name } else { row.cell(column) });
+        let symbol =
+            compose(parts, columns.transition.map_or("", |column| row.cell(column)), symbol);
+        let time = match columns.time[..] {
+            [column] => row.cell(column),
+            _ => join(row, columns.time.iter().copied(), time),
+        };
+        Ok(Row::Event(Event { line: table.line, case, symbol, time }))
+    }
+}
+
+/// Some cells, with spaces between them.
+fn join<'a>(row: &Cells, columns: impl Iterator<Item = usize>, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
+    buffer.extend(columns.flat_map(|column| [row.cell(column), " "]));
+    buffer.trim()
+}
+
+pub(super) struct TableTraces<'a> {
+    table: Table<'a>,
+    column: usize,
+    case: Option<usize>,
+    splitter: Splitter,
+}
+
+impl Source<'_> for TableTraces<'_> {
     fn read(
         &mut self,
-        alphabet: &mut Alphabet,
         trace: &mut Trace,
-        report: &mut Report,
-    ) -> Result<bool, TraceError> {
-        let (cases, order) = match &self.cases {
-            Some(known) => known,
-            None => {
-                let cases = self.read_cases(alphabet)?;
-                let order = self.settle_order(&cases)?;
-                self.cases.insert((cases, order))
+        findings: &mut Findings,
+        patience: Patience,
+    ) -> Result<Next, TraceError> {
+        let Self { table, column, case, splitter } = self;
+        while table.wait(patience) {
+            if !table.advance()? {
+                return Ok(Next::End);
             }
-        };
-        report.has_dates = self.clock.first.is_some_and(|first| first.0 != Kind::Number);
-        let case = report.rows as usize;
-        if case < cases.len() {
-            cases.fill(case, *order, trace);
+            if table.has_data([case.unwrap_or(*column), *column])? {
+                trace.line = table.line;
+                trace.id.push_str(case.map_or(Ok(""), |case| table.text_cell(case))?);
+                splitter.split_cell(
+                    table.text_cell(*column)?,
+                    &mut findings.names,
+                    &mut trace.symbols,
+                );
+                return Ok(Next::Trace);
+            }
         }
-        Ok(case < cases.len())
+        Ok(Next::Waiting)
     }
 }

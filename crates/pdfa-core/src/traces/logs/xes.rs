@@ -7,18 +7,21 @@ use memchr::memchr_iter;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::Alphabet;
-use crate::traces::error::quote;
-use crate::traces::reader::Source;
-use crate::traces::text::{BLOCK_BYTES, MAX_LINE_BYTES};
-use crate::traces::{Fault, ReadOptions, Report, Trace, TraceError};
+use super::events::{LIFECYCLE, compose};
+use super::time::dates;
+use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
+use crate::traces::input::{Feed, MAX_LINE_BYTES, Patience};
+use crate::traces::options::{DateOrder, Order, ReadOptions};
+use crate::traces::source::{Findings, Next, Source};
+use crate::traces::trace::{Place, Trace};
 
 const NAME: &str = "concept:name";
+const TIME: &str = "time:timestamp";
 const MAX_DEPTH: usize = 10_000;
 
 /// A buffer that can tell the line it is on, and that limits what one tag may take from it.
-struct Input<R> {
-    bytes: R,
+struct Input<'a> {
+    feed: Feed<'a>,
     block: Vec<u8>,
     at: usize,
     /// The line on which the byte at `counted` stands.
@@ -28,7 +31,7 @@ struct Input<R> {
     taken: usize,
 }
 
-impl<R> Input<R> {
+impl Input<'_> {
     fn line(&mut self) -> u64 {
         self.line += memchr_iter(b'\n', &self.block[self.counted..self.at]).count() as u64;
         self.counted = self.at;
@@ -36,7 +39,7 @@ impl<R> Input<R> {
     }
 }
 
-impl<R: Read> BufRead for Input<R> {
+impl BufRead for Input<'_> {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.at == self.block.len() {
@@ -46,7 +49,11 @@ impl<R: Read> BufRead for Input<R> {
             self.line();
             self.block.clear();
             (self.at, self.counted) = (0, 0);
-            self.taken += self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.block)?;
+            self.taken +=
+                self.feed.append_to(&mut self.block).map_err(|error| match error.fault {
+                    Fault::Io(error) => error,
+                    fault => io::Error::other(fault),
+                })?;
         }
         Ok(&self.block[self.at..])
     }
@@ -57,7 +64,7 @@ impl<R: Read> BufRead for Input<R> {
     }
 }
 
-impl<R: Read> Read for Input<R> {
+impl Read for Input<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(out)?;
         self.consume(count);
@@ -70,37 +77,115 @@ impl<R: Read> Read for Input<R> {
 enum Element {
     Log,
     Trace,
-    /// With whether its symbol has come.
-    Event(bool),
+    Event,
     Other,
 }
 
-pub(super) struct Xes<R> {
-    xml: Reader<Input<R>>,
-    buffer: Vec<u8>,
-    open: Vec<Element>,
-    /// The keys of the attributes that hold a trace's id and an event's symbol.
-    case_key: Option<String>,
-    symbol_key: String,
+/// The attributes of an event that matter, and their values in the event that is being read.
+struct Attributes {
+    /// The keys of the name, the lifecycle transition and the time, and then those of the symbol.
+    /// One that is not used is empty.
+    keys: Vec<String>,
+    values: Vec<String>,
+    /// Whether the symbol's keys were asked for. If not, the name stands in for one that is missing.
+    is_asked: bool,
+    /// Whether to take them from the next classifier of activities.
+    wants_classifier: bool,
+    symbol: String,
 }
 
-impl<R: Read> Xes<R> {
-    pub fn new(bytes: R, options: &ReadOptions) -> Self {
-        let input = Input { bytes, block: Vec::new(), at: 0, line: 1, counted: 0, taken: 0 };
-        let mut xml = Reader::from_reader(input);
-        xml.config_mut().trim_text_start = true;
-        let symbol_key = options.symbol.clone().unwrap_or(NAME.to_owned());
-        Self {
-            xml,
-            buffer: Vec::new(),
-            open: Vec::new(),
-            case_key: options.case.clone(),
-            symbol_key,
+impl Attributes {
+    const FIXED: usize = 3;
+
+    fn new(options: &ReadOptions) -> Self {
+        let is_asked = !options.symbols.is_empty();
+        let wants_classifier = options.lifecycle && !is_asked;
+        let time = match &options.order {
+            Order::Columns(keys) => keys.first().map_or(TIME, |key| key),
+            _ => TIME,
+        };
+        let fixed = [NAME, if wants_classifier { LIFECYCLE } else { "" }, time].map(str::to_owned);
+        let keys = [&fixed[..], &options.symbols].concat();
+        Self { keys, values: Vec::new(), is_asked, wants_classifier, symbol: String::new() }
+    }
+
+    fn declare_classifier(&mut self, name: &str, keys: &str) {
+        // A key with spaces stands in single quotes.
+        let keys = keys.split('\'').enumerate().flat_map(|(index, part)| match index % 2 {
+            0 => part.split_whitespace().collect(),
+            _ => vec![part],
+        });
+        let keys = keys.map(str::to_owned);
+        let is_of_resources =
+            |key: String| key.starts_with("org:") || key.eq_ignore_ascii_case("resource");
+        if self.is_asked && self.keys[Self::FIXED..] == [name] {
+            self.keys.splice(Self::FIXED.., keys);
+        } else if self.wants_classifier && !keys.clone().any(is_of_resources) {
+            self.keys.extend(keys.filter(|key| key != LIFECYCLE));
+            self.wants_classifier = false;
         }
     }
 
-    fn next_trace(&mut self, alphabet: &mut Alphabet, trace: &mut Trace) -> Result<bool, Fault> {
-        let malformed = |problem: &str| Err(Fault::Malformed(problem.to_owned()));
+    fn start_event(&mut self) {
+        self.values.resize(self.keys.len(), String::new());
+        self.values.iter_mut().for_each(String::clear);
+    }
+
+    fn note(&mut self, tag: &BytesStart<'_>) -> Result<(), TraceError> {
+        let Some(key) = attribute(tag, "key")?.filter(|key| !key.is_empty()) else { return Ok(()) };
+        for (wanted, value) in self.keys.iter().zip(&mut self.values) {
+            if *wanted == key && value.is_empty() {
+                value.push_str(&attribute(tag, "value")?.unwrap_or_default());
+            }
+        }
+        Ok(())
+    }
+
+    fn symbol(&mut self) -> Result<&str, TraceError> {
+        let (fixed, parts) = self.values.split_at(Self::FIXED);
+        let missing = parts.iter().position(String::is_empty);
+        let (parts, missing) = match missing {
+            None if !parts.is_empty() => (parts, None),
+            Some(part) if self.is_asked => (parts, Some(&*self.keys[Self::FIXED + part])),
+            _ => (&fixed[..1], fixed[0].is_empty().then_some(NAME)),
+        };
+        if let Some(key) = missing {
+            let error = malformed(format!("the event has no {}", quote(key)));
+            return Err(error.or_set(Setting::Symbol, "", "names the key of its symbol"));
+        }
+        Ok(compose(parts.iter().map(String::as_str), &fixed[1], &mut self.symbol))
+    }
+
+    fn seconds(&self) -> Option<f64> {
+        Some(dates::parse(&self.values[2])?.0.seconds(DateOrder::YearMonthDay))
+    }
+}
+
+pub(super) struct Xes<'a> {
+    xml: Reader<Input<'a>>,
+    buffer: Vec<u8>,
+    open: Vec<Element>,
+    /// The key of the attribute that holds a trace's id, if it was asked for.
+    case_key: Option<String>,
+    attributes: Attributes,
+    order: Order,
+}
+
+impl<'a> Xes<'a> {
+    pub fn new(feed: Feed<'a>, options: &ReadOptions) -> Self {
+        let input = Input { feed, block: Vec::new(), at: 0, line: 1, counted: 0, taken: 0 };
+        let mut xml = Reader::from_reader(input);
+        xml.config_mut().trim_text_start = true;
+        let (case_key, order) = (options.case.clone(), options.order.clone());
+        let attributes = Attributes::new(options);
+        Self { xml, buffer: Vec::new(), open: Vec::new(), case_key, attributes, order }
+    }
+
+    fn next_trace(
+        &mut self,
+        trace: &mut Trace,
+        findings: &mut Findings,
+    ) -> Result<Next, TraceError> {
         loop {
             self.buffer.clear();
             self.xml.get_mut().taken = 0;
@@ -108,104 +193,106 @@ impl<R: Read> Xes<R> {
                 Event::Start(tag) => (Some(tag), false),
                 Event::Empty(tag) => (Some(tag), true),
                 Event::End(_) => (None, true),
-                Event::Eof if self.open.is_empty() => return Ok(false),
-                Event::Eof => return malformed("the file is cut short: its <log> does not close"),
+                Event::Eof if self.open.is_empty() => return Ok(Next::End),
+                Event::Eof => {
+                    return Err(malformed("the file is cut short: its <log> does not close"));
+                }
                 _ => continue,
             };
             if let Some(tag) = tag {
-                if let Some(Element::Event(_)) = self.open.last()
-                    && let Some((stamp, _)) =
-                        value(&tag, "time:timestamp")?.and_then(|time| super::dates::parse(&time))
-                {
-                    trace.times.push(stamp.seconds(crate::traces::DateOrder::DayMonthYear));
-                }
-                let element = match (self.open.last_mut(), tag.local_name().into_inner()) {
-                    (Some(Element::Event(named @ false)), _) => {
-                        if let Some(name) = value(&tag, &self.symbol_key)? {
-                            trace.symbols.push(alphabet.intern(&name));
-                            *named = true;
-                        }
-                        Element::Other
-                    }
-                    (None, "log") => Element::Log,
+                let mut element = Element::Other;
+                match (self.open.last(), tag.local_name().into_inner()) {
+                    (Some(Element::Event), _) => self.attributes.note(&tag)?,
+                    (None, "log") => element = Element::Log,
                     (None, name) => {
-                        return malformed(&format!("XES starts with <log>, not {}", quote(name)));
+                        return Err(malformed(format!(
+                            "XES starts with <log>, not {}",
+                            quote(name)
+                        )));
                     }
                     (Some(Element::Log), "trace") => {
-                        trace.line = self.xml.get_mut().line();
-                        Element::Trace
+                        (element, trace.line) = (Element::Trace, self.xml.get_mut().line());
                     }
-                    (Some(Element::Log), "event") => {
-                        return malformed("the event is in no <trace>");
+                    (Some(Element::Log), "event") => findings.report.loose_events += 1,
+                    (Some(Element::Log), "classifier") => {
+                        let [name, keys, scope] =
+                            ["name", "keys", "scope"].map(|key| attribute(&tag, key));
+                        if scope?.is_none_or(|scope| scope == "event") {
+                            let (name, keys) =
+                                (name?.unwrap_or_default(), keys?.unwrap_or_default());
+                            self.attributes.declare_classifier(&name, &keys);
+                        }
                     }
                     (Some(Element::Trace), "event") => {
-                        trace.places.push(crate::traces::Place::new(0, self.xml.get_mut().line()));
-                        Element::Event(false)
+                        element = Element::Event;
+                        trace.places.push(Place::new(trace.file, self.xml.get_mut().line()));
+                        self.attributes.start_event();
                     }
                     (Some(Element::Trace), _) => {
-                        if let Some(id) = value(&tag, self.case_key.as_deref().unwrap_or(NAME))? {
-                            trace.id.replace_range(.., &id);
+                        let wanted = self.case_key.as_deref().unwrap_or(NAME);
+                        if attribute(&tag, "key")?.is_some_and(|key| key == wanted) {
+                            trace
+                                .id
+                                .replace_range(.., &attribute(&tag, "value")?.unwrap_or_default());
                         }
-                        Element::Other
                     }
-                    _ => Element::Other,
-                };
+                    _ => {}
+                }
                 if self.open.len() == MAX_DEPTH {
                     let problem = "elements are nested more than 10,000 deep, which is the limit";
-                    return Err(Fault::TooLarge(problem.to_owned()));
+                    return Err(Fault::TooLarge(problem.to_owned()).into());
                 }
                 self.open.push(element);
             }
-            match (self.open.pop_if(|_| closes), &self.case_key) {
-                (Some(Element::Event(false)), _) => {
-                    let key = quote(&self.symbol_key);
-                    return malformed(&format!(
-                        "the event has no {key}; name its key with --symbol"
-                    ));
+            match self.open.pop_if(|_| closes) {
+                Some(Element::Event) => {
+                    trace.symbols.push(findings.names.intern(self.attributes.symbol()?));
+                    trace.times.extend(self.attributes.seconds());
                 }
-                (Some(Element::Trace), Some(key)) if trace.id.is_empty() => {
-                    return malformed(&format!("the trace has no {} for --case", quote(key)));
-                }
-                (Some(Element::Trace), _) => {
-                    if trace.times.len() != trace.symbols.len() {
-                        trace.times.clear();
-                    }
-                    return Ok(true);
+                Some(Element::Trace) => {
+                    return self.end_trace(trace, findings).map(|()| Next::Trace);
                 }
                 _ => {}
             }
         }
     }
-}
 
-/// The value of an XES attribute, if it has this key.
-fn value<'a>(tag: &'a BytesStart<'_>, key: &str) -> Result<Option<Cow<'a, str>>, Fault> {
-    let attribute = |name| -> Result<_, quick_xml::Error> {
-        let found = tag.try_get_attribute(name)?;
-        found.map(|found| found.normalized_value(XmlVersion::Implicit1_0)).transpose()
-    };
-    match attribute("key").map_err(fault)? {
-        Some(own) if own == key => attribute("value").map_err(fault),
-        _ => Ok(None),
+    fn end_trace(&self, trace: &mut Trace, findings: &mut Findings) -> Result<(), TraceError> {
+        if let Some(key) = self.case_key.as_ref().filter(|_| trace.id.is_empty()) {
+            return Err(malformed(format!("the trace has no {} for its id", quote(key))));
+        }
+        if trace.times.len() < trace.symbols.len() {
+            if let Order::Columns(keys) = &self.order {
+                return Err(malformed(format!("an event of the trace has no time under {keys:?}")));
+            }
+            trace.times.clear();
+        }
+        findings.report.has_dates |= !trace.times.is_empty();
+        findings.report.reordered += u64::from(self.order != Order::File && trace.sort_by_time());
+        Ok(())
     }
 }
 
-fn fault(error: quick_xml::Error) -> Fault {
+fn attribute<'a>(tag: &'a BytesStart<'_>, name: &str) -> Result<Option<Cow<'a, str>>, TraceError> {
+    let found = tag.try_get_attribute(name).map_err(|error| fault(error.into()))?;
+    found.map(|found| found.normalized_value(XmlVersion::Implicit1_0)).transpose().map_err(fault)
+}
+
+fn fault(error: quick_xml::Error) -> TraceError {
     match error {
-        quick_xml::Error::Io(error) => Fault::Io(io::Error::other(error)),
-        quick_xml::Error::Encoding(_) => Fault::NotText,
-        error => Fault::Malformed(format!("not valid XML: {error}")),
+        quick_xml::Error::Io(error) => io::Error::other(error).into(),
+        quick_xml::Error::Encoding(_) => TraceError::not_text(),
+        error => malformed(format!("not valid XML: {error}")),
     }
 }
 
-impl<R: Read> Source for Xes<R> {
+impl Source<'_> for Xes<'_> {
     fn read(
         &mut self,
-        alphabet: &mut Alphabet,
         trace: &mut Trace,
-        report: &mut Report,
-    ) -> Result<bool, TraceError> {
-        report.has_dates = true;
-        self.next_trace(alphabet, trace).map_err(|fault| fault.at(self.xml.get_mut().line()))
+        findings: &mut Findings,
+        _: Patience,
+    ) -> Result<Next, TraceError> {
+        self.next_trace(trace, findings).map_err(|error| error.at(self.xml.get_mut().line()))
     }
 }

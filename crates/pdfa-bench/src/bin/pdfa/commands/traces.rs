@@ -1,11 +1,56 @@
 //! `pdfa traces`.
 
-/// Show the traces of files as they were read
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use pdfa_core::internal::counted;
+use pdfa_core::traces::write_json_line;
+
+use crate::options::traces::TraceOptions;
+use crate::system::output::Output;
+use crate::system::{input, terminal};
+
+/// Show the traces of files as they were read, as JSON lines
+///
+/// Each line is {"id": "o1", "trace": ["order", "pay"]}. A trace with no id of its own has its number.
+/// "count" and "label" follow if the file gives them. Every command can read these lines.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The files, in any format for traces, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    traces: Vec<PathBuf>,
+    /// Read them as `score` would for this model: with its templates, and cut as its log was
+    #[arg(long, value_name = "MODEL")]
+    model: Option<PathBuf>,
+    /// Where to write the lines [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: TraceOptions,
+}
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
-        anyhow::bail!("not built yet")
+    pub fn run(self) -> Result<()> {
+        let inputs: Vec<_> = self.traces.iter().chain(&self.model).map(PathBuf::as_path).collect();
+        let output = Output::new(self.output.as_deref(), &inputs)?;
+        let model = self.model.as_deref().map(input::model).transpose()?;
+        let mut file =
+            self.reading.stream_for(&self.traces, model.as_ref().map(Into::into), None)?;
+        let (mut batch, mut symbols) = (Vec::new(), 0);
+        output.write(|out| {
+            while file.next_batch(&mut batch, 4_096)? {
+                for trace in &batch {
+                    symbols += trace.symbols.len();
+                    write_json_line(&mut *out, trace, file.alphabet())?;
+                }
+                out.flush()?;
+            }
+            Ok(())
+        })?;
+        let report = file.into_report();
+        let (traces, symbols) = (counted(report.rows, "trace"), counted(symbols, "symbol"));
+        terminal::say(format_args!("read {traces}, with {symbols} ({report})"));
+        Ok(())
     }
 }

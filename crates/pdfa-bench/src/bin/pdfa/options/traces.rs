@@ -1,18 +1,23 @@
-//! The options of every command that reads a trace file.
+//! The options of every command that reads trace files.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::ProgressBar;
 use pdfa_core::traces::{
-    BlankLines, DateOrder, Format, Log, ModelSymbols, Order, ReadOptions, Report, Trace,
-    TraceReader,
+    BlankLines, DateOrder, Encoding, Fault, Format, Log, ModelSymbols, Observer, Order,
+    ReadOptions, Report, Trace, TraceError, TraceReader, Window,
 };
 use pdfa_core::{Alphabet, Sample};
+use pdfa_oracles::budget::Interrupt;
 
+use crate::Usage;
 use crate::options::source::Source;
-use crate::system::terminal;
+use crate::system::{input, signals, terminal};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading traces")]
@@ -20,15 +25,35 @@ pub struct TraceOptions {
     /// The traces' format [default: by the first rows and the extension, else lines]
     #[arg(long, ignore_case = true, value_parser = format_parser())]
     format: Option<Format>,
+    /// The text's encoding, such as windows-1252 [default: UTF-8, or what the file declares]
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    encoding: Option<Encoding>,
+    /// What stands between the symbols of a trace [default: white space]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    separator: Option<String>,
     /// What a blank line between traces means: nothing, or the empty trace
     #[arg(long, value_name = "MEANING", value_parser = blank_lines_parser())]
     blank_lines: Option<BlankLines>,
-    /// The column (or XES key) with the case id [default: the one with a usual name]
+    /// The column with the case id: a heading, a number from 1, a field or an XES key [default: the
+    /// one with a usual name]
     #[arg(long, value_name = "COLUMN")]
     case: Option<String>,
-    /// The column (or XES key) with the symbol [default: the one with a usual name]
+    /// Group a log's lines by the first match of this regular expression, or of its group
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    case_pattern: Option<String>,
+    /// Cut a log with no sessions into pieces of so many lines (100), or of so much time (5m)
+    #[arg(long, value_name = "SIZE", value_parser = window, conflicts_with_all = ["case", "case_pattern"])]
+    window: Option<Window>,
+    /// The column with the symbol, or an XES classifier; repeat it to join columns with + [default:
+    /// the one with a usual name]
     #[arg(long, value_name = "COLUMN")]
-    symbol: Option<String>,
+    symbol: Vec<String>,
+    /// The column of free text whose templates are the symbols
+    #[arg(long, value_name = "COLUMN", conflicts_with = "symbol")]
+    message: Option<String>,
+    /// The column that holds a whole trace, as a list or as words
+    #[arg(long, value_name = "COLUMN")]
+    trace: Option<String>,
     /// The column that orders a case's rows, or "none" for file order; repeat it to join a date
     /// and a time [default: the one with a usual name]
     #[arg(long, value_name = "COLUMN")]
@@ -41,6 +66,8 @@ pub struct TraceOptions {
     time_format: Option<String>,
     #[arg(skip)]
     lifecycle: bool,
+    #[arg(skip)]
+    is_text: bool,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -62,19 +89,37 @@ fn date_order_parser() -> impl TypedValueParser<Value = DateOrder> {
     })
 }
 
-/// Parses a length of time, such as `30s` or `5m`.
-#[allow(dead_code)]
+fn encoding(label: &str) -> Result<Encoding, &'static str> {
+    Encoding::from_label(label)
+        .ok_or("expected a label such as windows-1252, shift_jis or utf-16le")
+}
+
+/// Parses a length of time, such as `30s` or `5m`. A bare number is seconds.
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-    let unit = match unit {
+    let seconds = match unit {
         "ms" => 0.001,
         "" | "s" => 1.0,
-        "m" => 60.0,
-        "h" => 3600.0,
+        "m" | "min" => 60.0,
+        "h" => 3_600.0,
+        "d" => 86_400.0,
         _ => 0.0,
     };
-    let length = Duration::try_from_secs_f64(number.parse().unwrap_or(0.0) * unit).ok();
-    length.filter(|length| !length.is_zero()).ok_or("expected a length of time, such as 30s or 5m")
+    let seconds = number.trim().parse().unwrap_or(0.0) * seconds;
+    let length = (0.001..=1e9).contains(&seconds).then(|| Duration::from_secs_f64(seconds));
+    length.ok_or("expected a length of time, such as 500ms, 30s, 5m, 2h or 1d")
+}
+
+fn window(text: &str) -> Result<Window, &'static str> {
+    let milliseconds =
+        || NonZeroU64::new((duration(text).ok()?.as_secs_f64() * 1e3).round() as u64);
+    let has_unit = text.ends_with(char::is_alphabetic);
+    let size = if has_unit {
+        milliseconds().map(Window::Milliseconds)
+    } else {
+        text.parse().ok().map(Window::Events)
+    };
+    size.ok_or("expected a number of lines, such as 100, or a length of time, such as 5m")
 }
 
 #[allow(dead_code)]
@@ -87,116 +132,209 @@ impl TraceOptions {
         self.read_sample(&[path.to_owned()])
     }
 
+    /// The same, with an event log's classifier and lifecycle transitions in its symbols.
     pub fn with_lifecycle(&self) -> Self {
         Self { lifecycle: true, ..self.clone() }
     }
 
+    /// The same, for files that are plain text unless their names or `--format` say otherwise.
+    pub fn as_text(&self) -> Self {
+        Self { is_text: true, ..self.clone() }
+    }
+
+    /// The traces to learn from, and how they were read.
     pub fn read_sample(&self, paths: &[PathBuf]) -> Result<(Sample, Report)> {
-        Ok(Sample::read(paths, &self.options())?)
+        self.with(paths, |options| Sample::read(paths, &options)).map(|(read, _)| read)
     }
 
+    /// A sample for each file.
+    pub fn read_apart(&self, paths: &[PathBuf]) -> Result<Vec<(Sample, Report)>> {
+        self.with(paths, |options| Sample::read_apart(paths, &options)).map(|(read, _)| read)
+    }
+
+    /// Every trace, with its id, lines and times.
     pub fn read_log(&self, paths: &[PathBuf]) -> Result<Log> {
-        Ok(Log::read(paths, &self.options())?)
+        self.with(paths, |options| Log::read(paths, &options)).map(|(log, _)| log)
     }
 
+    /// Opens files to read a trace at a time, in a source's symbols.
     pub fn stream(&self, paths: &[PathBuf], source: &Source) -> Result<TraceFile> {
-        self.live(paths, source, None)
+        self.stream_for(paths, Some(symbols(source)), None)
     }
 
+    /// Like [`Self::stream`]. On a pipe, Ctrl-C ends the input, and the open sessions still come out.
     pub fn live(
         &self,
         paths: &[PathBuf],
         source: &Source,
         idle: Option<Duration>,
     ) -> Result<TraceFile> {
-        let model = ModelSymbols {
-            alphabet: source.alphabet(),
-            separator: source.separator(),
-            reading: None,
-        };
-        let reader = TraceReader::open_for(paths, &ReadOptions { idle, ..self.options() }, model)?;
-        let may_be_text = model.separator.is_empty()
-            && self.format.is_none()
-            && reader.report().format == Format::Lines;
-        Ok(TraceFile { reader, may_be_text })
+        let file = self.stream_for(paths, Some(symbols(source)), idle)?;
+        if paths.iter().any(|path| input::is_standard(path) || !path.is_file()) {
+            signals::next_raises(&file.progress.interrupt);
+        }
+        Ok(file)
     }
 
-    fn options(&self) -> ReadOptions {
-        ReadOptions {
-            format: self.format,
-            lifecycle: self.lifecycle,
-            blank_lines: self.blank_lines,
-            case: self.case.clone(),
-            symbol: self.symbol.clone(),
+    /// Opens files to read a trace at a time.
+    pub fn stream_for(
+        &self,
+        paths: &[PathBuf],
+        model: Option<ModelSymbols<'_>>,
+        idle: Option<Duration>,
+    ) -> Result<TraceFile> {
+        let (reader, progress) = self.with(paths, |options| match model {
+            Some(model) => TraceReader::open_for(paths, &ReadOptions { idle, ..options }, model),
+            None => TraceReader::open(paths, &options),
+        })?;
+        Ok(TraceFile { reader, progress })
+    }
+
+    /// Reads with these options, and with a bar that lasts as long as the [`Progress`].
+    fn with<T>(
+        &self,
+        paths: &[PathBuf],
+        read: impl FnOnce(ReadOptions) -> Result<T, TraceError>,
+    ) -> Result<(T, Progress)> {
+        if paths.iter().filter(|path| input::is_standard(path)).count() > 1 {
+            return Err(Usage("standard input can be read only once".to_owned()).into());
+        }
+        let size = |path: &PathBuf| Some(path.metadata().ok().filter(|file| file.is_file())?.len());
+        // What comes through a pipe may never end, and a bar would get between its rows.
+        let bar = match paths.iter().map(size).sum() {
+            Some(total) => terminal::progress("reading", Some(total)),
+            None => ProgressBar::hidden(),
+        };
+        let progress = Progress { bar, interrupt: Interrupt::default() };
+        let Self { format, encoding, blank_lines, window, date_order, lifecycle, is_text, .. } =
+            *self;
+        let Self { separator, case, case_pattern, symbol, message, trace, time_format, .. } =
+            self.clone();
+        let options = ReadOptions {
+            format,
+            is_text,
+            encoding,
+            blank_lines,
+            separator,
+            case,
+            case_pattern,
+            window,
+            symbols: symbol,
+            message,
+            trace,
+            lifecycle,
             order: match &self.time[..] {
                 [] => Order::Usual,
                 [only] if only == "none" => Order::File,
                 columns => Order::Columns(columns.to_vec()),
             },
-            date_order: self.date_order,
-            time_format: self.time_format.clone(),
+            date_order,
+            time_format,
+            observer: Some(Arc::new(progress.clone())),
             ..ReadOptions::default()
-        }
+        };
+        Ok((read(options).map_err(advise)?, progress))
     }
 }
 
-/// A reader whose errors name its file.
+fn symbols(source: &Source) -> ModelSymbols<'_> {
+    match source {
+        Source::Automaton { model, .. } => (&**model).into(),
+        _ => ModelSymbols {
+            alphabet: source.alphabet(),
+            separator: source.separator(),
+            reading: None,
+        },
+    }
+}
+
+/// A reader's error, with its settings written as options that can be pasted into a shell.
+pub fn advise(error: TraceError) -> anyhow::Error {
+    let message = error.explain(|setting, value| {
+        let option = format!("--{}", setting.name().replace(' ', "-"));
+        match value {
+            None => option,
+            Some("\t") => format!(r"{option} $'\t'"),
+            Some(value) if value.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c)) => {
+                format!("{option} {value}")
+            }
+            Some(value) => format!("{option} '{}'", value.replace('\'', r"'\''")),
+        }
+    });
+    if matches!(error.fault, Fault::Invalid(..)) { Usage(message).into() } else { anyhow!(message) }
+}
+
+#[derive(Clone, Debug)]
+struct Progress {
+    bar: ProgressBar,
+    interrupt: Interrupt,
+}
+
+impl Observer for Progress {
+    fn advanced(&self, bytes: u64) {
+        self.bar.inc(bytes);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.is_raised()
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// A reader whose errors give advice in terms of options.
 pub struct TraceFile {
     reader: TraceReader<'static>,
-    /// Whether it is read as `lines` by default, for a source whose symbols join with no spaces.
-    may_be_text: bool,
+    progress: Progress,
 }
 
 #[allow(dead_code)]
 impl TraceFile {
+    /// Reads the next trace. Returns false at the end.
+    #[inline]
+    pub fn read(&mut self, trace: &mut Trace) -> Result<bool> {
+        self.reader.read(trace).map_err(advise)
+    }
+
+    /// See [`TraceReader::read_batch`].
     pub fn next_batch(&mut self, batch: &mut Vec<Trace>, most: usize) -> Result<bool> {
-        Ok(self.reader.read_batch(batch, most)?)
+        self.reader.read_batch(batch, most).map_err(advise)
+    }
+
+    pub fn read_batch(&mut self, most: usize) -> Result<Vec<Trace>> {
+        let mut batch = Vec::new();
+        self.next_batch(&mut batch, most).map(|_| batch)
     }
 
     pub fn is_ready(&mut self) -> bool {
         self.reader.is_ready()
     }
 
-    pub fn report(&self) -> &Report {
-        self.reader.report()
-    }
-
+    /// The reader itself, for a library call. Pass its errors through [`advise`].
     pub fn reader(&mut self) -> &mut TraceReader<'static> {
         &mut self.reader
-    }
-
-    /// Reads the next trace. Returns false at the end.
-    #[inline]
-    pub fn read(&mut self, trace: &mut Trace) -> Result<bool> {
-        Ok(self.reader.read(trace)?)
-    }
-
-    /// Reads up to `most` traces, for a model that takes batches. Gives none at the end.
-    pub fn read_batch(&mut self, most: usize) -> Result<Vec<Trace>> {
-        const MOST_SYMBOLS: usize = 1 << 20;
-        let (mut batch, mut trace, mut symbols) = (Vec::new(), Trace::default(), 0);
-        while batch.len() < most && symbols < MOST_SYMBOLS && self.read(&mut trace)? {
-            symbols += trace.symbols.len();
-            batch.push(std::mem::take(&mut trace));
-        }
-        Ok(batch)
     }
 
     pub fn alphabet(&self) -> &Alphabet {
         self.reader.alphabet()
     }
 
-    /// Takes the progress bar away, and says how many rows were `what`, and how the file was read.
+    pub fn report(&self) -> &Report {
+        self.reader.report()
+    }
+
+    /// Takes the progress bar away, and gives how the files were read.
+    pub fn into_report(self) -> Report {
+        self.reader.report().clone()
+    }
+
+    /// Says how many rows were `what`, and how the files were read.
     pub fn close(self, count: u64, what: &str) {
-        let report = self.reader.report().clone();
-        drop(self.reader);
+        let report = self.into_report();
         terminal::say(format_args!("{count} of {} {what} ({report})", report.rows));
-        if self.may_be_text {
-            terminal::say(format_args!(
-                "symbols are split on white space, and a space in a symbol is written <0x20>; \
-                 --format chars reads a symbol a character, and `pdfa probability --pattern` \
-                 takes plain text"
-            ));
-        }
     }
 }

@@ -1,16 +1,13 @@
 //! `id,s1 s2 s3` lines.
 
-use std::io::Read;
-
 use hashbrown::HashSet;
 
-use super::error::quote;
-use super::reader::Source;
-use super::text::TextLines;
-use super::words::{Words, letters};
-use super::{Fault, Report, Trace, TraceError};
-use crate::Alphabet;
-use crate::escape::EMPTY;
+use super::splitter::{Splitter, is_list};
+use super::words::letters;
+use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
+use crate::traces::input::{Patience, TextLines};
+use crate::traces::source::{Findings, Next, Source};
+use crate::traces::trace::Trace;
 
 const SEPARATORS: [char; 2] = [',', ';'];
 
@@ -21,23 +18,23 @@ const HEADINGS: [&str; 7] =
 const ID_HEADINGS: [&str; 5] = ["id", "case", "caseid", "session", "sessionid"];
 
 /// A row's id and its symbols, each without any quotes around it.
-fn fields(row: &str) -> Option<(&str, &str)> {
+pub(in crate::traces) fn fields(row: &str) -> Option<(&str, &str)> {
     fn unquoted(field: &str) -> &str {
         let field = field.trim();
         field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
     }
-    let (id, symbols) = row.split_once(SEPARATORS).or_else(|| row.split_once('\t'))?;
+    let (id, symbols) = row.split_once([',', ';', '\t'])?;
     Some((unquoted(id), unquoted(symbols.trim_end_matches(SEPARATORS))))
 }
 
-fn is_header(row: &str) -> bool {
+pub(in crate::traces) fn is_header(row: &str) -> bool {
     fields(row).is_some_and(|(_, heading)| HEADINGS.contains(&letters(heading).as_str()))
 }
 
 /// Whether these leading rows have this form, in which no id comes twice. In a file that is named
 /// as a table, they must not be able to pass for a header and events. In any other, a tab may be
 /// just white space.
-pub(super) fn fits(rows: &[&str], named_as_table: bool) -> Result<bool, Fault> {
+pub(in crate::traces) fn fits(rows: &[&str], named_as_table: bool) -> Result<bool, TraceError> {
     if !named_as_table && !rows.iter().all(|row| row.contains(SEPARATORS)) {
         return Ok(false);
     }
@@ -59,11 +56,13 @@ pub(super) fn fits(rows: &[&str], named_as_table: bool) -> Result<bool, Fault> {
     if !has_header && (named_as_table || !may_be_cases(&ids)) {
         return Ok(false);
     }
-    Err(Fault::Ambiguous(format!(
-        "the rows seem to start with ids, but {} comes more than once; choose --format csv for an \
-         event a row, --format id-lines for an id and a trace, or --format lines for a trace alone",
-        quote(repeated)
-    )))
+    let problem =
+        format!("the rows seem to start with ids, but {} comes more than once", quote(repeated));
+    Err(ambiguous(problem)
+        .or_set(Setting::Format, "csv", "reads an event a row")
+        .or_set(Setting::Format, "id-lines", "reads an id and a trace")
+        .or_set(Setting::Separator, ",", "reads symbols with commas between them")
+        .or_lines())
 }
 
 /// Whether a row can be an id and symbols. The comma in `f(a,b)` ends no id.
@@ -88,46 +87,61 @@ fn may_be_cases(ids: &[&str]) -> bool {
         || (is_numbered && (!has_digit(first) || mostly_differ))
 }
 
-pub(super) struct IdLines<R> {
-    text: TextLines<R>,
-    words: Words,
-    started: bool,
+pub(super) struct IdLines<'a> {
+    text: TextLines<'a>,
+    splitter: Splitter,
+    /// Whether a space follows each id, as the first row shows.
+    is_spaced: Option<bool>,
 }
 
-impl<R: Read> IdLines<R> {
-    pub fn new(input: R) -> Self {
-        Self { text: TextLines::new(input), words: Words::new(), started: false }
+impl<'a> IdLines<'a> {
+    pub fn new(text: TextLines<'a>, splitter: Splitter) -> Self {
+        Self { text, splitter, is_spaced: None }
     }
 }
 
-impl<R: Read> Source for IdLines<R> {
+impl Source<'_> for IdLines<'_> {
     fn read(
         &mut self,
-        alphabet: &mut Alphabet,
         trace: &mut Trace,
-        _: &mut Report,
-    ) -> Result<bool, TraceError> {
-        while let Some((line, row)) = self.text.next_row()? {
-            let is_first = !std::mem::replace(&mut self.started, true);
-            let Some((id, symbols)) = fields(row) else {
-                let problem = "the row has no comma after its id; \
-                               if the rows have no ids, use --format lines";
-                return Err(Fault::Malformed(problem.to_owned()).at(line));
+        findings: &mut Findings,
+        patience: Patience,
+    ) -> Result<Next, TraceError> {
+        while self.text.wait(patience) {
+            let Some((line, row)) = self.text.next_row()? else { return Ok(Next::End) };
+            let is_first = self.is_spaced.is_none();
+            let (id, symbols) = if *self.is_spaced.get_or_insert_with(|| fields(row).is_none()) {
+                row.split_once(char::is_whitespace).unwrap_or((row, ""))
+            } else {
+                fields(row).ok_or_else(|| {
+                    malformed("the row has no comma after its id").at(line).or_lines()
+                })?
             };
             if (is_first && is_header(row)) || (id.is_empty() && symbols.is_empty()) {
                 continue;
             }
-            if memchr::memchr2(b',', b';', symbols.as_bytes()).is_some() {
-                let problem = "the row has more than an id and symbols with spaces between them";
-                return Err(Fault::Malformed(problem.to_owned()).at(line));
+            if matches!(self.splitter, Splitter::Words(..))
+                && memchr::memchr2(b',', b';', symbols.as_bytes()).is_some()
+                && !is_list(symbols)
+            {
+                return Err(malformed(
+                    "the row has more than an id and symbols with spaces between them",
+                )
+                .at(line)
+                .or_set(Setting::Trace, "", "names a table's column of traces")
+                .or_set(Setting::Separator, "", "says what stands between symbols"));
             }
             trace.line = line;
             trace.id.push_str(id);
-            if symbols != EMPTY {
-                self.words.split(symbols, alphabet, &mut trace.symbols);
+            if is_list(symbols) {
+                // In a quoted cell, the quotes of a JSON list are doubled.
+                let list = symbols.replace("\"\"", "\"");
+                self.splitter.split_cell(&list, &mut findings.names, &mut trace.symbols);
+            } else {
+                self.splitter.split(symbols, &mut findings.names, &mut trace.symbols);
             }
-            return Ok(true);
+            return Ok(Next::Trace);
         }
-        Ok(false)
+        Ok(Next::Waiting)
     }
 }

@@ -52,11 +52,16 @@ impl Row {
         }
     }
 
-    /// The cells of a line on its own, or none if it leaves a quote open.
-    pub fn split(&mut self, line: &str) -> Vec<String> {
+    /// The cells of the row that starts with the first of these lines, or none if its quote stays open.
+    pub fn split(&mut self, lines: &[&str]) -> Vec<String> {
         self.parser.reset();
         self.is_open = false;
-        self.push_line(line);
+        for line in lines {
+            self.push_line(line);
+            if !self.is_open {
+                break;
+            }
+        }
         let count = if self.is_open { 0 } else { self.cells };
         (0..count).map(|column| self.cell(column).to_owned()).collect()
     }

@@ -1,11 +1,11 @@
-//! The usual ways to write a point in time.
+//! Dates and times as spreadsheets, databases and people write them.
+//!
+//! `jiff` needs a pattern for each such spelling, and there are hundreds. It also cannot leave the
+//! order of day and month open until the whole column has been seen.
 
 use std::num::NonZeroU8;
 
-use jiff::civil::{Date, DateTime, Time};
-use jiff::fmt::strtime;
-
-use crate::traces::DateOrder;
+use super::stamp::{Kind, OpenDate, Stamp, midnight};
 
 const MONTHS: &str = "january february march april may june july august september october \
                       november december";
@@ -23,147 +23,8 @@ const ZONES: [(&[&str], i64); 7] = [
     (&["pst"], -8),
 ];
 
-/// A point in time, or a number that stands for one.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stamp {
-    seconds: i64,
-    nanoseconds: u32,
-    /// A date that is still to be added, once the order of its parts is known.
-    pub open_date: Option<OpenDate>,
-}
-
-impl Stamp {
-    pub fn seconds(self, order: DateOrder) -> f64 {
-        let (seconds, nanoseconds) = self.key(order);
-        seconds as f64 + f64::from(nanoseconds) / 1e9
-    }
-
-    /// What it sorts by. An open date must be valid in this order.
-    #[inline]
-    pub fn key(self, order: DateOrder) -> (i64, u32) {
-        let midnight = self.open_date.and_then(|date| date.midnight(order)).unwrap_or(0);
-        (self.seconds + midnight, self.nanoseconds)
-    }
-}
-
-/// The three numbers of a date such as 01/02/2024.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct OpenDate(u8, NonZeroU8, u16);
-
-impl OpenDate {
-    /// The day's first second, if there is such a day.
-    pub fn midnight(self, order: DateOrder) -> Option<i64> {
-        let (first, second, third) = (self.0.into(), self.1.get().into(), self.2.into());
-        match order {
-            DateOrder::DayMonthYear => midnight(third, second, first),
-            DateOrder::MonthDayYear => midnight(third, first, second),
-            DateOrder::YearMonthDay => midnight(first, second, third),
-        }
-    }
-}
-
-/// Times compare only with others of their kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Number,
-    TimeOfDay,
-    Local,
-    Zoned,
-}
-
-impl Kind {
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Number => "a number",
-            Self::TimeOfDay => "a time of day with no date",
-            Self::Local => "a date with no time zone",
-            Self::Zoned => "a date with a time zone",
-        }
-    }
-}
-
-fn midnight(year: u64, month: u64, day: u64) -> Option<i64> {
-    let year = match year {
-        0..69 => year + 2000,
-        69..100 => year + 1900,
-        _ => year,
-    };
-    let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
-    Some(seconds_since_epoch(date.ok()?.to_datetime(Time::midnight())))
-}
-
-fn seconds_since_epoch(time: DateTime) -> i64 {
-    const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
-    time.duration_since(EPOCH).as_secs()
-}
-
-/// Reads a time by a `strftime` pattern, or as a `number`.
-pub(super) fn parse_as(pattern: &str, text: &str) -> Option<(Stamp, Kind)> {
-    if pattern == "number" {
-        return Some((number(text)?, Kind::Number));
-    }
-    let parts = strtime::parse(pattern, text).ok()?;
-    let time = parts.to_time().unwrap_or(Time::midnight());
-    let (seconds, kind) = match (parts.to_timestamp(), parts.to_date()) {
-        (Ok(instant), _) => {
-            let nanoseconds = instant.as_nanosecond();
-            return Some((from_nanoseconds(nanoseconds)?, Kind::Zoned));
-        }
-        (_, Ok(date)) => (seconds_since_epoch(date.to_datetime(Time::midnight())), Kind::Local),
-        _ if parts.hour().is_some() && parts.day().is_none() => (0, Kind::TimeOfDay),
-        _ => return None,
-    };
-    let nanoseconds = time.duration_since(Time::midnight()).as_nanos();
-    Some((from_nanoseconds(i128::from(seconds) * 1_000_000_000 + nanoseconds)?, kind))
-}
-
-fn from_nanoseconds(nanoseconds: i128) -> Option<Stamp> {
-    let seconds = nanoseconds.div_euclid(1_000_000_000).try_into().ok()?;
-    let nanoseconds = nanoseconds.rem_euclid(1_000_000_000) as u32;
-    Some(Stamp { seconds, nanoseconds, open_date: None })
-}
-
-/// Reads a number, or a date and time in any usual spelling.
-pub(super) fn parse(text: &str) -> Option<(Stamp, Kind)> {
-    match number(text) {
-        Some(stamp) => Some((stamp, Kind::Number)),
-        None => Scanner { rest: text, ..Scanner::default() }.scan(),
-    }
-}
-
-/// Whether a number may as well be a date with its day or month first, such as 31122023 or 31.12.
-pub(super) fn may_be_date(number: &str) -> bool {
-    let is_day = |a, b, year| midnight(year, a, b).or(midnight(year, b, a)).is_some();
-    if let Some((first, second)) = number.split_once('.') {
-        let parts = first.parse().ok().zip(second.parse().ok());
-        return second.len() <= 2 && parts.is_some_and(|(a, b)| is_day(a, b, 2000));
-    }
-    let Ok(value) = number.parse::<u64>() else { return false };
-    let date = match number.len() {
-        6 => return is_day(value / 10_000, value / 100 % 100, value % 100),
-        7 | 8 => value,
-        // With a time of day after it.
-        12 => value / 10_000,
-        14 => value / 1_000_000,
-        _ => return false,
-    };
-    let year = date % 10_000;
-    (1900..2100).contains(&year) && is_day(date / 1_000_000, date / 10_000 % 100, year)
-}
-
-fn number(text: &str) -> Option<Stamp> {
-    if let Ok(seconds) = text.parse() {
-        return Some(Stamp { seconds, ..Stamp::default() });
-    }
-    let number: f64 = match text.split_once(',') {
-        // With three digits after it, the comma may as well mark thousands.
-        Some((whole, fraction)) if fraction.len() != 3 => format!("{whole}.{fraction}").parse(),
-        _ => text.parse(),
-    }
-    .ok()?;
-    let (whole, fraction) = (number.floor(), number - number.floor());
-    let nanoseconds = (fraction * 1e9) as u32;
-    (whole.abs() < 9e18).then_some(Stamp { seconds: whole as i64, nanoseconds, open_date: None })
+pub(super) fn scan(text: &str) -> Option<(Stamp, Kind)> {
+    Scanner { rest: text, ..Scanner::default() }.scan()
 }
 
 /// Takes the pieces of a date and time from the front of a text, in whatever order they come.
@@ -190,7 +51,7 @@ impl<'a> Scanner<'a> {
                 '0'..='9' => self.number()?,
                 'a'..='z' | 'A'..='Z' => self.word()?,
                 '+' | '-' if self.after_clock => self.offset()?,
-                // A zone's name after its offset, as in +01:00[Europe/Paris].
+                // A zone's name after its offset, as in GMT+0100 (CET).
                 '[' | '(' if self.offset.is_some() => break,
                 _ if next.is_whitespace() || "-/.,:_[]年月日".contains(next) => {
                     self.rest = &self.rest[next.len_utf8()..];
@@ -314,6 +175,10 @@ impl<'a> Scanner<'a> {
             (&[(year, 4), (month, _), (day, _)], None)
             | (&[(year, 4), (day, _)] | &[(day, _), (year, _)], Some(month)) => {
                 stamp.seconds += midnight(year, month, day)?;
+            }
+            (&[(day, ..=2)], Some(month)) if self.clock.is_some() => {
+                stamp.seconds += midnight(2000, month, day)?;
+                return Some((stamp, Kind::Yearless));
             }
             (&[(first, ..=2), (second, _), (third, _)], None) => {
                 let second = NonZeroU8::new(second.try_into().ok()?)?;

@@ -1,34 +1,41 @@
 //! The PAutomaC and Abbadingo formats, which count their traces and each trace's symbols.
 
-use std::io::Read;
-
-use super::error::quote;
-use super::reader::Source;
-use super::text::TextLines;
 use super::words::{Words, first_word};
-use super::{Fault, Format, Report, Trace, TraceError};
-use crate::Alphabet;
+use crate::traces::error::{Fault, TraceError, malformed, quote};
+use crate::traces::format::Format;
+use crate::traces::input::{Patience, TextLines};
+use crate::traces::source::{Findings, Next, Source};
+use crate::traces::trace::Trace;
 
 const MAX_DECLARED_SYMBOLS: u64 = 1_000_000;
 const MAX_TITLE_ROWS: usize = 5;
-const ESCAPE_ROUTE: &str = "if the file is only a trace a line, use --format lines";
+/// In FlexFringe's files, these start the attributes or the data of any word.
+const ATTRIBUTES: [char; 2] = [':', '/'];
 
 #[derive(Clone, Copy)]
 struct Header {
     traces: u64,
     symbols: u64,
+    has_attributes: bool,
 }
 
 impl Header {
     fn parse(row: &str) -> Option<Self> {
         let (traces, symbols) = row.split_once(char::is_whitespace)?;
-        Some(Self { traces: traces.parse().ok()?, symbols: symbols.trim().parse().ok()? })
+        let symbols = Some(symbols.trim()).filter(|word| !word.contains(char::is_whitespace))?;
+        let [traces, symbols] = [traces, symbols].map(|word| bare(word).parse().ok());
+        Some(Self { traces: traces?, symbols: symbols?, has_attributes: row.contains(ATTRIBUTES) })
     }
+}
+
+/// A word without its attributes.
+fn bare(word: &str) -> &str {
+    word.split_once(ATTRIBUTES).map_or(word, |(bare, _)| bare)
 }
 
 /// Whether a row above the header can be a title: it is not all numbers.
 fn is_title(row: &str) -> bool {
-    row.split_whitespace().any(|word| word.parse::<i64>().is_err())
+    row.split_whitespace().any(|word| bare(word).parse::<i64>().is_err())
 }
 
 /// A row's label, its stated length and its symbols.
@@ -36,7 +43,7 @@ fn is_title(row: &str) -> bool {
 fn fields(format: Format, row: &str) -> Result<(Option<i64>, usize, &str), String> {
     fn number<'a, T: std::str::FromStr>(text: &'a str, what: &str) -> Result<(T, &'a str), String> {
         let word = first_word(text);
-        match word.parse() {
+        match word.parse().or_else(|_| bare(word).parse()) {
             Ok(value) => Ok((value, text[word.len()..].trim_start())),
             Err(_) => Err(format!("expected the trace's {what}, and found {}", quote(word))),
         }
@@ -53,7 +60,11 @@ fn fields(format: Format, row: &str) -> Result<(Option<i64>, usize, &str), Strin
 ///
 /// A few rows that do not fit are put down to damage, so that reading fails on them. Numeric
 /// traces fit by chance far less often than that.
-pub(super) fn recognize(rows: &[&str], whole: bool, named: Option<Format>) -> Option<Format> {
+pub(in crate::traces) fn recognize(
+    rows: &[&str],
+    whole: bool,
+    named: Option<Format>,
+) -> Option<Format> {
     let titles = rows.iter().take(MAX_TITLE_ROWS).take_while(|row| is_title(row)).count();
     let (header, rows) = rows[titles..].split_first()?;
     let header = Header::parse(header)?;
@@ -76,22 +87,29 @@ pub(super) fn recognize(rows: &[&str], whole: bool, named: Option<Format>) -> Op
     recognized.then_some(format)
 }
 
-pub(super) struct Counted<R> {
-    text: TextLines<R>,
+pub(super) struct Counted<'a> {
+    text: TextLines<'a>,
+    rows: u64,
     words: Words,
     format: Format,
     header: Header,
     header_line: u64,
 }
 
-impl<R: Read> Counted<R> {
-    pub fn new(input: R, format: Format) -> Result<Self, TraceError> {
-        let mut text = TextLines::new(input);
+impl<'a> Counted<'a> {
+    pub fn new(mut text: TextLines<'a>, format: Format) -> Result<Self, TraceError> {
         let mut first = None;
         for _ in 0..=MAX_TITLE_ROWS {
             let Some((header_line, row)) = text.next_row()? else { break };
             if let Some(header) = Header::parse(row) {
-                return Ok(Self { text, words: Words::new(), format, header, header_line });
+                return Ok(Self {
+                    text,
+                    rows: 0,
+                    words: Words::new(),
+                    format,
+                    header,
+                    header_line,
+                });
             }
             first.get_or_insert((header_line, quote(row)));
             if !is_title(row) {
@@ -100,48 +118,61 @@ impl<R: Read> Counted<R> {
         }
         let (line, row) = first.ok_or(Fault::Empty)?;
         let expected = "the numbers of traces and of symbols";
-        Err(Fault::Malformed(format!("expected the {format} header, {expected}, and found {row}"))
+        Err(malformed(format!("expected the {format} header, {expected}, and found {row}"))
             .at(line))
     }
 }
 
-impl<R: Read> Source for Counted<R> {
+impl Source<'_> for Counted<'_> {
     fn read(
         &mut self,
-        alphabet: &mut Alphabet,
         trace: &mut Trace,
-        report: &mut Report,
-    ) -> Result<bool, TraceError> {
+        findings: &mut Findings,
+        patience: Patience,
+    ) -> Result<Next, TraceError> {
+        if !self.text.wait(patience) {
+            return Ok(Next::Waiting);
+        }
         let (format, declared) = (self.format, self.header.traces);
         let malformed = |problem: String, line: u64| {
-            Fault::Malformed(format!("{problem} (read as {format}; {ESCAPE_ROUTE})")).at(line)
+            malformed(format!("{problem} (read as {format})")).at(line).or_lines()
         };
         let Some((line, row)) = self.text.next_row()? else {
-            if report.rows == declared {
-                return Ok(false);
+            if self.rows == declared {
+                return Ok(Next::End);
             }
-            let problem = format!("but the file ends after {}", report.rows);
+            let problem = format!("but the file ends after {}", self.rows);
             let problem = format!("the header's count of traces is {declared}, {problem}");
             return Err(malformed(problem, self.header_line));
         };
-        if report.rows == declared {
+        if self.rows == declared {
             let problem = format!("the header's count of traces is {declared}, but more follow");
             return Err(malformed(problem, line));
         }
         let (label, length, symbols) =
             fields(format, row).map_err(|problem| malformed(problem, line))?;
-        self.words.split(symbols, alphabet, &mut trace.symbols);
+        if self.header.has_attributes {
+            let names = symbols.split_whitespace().map(bare);
+            trace.symbols.extend(names.map(|name| findings.names.intern(name)));
+        } else {
+            self.words.split(symbols, &mut findings.names, &mut trace.symbols);
+        }
         let found = trace.symbols.len();
         if found != length {
             let problem = format!("the trace's length is given as {length}, but it is {found}");
             return Err(malformed(problem, line));
         }
         (trace.line, trace.label) = (line, label);
-        Ok(true)
+        self.rows += 1;
+        Ok(Next::Trace)
     }
 
     /// The header's alphabet is the numbers from 0, or from 1 if the last of those was seen.
-    fn declare_symbols(&self, alphabet: &mut Alphabet) -> Result<(), TraceError> {
+    fn close(&mut self, findings: &mut Findings) -> Result<(), TraceError> {
+        if findings.names.known > 0 {
+            return Ok(());
+        }
+        let alphabet = &mut findings.names.alphabet;
         let plain = |name: &str| name.parse::<u64>().ok().filter(|n| n.to_string() == name);
         let Some(seen) = alphabet.names().map(plain).collect::<Option<Vec<_>>>() else {
             return Ok(());

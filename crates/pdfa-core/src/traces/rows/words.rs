@@ -2,14 +2,15 @@
 
 use hashbrown::HashMap;
 
+use crate::Symbol;
 use crate::escape::unescape;
-use crate::{Alphabet, Symbol};
+use crate::traces::source::Names;
 
 const CACHE_BITS: u32 = 14;
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
 /// Turns words into symbols of one alphabet. The text must hold no NUL.
-pub(super) struct Words {
+pub(in crate::traces) struct Words {
     /// Words of up to seven bytes, each packed with the byte that ended it. Direct-mapped.
     keys: Vec<u64>,
     symbols: Vec<Symbol>,
@@ -26,7 +27,7 @@ impl Words {
     /// Appends the symbol of each word. Short words take one load and one look-up, with no
     /// branch on their length.
     #[inline]
-    pub fn split(&mut self, text: &str, alphabet: &mut Alphabet, out: &mut Vec<Symbol>) {
+    pub fn split(&mut self, text: &str, names: &mut Names, out: &mut Vec<Symbol>) {
         let mut at = 0;
         while at < text.len() {
             let window = eight_bytes(text.as_bytes(), at);
@@ -42,7 +43,7 @@ impl Words {
             }
             let word = first_word(&text[at..]);
             if !word.is_empty() {
-                let symbol = self.intern(word, alphabet);
+                let symbol = self.intern(word, names);
                 if ends != 0 && word.len() == length {
                     (self.keys[slot], self.symbols[slot]) = (key, symbol);
                 }
@@ -53,11 +54,14 @@ impl Words {
         }
     }
 
-    fn intern(&mut self, word: &str, alphabet: &mut Alphabet) -> Symbol {
+    fn intern(&mut self, word: &str, names: &mut Names) -> Symbol {
         if !word.as_bytes().contains(&b'<') {
-            return alphabet.intern(word);
+            return names.intern(word);
         }
-        *self.escaped.entry_ref(word).or_insert_with(|| alphabet.intern(&unescape(word)))
+        if names.is_full() {
+            return names.intern(&unescape(word));
+        }
+        *self.escaped.entry_ref(word).or_insert_with(|| names.intern(&unescape(word)))
     }
 }
 
@@ -73,13 +77,13 @@ fn eight_bytes(bytes: &[u8], at: usize) -> u64 {
 }
 
 /// A heading's letters and digits in lower case, so that `Case ID` is `case_id`.
-pub(super) fn letters(heading: &str) -> String {
+pub(in crate::traces) fn letters(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The text up to its first white space.
 #[inline]
-pub(super) fn first_word(text: &str) -> &str {
+pub(in crate::traces) fn first_word(text: &str) -> &str {
     let plain = text.bytes().position(|byte| !byte.is_ascii_graphic()).unwrap_or(text.len());
     let rest = &text[plain..];
     &text[..plain + rest.find(char::is_whitespace).unwrap_or(rest.len())]

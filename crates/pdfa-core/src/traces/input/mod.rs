@@ -1,0 +1,10 @@
+//! From a path to lines of text. Nothing here knows what a trace is.
+
+mod decode;
+mod feed;
+mod head;
+mod text;
+
+pub(super) use feed::{BLOCK_BYTES, Feed, Patience};
+pub(super) use head::{Head, LEADING_ROWS};
+pub(super) use text::{MAX_LINE_BYTES, TextLines};

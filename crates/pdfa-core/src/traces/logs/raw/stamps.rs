@@ -1,0 +1,87 @@
+//! Finding the time in a line of text.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex_automata::Input;
+use regex_automata::meta::{Cache, Regex};
+
+use crate::traces::input::Head;
+use crate::traces::logs::time::dates;
+
+/// A line's time ends within so many bytes of its start.
+const REACH: usize = 128;
+
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    let clock = r"\d\d?:\d\d?:\d\d?([.,:]\d+)?( ?[AP]M\b)?( ?(Z|UTC|GMT|[+-]\d\d:?\d\d)\b)?";
+    let month = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
+    let forms = [
+        format!(
+            r"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(,? +|[T_-])({clock}|\d\d[.-]\d\d[.-]\d\d(\.\d+)?|\d\d?:\d\d)"
+        ),
+        format!(r"\d\d?[-/ ]{month}[-/ ]\d{{2,4}}[ :]{clock}"),
+        format!(r"{month} +\d\d?,? (\d{{4}} )?{clock}( (19|20)\d\d\b)?"),
+        format!(r"\d{{8}}[ T-]{clock}|\d{{6}}(\d\d)?[ T][0-2]\d[0-5]\d[0-5]\d\b|{clock}"),
+        r"1\d{9}(\.\d+|\d{3})?\b".to_owned(),
+    ];
+    let pattern = format!(r#"(?-u)(^|[\s\[("|=,;<])({})"#, forms.join("|"));
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+pub(super) struct StampFinder {
+    cache: Cache,
+    /// The start of the last line with a time, up to the end of that, with 0 for each digit.
+    last_shape: Vec<u8>,
+    last_start: usize,
+}
+
+impl Default for StampFinder {
+    fn default() -> Self {
+        Self { cache: TIME.create_cache(), last_shape: Vec::new(), last_start: 0 }
+    }
+}
+
+impl StampFinder {
+    /// Where a line's time stands.
+    #[inline]
+    pub fn find(&mut self, line: &str) -> Option<Range<usize>> {
+        let shape = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+        // Most lines start as the last did but for their digits. The byte after the time counts too.
+        if let Some(start) =
+            line.as_bytes().get(..self.last_shape.len()).filter(|start| !start.is_empty())
+            && start
+                .iter()
+                .zip(&self.last_shape)
+                .fold(true, |same, (&byte, &last)| same & (shape(byte) == last))
+        {
+            return Some(self.last_start..start.len() - 1);
+        }
+        let found =
+            TIME.search_with(&mut self.cache, &Input::new(line).range(..line.len().min(REACH)))?;
+        self.last_start =
+            found.start() + usize::from(!line.as_bytes()[found.start()].is_ascii_alphanumeric());
+        self.last_shape.clear();
+        self.last_shape.extend(
+            line.as_bytes().get(..=found.end()).unwrap_or_default().iter().map(|&byte| shape(byte)),
+        );
+        Some(self.last_start..found.end())
+    }
+}
+
+/// Whether a log's entries have times. Stack traces may outnumber them, so fewer will do if the times
+/// start their lines.
+pub(super) fn is_timed(head: &Head) -> bool {
+    let lines = head.lines().take(1_000);
+    if !lines.clone().any(|line| {
+        line.contains(|c: char| c.is_ascii_digit()) && line.contains(char::is_alphabetic)
+    }) {
+        return false;
+    }
+    let (mut finder, mut entries, mut timed) = (StampFinder::default(), 0, 0);
+    for line in lines {
+        let time = finder.find(line).filter(|span| dates::parse(&line[span.clone()]).is_some());
+        entries += usize::from(time.is_some() || !line.starts_with([' ', '\t']));
+        timed += time.map_or(0, |span| if span.start <= 1 { 3 } else { 1 });
+    }
+    2 * timed > entries
+}

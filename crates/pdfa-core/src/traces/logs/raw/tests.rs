@@ -1,0 +1,208 @@
+use std::time::Duration;
+
+use super::stamps::StampFinder;
+use crate::traces::logs::time::running::RunningClock;
+use crate::traces::tests::{all, fails, named, read, show};
+use crate::traces::{Log, ModelSymbols, ReadOptions, Trace, TraceReader, Window};
+use crate::{Alphabet, Sample};
+
+const TEXT: &str = "\
+2025-03-03 09:00:00,120 INFO opened req-1 from 10.0.0.1
+2025-03-03 09:00:01,007 INFO opened req-2 from 10.0.0.2
+2025-03-03 09:00:02,500 INFO cache is warm
+2025-03-03 09:00:03,000 INFO giving up on req-1
+java.io.IOException: req-2 was in the way
+\tat Main.run(Main.java:7)
+
+2025-03-03 09:07:00,000 INFO giving up on req-2
+";
+
+fn by_pattern(pattern: &str) -> ReadOptions {
+    ReadOptions { case_pattern: Some(pattern.into()), ..named("app.log") }
+}
+
+fn by_field(field: &str) -> ReadOptions {
+    ReadOptions { case: Some(field.into()), ..named("app.log") }
+}
+
+/// Each trace's id, and its events' lines.
+fn lines(traces: &[Trace]) -> Vec<String> {
+    let lines = |trace: &Trace| trace.places.iter().map(|place| place.line()).collect::<Vec<_>>();
+    let open = |trace: &Trace| if trace.open { " open" } else { "" };
+    traces.iter().map(|trace| format!("{} {:?}{}", trace.id, lines(trace), open(trace))).collect()
+}
+
+fn log(file: impl AsRef<[u8]>, options: &ReadOptions) -> Log {
+    Log::from_reader(file.as_ref(), options).unwrap()
+}
+
+/// Reads a file for a model of this sample.
+fn read_after(sample: &Sample, file: &str, options: &ReadOptions) -> (Vec<Trace>, Alphabet) {
+    let saved = serde_json::to_string(&sample.reading()).unwrap();
+    let reading: Option<_> = serde_json::from_str(&saved).unwrap();
+    let model =
+        ModelSymbols { alphabet: sample.alphabet(), separator: " ", reading: reading.as_ref() };
+    all(TraceReader::new_for(file.as_bytes(), options, model).unwrap())
+}
+
+#[test]
+fn a_pattern_groups_lines_and_a_stack_trace_stays_with_its_line() {
+    for file in [TEXT.to_owned(), TEXT.replace('\n', "\r\n"), TEXT.replace("warm", "50%\r100%")] {
+        let log = log(file, &by_pattern(r"req-\d+"));
+        assert_eq!(lines(log.traces()), ["req-1 [1, 4]", "req-2 [2, 8]"]);
+        assert_eq!((log.sample().distinct_count(), log.alphabet().len()), (1, 2));
+        assert_eq!((log.report().sessionless, log.report().continuations), (1, 2));
+        assert_eq!(log.traces()[1].times[1], 1_740_992_820.0);
+    }
+    assert_eq!(lines(log(TEXT, &by_pattern(r"x(y)|req-(\d)")).traces()), ["1 [1, 4]", "2 [2, 8]"]);
+    fails(TEXT, &by_pattern("job"), &["no line matches"]);
+    fails(TEXT, &by_pattern("("), &["CasePattern=", "unclosed"]);
+}
+
+#[test]
+fn stack_traces_are_told_in_a_log_with_no_times() {
+    let file = "open r1\nTraceback (most recent call last):\n  File r1\nKeyError: r1\nclose r1\n";
+    assert_eq!(lines(log(file, &by_pattern(r"r\d")).traces()), ["r1 [1, 5]"]);
+}
+
+#[test]
+fn stray_bytes_do_not_refuse_a_log() {
+    let file =
+        [b"\0\0\0", TEXT.as_bytes(), b"2025-03-03 09:08:00,000 INFO \xFF\0 req-1\n"].concat();
+    assert_eq!(lines(log(file, &by_pattern(r"req-\d+")).traces())[0], "req-1 [1, 4, 9]");
+}
+
+#[test]
+fn a_log_with_no_cut_is_refused_with_a_likely_one() {
+    fails(TEXT, &named("app.log"), &["raw log", r"CasePattern=req-[\w-]+", "Window=100"]);
+    let rows =
+        |row: fn(usize, usize) -> String| (0..12).map(|at| row(at / 3, at)).collect::<String>();
+    let untimed = rows(|user, ms| format!("INFO served user={user} in {ms} ms\n"));
+    fails(untimed, &named("-"), &[r"CasePattern=user=([\w-]+)"]);
+    let json = rows(|id, at| {
+        format!(
+            "{{\"msg\": \"step {at}\", \"status\": 20{}, \"req\": {{\"id\": \"r{id}\"}}}}\n",
+            at % 2
+        )
+    });
+    fails(json, &named("-"), &["Case=req.id"]);
+    fails(
+        rows(|id, at| format!("level=info msg=\"step {at}\" txn=t{id}\n")),
+        &named("-"),
+        &["Case=txn"],
+    );
+}
+
+#[test]
+fn fields_group_json_logfmt_and_text() {
+    let files = [
+        r#"{"ts": 1700000002, "rid": 1, "msg": "done in 5 ms"}
+{"ts": 1700000001, "rid": 1, "msg": "started\n  at x"}
+{"ts": 1700000003, "msg": "tick"}
+{"ts": 1700000004, "rid": "2", "msg": "started"}
+{"ts": 1700000005, "rid": 2, "msg": "done in 7 ms"}
+{"ts": 17000"#,
+        r#"ts=1700000002 rid=1 msg="done in 5 ms"
+ts=1700000001 note="rid=9 \" rid=8" rid=1 msg=started
+ts=1700000003 msg=tick
+ts=1700000004 rid="2" msg=started
+ts=1700000005 rid=2 msg="done in 7 ms""#,
+    ];
+    for file in files {
+        let log = log(file, &by_field("RID"));
+        assert_eq!(lines(log.traces()), ["1 [2, 1]", "2 [4, 5]"]);
+        assert_eq!((log.sample().distinct_count(), log.report().sessionless), (1, 1));
+    }
+    let text = "09:00:00 start (rid=1)\n09:00:01 tick\n09:00:02 stop rid=1, fine\n";
+    assert_eq!(lines(log(text, &by_field("rid")).traces()), ["1 [1, 3]"]);
+}
+
+#[test]
+fn json_events_with_usual_names_need_no_setting() {
+    let event = |activity, day| {
+        format!(r#"{{"case": 1, "activity": "{activity}", "time": "2024-01-0{day}"}}"#)
+    };
+    let (first, second) = (event("b", 2), event("a", 1));
+    for file in [format!("{first}\n{second}\n"), format!("[{first},\n {second}]")] {
+        assert_eq!(read(&file, &named("t")), ["1:a|b"]);
+        assert_eq!(log(file, &named("t")).sample().reading(), None);
+    }
+    fails(format!("{first}\n{{\"case\""), &named("t"), &["line 2", "JSON"]);
+}
+
+#[test]
+fn a_tables_messages_become_templates() {
+    let file = "block,Content\nb1,sent 5 bytes\n,idle\nb2,sent 77 bytes\n";
+    fails(
+        file,
+        &ReadOptions { extension: named("t.csv").extension, ..by_field("block") },
+        &["Message=Content"],
+    );
+    let log = log(file, &ReadOptions { message: Some("content".into()), ..by_field("block") });
+    assert_eq!((log.traces().len(), log.alphabet().len(), log.report().sessionless), (2, 1, 1));
+}
+
+#[test]
+fn windows_cut_by_lines_or_by_time() {
+    let cut = |window| {
+        let log = log(TEXT, &ReadOptions { window: Some(window), ..named("-") });
+        assert_eq!(lines(&read_after(log.sample(), TEXT, &named("-")).0), lines(log.traces()));
+        lines(log.traces())
+    };
+    assert_eq!(cut(Window::Events(2.try_into().unwrap())), ["1 [1, 2]", "2 [3, 4]", "3 [8] open"]);
+    assert_eq!(
+        cut(Window::Milliseconds(300_000.try_into().unwrap())),
+        ["2025-03-03T09:00:00 [1, 2, 3, 4]", "2025-03-03T09:05:00 [8] open"]
+    );
+}
+
+#[test]
+fn a_model_reads_tomorrows_log_as_it_read_todays() {
+    let today = log(TEXT, &by_pattern(r"req-\d+"));
+    let (traces, alphabet) =
+        read_after(today.sample(), &TEXT.replace("03-03", "03-04"), &named("-"));
+    assert_eq!(show(&traces, &alphabet), show(today.traces(), today.alphabet()));
+
+    // Ready traces are still read as such.
+    let name = today.alphabet().names().next().unwrap();
+    for file in
+        [serde_json::json!({"trace": [name]}).to_string(), crate::escape::escape(name).into()]
+    {
+        let (traces, alphabet) = read_after(today.sample(), &file, &named("-"));
+        assert_eq!(show(&traces, &alphabet), [name]);
+    }
+}
+
+#[test]
+fn a_silent_session_ends_by_the_logs_own_times() {
+    let today = log(TEXT, &by_pattern(r"req-\d+"));
+    let idle = |seconds| {
+        let options = ReadOptions { idle: Some(Duration::from_secs(seconds)), ..named("-") };
+        lines(&read_after(today.sample(), TEXT, &options).0)
+    };
+    assert_eq!(idle(30), ["req-2 [2]", "req-1 [1, 4]", "req-2 [8] open"]);
+    assert_eq!(idle(3_600), ["req-1 [1, 4] open", "req-2 [2, 8] open"]);
+}
+
+#[test]
+fn the_times_of_common_logs_are_found_and_run_on() {
+    let pairs = [
+        ("[2024-02-29T23:59:59.5Z] a", "[2024-03-01T01:00:01.5+01:00] b"),
+        ("Dec 31 23:59:59 host a[7]: 1", "Jan  1 00:00:01 host a[7]: 2"),
+        (
+            "1.2.3.4 - - [31/Oct/2024:23:59:59 -0700] GET",
+            "1.2.3.5 - - [01/Nov/2024:00:00:01 -0700] GET",
+        ),
+        ("17/06/09 23:59:59 INFO a", "17/06/10 00:00:01 INFO a"),
+        ("081109 235959 147 INFO a", "081110 000001 14 INFO a"),
+        ("I0317 23:59:59.25 1 a", "I0318 00:00:01.25 1 a"),
+        ("node-7 1077804742000 up", "node-17 1077804744000 up"),
+        ("3/1/2024 11:59:59 PM|a", "3/2/2024 12:00:01 AM|a"),
+    ];
+    for (first, second) in pairs {
+        let (mut finder, mut clock) = (StampFinder::default(), RunningClock::new(&named("-")));
+        let [before, after] =
+            [first, second].map(|line| clock.read(&line[finder.find(line).unwrap()]).unwrap());
+        assert_eq!(after - before, 2.0, "{first}");
+    }
+}

@@ -1,0 +1,134 @@
+//! The open sessions of a live log, which end when they have been silent for long enough.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::time::Duration;
+
+use hashbrown::HashMap;
+
+use crate::Symbol;
+use crate::traces::trace::{Place, Trace};
+
+/// What the open sessions may take in memory. Past it, the longest silent is given out as open.
+const MAX_BYTES: usize = 256 << 20;
+/// About what a session takes, apart from its id, and what an event takes, with its vectors' slack.
+const SESSION_BYTES: usize = 512;
+const EVENT_BYTES: usize = 30;
+/// A log whose time goes back by so many seconds has started over.
+const RESTART: f64 = 12.0 * 3_600.0;
+
+/// The clock's reading, and a count of events that puts equal readings in order.
+type Moment = (Duration, u64);
+
+struct Session {
+    trace: Trace,
+    last: Moment,
+}
+
+pub(super) struct Sessions {
+    idle: Option<Duration>,
+    sorts: bool,
+    open: HashMap<Box<str>, Session>,
+    /// Each open session once, with a moment no later than its last event. So an event need not move it.
+    by_silence: BinaryHeap<Reverse<(Moment, Box<str>)>>,
+    bytes: usize,
+    /// The sessions to give out.
+    pub ended: VecDeque<Trace>,
+    /// A clock that runs with the log's own times, and also while the reader waits for input.
+    now: Moment,
+    /// The log's latest time, and how long the reader has waited since it came.
+    latest: Option<f64>,
+    waited: Duration,
+}
+
+impl Sessions {
+    /// `sorts` says whether to put each session's events in the order of their times.
+    pub fn new(idle: Option<Duration>, sorts: bool) -> Self {
+        let (open, by_silence, bytes, ended, now, latest, waited) = Default::default();
+        Self { idle, sorts, open, by_silence, bytes, ended, now, latest, waited }
+    }
+
+    /// No input came for so long.
+    pub fn wait(&mut self, length: Duration) {
+        self.waited += length;
+        self.pass(length);
+    }
+
+    /// A line with this time has come.
+    #[inline]
+    pub fn advance(&mut self, seconds: Option<f64>) {
+        let Some(seconds) = seconds else { return };
+        let step = seconds - *self.latest.get_or_insert(seconds);
+        if step > 0.0 || step < -RESTART {
+            let step = Duration::try_from_secs_f64(step).unwrap_or_default();
+            let waited = std::mem::take(&mut self.waited);
+            self.latest = Some(seconds);
+            self.pass(step.saturating_sub(waited));
+        }
+    }
+
+    fn pass(&mut self, length: Duration) {
+        self.now.0 = self.now.0.saturating_add(length);
+        if let Some(since) = self.idle.and_then(|idle| self.now.0.checked_sub(idle)) {
+            while self.end_longest_silent(since, false) {}
+        }
+    }
+
+    /// Adds an event. Returns how many sessions had to make room.
+    #[inline]
+    pub fn add(&mut self, id: &str, symbol: Symbol, place: Place, seconds: Option<f64>) -> u64 {
+        self.advance(seconds);
+        self.now.1 += 1;
+        let session = self.open.entry_ref(id).or_insert_with(|| {
+            self.by_silence.push(Reverse((self.now, id.into())));
+            self.bytes += SESSION_BYTES + 3 * id.len();
+            let (file, line) = (place.file(), place.line());
+            let trace = Trace { id: id.to_owned(), count: 1, file, line, ..Trace::default() };
+            Session { trace, last: self.now }
+        });
+        session.last = self.now;
+        session.trace.symbols.push(symbol);
+        session.trace.places.push(place);
+        session.trace.times.extend(seconds);
+        self.bytes += EVENT_BYTES;
+        let mut evicted = 0;
+        while self.bytes > MAX_BYTES && self.end_longest_silent(Duration::MAX, true) {
+            evicted += 1;
+        }
+        evicted
+    }
+
+    /// Ends every session, in the order in which they started.
+    pub fn end_all(&mut self, as_open: bool) {
+        let mut sessions: Vec<_> = self.open.drain().map(|(_, session)| session.trace).collect();
+        sessions.sort_unstable_by_key(|trace| trace.place_of(0));
+        self.by_silence.clear();
+        sessions.into_iter().for_each(|trace| self.end(trace, as_open));
+    }
+
+    /// Returns false if no session has been silent since before this reading of the clock.
+    fn end_longest_silent(&mut self, since: Duration, as_open: bool) -> bool {
+        while self.by_silence.peek().is_some_and(|Reverse((moment, _))| moment.0 < since) {
+            let Reverse((moment, id)) = self.by_silence.pop().expect("one was seen");
+            let last = self.open[&id].last;
+            if last == moment {
+                let session = self.open.remove(&id).expect("it was just looked up");
+                self.end(session.trace, as_open);
+                return true;
+            }
+            self.by_silence.push(Reverse((last, id)));
+        }
+        false
+    }
+
+    fn end(&mut self, mut trace: Trace, open: bool) {
+        self.bytes -= SESSION_BYTES + 3 * trace.id.len() + EVENT_BYTES * trace.symbols.len();
+        if trace.times.len() < trace.symbols.len() {
+            trace.times.clear();
+        }
+        if self.sorts {
+            trace.sort_by_time();
+        }
+        self.ended.push_back(Trace { open, ..trace });
+    }
+}

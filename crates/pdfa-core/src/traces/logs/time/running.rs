@@ -1,0 +1,73 @@
+//! Reading the times of a stream, where each is needed at once and none may stop the reading.
+
+use super::dates;
+use super::stamp::{DAY, Kind, OpenDate, YEAR};
+use crate::traces::options::{DateOrder, ReadOptions};
+
+/// A time of day that is so many seconds before the last belongs to the next day.
+const JITTER: f64 = 3_600.0;
+
+/// Turns times into seconds. What a time leaves open, such as its year or the order of its day and
+/// month, is settled so that it comes soon after the one before.
+pub(in crate::traces::logs) struct RunningClock {
+    pattern: Option<String>,
+    orders: Vec<DateOrder>,
+    text: String,
+    /// The last time that could be read.
+    seconds: Option<f64>,
+    /// The last open date, and the midnight that it was taken for.
+    day: Option<(OpenDate, i64)>,
+    pub has_dates: bool,
+}
+
+impl RunningClock {
+    pub fn new(options: &ReadOptions) -> Self {
+        let orders = options.date_order.map_or(DateOrder::ALL.to_vec(), |order| vec![order]);
+        let (text, seconds, day, has_dates) = Default::default();
+        Self { pattern: options.time_format.clone(), orders, text, seconds, day, has_dates }
+    }
+
+    /// This time, or the last one if it cannot be read.
+    #[inline]
+    pub fn read(&mut self, text: &str) -> Option<f64> {
+        if text != self.text {
+            text.clone_into(&mut self.text);
+            self.seconds = self.parse(text).or(self.seconds);
+        }
+        self.seconds
+    }
+
+    fn parse(&mut self, text: &str) -> Option<f64> {
+        let (mut stamp, kind) = match &self.pattern {
+            Some(pattern) => dates::parse_as(pattern, text),
+            None => dates::parse(text),
+        }?;
+        let midnight = match stamp.open_date.take() {
+            Some(date) => self.midnight(date)?,
+            None => 0,
+        };
+        let seconds = stamp.seconds(DateOrder::YearMonthDay) + midnight as f64;
+        let behind = self.seconds.map_or(0.0, |last| last - seconds);
+        let units = if kind == Kind::Number { dates::unix_units(seconds) } else { Some(1.0) };
+        self.has_dates = units.is_some();
+        Some(match kind {
+            Kind::TimeOfDay => seconds + DAY * ((behind - JITTER) / DAY).ceil(),
+            Kind::Yearless => seconds + YEAR * (behind / YEAR).round(),
+            _ => seconds / units.unwrap_or(1.0),
+        })
+    }
+
+    /// From one date to the next is the shortest step that any order of their parts gives.
+    fn midnight(&mut self, date: OpenDate) -> Option<i64> {
+        let orders = self.orders.iter().copied();
+        let stepped = self.day.and_then(|(last, midnight)| {
+            let steps = orders
+                .clone()
+                .filter_map(|order| Some(date.midnight(order)? - last.midnight(order)?));
+            Some(midnight + steps.min_by_key(|step| step.abs())?)
+        });
+        let midnight = stepped.or_else(|| orders.clone().find_map(|order| date.midnight(order)))?;
+        self.day = Some((date, midnight));
+        Some(midnight)
+    }
+}

@@ -1,0 +1,93 @@
+//! Points in time, and their kinds.
+
+use std::num::NonZeroU8;
+
+use jiff::civil::{Date, DateTime, Time};
+
+use crate::traces::options::DateOrder;
+
+pub(in crate::traces::logs) const DAY: f64 = 86_400.0;
+/// The length of the year that dates with none are put in.
+pub(in crate::traces::logs) const YEAR: f64 = 366.0 * DAY;
+
+/// A point in time, or a number that stands for one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::traces::logs) struct Stamp {
+    pub seconds: i64,
+    pub nanoseconds: u32,
+    /// A date that is still to be added, once the order of its parts is known.
+    pub open_date: Option<OpenDate>,
+}
+
+impl Stamp {
+    pub fn from_seconds(seconds: f64) -> Self {
+        let nanoseconds = ((seconds - seconds.floor()) * 1e9) as u32;
+        Self { seconds: seconds.floor() as i64, nanoseconds, open_date: None }
+    }
+
+    pub fn seconds(self, order: DateOrder) -> f64 {
+        let (seconds, nanoseconds) = self.key(order);
+        seconds as f64 + f64::from(nanoseconds) / 1e9
+    }
+
+    /// What it sorts by. An open date must be valid in this order.
+    #[inline]
+    pub fn key(self, order: DateOrder) -> (i64, u32) {
+        let midnight = self.open_date.and_then(|date| date.midnight(order)).unwrap_or(0);
+        (self.seconds.saturating_add(midnight), self.nanoseconds)
+    }
+}
+
+/// The three numbers of a date such as 01/02/2024.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::traces::logs) struct OpenDate(pub u8, pub NonZeroU8, pub u16);
+
+impl OpenDate {
+    /// The day's first second, if there is such a day.
+    pub fn midnight(self, order: DateOrder) -> Option<i64> {
+        let (first, second, third) = (self.0.into(), self.1.get().into(), self.2.into());
+        match order {
+            DateOrder::DayMonthYear => midnight(third, second, first),
+            DateOrder::MonthDayYear => midnight(third, first, second),
+            DateOrder::YearMonthDay => midnight(first, second, third),
+        }
+    }
+}
+
+/// Times compare only with others of their kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::traces::logs) enum Kind {
+    Number,
+    TimeOfDay,
+    /// Such a date is put in the leap year 2000.
+    Yearless,
+    Local,
+    Zoned,
+}
+
+impl Kind {
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Number => "a number",
+            Self::TimeOfDay => "a time of day with no date",
+            Self::Yearless => "a date with no year",
+            Self::Local => "a date with no time zone",
+            Self::Zoned => "a date with a time zone",
+        }
+    }
+}
+
+pub(super) fn midnight(year: u64, month: u64, day: u64) -> Option<i64> {
+    let year = match year {
+        0..69 => year + 2000,
+        69..100 => year + 1900,
+        _ => year,
+    };
+    let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
+    Some(seconds_since_epoch(date.ok()?.to_datetime(Time::midnight())))
+}
+
+pub(super) fn seconds_since_epoch(time: DateTime) -> i64 {
+    const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+    time.duration_since(EPOCH).as_secs()
+}

@@ -1,0 +1,71 @@
+//! Cutting a log that has no cases into windows.
+
+use crate::internal::counted;
+use crate::traces::options::{ReadOptions, Window};
+
+/// Gives each event the id of its window: a number from 1, or the time at which it starts.
+pub(super) struct Windows {
+    size: Window,
+    /// Whether the events come in order, so that one that is a little late stays in the current window.
+    is_in_order: bool,
+    events: u64,
+    current: Option<i64>,
+    id: String,
+}
+
+impl Windows {
+    pub fn new(size: Window, is_in_order: bool) -> Self {
+        Self { size, is_in_order, events: 0, current: None, id: String::new() }
+    }
+
+    pub fn restart(&mut self) {
+        *self = Self::new(self.size, self.is_in_order);
+    }
+
+    /// The next event's window, and whether it is another than the last one's. Before any time has
+    /// come, a window of time has the empty id.
+    pub fn of(&mut self, seconds: Option<f64>, is_date: bool) -> (&str, bool) {
+        let window = match self.size {
+            Window::Events(size) => Some((self.events / size) as i64),
+            Window::Milliseconds(size) => {
+                seconds.map(|time| (time * 1e3 / size.get() as f64).floor() as i64)
+            }
+        };
+        self.events += 1;
+        let is_late = |window: i64| self.is_in_order && self.current == window.checked_add(1);
+        let Some(window) =
+            window.filter(|&window| Some(window) != self.current && !is_late(window))
+        else {
+            return (&self.id, false);
+        };
+        self.current = Some(window);
+        self.id = match self.size {
+            Window::Events(_) => (window + 1).to_string(),
+            Window::Milliseconds(size) => {
+                let start = window.saturating_mul(size.get() as i64);
+                match jiff::Timestamp::from_millisecond(start) {
+                    Ok(start) if is_date => start.to_string().trim_end_matches('Z').to_owned(),
+                    _ => (start as f64 / 1e3).to_string(),
+                }
+            }
+        };
+        (&self.id, true)
+    }
+
+    /// Whether the current window has all its events.
+    pub fn is_full(&self) -> bool {
+        matches!(self.size, Window::Events(size) if self.events % size == 0)
+    }
+}
+
+/// Where the cases come from, for a summary. `column` is the one with their ids.
+pub(super) fn describe_cases(options: &ReadOptions, column: Option<&str>) -> String {
+    match (options.window, &options.case_pattern) {
+        (Some(Window::Events(size)), _) => format!("windows of {}", counted(size, "event")),
+        (Some(Window::Milliseconds(size)), _) => {
+            format!("windows of {} s", size.get() as f64 / 1e3)
+        }
+        (None, Some(pattern)) => format!("cases by the pattern `{pattern}`"),
+        (None, None) => format!("case {:?}", column.unwrap_or_default()),
+    }
+}

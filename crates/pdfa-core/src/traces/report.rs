@@ -1,0 +1,84 @@
+//! How some files were read.
+
+use std::fmt;
+
+use super::error::TraceError;
+use super::format::Format;
+use crate::escape::EMPTY;
+use crate::internal::{counted, grouped};
+
+/// What files turned out to be, and what was left out of them. It displays as a phrase for a
+/// summary, such as `abbadingo; left out: 3 labelled 0 or -1`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The files' names, as messages give them.
+    pub files: Vec<String>,
+    /// The format that the first file was read in.
+    pub format: Format,
+    /// Where it has what, such as `case "id", symbol "activity", in file order`.
+    pub layout: String,
+    /// Whether the events' times are in seconds, and not plain numbers.
+    pub has_dates: bool,
+    /// The traces read so far, each once whatever its count or label.
+    pub rows: u64,
+    /// The traces labelled 0 or -1 that were kept out of the sample.
+    pub negative: u64,
+    /// The blank lines between traces that were skipped.
+    pub blank_lines: u64,
+    /// The blank lines at the ends of the file, if those between traces stand for empty traces.
+    pub blank_ends: u64,
+    /// The lines of a log that were left out because they belong to no session.
+    pub sessionless: u64,
+    /// The lines of a log that were left out because they are damaged, or have no symbol.
+    pub unreadable: u64,
+    /// The events of XES that were left out because they are in no trace.
+    pub loose_events: u64,
+    /// The lines, such as a stack trace's, that were taken as part of the line before.
+    pub continuations: u64,
+    /// The traces of XES whose events were not in the order of their times.
+    pub reordered: u64,
+    /// Whether the rows were in falling time, so that those with equal times were reversed too.
+    pub newest_first: bool,
+    /// The cases that have events in more than one file.
+    pub spanning: u64,
+    /// The sessions that were given out early, as open, to keep memory bounded.
+    pub evicted: u64,
+}
+
+impl Report {
+    /// Puts a file's name on an error.
+    pub(super) fn blame(&self, error: TraceError, file: usize) -> TraceError {
+        TraceError { file: error.file.or_else(|| self.files.get(file).cloned()), ..error }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let phrase = |count: u64, noun: &str, rest: &str| {
+            let number = if noun.is_empty() { grouped(count) } else { counted(count, noun) };
+            (count > 0).then(|| format!("{number} {rest}"))
+        };
+        let left_out = [
+            phrase(self.negative, "", "labelled 0 or -1"),
+            phrase(self.blank_lines, "", "blank"),
+            phrase(self.sessionless, "line", "with no session"),
+            phrase(self.unreadable, "line", "with no readable event"),
+            phrase(self.loose_events, "event", "in no trace"),
+        ];
+        let left_out: Vec<_> = left_out.into_iter().flatten().collect();
+        let ends = format!("at the ends of the file, where an empty trace is written {EMPTY}");
+        let parts = [
+            Some(self.layout.clone()).filter(|layout| !layout.is_empty()),
+            self.newest_first.then(|| "newest row first".to_owned()),
+            phrase(self.reordered, "trace", "sorted by time"),
+            phrase(self.spanning, "case", "in more than one file"),
+            phrase(self.continuations, "line", "joined to the line before"),
+            phrase(self.evicted, "session", "cut short to bound memory"),
+            (!left_out.is_empty()).then(|| format!("left out: {}", left_out.join(", "))),
+            phrase(self.blank_ends, "blank line", &ends).map(|blank| format!("ignored {blank}")),
+        ];
+        write!(formatter, "{}", self.format)?;
+        parts.iter().flatten().try_for_each(|part| write!(formatter, "; {part}"))
+    }
+}

@@ -1,0 +1,38 @@
+//! The formats with a whole trace in each row.
+
+pub(super) mod counted;
+pub(super) mod id_lines;
+pub(super) mod json_values;
+mod jsonl;
+mod lines;
+pub(super) mod splitter;
+pub(super) mod words;
+
+use self::splitter::Splitter;
+use super::error::TraceError;
+use super::format::Format;
+use super::input::{Feed, TextLines};
+use super::source::{Findings, Plan, Source};
+
+/// The parser for a file.
+pub(super) fn open<'a>(
+    feed: Feed<'a>,
+    plan: &Plan,
+    findings: &mut Findings,
+) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
+    let (text, options) = (TextLines::new(feed), &plan.options);
+    let splitter = || Splitter::new(options.separator.as_deref(), plan.longest_name);
+    if let Some(separator) = &options.separator {
+        findings.describe(plan, format!("split at {separator:?}"));
+    }
+    Ok(match plan.format {
+        Format::Chars => Box::new(lines::Lines::new(text, Splitter::chars(), options.blank_lines)),
+        Format::IdLines => Box::new(id_lines::IdLines::new(text, splitter())),
+        Format::Pautomac | Format::Abbadingo => Box::new(counted::Counted::new(text, plan.format)?),
+        Format::Jsonl => Box::new(jsonl::Jsonl {
+            values: json_values::JsonValues::new(text, &plan.head),
+            key: options.trace.clone().unwrap_or("trace".to_owned()),
+        }),
+        _ => Box::new(lines::Lines::new(text, splitter(), options.blank_lines)),
+    })
+}

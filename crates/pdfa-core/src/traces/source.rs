@@ -1,0 +1,141 @@
+//! What the reader and each format's parser know of each other.
+
+use super::error::TraceError;
+use super::format::Format;
+use super::input::{Feed, Head, Patience};
+use super::options::ReadOptions;
+use super::report::Report;
+use super::saved::SavedReading;
+use super::trace::Trace;
+use crate::{Alphabet, Symbol};
+
+/// What the names that a model lacks may take in memory, so that an endless stream needs no more.
+const NEW_NAME_BYTES: usize = 16 << 20;
+/// What a name takes besides its text.
+const BYTES_PER_NAME: usize = 48;
+/// The symbol for all the new names that come after that.
+const OVERFLOW: &str = "<another new symbol>";
+
+/// A file whose format is known.
+pub(super) struct File<'a> {
+    pub feed: Feed<'a>,
+    pub plan: Plan,
+}
+
+/// How a file is to be read.
+pub(super) struct Plan {
+    /// The file's place among those that are read.
+    pub index: usize,
+    pub head: Head,
+    pub format: Format,
+    /// The caller's options, and then what the model adds.
+    pub options: ReadOptions,
+    /// The model's saved reading, if it applies to this file.
+    pub saved: Option<SavedReading>,
+    /// The most words that a name of the model has.
+    pub longest_name: usize,
+}
+
+/// What a parser adds to, apart from the trace.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub names: Names,
+    pub report: Report,
+    /// What a model of these traces should remember.
+    pub reading: Option<SavedReading>,
+    /// Whether the caller looks at each event's place and time.
+    pub wants_details: bool,
+    /// Whether the same id in two files stands for two cases.
+    pub keeps_files_apart: bool,
+    /// Whether symbols are templates that are being mined.
+    pub mines: bool,
+    pub guesses: Guesses,
+}
+
+/// The columns that a parser took by their names alone.
+#[derive(Default)]
+pub(super) struct Guesses {
+    pub case: Option<String>,
+    /// Another column whose values look like case ids.
+    pub other_case: Option<String>,
+    pub symbol: Option<String>,
+}
+
+impl Findings {
+    /// Says where a file has what. The first file speaks for all.
+    pub fn describe(&mut self, plan: &Plan, layout: String) {
+        if plan.index == 0 {
+            self.report.layout = layout;
+        }
+    }
+}
+
+/// A model's alphabet, which may be empty, and then the other names met so far.
+#[derive(Default)]
+pub(super) struct Names {
+    pub alphabet: Alphabet,
+    /// How many of them are the model's.
+    pub known: usize,
+    room: usize,
+}
+
+impl Names {
+    pub fn new(alphabet: Alphabet) -> Self {
+        let room = if alphabet.is_empty() { usize::MAX } else { NEW_NAME_BYTES };
+        Self { known: alphabet.len(), alphabet, room }
+    }
+
+    #[inline]
+    pub fn intern(&mut self, name: &str) -> Symbol {
+        self.alphabet.get(name).unwrap_or_else(|| {
+            self.room = self.room.saturating_sub(name.len() + BYTES_PER_NAME);
+            self.alphabet.intern(if self.room == 0 { OVERFLOW } else { name })
+        })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.room == 0
+    }
+
+    /// Whether the model has this name.
+    pub fn knows(&self, name: &str) -> bool {
+        self.alphabet.get(name).is_some_and(|symbol| symbol.index() < self.known)
+    }
+
+    pub fn of_model(&self) -> impl Iterator<Item = &str> {
+        self.alphabet.names().take(self.known)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Next {
+    Trace,
+    /// Patience ran out first.
+    Waiting,
+    End,
+}
+
+/// One format's parser.
+pub(super) trait Source<'a> {
+    /// Fills a cleared trace.
+    fn read(
+        &mut self,
+        trace: &mut Trace,
+        findings: &mut Findings,
+        patience: Patience,
+    ) -> Result<Next, TraceError>;
+
+    /// At the end of its file, goes on with the next if cases can span the two. Else gives it back.
+    fn continue_with(
+        &mut self,
+        file: File<'a>,
+        _: &mut Findings,
+    ) -> Result<Option<File<'a>>, TraceError> {
+        Ok(Some(file))
+    }
+
+    /// No more input follows. [`Self::read`] now gives out the traces that were held back.
+    fn close(&mut self, _: &mut Findings) -> Result<(), TraceError> {
+        Ok(())
+    }
+}
