@@ -5,19 +5,21 @@ use hashbrown::HashMap;
 use pdfa_core::{Distribution, Edge, Outcome, Pdfa, PdfaBuilder, StateId, Symbol};
 use pdfa_oracles::cache::AnswerId;
 use pdfa_oracles::equivalence::{ClassId, EdgeId};
-use pdfa_oracles::guide::GuideState;
+use pdfa_oracles::guide::{GuideState, reweigh};
 use pdfa_oracles::language_model::PrefixId;
 use pdfa_oracles::{ModelError, PrefixTrie};
 
-use crate::Algorithm;
 use crate::sift::Sifter;
 use crate::stand_in::StandIns;
 use crate::tree::Tree;
+use crate::{Algorithm, Error};
 
 /// The most symbols of history that nearness looks at.
 const HISTORY: usize = 4;
 /// About how many probabilities may be compared in all, in search of the nearest distributions.
 const COMPARISONS: usize = 200_000_000;
+/// The same under a deadline.
+const HURRIED_COMPARISONS: usize = 20_000_000;
 
 /// A state of the guide, and the last few symbols of a string, latest first.
 type Context = (GuideState, [Option<Symbol>; HISTORY]);
@@ -61,11 +63,12 @@ impl Neighbours {
             }
         }
         let distributions = sifter.parked.clamp(1, sifter.teacher.cache.answer_count());
+        let is_hurried = sifter.teacher.cache.budget.deadline.is_some();
         Self {
             by_guide,
             by_context,
             by_answer: HashMap::new(),
-            effort: COMPARISONS / distributions,
+            effort: if is_hurried { HURRIED_COMPARISONS } else { COMPARISONS } / distributions,
         }
     }
 
@@ -106,7 +109,7 @@ fn distribution<'s>(sifter: &'s Sifter<'_>, state: StateId) -> &'s Distribution 
         .expect("a real state has a distribution")
 }
 
-pub(crate) fn close(sifter: &mut Sifter<'_>) -> Result<Pdfa, ModelError> {
+pub(crate) fn close(sifter: &mut Sifter<'_>) -> Result<Pdfa, Error> {
     let states: Vec<StateId> =
         sifter.hypothesis.states().filter(|&state| is_real(sifter, state)).collect();
     let mut renamed = vec![None; sifter.hypothesis.state_count()];
@@ -157,9 +160,28 @@ pub(crate) fn close(sifter: &mut Sifter<'_>) -> Result<Pdfa, ModelError> {
     }
     let model = builder.build().map_err(ModelError::failed)?;
     let model = model.with_separator(sifter.teacher.cache.model().separator());
+    if sifter.teacher.cache.is_unmasked() {
+        return condition(sifter, &states, &model);
+    }
     // The tree tells all its leaves apart, but by the guide's states too, and by edges that are open.
     if sifter.algorithm == Algorithm::Qnt || !(is_guided || neighbours.is_some()) {
         return Ok(model);
     }
-    model.quotient(|state| classes[state.index()]).map_err(ModelError::failed)
+    Ok(model.quotient(|state| classes[state.index()]).map_err(ModelError::failed)?)
+}
+
+/// Pushes the chance of keeping to the constraint back along the edges of the masked model, whose
+/// first states are the learned ones. A stand-in keeps to it as often as those do on average.
+fn condition(sifter: &mut Sifter<'_>, learned: &[StateId], masked: &Pdfa) -> Result<Pdfa, Error> {
+    let known = |&state: &StateId| sifter.mass(sifter.hypothesis.access(state)).known;
+    let mut valid: Vec<f64> = learned.iter().map(known).collect();
+    let logs: Vec<f64> =
+        valid.iter().filter(|&&share| share > 0.0).map(|share| share.ln()).collect();
+    valid.resize(masked.state_count(), (logs.iter().sum::<f64>() / logs.len().max(1) as f64).exp());
+    let model = reweigh(masked, &valid).map_err(|error| match error {
+        ModelError::NothingAllowed(_) => Error::NothingValid,
+        error => error.into(),
+    })?;
+    let class = |state| sifter.teacher.classify(&model.distribution(state));
+    Ok(model.quotient(class).map_err(ModelError::failed)?)
 }

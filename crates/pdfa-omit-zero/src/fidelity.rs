@@ -5,7 +5,7 @@
 
 use hashbrown::HashSet;
 use pdfa_core::analysis::{Bounds, Comparison, Effort};
-use pdfa_core::{Pdfa, Random, Sampler, Scorer, Symbol, seeded};
+use pdfa_core::{Outcome, Pdfa, Random, Sampler, Scorer, Symbol, seeded};
 use pdfa_oracles::ModelError;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::cache::PrefixCache;
@@ -47,8 +47,12 @@ impl Fidelity {
             return Self::certified(Bounds::default());
         }
         let (traces, scorer) = (draw(result, seed, |_| 0.0), Scorer::new(source));
-        let steps = traces.iter().map(|trace| scorer.steps(trace).collect());
-        let drawn = Self::estimate(result, &traces, steps);
+        let own = Scorer::new(result);
+        let ratio = |trace: &Vec<Symbol>| {
+            let steps = scorer.steps(trace).zip(own.steps(trace)).take(MAX_LENGTH);
+            (steps.map(|(source, own)| source - own).sum(), trace.len() >= MAX_LENGTH)
+        };
+        let drawn = Self::estimate(traces.iter().map(ratio));
         let width = drawn.interval[1] - drawn.interval[0];
         if drawn.cut_draws == 0 && width < WIDE {
             return drawn;
@@ -87,39 +91,62 @@ impl Fidelity {
             queries: Some(cache.queries().saturating_add(queries.saturating_mul(2))),
             ..clock
         };
-        let steps = cache.into_steps(&traces)?;
-        Ok(Self {
-            queries: steps.queries,
-            ..Self::estimate(result, &traces, steps.log_probabilities)
-        })
+        let valid = cache.is_unmasked().then(|| cache.measured().valid_mass()).transpose();
+        let valid = valid.map_err(ModelError::failed)?.map(|sides| sides.map(|side| side[0]));
+
+        // For each trace, its steps so far, and ln(M/H) at least, as estimated, and at most.
+        let mut ratios = vec![(0, [0.0; 3]); traces.len()];
+        let scorer = Scorer::new(result);
+        let own: Vec<Vec<f64>> = traces.iter().map(|trace| scorer.steps(trace).collect()).collect();
+        let queries = cache.follow_with_mass(&traces, |trace, at, next, mass| {
+            // A trace at the length cap may not have stopped there, so its stop does not count.
+            if at < MAX_LENGTH {
+                let outcome = traces[trace].get(at).map_or(Outcome::Stop, |&s| Outcome::Symbol(s));
+                let share = next.probability(outcome);
+                let source =
+                    [share * mass.known, share * mass.valid(), share * mass.known + mass.open];
+                let (steps, sums) = &mut ratios[trace];
+                *steps += 1;
+                sums.iter_mut().zip(source).for_each(|(sum, p)| *sum += p.ln() - own[trace][at]);
+            }
+        })?;
+        // A conditioned source is M divided by its valid mass, which is the mean of M/H.
+        let divisors = valid.map_or([1.0; 3], |[least, most]| {
+            let mean =
+                ratios.iter().map(|ratio| ratio.1[1].exp()).sum::<f64>() / traces.len() as f64;
+            [most, mean.max(least).min(most), least]
+        });
+        let [far, estimate, near] = [0, 1, 2].map(|side| {
+            Self::estimate(ratios.iter().zip(&traces).map(|((steps, sums), trace)| {
+                (sums[side] - divisors[side].ln(), *steps <= trace.len())
+            }))
+        });
+        Ok(Self { queries, interval: [near.interval[0], far.interval[1]], ..estimate })
     }
 
-    /// `steps` has the source's log-probability of each step of each trace, as far as it is known.
-    fn estimate(
-        result: &Pdfa,
-        traces: &[Vec<Symbol>],
-        steps: impl IntoIterator<Item = Vec<f64>>,
-    ) -> Self {
-        let scorer = Scorer::new(result);
-        let (mut sum, mut squares, mut cut_draws) = (0.0, 0.0, 0);
-        for (trace, mut steps) in traces.iter().zip(steps) {
-            // A trace at the length cap may not have stopped there, so its stop does not count.
-            steps.truncate(MAX_LENGTH);
-            let log_ratio: f64 =
-                steps.iter().zip(scorer.steps(trace)).map(|(source, own)| source - own).sum();
-            cut_draws += usize::from(steps.len() <= trace.len() && log_ratio.is_finite());
+    /// The same for a result that has since moved by at most this much.
+    pub(crate) fn widened(self, by: f64) -> Self {
+        let [low, high] = self.interval;
+        Self { interval: [(low - by).max(0.0), (high + by).min(2.0)], ..self }
+    }
+
+    fn estimate(ratios: impl Iterator<Item = (f64, bool)>) -> Self {
+        let (mut sum, mut squares, mut cut_draws, mut draws) = (0.0, 0.0, 0, 0);
+        for (log_ratio, is_cut) in ratios {
+            cut_draws += usize::from(is_cut && log_ratio.is_finite());
             let gap = 2.0 * (1.0 - log_ratio.min(0.0).exp());
             sum += gap;
             squares += gap * gap;
+            draws += 1;
         }
         // Maurer and Pontil's bound, on both sides, for values from 0 to 2.
-        let n = traces.len() as f64;
+        let n = draws as f64;
         let (l1, log) = (sum / n, (4.0 / DELTA).ln());
         let variance = (squares - sum * l1).max(0.0) / (n - 1.0);
         let radius = (2.0 * variance * log / n).sqrt() + 2.0 * 7.0 * log / (3.0 * (n - 1.0));
         let interval =
             [(l1 - radius).max(0.0), (l1 + radius + 2.0 * cut_draws as f64 / n).min(2.0)];
-        Self { l1, interval, draws: traces.len(), cut_draws, queries: 0 }
+        Self { l1, interval, draws, cut_draws, queries: 0 }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The open edges, in the order in which they are sifted.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use pdfa_core::internal::Priority;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::cache::MAX_BATCH;
 use pdfa_oracles::equivalence::EdgeId;
@@ -11,28 +12,11 @@ use pdfa_oracles::equivalence::EdgeId;
 /// first one's successors may deserve the budget more.
 const WINDOW: f64 = 64.0;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct LogProbability(f64);
-
-impl Eq for LogProbability {}
-
-impl Ord for LogProbability {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
-impl PartialOrd for LogProbability {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
 pub(crate) enum Frontier {
     /// With no budget every edge gets its turn, and breadth first keeps the access strings short.
     InOrder(VecDeque<EdgeId>),
     LikeliestFirst {
-        edges: BinaryHeap<(LogProbability, Reverse<EdgeId>)>,
+        edges: BinaryHeap<(Priority, Reverse<EdgeId>)>,
         least_batch: usize,
     },
 }
@@ -53,7 +37,7 @@ impl Frontier {
         match self {
             Self::InOrder(edges) => edges.push_back(edge),
             Self::LikeliestFirst { edges, .. } => {
-                edges.push((LogProbability(log_probability), Reverse(edge)))
+                edges.push((Priority(log_probability), Reverse(edge)))
             }
         }
     }
@@ -70,6 +54,16 @@ impl Frontier {
         match self {
             Self::InOrder(_) => None,
             Self::LikeliestFirst { edges, .. } => edges.peek().map(|edge| edge.0.0.exp()),
+        }
+    }
+
+    /// The probability of all the edges' prefixes, if the edges go by that.
+    pub fn total_probability(&self) -> Option<f64> {
+        match self {
+            Self::InOrder(_) => None,
+            Self::LikeliestFirst { edges, .. } => {
+                Some(edges.iter().map(|edge| edge.0.0.exp()).sum())
+            }
         }
     }
 

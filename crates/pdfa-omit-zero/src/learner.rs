@@ -2,30 +2,21 @@
 
 use pdfa_core::{Pdfa, StateId, Symbol};
 use pdfa_oracles::budget::{Halt, Limit};
-use pdfa_oracles::cache::PrefixCache;
-use pdfa_oracles::equivalence::{Counterexample, ExactEquivalence, Hypothesis, Teacher, Verdict};
-use pdfa_oracles::{AutomatonModel, EquivalenceOracle, LanguageModel, Partition};
+use pdfa_oracles::cache::{Asking, PrefixCache};
+use pdfa_oracles::equivalence::{Counterexample, Hypothesis, Teacher, Verdict};
+use pdfa_oracles::{EquivalenceOracle, LanguageModel, Partition};
 
 use crate::analysis::{find_splits, still_refutes};
+use crate::filter::Filtered;
 use crate::sift::Sifter;
-use crate::{Config, Error, Extraction, Statistics, Status, Tree, closure};
+use crate::{Algorithm, Config, Error, Extraction, Statistics, Status, Tree, closure};
 
 /// The number of queries after which the first spot check is due.
 const FIRST_SPOT_CHECK: usize = 16;
 
-/// Learns the quotient of a known automaton under a partition, with exact equivalence queries.
-pub fn extract_automaton(
-    target: &Pdfa,
-    partition: impl Partition,
-    config: Config,
-) -> Result<Extraction, Error> {
-    Learner::new(AutomatonModel::new(target), partition, ExactEquivalence::new(target), config)?
-        .run()
-}
-
 /// A run of Omit-Zero, which can be taken a step at a time.
 pub struct Learner<'m> {
-    sifter: Sifter<'m>,
+    pub(crate) sifter: Sifter<'m>,
     oracle: Box<dyn EquivalenceOracle + 'm>,
     /// The latest counterexamples, which are used again until they are spent.
     counterexamples: Vec<Counterexample>,
@@ -54,8 +45,24 @@ impl<'m> Learner<'m> {
         oracle: impl EquivalenceOracle + 'm,
         config: Config,
     ) -> Result<Self, Error> {
+        Self::asking(Asking::Bounded, model, partition, oracle, config)
+    }
+
+    /// The same, with a choice of how the model is asked. With [`Asking::Unmasked`], the result is
+    /// conditioned on the model's guide.
+    pub fn asking(
+        asking: Asking,
+        model: impl LanguageModel + 'm,
+        partition: impl Partition + 'm,
+        oracle: impl EquivalenceOracle + 'm,
+        config: Config,
+    ) -> Result<Self, Error> {
+        let cache = match config.algorithm {
+            Algorithm::TeacherFilter => PrefixCache::asking(Filtered::new(model), asking),
+            Algorithm::OmitZero | Algorithm::Qnt => PrefixCache::asking(model, asking),
+        };
         Ok(Self {
-            sifter: Sifter::new(Teacher::new(PrefixCache::new(model), partition), config)?,
+            sifter: Sifter::new(Teacher::new(cache, partition), config)?,
             oracle: Box::new(oracle),
             counterexamples: Vec::new(),
             equivalence_queries: 0,
@@ -112,6 +119,11 @@ impl<'m> Learner<'m> {
         if !self.reuse_counterexamples() {
             self.equivalence_queries += 1;
             match self.oracle.compare(&self.sifter.hypothesis, &mut self.sifter.teacher)? {
+                Verdict::Equivalent | Verdict::Passed
+                    if self.sifter.teacher.cache.has_open_mass() =>
+                {
+                    return Ok(Some(Status::Partial));
+                }
                 Verdict::Equivalent => return Ok(Some(Status::Exact)),
                 Verdict::Passed => return Ok(Some(Status::Sampled)),
                 Verdict::Differs(counterexamples) => self.counterexamples = counterexamples,
@@ -162,11 +174,15 @@ impl<'m> Learner<'m> {
     /// What the run has done so far.
     pub fn statistics(&self) -> Statistics {
         let cache = &self.sifter.teacher.cache;
+        // The filter answers the undefined queries itself.
+        let is_filtered = self.sifter.algorithm == Algorithm::TeacherFilter;
+        let filtered = if is_filtered { cache.undefined_queries() } else { 0 };
         Statistics {
             states: self.sifter.hypothesis.state_count(),
             open_edges: self.sifter.frontier.len() + self.sifter.parked,
-            queries: cache.queries(),
-            undefined_queries: cache.undefined_queries(),
+            queries: cache.queries() - filtered,
+            undefined_queries: cache.undefined_queries() - filtered,
+            merged_directly: false,
             equivalence_queries: self.equivalence_queries,
         }
     }
@@ -188,7 +204,7 @@ impl<'m> Learner<'m> {
 
     /// The automaton that would result if the budget ran out now. This asks the model nothing.
     pub fn model(&mut self) -> Result<Pdfa, Error> {
-        Ok(closure::close(&mut self.sifter)?)
+        closure::close(&mut self.sifter)
     }
 
     /// The model with the answers paid for, to measure [`Fidelity`](crate::Fidelity) with.

@@ -4,6 +4,23 @@
 //! Use this crate when you can *ask* a model about any prefix. If all that you have is traces, use
 //! `pdfa-sq-learner`. Models, guides and partitions are in `pdfa-oracles`.
 //!
+//! [`extract`] does the whole job, within safe budgets. The model that it gives knows its source,
+//! and how far it can be from it.
+//!
+//! ```no_run
+//! use pdfa_omit_zero::pdfa_oracles::constraint::Constraint;
+//! use pdfa_omit_zero::pdfa_oracles::source::{Settings, Source};
+//! use pdfa_omit_zero::{Options, extract};
+//!
+//! let constraint = Some(Constraint::choices([" yes", " no"])?);
+//! let source = Source::open("cmd:python3 serve.py", &Settings { constraint, ..Settings::default() })?;
+//! let result = extract(source, &Options::default())?;
+//! result.model.save("answers.json")?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The parts are public too. Here is a model of one's own, under the [`Learner`] alone:
+//!
 //! ```
 //! use pdfa_omit_zero::pdfa_core::{Alphabet, Distribution, Symbol};
 //! use pdfa_omit_zero::pdfa_oracles::{
@@ -51,16 +68,26 @@
 mod analysis;
 mod closure;
 mod config;
+mod error;
+mod extract;
 mod fidelity;
+mod filter;
 mod frontier;
+mod known;
 mod learner;
+mod pace;
+mod result;
 mod room;
 mod sift;
 mod stand_in;
 mod tree;
 
-pub use config::{Algorithm, Config, Error, Extraction, Statistics, Status};
+pub use config::{Algorithm, Config};
+pub use error::Error;
+pub use extract::{Extracted, Options, Progress, extract, extract_watching};
 pub use fidelity::Fidelity;
-pub use learner::{Learner, extract_automaton};
+pub use known::extract_automaton;
+pub use learner::Learner;
+pub use result::{Extraction, Statistics, Status};
 pub use tree::{Test, Tree};
 pub use {pdfa_core, pdfa_oracles};

@@ -5,7 +5,8 @@
 
 use pdfa_core::{Outcome, StateId, Symbol};
 use pdfa_oracles::budget::Halt;
-use pdfa_oracles::equivalence::{ClassId, EdgeId, Hypothesis, Scope, Teacher};
+use pdfa_oracles::cache::Mass;
+use pdfa_oracles::equivalence::{ClassId, EdgeId, Hypothesis, Teacher};
 use pdfa_oracles::guide::GuideState;
 use pdfa_oracles::language_model::PrefixId;
 use pdfa_oracles::{ModelError, PrefixTrie};
@@ -58,6 +59,8 @@ pub(crate) struct Sifter<'m> {
     /// Edges that stay open because there is no room for the states that they lead to.
     pub parked: usize,
     pub algorithm: Algorithm,
+    /// How often a string has been moved down the tree.
+    pub steps: usize,
     room: Room,
     /// Scratch space for a probe.
     symbols: Vec<Symbol>,
@@ -70,7 +73,6 @@ impl<'m> Sifter<'m> {
         Config { algorithm, budget }: Config,
     ) -> Result<Self, Error> {
         let room = Room::new(budget.states, teacher.cache.guide())?;
-        teacher.cache.filters_undefined = algorithm == Algorithm::TeacherFilter;
         teacher.cache.fill(&[PrefixTrie::ROOT]).map_err(|halt| match halt {
             Halt::Model(error) => error,
             Halt::Budget(_) => ModelError::Interrupted,
@@ -78,9 +80,7 @@ impl<'m> Sifter<'m> {
         let class = teacher.class(PrefixTrie::ROOT).expect("it was just asked about");
         let frontier = Frontier::new(&budget);
         teacher.cache.budget = budget;
-        let hypothesis =
-            Hypothesis::new(if algorithm == Algorithm::Qnt { Scope::All } else { Scope::Defined });
-        let (tree, states, edges) = (Tree::new(), Vec::new(), Vec::new());
+        let (tree, (hypothesis, states, edges)) = (Tree::new(), Default::default());
         let mut sifter = Self {
             teacher,
             tree,
@@ -89,6 +89,7 @@ impl<'m> Sifter<'m> {
             edges,
             frontier,
             parked: 0,
+            steps: 0,
             algorithm,
             room,
             symbols: Vec::new(),
@@ -163,6 +164,7 @@ impl<'m> Sifter<'m> {
             };
             let Probes { string, latest: probe, .. } = self.probe(edge, suffix);
             let Some(class) = self.teacher.class(probe) else { return Ok(Some(probe)) };
+            self.steps += 1;
             let guide_counts = node == Tree::ROOT && class != ClassId::NOTHING;
             let label: Label = (class, if guide_counts { guide } else { GuideState::START });
             self.edges[edge.index()].node = if let Some(child) = self.tree.child(node, label) {
@@ -201,6 +203,12 @@ impl<'m> Sifter<'m> {
         *probes
     }
 
+    /// How much probability the answer after a string shares out.
+    pub fn mass(&self, string: PrefixId) -> Mass {
+        let cache = &self.teacher.cache;
+        cache.answer_id(string).map_or(Mass::WHOLE, |answer| cache.mass(answer))
+    }
+
     /// An edge's string, if it has been made.
     pub fn string(&self, edge: EdgeId) -> Option<PrefixId> {
         self.edges[edge.index()].probes.map(|probes| probes.string)
@@ -230,6 +238,7 @@ impl<'m> Sifter<'m> {
                 .map(|s| (s, probability(s)))
                 .collect(),
         };
+        let log_known = log_probability + self.mass(access).known.ln();
         let source = self.hypothesis.add_state(access, class, next.iter().map(|entry| entry.0));
         self.states.push(StateNotes { guide, log_probability, incoming: None });
         for (edge, (symbol, probability)) in self.hypothesis.edges(source).zip(next) {
@@ -238,7 +247,7 @@ impl<'m> Sifter<'m> {
                 source,
                 guide: step.map_or(GuideState::START, |step| step.1),
                 node: Tree::ROOT,
-                log_probability: log_probability + probability.ln(),
+                log_probability: log_known + probability.ln(),
                 probes: None,
                 next_incoming: None,
             });

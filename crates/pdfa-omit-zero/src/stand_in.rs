@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use hashbrown::HashMap;
-use pdfa_core::{Distribution, Edge, Outcome, PdfaBuilder, StateId};
+use pdfa_core::{Distribution, Edge, MAX_EXPANDED_EDGES, Outcome, PdfaBuilder, StateId};
 use pdfa_oracles::guide::{GuideRow, GuideState};
 use pdfa_oracles::{Guide, ModelError};
 
@@ -22,8 +22,6 @@ pub(crate) struct StandIns {
     unwritten: VecDeque<GuideState>,
     /// Each outcome's total probability in the learned states that allow it, and their number.
     totals: HashMap<Outcome, (f64, f64)>,
-    /// The next symbol's place in its row, on a way to a stop.
-    exits: HashMap<GuideState, usize>,
 }
 
 impl StandIns {
@@ -61,12 +59,8 @@ impl StandIns {
     ) -> Result<Vec<Distribution>, ModelError> {
         let (mut added, mut edge_count) = (Vec::new(), 0);
         while let Some(state) = self.unwritten.pop_front() {
-            let mut row = GuideRow::clone(&*guide.row(state)?);
-            if edge_count > FULL_EDGES && !row.endless {
-                let kept = if row.stop > 0.0 { 0..0 } else { self.exit(state, guide)? };
-                (row.symbols, row.moves) =
-                    (row.symbols[kept.clone()].to_vec(), row.moves[kept].to_vec());
-            }
+            let row =
+                if edge_count > FULL_EDGES { guide.way_out(state) } else { guide.row(state) }?;
             let distribution =
                 self.guess(&row).ok_or_else(|| ModelError::failed("the guide has a dead end"))?;
             let edges = distribution.next().iter().filter_map(|&(symbol, probability)| {
@@ -75,6 +69,9 @@ impl StandIns {
             builder.add_state(distribution.stop(), edges, None);
             edge_count += distribution.next().len();
             added.push(distribution);
+            if edge_count > MAX_EXPANDED_EDGES {
+                return Err(ModelError::failed("the guide is too large to close a run under"));
+            }
         }
         Ok(added)
     }
@@ -85,26 +82,5 @@ impl StandIns {
         let next =
             row.iter().map(|(symbol, weight, _)| (symbol, weight * mean(Outcome::Symbol(symbol))));
         Distribution::from_weights(row.stop * mean(Outcome::Stop), next)
-    }
-
-    /// The part of a row that starts a way to a stop: one move, or all if there is no such way.
-    fn exit(
-        &mut self,
-        start: GuideState,
-        guide: &mut dyn Guide,
-    ) -> Result<std::ops::Range<usize>, ModelError> {
-        // Depth first, because the breadth of a vast guide is what must not be visited.
-        let mut path = vec![(start, 0)];
-        let mut seen: hashbrown::HashSet<_> = hashbrown::HashSet::from([start]);
-        while let Some((state, tried)) = path.pop() {
-            let row = guide.row(state)?;
-            if row.stop > 0.0 || self.exits.contains_key(&state) {
-                self.exits.extend(path.drain(..).map(|(state, tried)| (state, tried - 1)));
-            } else if let Some(&(_, target)) = row.moves.get(tried) {
-                path.push((state, tried + 1));
-                path.extend(seen.insert(target).then_some((target, 0)));
-            }
-        }
-        Ok(self.exits.get(&start).map_or(0..guide.row(start)?.moves.len(), |&at| at..at + 1))
     }
 }

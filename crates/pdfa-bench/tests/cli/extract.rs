@@ -14,7 +14,10 @@ fn a_model_file_is_learned_exactly() {
         let printed =
             folder.run(&format!("extract m.json --algorithm {algorithm} --stats stats.json"));
         let expected = Pdfa::from_json(TWO_STATES.as_bytes()).unwrap().minimize().unwrap();
-        assert_eq!(Pdfa::from_json(printed.out.as_bytes()).unwrap(), expected);
+        let model = Pdfa::from_json(printed.out.as_bytes()).unwrap();
+        assert_eq!(model.provenance().unwrap().origin.source, "m.json");
+        assert!(model.states().all(|state| model.edges(state) == expected.edges(state)));
+        assert_eq!(model.state_count(), expected.state_count());
         let stats = stats(&folder);
         assert_eq!((&stats["status"], &stats["queries"]), (&json!("exact"), &json!(5)));
         assert_eq!(stats["l1_interval"], json!([0.0, 0.0]));
@@ -46,6 +49,7 @@ fn nonsense_is_refused_and_the_output_stays() {
         ("m.json --max-seconds nan", 2, "--max-seconds"),
         ("m.json --temperature -1", 2, "temperature"),
         ("m.json --top-p 1.5", 2, "top-p"),
+        ("m.json --conditioned --top-k 2", 2, "--top-k"),
         ("m.json --epsilon 0", 2, "epsilon"),
         ("m.json --pattern 'a('", 2, "unclosed group"),
         ("m.json --pattern ab", 1, "joined by \" \""),

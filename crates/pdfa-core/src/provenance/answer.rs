@@ -103,13 +103,12 @@ impl Pdfa {
         let mut constraint = constraint.and_then(Result::ok);
         let (measured, _) = self.measured();
         let mut always = if measured.may_not_end { OUTSIDE } else { 0 };
-        always |= if origin.conditioned { INVALID } else { 0 };
+        always |= if measured.is_conditioned { INVALID } else { 0 };
         let patterns = Patterns([constraint.as_mut(), given, Some(pattern)]);
-        let mut masses = masses(&measured, patterns, always)?;
-        if origin.conditioned {
+        let masses = masses(&measured, patterns, always)?;
+        if measured.is_conditioned {
             // These masses are not yet divided by the valid one, so the model's cannot narrow them.
             near = None;
-            masses[INVALID] = 0.0;
         }
         Ok(Some(SourceAnswer { masses, near, is_negated: false }))
     }
@@ -117,9 +116,7 @@ impl Pdfa {
     /// The measured prefixes, and this model's state after each.
     pub(super) fn measured(&self) -> (Measured, Vec<Option<StateId>>) {
         let record = self.provenance().map(|provenance| provenance.measured.read(self));
-        record.and_then(Result::ok).unwrap_or_else(|| {
-            (Measured { may_not_end: true, ..Measured::new(Default::default(), vec![]) }, vec![])
-        })
+        record.and_then(Result::ok).unwrap_or_default()
     }
 }
 
@@ -177,7 +174,7 @@ fn masses(
             arcs.push((*number, probability));
         }
         let left: f64 = exits[first_exit..].iter().map(|exit| exit.1).sum();
-        chain.add_state(left + prefix.lost + prefix.known() * prefix.next.stop(), arcs.drain(..));
+        chain.add_state(left + prefix.lost() + prefix.known * prefix.next.stop(), arcs.drain(..));
     }
     let visits = chain.visits(StateId::new(0))?;
     let endings = patterns.possible_endings(&leaves);
@@ -187,7 +184,7 @@ fn masses(
     for (&(at, progress), visits) in order.iter().zip(&visits) {
         let prefix = &measured.prefixes[at];
         if prefix.next.stop() > 0.0 {
-            masses[patterns.ending(progress)?] += visits * prefix.known() * prefix.next.stop();
+            masses[patterns.ending(progress)?] += visits * prefix.known * prefix.next.stop();
         }
     }
     if visits.iter().any(|visits| visits.is_infinite()) && always & INVALID == 0 {

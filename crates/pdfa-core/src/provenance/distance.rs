@@ -19,7 +19,7 @@ impl Pdfa {
             return Ok(provenance.run.certain_l1());
         }
         // A conditioned source gives a measured text at least `certain` times its share among them.
-        let valid = provenance.origin.conditioned.then(|| measured.valid_mass()).transpose()?;
+        let valid = measured.is_conditioned.then(|| measured.valid_mass()).transpose()?;
         let certain = valid.as_ref().map_or(1.0, |[least, most]| least[0] / most[0]);
         let worth = |prefix: usize| valid.as_ref().map_or(1.0, |[least, _]| least[prefix]);
 
@@ -27,7 +27,7 @@ impl Pdfa {
         for (at, (prefix, state)) in measured.prefixes.iter().zip(states).enumerate() {
             let (mut parting, mut stop, mut arcs) = (1.0, 0.0, Vec::new());
             if let Some(own) = state.filter(|_| worth(at) > 0.0).map(|at| self.distribution(at)) {
-                stop = own.stop().min(prefix.known() * prefix.next.stop() / worth(at));
+                stop = own.stop().min(prefix.known * prefix.next.stop() / worth(at));
                 arcs.extend(prefix.steps().filter_map(|(symbol, probability, child)| {
                     let theirs = probability * worth(child?) / worth(at);
                     Some((

@@ -1,17 +1,20 @@
 //! The answers that a source gave, as a graph of prefixes.
 
+use std::sync::Arc;
+
 use crate::analysis::{AnalysisError, Chain};
-use crate::{Alphabet, Distribution, StateId, Symbol};
+use crate::{Alphabet, Distribution, Pdfa, StateId, Symbol};
 
 /// What a source said after a prefix.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measurement {
-    /// How the probability that is neither `open` nor `lost` is shared out.
-    pub next: Distribution,
+    /// How the `known` probability is shared out.
+    pub next: Arc<Distribution>,
+    /// The probability that is accounted for. What is neither known nor `open` breaks the
+    /// constraint on which the source is conditioned.
+    pub known: f64,
     /// The probability that is unaccounted for. It may belong to any outcome.
     pub open: f64,
-    /// The probability of a step that breaks the constraint, for a conditioned source.
-    pub lost: f64,
     /// The symbols after which the source was asked too, in alphabet order, and its answers' places
     /// in [`Measured::prefixes`].
     pub children: Vec<(Symbol, usize)>,
@@ -19,18 +22,18 @@ pub struct Measurement {
 
 impl Measurement {
     /// A whole answer, after which nothing was asked.
-    pub fn new(next: Distribution) -> Self {
-        Self { next, open: 0.0, lost: 0.0, children: Vec::new() }
+    pub fn new(next: impl Into<Arc<Distribution>>) -> Self {
+        Self { next: next.into(), known: 1.0, open: 0.0, children: Vec::new() }
     }
 
-    /// The probability that `next` shares out.
-    pub(super) fn known(&self) -> f64 {
-        (1.0 - self.open - self.lost).max(0.0)
+    /// The probability of breaking the constraint.
+    pub(super) fn lost(&self) -> f64 {
+        (1.0 - self.open - self.known).max(0.0)
     }
 
     /// Each symbol, the least that its probability can be, and the answer after it if there is one.
     pub(super) fn steps(&self) -> impl Iterator<Item = (Symbol, f64, Option<usize>)> {
-        let (known, mut children) = (self.known(), self.children.iter().peekable());
+        let (known, mut children) = (self.known, self.children.iter().peekable());
         self.next.next().iter().map(move |&(symbol, probability)| {
             while children.next_if(|child| child.0 < symbol).is_some() {}
             let child = children.next_if(|child| child.0 == symbol);
@@ -49,12 +52,42 @@ pub struct Measured {
     pub prefixes: Vec<Measurement>,
     /// Whether some of the source's traces may never end. A language model's are taken to end.
     pub may_not_end: bool,
+    /// Whether the source is these answers conditioned on keeping to the constraint.
+    pub is_conditioned: bool,
+}
+
+impl Default for Measured {
+    /// Nothing is known.
+    fn default() -> Self {
+        Self { may_not_end: true, ..Self::new(Alphabet::default(), Vec::new()) }
+    }
 }
 
 impl Measured {
+    /// The answers of an automaton. Of a large one, only those of the states nearest the start.
+    pub fn of(source: &Pdfa) -> Self {
+        const PROBABILITIES: usize = 2_000_000;
+        let (order, mut places) = (source.reachable(), vec![usize::MAX; source.state_count()]);
+        let (mut prefixes, mut size) = (Vec::new(), 0);
+        while let Some(&state) = order.get(prefixes.len()).filter(|_| size < PROBABILITIES) {
+            places[state.index()] = prefixes.len();
+            prefixes.push(Measurement::new(source.distribution(state)));
+            size += 4 + prefixes[prefixes.len() - 1].next.next().len();
+        }
+        for (prefix, &state) in prefixes.iter_mut().zip(&order) {
+            let links = source
+                .row(state)
+                .into_iter()
+                .map(|edge| (edge.symbol, places[edge.target.index()]));
+            prefix.children.extend(links.filter(|link| link.1 != usize::MAX));
+        }
+        let may_not_end = source.terminates() != Ok(true);
+        Self { may_not_end, ..Self::new(source.alphabet().clone(), prefixes) }
+    }
+
     /// The answers of a source whose traces all end.
     pub fn new(alphabet: Alphabet, prefixes: Vec<Measurement>) -> Self {
-        Self { alphabet, prefixes, may_not_end: false }
+        Self { alphabet, prefixes, may_not_end: false, is_conditioned: false }
     }
 
     /// For each prefix, the least and the most probability that a text from there keeps to the
@@ -62,10 +95,10 @@ impl Measured {
     pub fn valid_mass(&self) -> Result<[Vec<f64>; 2], AnalysisError> {
         let (mut chain, mut shares) = (Chain::default(), Vec::new());
         for prefix in &self.prefixes {
-            let stop = prefix.known() * prefix.next.stop();
+            let stop = prefix.known * prefix.next.stop();
             let unasked = prefix.steps().filter(|step| step.2.is_none()).map(|step| step.1);
             let possible = stop + prefix.open + unasked.sum::<f64>();
-            let exit = possible + prefix.lost;
+            let exit = possible + prefix.lost();
             let arcs = prefix.steps().filter_map(|(_, p, child)| Some((StateId::new(child?), p)));
             chain.add_state(exit, arcs);
             shares.push([stop, possible].map(|part| if exit > 0.0 { part / exit } else { 0.0 }));

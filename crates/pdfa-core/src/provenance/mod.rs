@@ -184,7 +184,7 @@ impl Pdfa {
     /// The same model with a record of its extraction. The record keeps the likeliest part of
     /// `measured`, so that it is at most about as large as the model.
     pub fn with_provenance(mut self, origin: Origin, run: Run, measured: &Measured) -> Self {
-        let measured = Record::new(&self, measured, origin.conditioned);
+        let measured = Record::new(&self, measured);
         self.provenance = Some(Box::new(Provenance { origin, run, measured }));
         self
     }

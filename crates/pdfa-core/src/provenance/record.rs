@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ const ALLOWANCE: usize = 1_000;
 pub(super) struct Record {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     may_not_end: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_conditioned: bool,
     /// The names that the prefixes refer to by number.
     symbols: Vec<String>,
     /// The bytes of those symbols whose name is not their text.
@@ -41,8 +44,9 @@ struct Prefix {
     row: Option<(f64, Vec<(u32, f64)>)>,
     #[serde(skip_serializing_if = "is_zero")]
     open: f64,
-    #[serde(skip_serializing_if = "is_zero")]
-    lost: f64,
+    /// The probability that the row shares out, if that is not all but `open`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    known: Option<f64>,
 }
 
 fn is_zero(number: &f64) -> bool {
@@ -56,15 +60,16 @@ fn follow(model: &Pdfa, state: Option<StateId>, symbol: Option<Symbol>) -> Optio
 
 impl Record {
     /// Takes prefixes likeliest first, for as long as the allowance lasts.
-    pub fn new(model: &Pdfa, measured: &Measured, is_conditioned: bool) -> Self {
-        let source = &measured.alphabet;
+    pub fn new(model: &Pdfa, measured: &Measured) -> Self {
+        let Measured { alphabet: source, may_not_end, is_conditioned, .. } = measured;
+        let (may_not_end, is_conditioned) = (*may_not_end, *is_conditioned);
         let in_model: Vec<_> = source.names().map(|name| model.alphabet().get(name)).collect();
         let in_source: Vec<_> = model.alphabet().names().map(|name| source.get(name)).collect();
         let most_prefixes = ALLOWANCE + 2 * model.state_count();
         // Conditioning changes every row, so there each measured prefix needs its own.
         let mut entries = ALLOWANCE + model.edges.len() * if is_conditioned { 4 } else { 1 } / 2;
 
-        let mut record = Self { may_not_end: measured.may_not_end, ..Self::default() };
+        let mut record = Self { may_not_end, is_conditioned, ..Self::default() };
         let (mut numbers, mut symbol_numbers) = (HashMap::new(), vec![None; source.len()]);
         let mut number_of = |record: &mut Self, symbol: Symbol| {
             *symbol_numbers[symbol.index()].get_or_insert_with(|| record.name(source, symbol))
@@ -77,18 +82,19 @@ impl Record {
             let mut number = numbers.get(&(at, state)).copied();
             if number.is_none() && record.prefixes.len() < most_prefixes {
                 let answer: &Measurement = &measured.prefixes[at];
-                let (open, lost, size) = (answer.open, answer.lost, answer.next.next().len());
+                let (open, size) = (answer.open, answer.next.next().len());
+                let known = is_conditioned.then_some(answer.known);
                 let share = state.map_or(0.0, |at| shared(model, at, &answer.next, &in_source));
                 let prefix = if share == 1.0 {
-                    Prefix { open, lost, ..Prefix::default() }
+                    Prefix { open, known, ..Prefix::default() }
                 } else if size <= entries {
                     entries -= size;
                     let next = answer.next.next().iter();
                     let next = next.map(|&(symbol, p)| (number_of(&mut record, symbol), p));
                     let row = Some((answer.next.stop(), next.collect()));
-                    Prefix { row, open, lost, ..Prefix::default() }
+                    Prefix { row, open, known, ..Prefix::default() }
                 } else if share > 0.0 && !is_conditioned {
-                    Prefix { open: 1.0 - share * answer.known(), ..Prefix::default() }
+                    Prefix { open: 1.0 - share * answer.known, ..Prefix::default() }
                 } else {
                     continue;
                 };
@@ -122,12 +128,25 @@ impl Record {
     }
 
     pub fn check(&self, model: &Pdfa) -> Result<(), String> {
-        self.read(model).map(drop)
+        // The model's rows are valid, so any one serves in place of them all.
+        let any = Arc::new(model.distribution(model.initial()));
+        self.walk(model, |_| Arc::clone(&any)).map(drop)
     }
 
     /// The answers in full, over the model's alphabet with more symbols at its end, and the model's
     /// state after each prefix.
     pub fn read(&self, model: &Pdfa) -> Result<(Measured, Vec<Option<StateId>>), String> {
+        let mut rows = vec![None; model.state_count()];
+        self.walk(model, |state| {
+            Arc::clone(rows[state.index()].get_or_insert_with(|| model.distribution(state).into()))
+        })
+    }
+
+    fn walk(
+        &self,
+        model: &Pdfa,
+        mut row_of: impl FnMut(StateId) -> Arc<Distribution>,
+    ) -> Result<(Measured, Vec<Option<StateId>>), String> {
         let mut alphabet = model.alphabet().clone();
         let symbols: Vec<Symbol> = self.symbols.iter().map(|name| alphabet.intern(name)).collect();
         let symbol = |number: u32| {
@@ -140,7 +159,7 @@ impl Record {
         let mut states = vec![None; self.prefixes.len()];
         states.iter_mut().take(1).for_each(|first| *first = Some(Some(model.initial())));
         let mut prefixes = Vec::with_capacity(self.prefixes.len());
-        for (at, Prefix { next, row, open, lost }) in self.prefixes.iter().enumerate() {
+        for (at, Prefix { next, row, open, known }) in self.prefixes.iter().enumerate() {
             let misfit =
                 || format!("has a measured prefix, number {at}, that does not fit the model");
             let state = states[at].ok_or_else(misfit)?;
@@ -148,8 +167,9 @@ impl Record {
                 Some((stop, row)) => {
                     let row = row.iter().map(|&(number, p)| Ok((symbol(number)?, p)));
                     Distribution::from_probabilities(*stop, row.collect::<Result<_, String>>()?)
+                        .map(Arc::new)
                 }
-                None => state.map(|state| model.distribution(state)),
+                None => state.map(&mut row_of),
             };
             let mut children = Vec::with_capacity(next.len());
             for &(number, child) in next {
@@ -161,11 +181,13 @@ impl Record {
                 children.push((symbol(number)?, child as usize));
             }
             children.sort_unstable();
-            let is_share = *open >= 0.0 && *lost >= 0.0 && open + lost <= 1.0 + 1e-6;
+            let known = known.unwrap_or(1.0 - open);
+            let is_share = *open >= 0.0 && known >= 0.0 && open + known <= 1.0 + 1e-6;
             let next = distribution.filter(|_| is_share).ok_or_else(misfit)?;
-            prefixes.push(Measurement { next, open: *open, lost: *lost, children });
+            prefixes.push(Measurement { next, known, open: *open, children });
         }
-        let measured = Measured { alphabet, prefixes, may_not_end: self.may_not_end };
+        let Self { may_not_end, is_conditioned, .. } = *self;
+        let measured = Measured { alphabet, prefixes, may_not_end, is_conditioned };
         Ok((measured, states.into_iter().flatten().collect()))
     }
 }

@@ -2,7 +2,7 @@
 
 use pdfa_core::{Distribution, Outcome, Symbol};
 
-use super::PrefixCache;
+use super::{Answer, Mass, PrefixCache};
 use crate::budget::Halt;
 use crate::language_model::PrefixId;
 use crate::{ModelError, PrefixTrie};
@@ -37,19 +37,28 @@ impl PrefixCache<'_> {
     /// The traces advance together, so the model sees batches, and no prefix twice. New answers
     /// are used and dropped, which is why this ends the cache's life.
     pub fn follow(
-        mut self,
+        self,
         traces: &[impl AsRef<[Symbol]>],
         mut visit: impl FnMut(usize, usize, &Distribution),
     ) -> Result<usize, ModelError> {
-        let before = self.queries;
+        self.follow_with_mass(traces, |trace, length, next, _| visit(trace, length, next))
+    }
+
+    /// Like [`follow`](Self::follow), with how much probability each distribution shares out.
+    pub fn follow_with_mass(
+        mut self,
+        traces: &[impl AsRef<[Symbol]>],
+        mut visit: impl FnMut(usize, usize, &Distribution, Mass),
+    ) -> Result<usize, ModelError> {
+        let before = self.queries();
         let mut level: Vec<_> = (0..traces.len()).map(|trace| (PrefixTrie::ROOT, trace)).collect();
         let mut length = 0;
         while !level.is_empty() {
             level.sort_unstable();
             let mut going_on = Vec::new();
-            let mut advance = |group: &[(PrefixId, usize)], next: &Distribution| {
+            let mut advance = |group: &[(PrefixId, usize)], Answer { next, mass }: &Answer| {
                 for &(prefix, trace) in group {
-                    visit(trace, length, next);
+                    visit(trace, length, next, *mass);
                     let symbol = traces[trace].as_ref().get(length);
                     let possible = symbol.filter(|&&symbol| next.position(symbol).is_some());
                     going_on.extend(possible.map(|&symbol| (prefix, symbol, trace)));
@@ -57,7 +66,7 @@ impl PrefixCache<'_> {
             };
             let mut unknown = Vec::new();
             for group in level.chunk_by(|a, b| a.0 == b.0) {
-                match self.distribution(group[0].0) {
+                match self.answer_id(group[0].0).and_then(|id| self.answers[id.index()].as_ref()) {
                     Some(next) => advance(group, next),
                     None => unknown.push(group),
                 }
@@ -80,7 +89,7 @@ impl PrefixCache<'_> {
             level = going_on.into_iter().map(extend).collect();
             length += 1;
         }
-        Ok(self.queries - before)
+        Ok(self.queries() - before)
     }
 }
 

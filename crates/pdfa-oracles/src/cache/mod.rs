@@ -1,22 +1,25 @@
 //! The prefix cache: the one door to a model, which asks each question once and keeps the budget.
 
+mod answer;
 pub(crate) mod file;
 mod follow;
+mod measured;
 
 pub(crate) use file::json_line;
 pub use file::{CacheFile, CacheFileError};
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use pdfa_core::{Distribution, Symbol};
 
+pub(crate) use answer::Answer;
+pub use answer::{Asking, Mass};
 pub use follow::Steps;
 
 use crate::budget::{Budget, Halt, Limit};
 use crate::language_model::PrefixId;
-use crate::language_model::ask;
 use crate::{LanguageModel, ModelError, PrefixTrie};
 
 /// The most prefixes that a model is asked about at once.
@@ -51,23 +54,31 @@ pub struct PrefixCache<'m> {
     model: Box<dyn LanguageModel + 'm>,
     trie: PrefixTrie,
     slots: Vec<Slot>,
-    answers: Vec<Option<Distribution>>,
+    asking: Asking,
+    answers: Vec<Option<Answer>>,
     by_content: HashTable<AnswerId>,
     by_key: Vec<Option<AnswerId>>,
     hasher: RandomState,
     probabilities: usize,
+    /// The most probabilities in one answer.
+    widest: usize,
     queries: usize,
     undefined_queries: usize,
     /// The limits on further questions.
     pub budget: Budget,
-    /// Whether undefined prefixes get "nothing follows" as their answer, without the model.
-    pub filters_undefined: bool,
 }
 
 impl<'m> PrefixCache<'m> {
-    /// An empty cache with no limits.
+    /// An empty cache with no limits, which takes only whole distributions.
     pub fn new(model: impl LanguageModel + 'm) -> Self {
+        Self::asking(model, Asking::Whole)
+    }
+
+    /// An empty cache with no limits, which asks in this way.
+    pub fn asking(model: impl LanguageModel + 'm, asking: Asking) -> Self {
         Self {
+            asking,
+            widest: 1,
             model: Box::new(model),
             trie: PrefixTrie::default(),
             slots: Vec::new(),
@@ -79,7 +90,6 @@ impl<'m> PrefixCache<'m> {
             queries: 0,
             undefined_queries: 0,
             budget: Budget::default(),
-            filters_undefined: false,
         }
     }
 
@@ -104,9 +114,9 @@ impl<'m> PrefixCache<'m> {
         self.trie.child(parent, symbol)
     }
 
-    /// The number of prefixes that the model has evaluated.
+    /// The number of prefixes that the model has evaluated, [inside it](LanguageModel::inner_queries) too.
     pub fn queries(&self) -> usize {
-        self.queries
+        self.queries + self.model.inner_queries()
     }
 
     /// How many of those were undefined.
@@ -130,7 +140,17 @@ impl<'m> PrefixCache<'m> {
 
     /// An answer, which is `None` if nothing can follow.
     pub fn answer(&self, id: AnswerId) -> Option<&Distribution> {
-        self.answers[id.index()].as_ref()
+        self.answers[id.index()].as_ref().map(|answer| &*answer.next)
+    }
+
+    /// How much probability an answer shares out.
+    pub fn mass(&self, id: AnswerId) -> Mass {
+        self.answers[id.index()].as_ref().map_or(Mass::WHOLE, |answer| answer.mass)
+    }
+
+    /// Whether any answer has left probability open.
+    pub fn has_open_mass(&self) -> bool {
+        self.answers.iter().flatten().any(|answer| answer.mass.open > 0.0)
     }
 
     /// The distribution after a prefix, if it has been asked about and something can follow.
@@ -152,16 +172,12 @@ impl<'m> PrefixCache<'m> {
             defined.clear();
             while let [prefix, later @ ..] = rest {
                 if matches!(self.slots[prefix.index()], Slot::Unasked) {
-                    let is_defined = self.is_defined(*prefix);
-                    self.slots[prefix.index()] = if self.filters_undefined && !is_defined {
-                        Slot::Answered { answer: NOTHING, defined: false }
-                    } else if batch.len() < room? {
-                        batch.push(*prefix);
-                        defined.push(is_defined);
-                        Slot::Queued
-                    } else {
+                    if batch.len() >= room? {
                         break;
-                    };
+                    }
+                    batch.push(*prefix);
+                    defined.push(self.is_defined(*prefix));
+                    self.slots[prefix.index()] = Slot::Queued;
                 }
                 rest = later;
             }
@@ -198,23 +214,23 @@ impl<'m> PrefixCache<'m> {
     /// How many prefixes the next batch may have.
     fn room(&self) -> Result<usize, Limit> {
         self.budget.check_clock()?;
-        let queries = self.budget.queries.unwrap_or(MAX_QUERIES).saturating_sub(self.queries);
+        let queries = self.budget.queries.unwrap_or(MAX_QUERIES).saturating_sub(self.queries());
         match self.budget.probabilities {
             _ if queries == 0 => Err(Limit::Queries),
             Some(most) if self.probabilities >= most => Err(Limit::Probabilities),
             Some(most) => {
-                let usual_size = (self.probabilities / self.answers.len()).max(1);
-                Ok((most - self.probabilities).div_ceil(usual_size).min(queries).min(MAX_BATCH))
+                Ok((most - self.probabilities).div_ceil(self.widest).min(queries).min(MAX_BATCH))
             }
             None => Ok(queries.min(MAX_BATCH)),
         }
     }
 
-    fn evaluate(&mut self, batch: &[PrefixId]) -> Result<Vec<Option<Distribution>>, Halt> {
+    fn evaluate(&mut self, batch: &[PrefixId]) -> Result<Vec<Option<Answer>>, Halt> {
         if batch.is_empty() {
             return Ok(Vec::new());
         }
-        match ask(&mut *self.model, &self.trie, batch) {
+        let queries: Vec<_> = batch.iter().map(|&prefix| prefix.into()).collect();
+        match self.asking.ask(&mut *self.model, &self.trie, &queries) {
             Err(ModelError::Interrupted) => {
                 Err(self.budget.check_clock().err().unwrap_or(Limit::Interrupt))?
             }
@@ -235,25 +251,16 @@ impl<'m> PrefixCache<'m> {
     }
 
     /// Equal answers are kept once, so a model with few states takes a few bytes a prefix.
-    fn store(&mut self, distribution: Distribution) -> AnswerId {
+    fn store(&mut self, answer: Answer) -> AnswerId {
         let Self { answers, by_content, hasher, .. } = self;
-        let hash = |answer: &Option<Distribution>| {
-            let mut state = hasher.build_hasher();
-            for distribution in answer.iter() {
-                distribution.stop().to_bits().hash(&mut state);
-                distribution
-                    .next()
-                    .iter()
-                    .for_each(|&(symbol, p)| (symbol, p.to_bits()).hash(&mut state));
-            }
-            state.finish()
-        };
-        let (size, answer) = (distribution.next().len() + 1, Some(distribution));
+        let (size, answer) = (answer.next.next().len() + 1, Some(answer));
         let is_same = |id: &AnswerId| answers[id.index()] == answer;
-        let entry = by_content.entry(hash(&answer), is_same, |id| hash(&answers[id.index()]));
+        let rehash = |id: &AnswerId| hasher.hash_one(&answers[id.index()]);
+        let entry = by_content.entry(hasher.hash_one(&answer), is_same, rehash);
         *entry
             .or_insert_with(|| {
-                self.probabilities += size;
+                (self.probabilities, self.widest) =
+                    (self.probabilities + size, self.widest.max(size));
                 answers.push(answer);
                 AnswerId::new(answers.len() - 1)
             })

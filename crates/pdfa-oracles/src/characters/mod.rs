@@ -1,1 +1,242 @@
-//! To come.
+//! A language model over tokens as one over the bytes of its text.
+//!
+//! The probability of a text is a sum over all the ways to cut it into tokens, and they are too
+//! many to ask about. So this is a beam search along the text, after Vieira et al., *From language
+//! models over tokens to language models over characters*. What falls out of the beam is open mass.
+//! A byte that the model's pattern forces is certain, and costs no query.
+
+mod beam;
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use pdfa_core::characters::Pieces;
+use pdfa_core::{Alphabet, Distribution, Symbol};
+
+use crate::budget::Budget;
+use crate::cache::{Asking, MAX_BATCH};
+use crate::guide::GuideState;
+use crate::language_model::{PrefixId, PrefixMap, Probabilities, Prompt};
+use crate::{Decoding, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query};
+use beam::{Beam, Row};
+
+/// Once the beams that are kept have this many new probabilities, older ones are dropped.
+const KEPT_PROBABILITIES: usize = 10_000_000;
+
+/// The symbols of [`Characters`]: symbol i is the byte i.
+pub fn bytes() -> Alphabet {
+    Alphabet::from_texts((0..=u8::MAX).map(|byte| [byte]))
+}
+
+/// A model whose symbols are the [`bytes`] of another's texts. Put it outside any guide, decoding
+/// and cache file.
+///
+/// [`evaluate`](LanguageModel::evaluate) gives estimates, from the likeliest ways to cut the text.
+/// [`probabilities`](LanguageModel::probabilities) gives what is certain, and how much is open.
+pub struct Characters<M> {
+    model: M,
+    alphabet: Alphabet,
+    pieces: Pieces,
+    /// The model's pattern over bytes, and each text's state in it.
+    guide: Option<PatternGuide>,
+    guide_states: PrefixMap<Option<GuideState>>,
+    clock: Budget,
+    /// The texts and the sequences of tokens that have been asked about.
+    texts: PrefixTrie,
+    own_texts: PrefixMap<PrefixId>,
+    tokens: PrefixTrie,
+    /// The beams after recent texts, and after older ones.
+    beams: [HashMap<PrefixId, Rc<Beam>>; 2],
+    recent_probabilities: usize,
+    inner_queries: usize,
+}
+
+impl<M: LanguageModel> Characters<M> {
+    /// Wraps a model. It gives up on a question once the budget's deadline has passed.
+    pub fn new(mut model: M, budget: &Budget) -> Result<Self, ModelError> {
+        let alphabet = bytes();
+        let regex = model.guide().and_then(|guide| guide.regex().map(str::to_owned));
+        let guide = regex.map(|regex| PatternGuide::within(&regex, &alphabet, "", budget));
+        Ok(Self {
+            pieces: Pieces::new(model.alphabet(), model.separator()),
+            model,
+            alphabet,
+            guide: guide.transpose()?,
+            guide_states: PrefixMap::new(Some(GuideState::START)),
+            clock: Budget { deadline: budget.deadline, ..Budget::default() },
+            texts: PrefixTrie::default(),
+            own_texts: PrefixMap::new(PrefixTrie::ROOT),
+            tokens: PrefixTrie::default(),
+            beams: Default::default(),
+            recent_probabilities: 0,
+            inner_queries: 0,
+        })
+    }
+
+    /// The answer after a text, if the pattern leaves no choice there.
+    fn forced(&mut self, text: PrefixId) -> Result<Option<Probabilities>, ModelError> {
+        let Some(guide) = &mut self.guide else { return Ok(None) };
+        let state = self.guide_states.get::<ModelError>(&self.texts, text, |state, byte| {
+            let Some(state) = state else { return Ok(None) };
+            Ok(guide.row(state)?.step(byte).map(|step| step.1))
+        })?;
+        let Some(state) = state else { return Ok(Some(Probabilities::default())) };
+        let row = guide.row(state)?;
+        Ok((row.symbols.len() + usize::from(row.stop > 0.0) == 1).then(|| {
+            let next = row.symbols.iter().map(|&byte| (byte, 1.0)).collect();
+            Probabilities { stop: row.stop, next, ..Probabilities::default() }
+        }))
+    }
+
+    fn kept(&self, text: PrefixId) -> Option<Rc<Beam>> {
+        self.beams.iter().find_map(|beams| beams.get(&text)).cloned()
+    }
+
+    /// The beams after these texts. Each comes from the beam one byte shorter, so they are made in
+    /// rounds, and the model is asked about each round's tokens together.
+    fn beams_after(&mut self, texts: &[PrefixId]) -> Result<Vec<Rc<Beam>>, ModelError> {
+        // For each text, the longest start that has a beam, and the longer ones in reverse.
+        let mut ways: Vec<(Option<Rc<Beam>>, Vec<PrefixId>)> = Vec::new();
+        for &text in texts {
+            let starts =
+                std::iter::successors(Some(text), |&at| Some(self.texts.split_last(at)?.0));
+            let mut way = (None, Vec::new());
+            way.1.extend(starts.take_while(|&start| {
+                way.0 = self.kept(start);
+                way.0.is_none()
+            }));
+            ways.push(way);
+        }
+        loop {
+            let (mut places, mut round) = (HashMap::new(), Vec::new());
+            for (before, missing) in &ways {
+                let Some(&text) = missing.last().filter(|text| !places.contains_key(*text)) else {
+                    continue;
+                };
+                places.insert(text, round.len());
+                round.push(match (before, self.texts.split_last(text)) {
+                    (Some(before), Some((_, byte))) => {
+                        before.after(byte.index() as u8, &self.pieces)
+                    }
+                    _ => Beam::first(),
+                });
+            }
+            if round.is_empty() {
+                return Ok(ways.into_iter().filter_map(|way| way.0).collect());
+            }
+            self.settle(&mut round)?;
+            if self.recent_probabilities > KEPT_PROBABILITIES {
+                self.beams = [HashMap::new(), std::mem::take(&mut self.beams[0])];
+                self.recent_probabilities = 0;
+            }
+            self.recent_probabilities += round.iter().map(Beam::size).sum::<usize>();
+            let round: Vec<_> = round.into_iter().map(Rc::new).collect();
+            for (beam, missing) in &mut ways {
+                if let Some(text) = missing.pop() {
+                    self.beams[0]
+                        .insert(text, Rc::clone(beam.insert(Rc::clone(&round[places[&text]]))));
+                }
+            }
+        }
+    }
+
+    /// Asks what follows each beam's sequences of tokens that end just where its text does.
+    fn settle(&mut self, beams: &mut [Beam]) -> Result<(), ModelError> {
+        loop {
+            let mut asked = Vec::new();
+            for (at, beam) in beams.iter_mut().enumerate() {
+                let arrivals = beam.take_arrivals(&self.pieces, &mut self.tokens);
+                asked.extend(arrivals.into_iter().map(|(tokens, weight)| (at, tokens, weight)));
+            }
+            if asked.is_empty() {
+                return Ok(());
+            }
+            for batch in asked.chunks(MAX_BATCH) {
+                self.clock.check_clock().map_err(|_| ModelError::Interrupted)?;
+                let queries: Vec<_> = batch.iter().map(|asked| asked.1.into()).collect();
+                let answers = Asking::Bounded.ask(&mut self.model, &self.tokens, &queries)?;
+                self.inner_queries += batch.len();
+                for (&(at, tokens, weight), answer) in batch.iter().zip(answers) {
+                    let Some(answer) = answer else { continue };
+                    self.recent_probabilities += answer.next.next().len();
+                    beams[at].add(
+                        Row::new(tokens, &answer, &self.pieces),
+                        weight,
+                        &answer,
+                        &self.pieces,
+                    );
+                }
+            }
+        }
+    }
+}
+
+impl<M: LanguageModel> LanguageModel for Characters<M> {
+    fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    fn separator(&self) -> &str {
+        ""
+    }
+
+    fn identity(&self) -> String {
+        format!("{}, as characters", self.model.identity())
+    }
+
+    fn evaluate(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+    ) -> Result<Vec<Option<Distribution>>, ModelError> {
+        let answers = self.probabilities(prefixes, queries, 1.0)?.into_iter();
+        Ok(answers.map(|answer| Distribution::from_weights(answer.stop, answer.next)).collect())
+    }
+
+    fn probabilities(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<Probabilities>, ModelError> {
+        if !Decoding::default().with_temperature(temperature).is_ok_and(|own| own.is_plain()) {
+            return Err(ModelError::failed("a temperature applies to tokens, not to characters"));
+        }
+        let (mut answers, mut texts) = (Vec::new(), Vec::new());
+        for query in queries {
+            let own = |text, byte| Ok::<_, ModelError>(self.texts.child(text, byte));
+            let text = self.own_texts.get(prefixes, query.prefix, own)?;
+            answers.push(self.forced(text)?);
+            texts.extend(answers[answers.len() - 1].is_none().then_some(text));
+        }
+        let mut beams = self.beams_after(&texts)?.into_iter();
+        let complete = |(forced, query): (Option<Probabilities>, &Query<'_>)| {
+            let computed = || beams.next().map(|beam| beam.next_bytes(&self.pieces));
+            let mut answer = forced.or_else(computed).unwrap_or_default();
+            if let Some(allowed) = query.allowed {
+                let is_asked = |byte: &Symbol| allowed.symbols.binary_search(byte).is_ok();
+                answer.next.retain(|entry| is_asked(&entry.0));
+                answer.stop *= f64::from(allowed.stop);
+            }
+            answer
+        };
+        Ok(answers.into_iter().zip(queries).map(complete).collect())
+    }
+
+    fn is_partial(&self) -> bool {
+        true
+    }
+
+    fn inner_queries(&self) -> usize {
+        self.inner_queries
+    }
+
+    fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
+        (self.beams, self.tokens) = Default::default();
+        self.model.set_prompt(prompt)
+    }
+
+    fn guide(&mut self) -> Option<&mut dyn Guide> {
+        Some(self.guide.as_mut()?)
+    }
+}

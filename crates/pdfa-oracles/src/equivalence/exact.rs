@@ -3,16 +3,18 @@
 use hashbrown::HashSet;
 use pdfa_core::{Pdfa, StateId, Symbol};
 
-use super::{Counterexample, EdgeId, EquivalenceOracle, Hypothesis, Scope, Verdict};
+use super::{Counterexample, EdgeId, EquivalenceOracle, Hypothesis, Verdict};
 use crate::AutomatonModel;
 use crate::budget::Halt;
 use crate::equivalence::{ClassId, Teacher};
+
+const PAIRS_BETWEEN_CLOCKS: usize = 256;
 
 /// A state of the target, or `None` for a string that has left it.
 type Position = Option<StateId>;
 
 /// Compares a hypothesis with the automaton that the teacher's model answers from. It asks that
-/// model nothing.
+/// model nothing, and follows every edge that the hypothesis has, whatever its probability.
 ///
 /// One sweep searches the product from behind each edge of the hypothesis, and gives at most one
 /// counterexample for each state that such an edge leads to. Its suffix is as short as can be,
@@ -23,7 +25,7 @@ pub struct ExactEquivalence<'t> {
     classes: Vec<Option<ClassId>>,
     /// Where each state's access string leads in the target.
     anchors: Vec<Position>,
-    /// Each edge in scope, with its source and where its string leads in the target.
+    /// Each edge, with its source and where its string leads in the target.
     edges: Vec<(EdgeId, StateId, Position)>,
 }
 
@@ -57,7 +59,7 @@ impl<'t> ExactEquivalence<'t> {
         })
     }
 
-    /// A state's edges that are in scope from a position, and the position after each.
+    /// A state's edges, and where each leads from a position.
     fn steps<'a>(
         &self,
         hypothesis: &'a Hypothesis,
@@ -65,11 +67,9 @@ impl<'t> ExactEquivalence<'t> {
         position: Position,
     ) -> impl Iterator<Item = (EdgeId, Position)> + use<'a, 't> {
         let target = self.target;
-        let follows_zeros = hypothesis.scope() == Scope::All;
-        hypothesis.edges(state).filter_map(move |edge| {
+        hypothesis.edges(state).map(move |edge| {
             let step = position.and_then(|position| target.step(position, hypothesis.symbol(edge)));
-            let in_scope = follows_zeros || step.is_some_and(|step| step.probability > 0.0);
-            in_scope.then_some((edge, step.map(|step| step.target)))
+            (edge, step.map(|step| step.target))
         })
     }
 
@@ -96,7 +96,7 @@ impl<'t> ExactEquivalence<'t> {
         start: Visit,
         hypothesis: &Hypothesis,
         teacher: &mut Teacher<'_>,
-    ) -> Option<Vec<Symbol>> {
+    ) -> Result<Option<Vec<Symbol>>, Halt> {
         queue.clear();
         queue.push(start);
         let (mut checked, mut expanded) = (0, 0);
@@ -107,12 +107,15 @@ impl<'t> ExactEquivalence<'t> {
                         std::iter::successors(Some(visit), |visit| Some(queue[visit.previous?]));
                     let mut symbols: Vec<Symbol> = path.map(|visit| visit.symbol).collect();
                     symbols.reverse();
-                    return Some(symbols);
+                    return Ok(Some(symbols));
                 }
             }
             checked = queue.len();
-            let Visit { state, position, .. } = *queue.get(expanded)?;
+            let Some(&Visit { state, position, .. }) = queue.get(expanded) else { return Ok(None) };
             if seen.insert((state, position)) {
+                if seen.len() % PAIRS_BETWEEN_CLOCKS == 0 {
+                    teacher.cache.budget.check_clock()?;
+                }
                 let steps = self.steps(hypothesis, state, position);
                 queue.extend(steps.filter_map(|(edge, after)| {
                     self.visit(hypothesis, edge, after, Some(expanded))
@@ -127,10 +130,8 @@ impl<'t> ExactEquivalence<'t> {
         for state in hypothesis.states().skip(self.anchors.len()) {
             let anchor = self.positions.state(teacher.cache.trie(), hypothesis.access(state));
             self.anchors.push(anchor);
-            if hypothesis.scope() == Scope::All || hypothesis.class(state) != ClassId::NOTHING {
-                let steps = self.steps(hypothesis, state, anchor);
-                self.edges.extend(steps.map(|(edge, after)| (edge, state, after)));
-            }
+            let steps = self.steps(hypothesis, state, anchor);
+            self.edges.extend(steps.map(|(edge, after)| (edge, state, after)));
         }
     }
 }
@@ -152,7 +153,7 @@ impl EquivalenceOracle for ExactEquivalence<'_> {
             let (edge, from, position) = self.edges[at];
             if let Some(start) = self.visit(hypothesis, edge, position, None)
                 && !refuted[start.state.index()]
-                && let Some(suffix) = self.search(&mut sweep, start, hypothesis, teacher)
+                && let Some(suffix) = self.search(&mut sweep, start, hypothesis, teacher)?
             {
                 refuted[start.state.index()] = true;
                 counterexamples.push(Counterexample { from, suffix });

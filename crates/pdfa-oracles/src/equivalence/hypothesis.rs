@@ -10,15 +10,6 @@ pdfa_core::define_id! {
     pub struct EdgeId
 }
 
-/// The strings on which a hypothesis is meant to agree with the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Those with a positive probability.
-    Defined,
-    /// All of them.
-    All,
-}
-
 #[derive(Clone, Copy, Debug)]
 struct State {
     access: PrefixId,
@@ -29,9 +20,8 @@ struct State {
 
 /// A growing automaton whose states are labelled with classes. State 0 is initial. A state's
 /// distribution is the teacher's answer for its access string. An edge with no target is *open*.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Hypothesis {
-    scope: Scope,
     states: Vec<State>,
     edges: Vec<(Symbol, Option<StateId>)>,
 }
@@ -39,16 +29,6 @@ pub struct Hypothesis {
 impl Hypothesis {
     /// The state of the empty string.
     pub const INITIAL: StateId = StateId::new(0);
-
-    /// No states yet.
-    pub fn new(scope: Scope) -> Self {
-        Self { scope, states: Vec::new(), edges: Vec::new() }
-    }
-
-    /// The strings on which it is meant to be right.
-    pub fn scope(&self) -> Scope {
-        self.scope
-    }
 
     /// Adds a state, with an open edge for each of these symbols, which come in alphabet order.
     pub fn add_state(

@@ -8,7 +8,7 @@ mod teacher;
 use pdfa_core::{StateId, Symbol};
 
 pub use exact::ExactEquivalence;
-pub use hypothesis::{EdgeId, Hypothesis, Scope};
+pub use hypothesis::{EdgeId, Hypothesis};
 pub use sampled::{InvalidSampling, SampledEquivalence};
 pub use teacher::{ClassId, Teacher};
 
@@ -27,7 +27,7 @@ pub struct Counterexample {
 /// The answer to an equivalence query.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// The two agree on every string in the hypothesis's scope.
+    /// The two agree on every string along the hypothesis's edges.
     Equivalent,
     /// The two agree on every string that was tried.
     Passed,

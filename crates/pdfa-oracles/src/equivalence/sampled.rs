@@ -2,9 +2,8 @@
 
 use hashbrown::HashSet;
 use pdfa_core::{Outcome, Random, StateId, Symbol, seeded};
-use rand::RngExt;
 
-use super::{Counterexample, EquivalenceOracle, Hypothesis, Scope, Verdict};
+use super::{Counterexample, EquivalenceOracle, Hypothesis, Verdict};
 use crate::PrefixTrie;
 use crate::budget::Halt;
 use crate::equivalence::Teacher;
@@ -22,6 +21,7 @@ const MIN_EPSILON: f64 = 1e-6;
 ///
 /// The strings grow together, a symbol at a time, and stop at the first length that shows a
 /// difference. So the model sees batches, and no undefined string.
+#[derive(Clone, Debug)]
 pub struct SampledEquivalence {
     epsilon: f64,
     delta: f64,
@@ -82,24 +82,12 @@ impl SampledEquivalence {
     ) -> Result<Vec<Counterexample>, Halt> {
         let random = &mut self.random;
         walk(hypothesis, teacher, draws, self.max_length, |teacher, state, symbols| {
-            let drawn = match hypothesis.scope() {
-                Scope::Defined => match teacher
-                    .cache
-                    .distribution(hypothesis.access(state))
-                    .map(|next| next.draw(random))
-                {
-                    Some(Outcome::Symbol(symbol)) => Some(symbol),
-                    Some(Outcome::Stop) | None => None,
-                },
-                // Strings of probability 0 count too, so each symbol and stopping are equally likely.
-                Scope::All => {
-                    let mut edges = hypothesis.edges(state);
-                    edges
-                        .nth(random.random_range(0..=edges.len()))
-                        .map(|edge| hypothesis.symbol(edge))
-                }
-            };
-            symbols.extend(drawn.filter(|_| teacher.cache.queries() < last_query));
+            let next = teacher.cache.distribution(hypothesis.access(state));
+            if let Some(Outcome::Symbol(symbol)) = next.map(|next| next.draw(random))
+                && teacher.cache.queries() < last_query
+            {
+                symbols.push(symbol);
+            }
         })
     }
 }
@@ -163,6 +151,7 @@ fn walk(
     let mut level: Vec<Walker> = vec![(PrefixTrie::ROOT, Hypothesis::INITIAL); walkers];
     let mut symbols = Vec::new();
     for _ in 0..max_length {
+        teacher.cache.budget.check_clock()?;
         for (prefix, state) in std::mem::take(&mut level) {
             choose(teacher, state, &mut symbols);
             for symbol in symbols.drain(..) {

@@ -1,10 +1,10 @@
 //! A model as a learner sees it: each prefix has a class.
 
 use hashbrown::HashMap;
-use pdfa_core::Distribution;
+use pdfa_core::{Distribution, Symbol};
 
 use crate::Partition;
-use crate::cache::PrefixCache;
+use crate::cache::{Mass, PrefixCache};
 use crate::language_model::PrefixId;
 use crate::partition::outcome_word;
 
@@ -33,12 +33,18 @@ struct Classes<'m> {
 }
 
 impl Classes<'_> {
-    fn of(&mut self, answer: Option<&Distribution>) -> ClassId {
+    fn of(&mut self, answer: Option<&Distribution>, mass: Mass) -> ClassId {
         let Some(distribution) = answer else { return ClassId::NOTHING };
         self.key.clear();
         self.key.push(distribution.outcomes().count() as u64);
         self.key.extend(distribution.outcomes().map(|(outcome, _)| outcome_word(outcome)));
         self.partition.write_key(distribution, &mut self.key);
+        // The chance of keeping to a constraint is compared as a distribution of its own.
+        if mass.valid() < 1.0 - 1e-9 {
+            let keeping =
+                Distribution::from_weights(1.0 - mass.valid(), [(Symbol::new(0), mass.valid())]);
+            keeping.inspect(|keeping| self.partition.write_key(keeping, &mut self.key));
+        }
         let unused = ClassId::new(self.by_key.len() + 1);
         *self.by_key.entry_ref(&self.key[..]).or_insert(unused)
     }
@@ -60,11 +66,13 @@ impl<'m> Teacher<'m> {
             self.by_answer.resize(answer.index() + 1, None);
         }
         let class = &mut self.by_answer[answer.index()];
-        Some(*class.get_or_insert_with(|| self.classes.of(self.cache.answer(answer))))
+        Some(*class.get_or_insert_with(|| {
+            self.classes.of(self.cache.answer(answer), self.cache.mass(answer))
+        }))
     }
 
     /// The class of any distribution.
     pub fn classify(&mut self, distribution: &Distribution) -> ClassId {
-        self.classes.of(Some(distribution))
+        self.classes.of(Some(distribution), Mass::WHOLE)
     }
 }

@@ -1,5 +1,7 @@
 //! Guides: automata that multiply a model's weights, most often by 0 or 1.
 
+mod condition;
+mod guided;
 mod pattern;
 mod product;
 mod prune;
@@ -7,16 +9,16 @@ mod weighted;
 
 use std::sync::Arc;
 
-use pdfa_core::{Distribution, Symbol};
+use pdfa_core::Symbol;
 
+pub use condition::{condition, reweigh};
+pub use guided::Guided;
 pub use pattern::PatternGuide;
-pub use product::constrain;
+pub use product::{constrain, constrain_within};
 pub use weighted::WeightedGuide;
 
+use crate::ModelError;
 use crate::budget::Budget;
-use crate::language_model::same_symbols_as;
-use crate::language_model::{Allowed, PrefixMap};
-use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 pdfa_core::define_id! {
     /// A state of a [`Guide`].
@@ -61,15 +63,6 @@ impl GuideRow {
             .zip(&self.moves)
             .map(|(&symbol, &(weight, target))| (symbol, weight, target))
     }
-
-    /// A distribution times these weights, or `None` if nothing is left.
-    fn weigh(&self, distribution: &Distribution) -> Option<Distribution> {
-        let weighed = |&(symbol, p): &(Symbol, f64)| Some((symbol, p * self.step(symbol)?.0));
-        Distribution::from_weights(
-            self.stop * distribution.stop(),
-            distribution.next().iter().filter_map(weighed),
-        )
-    }
 }
 
 /// A deterministic weighted automaton over a model's symbols, which may be built as it is used.
@@ -77,6 +70,11 @@ impl GuideRow {
 pub trait Guide {
     /// A text that changes whenever the weights would.
     fn identity(&self) -> String;
+
+    /// A regular expression that every allowed text matches, if the guide knows one.
+    fn regex(&self) -> Option<&str> {
+        None
+    }
 
     /// What is allowed in [`GuideState::START`], or in a state that an earlier row led to.
     fn row(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError>;
@@ -92,63 +90,24 @@ pub trait Guide {
     fn watch(&mut self, _budget: &Budget) {}
 }
 
-/// A model whose weights a guide multiplies.
-///
-/// If the model has zeros, a prefix may be left with no way on, which is an error when it is
-/// met. For an automaton, [`constrain`] prunes those beforehand.
-pub struct Guided<M> {
-    model: M,
-    guide: Box<dyn Guide>,
-    /// `None` once a prefix has left the guide.
-    states: PrefixMap<Option<GuideState>>,
-}
-
-impl<M: LanguageModel> Guided<M> {
-    /// Wraps a model that has no guide yet.
-    pub fn new(mut model: M, guide: Box<dyn Guide>) -> Result<Self, ModelError> {
-        if model.guide().is_some() {
-            return Err(ModelError::failed("the model has a guide already: join the two into one"));
-        }
-        Ok(Self { model, guide, states: PrefixMap::new(Some(GuideState::START)) })
-    }
-
-    fn row_after(
-        &mut self,
-        trie: &PrefixTrie,
-        query: &Query<'_>,
-    ) -> Result<Option<Arc<GuideRow>>, ModelError> {
-        let state = self.states.get::<ModelError>(trie, query.prefix, |state, symbol| {
-            let Some(state) = state else { return Ok(None) };
-            Ok(self.guide.row(state)?.step(symbol).map(|step| step.1))
-        })?;
-        state.map(|state| self.guide.row(state)).transpose()
-    }
-}
-
-impl<M: LanguageModel> LanguageModel for Guided<M> {
-    same_symbols_as!(model);
-
+impl<G: Guide + ?Sized> Guide for &mut G {
     fn identity(&self) -> String {
-        format!("{}, {}", self.model.identity(), self.guide.identity())
+        (**self).identity()
     }
 
-    fn evaluate(
-        &mut self,
-        prefixes: &PrefixTrie,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        let rows = queries.iter().map(|query| self.row_after(prefixes, query));
-        let rows = rows.collect::<Result<Vec<_>, _>>()?;
-        let narrowed = queries.iter().zip(&rows).filter_map(|(query, row)| {
-            let row = row.as_ref()?;
-            let allowed = Some(Allowed { stop: row.stop > 0.0, symbols: &row.symbols });
-            Some(Query { prefix: query.prefix, allowed })
-        });
-        let mut answers = self.model.evaluate(prefixes, &narrowed.collect::<Vec<_>>())?.into_iter();
-        Ok(rows.iter().map(|row| row.as_ref()?.weigh(&answers.next()??)).collect())
+    fn regex(&self) -> Option<&str> {
+        (**self).regex()
     }
 
-    fn guide(&mut self) -> Option<&mut dyn Guide> {
-        Some(&mut *self.guide)
+    fn row(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError> {
+        (**self).row(state)
+    }
+
+    fn way_out(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError> {
+        (**self).way_out(state)
+    }
+
+    fn watch(&mut self, budget: &Budget) {
+        (**self).watch(budget);
     }
 }

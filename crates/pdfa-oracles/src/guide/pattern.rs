@@ -190,6 +190,10 @@ impl Guide for PatternGuide {
         format!("pattern `{}`", self.pattern.as_str())
     }
 
+    fn regex(&self) -> Option<&str> {
+        Some(self.pattern.as_str())
+    }
+
     fn row(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError> {
         if let Some(row) = self.rows.get(&state) {
             return Ok(Arc::clone(row));

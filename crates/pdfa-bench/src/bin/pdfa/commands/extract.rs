@@ -1,54 +1,42 @@
 //! `pdfa extract`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::Result;
-use pdfa_omit_zero::{Algorithm, Config, Extraction, Fidelity, Learner, Statistics, Status};
-use pdfa_oracles::budget::{Budget, Limit};
-use pdfa_oracles::cache::{CacheFile, PrefixCache};
-use pdfa_oracles::equivalence::ExactEquivalence;
-use pdfa_oracles::{
-    AutomatonModel, EquivalenceOracle, LanguageModel, SampledEquivalence, StandardPartition,
-};
+use anyhow::{Context, Result};
+use pdfa_core::internal::counted;
+use pdfa_omit_zero::{Algorithm, Error, Extracted, Options, Progress, Statistics, Status};
+use pdfa_oracles::budget::Limit;
+use pdfa_oracles::{SampledEquivalence, StandardPartition};
 
 use crate::Usage;
-use crate::options::source::{Source, SourceOptions};
-use crate::options::values::{at_least_one, seconds};
+use crate::options::budget::{BudgetOptions, advice};
+use crate::options::source::SourceOptions;
 use crate::system::output::Output;
 use crate::system::{signals, terminal};
-use pdfa_core::internal::counted;
 
-const BUDGETS: &str = "Budgets (each gives a valid model, as does Ctrl-C)";
 const CHECKS: &str = "Checking a source that is not a model file";
-
-/// Under a minute of GPT-2 on two cores.
-const DEFAULT_QUERIES: usize = 40_000;
-/// Keeps a model over a whole vocabulary to a size that can be loaded at once.
-const DEFAULT_PROBABILITIES: usize = 3_000_000;
-/// What keeps memory in bounds when the user has set the budget.
-const MOST_PROBABILITIES: usize = 100_000_000;
 
 /// Extract an automaton from a language model, with Omit-Zero
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pdfa extract hf:openai-community/gpt2 --pattern '\\.[0-9]+' --max-seconds 10 -o digits.json
+  pdfa extract hf:openai-community/gpt2 --prompt 'I rolled a' --pattern ' [1-6]' --conditioned
   pdfa extract 'cmd:python3 serve.py' --cache answers.jsonl -o model.json
   pdfa extract model.json --partition quantize:10 -o coarser.json")]
 pub struct Args {
     /// Where to write the model [default: standard output]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Condition the source on its constraint, instead of masking it a step at a time
+    #[arg(long, conflicts_with_all = ["top_k", "top_p"])]
+    conditioned: bool,
     /// Which distributions count as the same: exact, relative:R, quantize:K, top:K or rank:K
     #[arg(long, default_value_t)]
     partition: StandardPartition,
     /// The learner, or one of its paper's baselines
     #[arg(long, value_enum, default_value_t = AlgorithmName::OmitZero)]
     algorithm: AlgorithmName,
-    /// Keep the source's answers in this file, and use those that are in it
-    #[arg(long, value_name = "FILE")]
-    cache: Option<PathBuf>,
     /// The same seed gives the same model
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -57,20 +45,8 @@ pub struct Args {
     stats: Option<PathBuf>,
     #[command(flatten)]
     source: SourceOptions,
-
-    /// The most states in the result
-    #[arg(long, value_name = "N", help_heading = BUDGETS, value_parser = at_least_one)]
-    max_states: Option<NonZeroUsize>,
-    /// The most prefixes to ask about [default: 40000, except for a model file or with --max-seconds]
-    #[arg(long, value_name = "N", help_heading = BUDGETS, value_parser = at_least_one)]
-    max_queries: Option<NonZeroUsize>,
-    /// The most time to learn for, from the start. Measuring L1 may add a fifth, or a second
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = BUDGETS)]
-    max_seconds: Option<Duration>,
-    /// The most probabilities to hold, at about 100 bytes each [default: 3 million; 100 million with
-    /// another budget; none for a model file]
-    #[arg(long, value_name = "N", help_heading = BUDGETS, value_parser = at_least_one)]
-    max_probabilities: Option<NonZeroUsize>,
+    #[command(flatten)]
+    budget: BudgetOptions,
 
     /// Accept a result once its draws differ from the source with at most this probability
     #[arg(long, value_name = "E", default_value_t = SampledEquivalence::EPSILON, help_heading = CHECKS)]
@@ -100,13 +76,15 @@ struct Report {
     states: usize,
     transitions: usize,
     seconds: f64,
-    status: &'static str,
+    status: pdfa_core::provenance::Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     budget: Option<Limit>,
     queries: usize,
     fidelity_queries: usize,
     undefined_queries: usize,
     equivalence_queries: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    merged_directly: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     cached_answers: Option<usize>,
     l1: f64,
@@ -118,117 +96,65 @@ struct Report {
 impl Args {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let oracle = SampledEquivalence::new(self.epsilon, self.delta, self.max_length, self.seed);
-        let oracle = oracle.map_err(|error| Usage(error.to_string()))?;
-        let mut files = self.source.files();
-        files.extend(self.cache.as_deref());
-        let (output, stats) =
-            Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &files)?;
+        let options = self.options()?;
+        let (output, stats) = Output::with_stats(
+            self.output.as_deref(),
+            self.stats.as_deref(),
+            &self.source.files(),
+        )?;
+        let budget = self.budget.budget(start);
+        let source = self.source.load(&budget)?;
+        let cache = source.cache();
 
-        let budget = self.budget(start);
-        let ((extraction, fidelity), cached_answers) = match self.source.open_to_extract(&budget)? {
-            Source::Automaton { model: mut target, guide } => {
-                // Only QNT looks behind zero-probability edges, and the rest fits in cache better.
-                if !matches!(self.algorithm, AlgorithmName::Qnt) {
-                    *target = target.trim();
+        let queries = if source.automaton().is_some() {
+            budget.clone()
+        } else {
+            budget.clone().or_defaults()
+        }
+        .queries;
+        let mut bar = terminal::progress("queries", queries.map(|queries| queries as u64));
+        signals::next_raises(&budget.interrupt);
+        let result =
+            pdfa_omit_zero::extract_watching(source, &options, |progress| match progress {
+                Progress::Learning(Statistics { states, open_edges, queries, .. }) => {
+                    bar.set_position(queries as u64);
+                    bar.set_message(format!("{states} states, {open_edges} open edges"));
                 }
-                self.with_cache(AutomatonModel::new(&*target).keeping_to(guide), |model| {
-                    let (extraction, _) =
-                        self.learn(model, ExactEquivalence::new(&target), &budget)?;
-                    let fidelity =
-                        Fidelity::against_automaton(&extraction.model, &target, self.seed);
-                    Ok((extraction, fidelity))
-                })?
+                Progress::Measuring(interrupt) => {
+                    signals::next_raises(interrupt);
+                    bar = terminal::progress("measuring L1", None);
+                    bar.tick();
+                }
+                _ => {}
+            });
+        drop(bar);
+        let result = match result {
+            Err(error @ Error::Model(_)) if self.source.is_model_file() => {
+                Err(error).context(crate::system::input::name(self.source.files()[0]))?
             }
-            Source::Model(model) => self.with_cache(model, |model| {
-                let (extraction, cache) = self.learn(model, oracle, &budget)?;
-                let fidelity = self.measure(&extraction, cache, start)?;
-                Ok((extraction, fidelity))
-            })?,
+            Err(error @ Error::TooFewStates(_)) => {
+                anyhow::bail!("{error}{}", advice(Limit::States))
+            }
+            Err(error @ Error::OutOfTime) => anyhow::bail!("{error}{}", advice(Limit::Time)),
+            result => result?,
         };
-        output.write_model(&extraction.model)?;
-        let report = Report::new(&extraction, fidelity, cached_answers, start);
+        output.write_model(&result.model)?;
+        let report = Report::new(&result, cache.map(|cache| cache.hits()), start);
         stats.map(|stats| stats.write_json(&report)).transpose()?;
-        terminal::say(self.summary(&report, extraction.status));
+        terminal::say(self.summary(&report, result.status));
         Ok(())
     }
 
-    fn budget(&self, start: Instant) -> Budget {
-        let mut budget = Budget {
-            states: self.max_states.map(NonZeroUsize::get),
-            queries: self.max_queries.map(NonZeroUsize::get),
-            probabilities: self.max_probabilities.map(NonZeroUsize::get),
-            deadline: self.max_seconds.map(|seconds| start + seconds),
-            ..Budget::default()
-        };
-        if !self.source.is_model_file() {
-            let probabilities =
-                if budget.is_limited() { MOST_PROBABILITIES } else { DEFAULT_PROBABILITIES };
-            budget.probabilities.get_or_insert(probabilities);
-            budget.queries =
-                budget.queries.or(self.max_seconds.is_none().then_some(DEFAULT_QUERIES));
-        }
-        budget
-    }
-
-    /// Does the work through the cache file, if there is one, and counts the answers found in it.
-    fn with_cache<T>(
-        &self,
-        mut model: impl LanguageModel,
-        work: impl FnOnce(&mut dyn LanguageModel) -> Result<T>,
-    ) -> Result<(T, Option<usize>)> {
-        let Some(path) = &self.cache else { return Ok((work(&mut model)?, None)) };
-        let mut cached = CacheFile::open(model, path)?;
-        Ok((work(&mut cached)?, Some(cached.hits())))
-    }
-
-    fn learn<'m>(
-        &self,
-        model: &'m mut dyn LanguageModel,
-        oracle: impl EquivalenceOracle + 'm,
-        budget: &Budget,
-    ) -> Result<(Extraction, PrefixCache<'m>)> {
+    fn options(&self) -> Result<Options, Usage> {
+        let Self { partition, conditioned, fidelity_queries, seed, .. } = *self;
+        let check = SampledEquivalence::new(self.epsilon, self.delta, self.max_length, seed);
+        let check = check.map_err(|error| Usage(error.to_string()))?;
         let algorithm = match self.algorithm {
             AlgorithmName::OmitZero => Algorithm::OmitZero,
             AlgorithmName::Qnt => Algorithm::Qnt,
             AlgorithmName::TeacherFilter => Algorithm::TeacherFilter,
         };
-        signals::next_raises(&budget.interrupt);
-        let bar = terminal::progress("queries", budget.queries.map(|queries| queries as u64));
-        let mut learner = Learner::new(
-            model,
-            self.partition,
-            oracle,
-            Config { algorithm, budget: budget.clone() },
-        )?;
-        while learner.step()?.is_none() {
-            let Statistics { states, open_edges, queries, .. } = learner.statistics();
-            bar.set_position(queries as u64);
-            bar.set_message(format!("{states} states, {open_edges} open edges"));
-        }
-        Ok((learner.run()?, learner.into_cache()))
-    }
-
-    fn measure(
-        &self,
-        extraction: &Extraction,
-        cache: PrefixCache<'_>,
-        start: Instant,
-    ) -> Result<Fidelity> {
-        let is_hurried =
-            self.max_seconds.is_some() || extraction.status == Status::Budget(Limit::Interrupt);
-        let allowance = (start.elapsed() / 5).max(Duration::from_secs(1));
-        let clock = Budget {
-            deadline: is_hurried.then(|| Instant::now() + allowance),
-            ..Budget::default()
-        };
-        signals::next_raises(&clock.interrupt);
-        let share = if matches!(extraction.status, Status::Budget(_)) { 10 } else { 1 };
-        let queries =
-            self.fidelity_queries.unwrap_or((extraction.statistics.queries / share).max(200));
-        let bar = terminal::progress("measuring L1", None);
-        bar.tick();
-        Ok(Fidelity::against_model(&extraction.model, cache, queries, clock, self.seed)?)
+        Ok(Options { partition, algorithm, conditioned, check, fidelity_queries, seed })
     }
 
     fn summary(&self, report: &Report, status: Status) -> String {
@@ -236,6 +162,8 @@ impl Args {
         let (states, transitions) =
             (counted(report.states, "state"), counted(report.transitions, "transition"));
         let queries = counted(report.queries, "query");
+        let merged =
+            if report.merged_directly { " and a direct merge of the source's states" } else { "" };
         let cached = report
             .cached_answers
             .map_or(String::new(), |hits| format!("; the cache file gave {hits} answers"));
@@ -245,15 +173,10 @@ impl Args {
             Status::Sampled => format!(
                 "passed a sampled check up to {partition} (epsilon {epsilon}, delta {delta}, up to {max_length} symbols)"
             ),
-            Status::Budget(limit) => {
-                let option = match limit {
-                    Limit::States => " (see --max-states)",
-                    Limit::Queries => " (see --max-queries)",
-                    Limit::Probabilities => " (see --max-probabilities)",
-                    Limit::Time => " (see --max-seconds)",
-                    Limit::Interrupt => "",
-                };
-                format!("{limit}{option}")
+            Status::Budget(limit) => format!("{limit}{}", advice(limit)),
+            Status::Partial => {
+                "the source left some probability unaccounted for; `pdfa probability` gives bounds"
+                    .to_owned()
             }
         };
         let evidence = match (report.l1_draws, report.l1_cut_draws) {
@@ -265,37 +188,28 @@ impl Args {
             ),
         };
         format!(
-            "{states} and {transitions} from {queries} in {seconds:.2} s{cached}\n\
+            "{states} and {transitions} from {queries}{merged} in {seconds:.2} s{cached}\n\
              status: {}, {meaning}\n\
              L1 from the source: {evidence}",
-            report.status
+            report.status.name()
         )
     }
 }
 
 impl Report {
-    fn new(
-        extraction: &Extraction,
-        fidelity: Fidelity,
-        cached_answers: Option<usize>,
-        start: Instant,
-    ) -> Self {
-        let Extraction { model, status, statistics } = extraction;
-        let (status, budget) = match *status {
-            Status::Exact => ("exact", None),
-            Status::Sampled => ("sampled", None),
-            Status::Budget(limit) => ("budget", Some(limit)),
-        };
+    fn new(result: &Extracted, cached_answers: Option<usize>, start: Instant) -> Self {
+        let Extracted { model, status, statistics, fidelity, .. } = result;
         Self {
             states: model.state_count(),
             transitions: model.transition_count(),
             seconds: start.elapsed().as_secs_f64(),
-            status,
-            budget,
+            status: (*status).into(),
+            budget: if let Status::Budget(limit) = *status { Some(limit) } else { None },
             queries: statistics.queries,
             fidelity_queries: fidelity.queries,
             undefined_queries: statistics.undefined_queries,
             equivalence_queries: statistics.equivalence_queries,
+            merged_directly: statistics.merged_directly,
             cached_answers,
             l1: fidelity.l1,
             l1_interval: fidelity.interval,

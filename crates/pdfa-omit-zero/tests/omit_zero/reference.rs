@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use pdfa_bench::targets::{Family, nicaud};
+use pdfa_core::internal::targets::{Family, nicaud};
 use pdfa_core::{Alphabet, Distribution, Pdfa, StateId, Symbol};
 use pdfa_oracles::{
     AutomatonModel, LanguageModel, ModelError, Partition, PrefixTrie, Query, StandardPartition,

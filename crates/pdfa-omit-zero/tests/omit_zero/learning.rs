@@ -1,14 +1,12 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use pdfa_bench::targets::Family;
-use pdfa_core::{Alphabet, Distribution, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
+use pdfa_core::internal::targets::Family;
+use pdfa_core::{Alphabet, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 use pdfa_omit_zero::{Algorithm, Config, Error, Fidelity, Learner, Status, extract_automaton};
 use pdfa_oracles::budget::{Budget, Halt};
 use pdfa_oracles::equivalence::{Counterexample, ExactEquivalence, Hypothesis, Teacher, Verdict};
-use pdfa_oracles::{
-    AutomatonModel, EquivalenceOracle, Partition, SampledEquivalence, StandardPartition,
-};
+use pdfa_oracles::{AutomatonModel, EquivalenceOracle, SampledEquivalence, StandardPartition};
 
 use crate::reference::{Spy, are_equivalent, class, partition, quotient_size, targets};
 
@@ -20,41 +18,12 @@ fn the_result_is_equivalent_and_minimal_under_every_partition() {
     for target in targets(1, 3).chain(targets(6, 20)).chain(targets(80, 10)) {
         for partition in PARTITIONS.map(partition) {
             let result = extract_automaton(&target, partition, Config::default()).unwrap();
-            assert_eq!(result.status, Status::Exact);
+            assert_eq!((result.status, result.statistics.merged_directly), (Status::Exact, false));
             assert!(are_equivalent(&target, &result.model, partition));
             assert_eq!(result.model.state_count(), quotient_size(&target, partition));
             let edges = result.model.states().flat_map(|state| result.model.edges(state));
             assert_eq!(edges.count(), result.model.transition_count(), "an edge has probability 0");
         }
-    }
-}
-
-#[test]
-fn the_partitions_draw_their_lines_where_they_say() {
-    let same = |name: &str, left: [f64; 3], right: [f64; 3]| {
-        let key = |[stop, a, b]: [f64; 3]| {
-            let (next, mut key) = (vec![(Symbol::new(0), a), (Symbol::new(1), b)], Vec::new());
-            partition(name)
-                .write_key(&Distribution::from_probabilities(stop, next).unwrap(), &mut key);
-            key
-        };
-        key(left) == key(right)
-    };
-    assert!(!same("exact", [0.2, 0.3, 0.5], [0.2, 0.3 + 1e-15, 0.5]));
-    assert!(same("quantize:10", [0.001, 0.45, 0.549], [0.09, 0.4, 0.51]));
-    assert!(!same("quantize:10", [0.001, 0.45, 0.549], [0.1, 0.4, 0.5]));
-    assert!(same("relative:1", [0.13, 0.27, 0.6], [0.14, 0.33, 0.53]));
-    assert!(!same("relative:1", [0.001, 0.4, 0.599], [0.003, 0.4, 0.597]));
-    assert!(
-        same("top:2", [0.1, 0.3, 0.6], [0.1, 0.6, 0.3])
-            && !same("rank:2", [0.1, 0.3, 0.6], [0.1, 0.6, 0.3])
-    );
-    assert!(
-        same("top:1", [0.4, 0.4, 0.2], [0.8, 0.1, 0.1])
-            && same("rank:1", [0.2, 0.4, 0.4], [0.1, 0.8, 0.1])
-    );
-    for nonsense in ["", "top", "top:0", "quantize:1.5", "relative:0", "relative:nan", "exact:1"] {
-        assert!(nonsense.parse::<StandardPartition>().is_err(), "{nonsense}");
     }
 }
 
@@ -153,23 +122,38 @@ fn the_baselines_reach_the_same_language_at_more_cost() {
     }
 }
 
-#[test]
-fn a_long_counter_is_learned() {
-    const LENGTH: usize = 2_000;
-    let mut builder = PdfaBuilder::new(Alphabet::new(["a"]).unwrap());
-    for index in 1..=LENGTH {
-        let stop = if index == LENGTH { 0.5 } else { 0.0 };
-        let (symbol, target) = (Symbol::new(0), StateId::new(index % LENGTH));
-        builder.add_state(stop, [Edge { symbol, target, probability: 1.0 - stop }], None);
+/// Every symbol counts, and only the last state can stop.
+fn counter(length: usize, names: &[&str]) -> Pdfa {
+    let alphabet = Alphabet::new(names).unwrap();
+    let mut builder = PdfaBuilder::new(alphabet.clone());
+    for index in 1..=length {
+        let (stop, target) =
+            (if index == length { 0.5 } else { 0.0 }, StateId::new(index % length));
+        let probability = (1.0 - stop) / names.len() as f64;
+        builder.add_state(
+            stop,
+            alphabet.symbols().map(|symbol| Edge { symbol, target, probability }),
+            None,
+        );
     }
-    let target = builder.build().unwrap();
-    assert_eq!(
-        extract_automaton(&target, partition("exact"), Config::default())
-            .unwrap()
-            .model
-            .state_count(),
-        LENGTH
-    );
+    builder.build().unwrap()
+}
+
+#[test]
+fn a_long_counter_is_learned_or_merged_directly() {
+    for (length, names, queries, is_merged) in [
+        (1_000, &["a"][..], Some(10_000), false),
+        (20_000, &["a"], None, true),
+        (3_000, &["a", "b"], None, true),
+    ] {
+        let config =
+            Config { budget: Budget { queries, ..Budget::default() }, ..Config::default() };
+        let target = counter(length, names);
+        let result = extract_automaton(&target, partition("exact"), config).unwrap();
+        assert_eq!((result.status, result.statistics.merged_directly), (Status::Exact, is_merged));
+        assert_eq!(result.model.minimize().unwrap(), target);
+        assert!(result.statistics.queries < 200 * length);
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Omit-Zero and its oracles, on generated targets and against independent definitions.
 
+mod bounds;
 mod budgets;
-mod guides;
 mod learning;
 mod reference;

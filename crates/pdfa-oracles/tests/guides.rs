@@ -1,13 +1,14 @@
+//! Guides, decodings, and automata under them.
+
 use std::num::NonZeroUsize;
 
+use pdfa_core::internal::targets::Family;
 use pdfa_core::{Alphabet, Distribution, Pdfa, Symbol};
 use pdfa_oracles::cache::PrefixCache;
 use pdfa_oracles::guide::{GuideState, constrain};
 use pdfa_oracles::{
     AutomatonModel, Decoding, Guide, Guided, LanguageModel, ModelError, PatternGuide, WeightedGuide,
 };
-
-use crate::reference::{Babbler, targets};
 
 fn model(alphabet: &str, states: &str) -> Pdfa {
     let head = r#""format": "pdfa", "version": 1, "initial": 0"#;
@@ -34,9 +35,9 @@ fn a_pattern_allows_only_what_the_symbols_can_complete() {
 
 #[test]
 fn a_vast_pattern_is_built_only_as_far_as_it_is_used() {
-    let babbler = Babbler::new("ab");
-    let guide = PatternGuide::new("[ab]*a[ab]{40}", babbler.alphabet(), "").unwrap();
-    let mut guided = Guided::new(babbler, Box::new(guide)).unwrap();
+    let coin = model(r#"["a", "b"]"#, r#"{"stop": 0.2, "next": {"a": [0.4, 0], "b": [0.4, 0]}}"#);
+    let guide = PatternGuide::new("[ab]*a[ab]{40}", coin.alphabet(), "").unwrap();
+    let mut guided = Guided::new(AutomatonModel::new(&coin), Box::new(guide)).unwrap();
     assert!(guided.after(&[Symbol::new(0); 41]).unwrap().unwrap().stop() > 0.0);
     assert_eq!(guided.after(&[Symbol::new(0); 40]).unwrap().unwrap().stop(), 0.0);
 }
@@ -100,7 +101,7 @@ fn the_product_agrees_with_the_wrapper() {
             "s3": [0.1, 1], "s4": [0.1, 0], "s5": [0.1, 1]}},
            {"stop": 0.55, "next": {}, "backoff": [0.5, 0]}"#,
     );
-    for target in targets(10, 5) {
+    for target in (0..5).flat_map(|seed| Family::ALL.map(|family| family.generate(10, 6, seed))) {
         let guide = || WeightedGuide::new(&weights, target.alphabet()).unwrap();
         let product = constrain(&target, Some(&mut guide()), Decoding::default()).unwrap();
         let mut guided = Guided::new(AutomatonModel::new(&target), Box::new(guide())).unwrap();

@@ -1,8 +1,8 @@
 use std::cell::RefCell;
 use std::time::Instant;
 
-use pdfa_bench::targets::Family;
 use pdfa_core::analysis::{Comparison, Effort};
+use pdfa_core::internal::targets::Family;
 use pdfa_core::{Pattern, Pdfa, Scorer};
 use pdfa_omit_zero::{
     Algorithm, Config, Error, Extraction, Fidelity, Learner, Status, extract_automaton,
@@ -151,7 +151,10 @@ fn the_interval_holds_the_true_distance() {
         )
         .unwrap();
         let model = learner.run().unwrap().model;
-        let truth = Comparison::new(&model, &target).unwrap().l1(Effort::default()).unwrap();
+        let truth = Comparison::new(&model, &target)
+            .unwrap()
+            .l1(Effort { width: 1e-2, steps: 100_000 })
+            .unwrap();
         let asked =
             Fidelity::against_model(&model, learner.into_cache(), 5_000, Budget::default(), seed)
                 .unwrap();

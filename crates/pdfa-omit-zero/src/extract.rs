@@ -1,0 +1,220 @@
+//! The whole job in one call: learn within a budget, measure the result, and record both in it.
+
+use pdfa_core::Pdfa;
+use pdfa_core::characters::MAX_STATES;
+use pdfa_core::provenance::{Measured, Origin, Run};
+use pdfa_oracles::budget::{Budget, Interrupt};
+use pdfa_oracles::cache::Asking;
+use pdfa_oracles::equivalence::ExactEquivalence;
+use pdfa_oracles::source::{Cache, Constrained, Description, Source, Unguided};
+use pdfa_oracles::{
+    AutomatonModel, Guide, Guided, LanguageModel, ModelError, SampledEquivalence,
+    StandardPartition, characters, guide,
+};
+
+use crate::pace::{Pace, measuring_queries};
+use crate::{Algorithm, Config, Error, Extraction, Fidelity, Learner, Statistics, Status, known};
+
+/// A result keeps its source's alphabet unless that has this many more symbols than edges use.
+const UNUSED_SYMBOLS: usize = 100;
+
+/// How to [`extract`]. The budget is the one that the [`Source`] was opened with.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Which distributions count as the same.
+    pub partition: StandardPartition,
+    /// Which learner.
+    pub algorithm: Algorithm,
+    /// Whether to condition the source on its constraint, and not to mask it a step at a time.
+    pub conditioned: bool,
+    /// How a result is checked against a source that is not an automaton.
+    pub check: SampledEquivalence,
+    /// About how many more prefixes to ask about, to measure L1. By default it is as many again, or
+    /// a tenth if a budget ran out.
+    pub fidelity_queries: Option<usize>,
+    /// The seed for the draws that measure L1.
+    pub seed: u64,
+}
+
+/// What [`extract`] gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Extracted {
+    /// The automaton, with its [provenance](Pdfa::provenance).
+    pub model: Pdfa,
+    /// How the run ended.
+    pub status: Status,
+    /// What it cost.
+    pub statistics: Statistics,
+    /// How far the automaton is from its source.
+    pub fidelity: Fidelity,
+}
+
+/// What [`extract_watching`] tells of.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// The learner has taken a step.
+    Learning(Statistics),
+    /// Learning is over. This interrupt ends the measuring.
+    Measuring(&'a Interrupt),
+}
+
+/// Extracts an automaton from a source, and measures how far it is from it.
+///
+/// A language model gets [safe limits](Budget::or_defaults) where its budget has none. A deadline
+/// is for the whole run, and leaves time to write the result.
+pub fn extract(source: Source, options: &Options) -> Result<Extracted, Error> {
+    extract_watching(source, options, |_| {})
+}
+
+/// Like [`extract`], and tells `watcher` of its progress.
+pub fn extract_watching(
+    mut source: Source,
+    options: &Options,
+    mut watcher: impl FnMut(Progress<'_>),
+) -> Result<Extracted, Error> {
+    let (budget, cache) = (source.budget().clone(), source.cache());
+    let origin = origin(source.description(), options.conditioned);
+    let mut job = Job { options, budget, cache, watcher: &mut watcher };
+    let mut is_spelled = false;
+    let (extraction, fidelity, measured) = if options.conditioned {
+        let parts = source.unguided()?;
+        is_spelled = parts.characters;
+        job.conditioned(parts)?
+    } else {
+        match source.constrained_to_extract()? {
+            Constrained::Automaton { model, guide } => job.automaton(*model, guide)?,
+            Constrained::Model(model) => job.language_model(model, Asking::Bounded)?,
+        }
+    };
+    let Extraction { model, status, statistics } = extraction;
+    let (model, error) = tidy(model, is_spelled)?;
+    let fidelity = fidelity.widened(2.0 * error);
+    let run = Run {
+        status: status.into(),
+        partition: options.partition.to_string(),
+        queries: statistics.queries,
+        l1: fidelity.l1,
+        l1_interval: fidelity.interval,
+        l1_is_certain: fidelity.draws == 0,
+    };
+    Ok(Extracted {
+        model: model.with_provenance(origin, run, &measured),
+        status,
+        statistics,
+        fidelity,
+    })
+}
+
+fn origin(description: Description, conditioned: bool) -> Origin {
+    let Description { source, prompt, constraint, pattern, decoding } = description;
+    let prompt = prompt.map(|prompt| prompt.to_string());
+    Origin { source, prompt, constraint, pattern, decoding, conditioned }
+}
+
+/// Drops a vocabulary's unused symbols, and makes whole characters of bytes, or of tokens if the
+/// model `is_spelled`. Gives the [error](pdfa_core::characters::Spelled::error) of that too.
+fn tidy(model: Pdfa, is_spelled: bool) -> Result<(Pdfa, f64), Error> {
+    let alphabet = model.alphabet();
+    let mut is_used = vec![false; alphabet.len()];
+    let edges = model.states().flat_map(|state| model.edges(state));
+    edges.for_each(|edge| is_used[edge.symbol.index()] = true);
+    let is_bytes = alphabet.len() == 256 && *alphabet == characters::bytes();
+    if is_spelled || (is_bytes && is_used[128..].contains(&true)) {
+        let limit = if is_bytes { usize::MAX } else { MAX_STATES };
+        let spelled = model.to_characters(limit).map_err(ModelError::failed)?;
+        return Ok((spelled.model, spelled.error));
+    }
+    let unused = is_used.iter().filter(|&&is_used| !is_used).count();
+    Ok((if unused > UNUSED_SYMBOLS { model.without_unused_symbols() } else { model }, 0.0))
+}
+
+struct Job<'a> {
+    options: &'a Options,
+    budget: Budget,
+    cache: Option<Cache>,
+    watcher: &'a mut dyn FnMut(Progress<'_>),
+}
+
+/// A result, how far it is from the source, and what is known of that source.
+type Findings = (Extraction, Fidelity, Measured);
+
+impl Job<'_> {
+    fn conditioned(&mut self, parts: Unguided<'_>) -> Result<Findings, Error> {
+        let Unguided { model, automaton, constraint, guide, decoding, .. } = parts;
+        if decoding.cuts() {
+            return Err(Error::ConditionedCut);
+        }
+        let asking = Asking::Unmasked { temperature: decoding.temperature() };
+        match (automaton, guide) {
+            (Some(automaton), guide) => {
+                let target = guide::condition(automaton, guide, decoding, &self.budget)?;
+                // The cache file is the unconditioned automaton's.
+                self.cache = None;
+                let (alphabet, separator) = (target.alphabet(), target.separator());
+                let guide = constraint.map(|own| own.guide(alphabet, separator, &self.budget));
+                self.automaton(target, guide.transpose()?)
+            }
+            (None, Some(guide)) => {
+                self.language_model(Guided::new(model, Box::new(guide))?, asking)
+            }
+            (None, None) => self.language_model(model, asking),
+        }
+    }
+
+    fn automaton(
+        &mut self,
+        mut target: Pdfa,
+        guide: Option<Box<dyn Guide>>,
+    ) -> Result<Findings, Error> {
+        let Options { partition, algorithm, seed, .. } = *self.options;
+        // Only QNT looks behind zero-probability edges, and the rest fits in cache better.
+        if algorithm != Algorithm::Qnt {
+            target = target.trim();
+        }
+        let target = &*known::prepared(&target, algorithm)?;
+        let mut model: Box<dyn LanguageModel> =
+            Box::new(AutomatonModel::new(target).keeping_to(guide));
+        if let Some(cache) = &self.cache {
+            model = Box::new(cache.around(model).map_err(ModelError::failed)?);
+        }
+        let mut pace = Pace::new(self.budget.clone(), false);
+        let config = Config { algorithm, budget: pace.learning(0, 0) };
+        let learner = Learner::new(model, partition, ExactEquivalence::new(target), config)?;
+        let extraction = known::run(learner, target, |learner| {
+            pace.keep(learner);
+            (self.watcher)(Progress::Learning(learner.statistics()));
+        })?;
+        let fidelity = Fidelity::against_automaton(&extraction.model, target, seed);
+        // A result with its source's very probabilities needs no record of them.
+        let is_copy = fidelity.interval[1] == 0.0;
+        Ok((extraction, fidelity, if is_copy { Measured::default() } else { Measured::of(target) }))
+    }
+
+    fn language_model(
+        &mut self,
+        model: impl LanguageModel,
+        asking: Asking,
+    ) -> Result<Findings, Error> {
+        let Options { partition, algorithm, seed, fidelity_queries, conditioned, .. } =
+            *self.options;
+        let may_settle = conditioned && !self.budget.is_limited();
+        let mut pace = Pace::new(self.budget.clone().or_defaults(), may_settle);
+        let config = Config { algorithm, budget: pace.learning(0, 0) };
+        let mut learner =
+            Learner::asking(asking, model, partition, self.options.check.clone(), config)?;
+        while learner.step()?.is_none() {
+            pace.keep(&mut learner);
+            (self.watcher)(Progress::Learning(learner.statistics()));
+        }
+        let extraction = learner.run()?;
+        let cache = learner.into_cache();
+        let measured = cache.measured();
+        let clock = pace.measuring(&extraction.model, extraction.status);
+        (self.watcher)(Progress::Measuring(&clock.interrupt));
+        let queries = fidelity_queries.unwrap_or_else(|| measuring_queries(&extraction));
+        let fidelity = Fidelity::against_model(&extraction.model, cache, queries, clock, seed)?;
+        Ok((extraction, fidelity, measured))
+    }
+}

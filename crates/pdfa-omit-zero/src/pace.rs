@@ -1,0 +1,91 @@
+//! Sharing a budget among the phases of a run: learning, closing, measuring and writing.
+
+use std::time::{Duration, Instant};
+
+use pdfa_core::Pdfa;
+use pdfa_oracles::budget::{Budget, Limit};
+
+use crate::{Extraction, Learner, Status};
+
+/// The most of the time that goes on learning.
+const LEARNING_SHARE: f64 = 0.8;
+/// The time kept back for each edge and each state, to close the run and to write its result.
+/// These are a little more than two slow cores take.
+const CLOSING: [Duration; 2] = [Duration::from_nanos(600), Duration::from_micros(5)];
+const WRITING: [Duration; 2] = [Duration::from_nanos(300), Duration::from_micros(2)];
+/// The least that measuring gets, however late it is.
+const LEAST_MEASURING: (Duration, usize) = (Duration::from_millis(200), 200);
+/// A conditioned run with no budget of the user's ends, after this many queries, once the open
+/// edges have less than this share of the probability of the finished texts.
+const SETTLED: (usize, f64) = (1_000, 1e-3);
+
+fn cost([per_edge, per_state]: [Duration; 2], edges: usize, states: usize) -> Duration {
+    per_edge.mul_f64(edges as f64) + per_state.mul_f64(states as f64)
+}
+
+/// A run's budget, and when it began to learn.
+pub(crate) struct Pace {
+    budget: Budget,
+    start: Instant,
+    /// The number of queries at which to look next whether the run has settled.
+    next_look: Option<usize>,
+}
+
+impl Pace {
+    pub fn new(budget: Budget, may_settle: bool) -> Self {
+        Self { budget, start: Instant::now(), next_look: may_settle.then_some(SETTLED.0) }
+    }
+
+    /// The budget of a learner whose hypothesis has this size.
+    pub fn learning(&self, edges: usize, states: usize) -> Budget {
+        let deadline = self.budget.deadline.map(|end| {
+            let span = end.saturating_duration_since(self.start);
+            let kept_back = cost(CLOSING, edges, states) + cost(WRITING, edges, states);
+            self.start + span.mul_f64(LEARNING_SHARE).min(span.saturating_sub(kept_back))
+        });
+        Budget { deadline, ..self.budget.clone() }
+    }
+
+    /// Brings a learner's budget up to date, between its steps.
+    pub fn keep(&mut self, learner: &mut Learner<'_>) {
+        let sifter = &mut learner.sifter;
+        let queries = sifter.teacher.cache.queries();
+        if self.next_look.is_some_and(|due| queries >= due) {
+            self.next_look = Some(queries + queries / 8);
+            let finished = sifter.hypothesis.states().map(|state| {
+                let access = sifter.hypothesis.access(state);
+                let stop =
+                    sifter.teacher.cache.distribution(access).map_or(0.0, |next| next.stop());
+                sifter.states[state.index()].log_probability.exp()
+                    * sifter.mass(access).known
+                    * stop
+            });
+            let bar = SETTLED.1 * finished.sum::<f64>();
+            if sifter.frontier.total_probability().is_some_and(|open| 0.0 < open && open < bar) {
+                self.budget.queries = Some(queries);
+            }
+        }
+        sifter.teacher.cache.budget = self.learning(sifter.edges.len(), sifter.states.len());
+    }
+
+    /// The clock for measuring a result. It has an interrupt of its own, so that a run which was
+    /// interrupted is still measured, for a fifth of its time.
+    pub fn measuring(&self, model: &Pdfa, status: Status) -> Budget {
+        let now = Instant::now();
+        let writing = cost(WRITING, model.transition_count(), model.state_count());
+        let left = self.budget.deadline.map(|end| end.saturating_duration_since(now + writing));
+        let hurry = (status == Status::Budget(Limit::Interrupt))
+            .then(|| ((now - self.start) / 5).max(Duration::from_secs(1)));
+        let allowed = left.into_iter().chain(hurry).min();
+        Budget {
+            deadline: allowed.map(|time| now + time.max(LEAST_MEASURING.0)),
+            ..Budget::default()
+        }
+    }
+}
+
+/// The queries for measuring: as many as for learning, or a tenth if a budget ran out.
+pub(crate) fn measuring_queries(extraction: &Extraction) -> usize {
+    let share = if matches!(extraction.status, Status::Budget(_)) { 10 } else { 1 };
+    (extraction.statistics.queries / share).max(LEAST_MEASURING.1)
+}

@@ -1,0 +1,282 @@
+//! What an extracted model says of its source, against sums over all of the source's texts.
+
+use std::collections::BTreeMap;
+
+use pdfa_core::analysis::Bounds;
+use pdfa_core::internal::targets::Family;
+use pdfa_core::{Alphabet, Distribution, Pattern, Pdfa, Symbol};
+use pdfa_omit_zero::{Extracted, Fidelity, Options, Status, extract};
+use pdfa_oracles::budget::Budget;
+use pdfa_oracles::constraint::Constraint;
+use pdfa_oracles::language_model::Probabilities;
+use pdfa_oracles::source::{Settings, Source};
+use pdfa_oracles::{Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query};
+
+use crate::reference::{Babbler, partition};
+
+const CONSTRAINTS: [&str; 3] = ["[ab]{1,4}c?", "c(abba|ab|bca)[ab]", "(a|bb|cab){0,2}"];
+const EVENTS: [&str; 5] = ["a.*", ".*b", ".*ab.*", "cabbaa|bb|", "z"];
+
+type Texts = BTreeMap<String, f64>;
+
+fn babbler() -> Babbler {
+    Babbler(Alphabet::from_texts(["a", "b", "c", "ab", "bb"]))
+}
+
+/// Each trace's text and probability, by the definitions.
+fn truth(regex: &str, conditioned: bool) -> Vec<(Vec<Symbol>, String, f64)> {
+    let mut model = babbler();
+    let mut guide = PatternGuide::new(regex, model.alphabet(), "").unwrap();
+    let (mut traces, mut pending) = (Vec::new(), vec![(vec![], Default::default(), 1.0)]);
+    while let Some((prefix, state, mass)) = pending.pop() {
+        let (next, row) = (model.after(&prefix).unwrap().unwrap(), guide.row(state).unwrap());
+        let allowed =
+            next.next().iter().filter_map(|&(symbol, p)| Some((symbol, p, row.step(symbol)?.1)));
+        let valid = row.stop * next.stop() + allowed.clone().map(|step| step.1).sum::<f64>();
+        let mass: f64 = if conditioned { mass } else { mass / valid };
+        pending.extend(
+            allowed.map(|(symbol, p, to)| ([&prefix[..], &[symbol]].concat(), to, mass * p)),
+        );
+        if row.stop > 0.0 {
+            let text = prefix.iter().map(|&symbol| model.alphabet().name(symbol)).collect();
+            traces.push((prefix, text, mass * next.stop()));
+        }
+    }
+    let total: f64 = traces.iter().map(|trace| trace.2).sum();
+    traces.into_iter().map(|(trace, text, mass)| (trace, text, mass / total)).collect()
+}
+
+fn texts(regex: &str, conditioned: bool) -> Texts {
+    let mut texts = Texts::new();
+    truth(regex, conditioned)
+        .into_iter()
+        .for_each(|(_, text, p)| *texts.entry(text).or_default() += p);
+    texts
+}
+
+fn probability(texts: &Texts, regexes: &[&str]) -> f64 {
+    let mut patterns: Vec<_> =
+        regexes.iter().map(|regex| Pattern::new(regex, "").unwrap()).collect();
+    let mut matches = |text: &str| {
+        patterns.iter_mut().all(|pattern| {
+            let end = pattern.step(Pattern::START, text.as_bytes()).unwrap();
+            end.is_some_and(|end| pattern.accepts(end).unwrap())
+        })
+    };
+    texts.iter().filter(|text| matches(text.0)).map(|text| text.1).sum()
+}
+
+#[track_caller]
+fn assert_holds(Bounds { lower, upper }: Bounds, truth: f64) {
+    assert!(lower - 1e-9 <= truth && truth <= upper + 1e-9, "{truth} is not in {lower} to {upper}");
+}
+
+/// Checks every event, alone and given another, and gives the widest bounds on one alone.
+fn check(model: &Pdfa, texts: &Texts) -> f64 {
+    // The record must outlive minimising and saving.
+    let model = Pdfa::from_json(model.minimize().unwrap().to_json().as_bytes()).unwrap();
+    let (pattern, mut widest) = (|regex| Pattern::new(regex, "").unwrap(), 0.0);
+    for (event, given) in EVENTS.into_iter().zip(EVENTS.into_iter().cycle().skip(2)) {
+        let alone = model.source_probability_of(&mut pattern(event)).unwrap().unwrap();
+        assert_holds(alone, probability(texts, &[event]));
+        widest = alone.width().max(widest);
+        let answer = model.source_probability_given(&mut pattern(event), Some(&mut pattern(given)));
+        let (answer, condition) = (answer.unwrap().unwrap(), probability(texts, &[given]));
+        assert_holds(answer.given(), condition);
+        if condition > 0.0 {
+            let share = probability(texts, &[event, given]) / condition;
+            assert_holds(answer.probability().unwrap(), share);
+            assert_holds(answer.negated().probability().unwrap(), 1.0 - share);
+        }
+    }
+    widest
+}
+
+fn settings(regex: &str, queries: Option<usize>) -> Settings {
+    let (constraint, budget) =
+        (Constraint::pattern(regex).ok(), Budget { queries, ..Budget::default() });
+    Settings { constraint, budget, ..Settings::default() }
+}
+
+fn run(model: impl LanguageModel + 'static, settings: &Settings, options: &Options) -> Extracted {
+    extract(Source::from_model(model, "babbler", settings).unwrap(), options).unwrap()
+}
+
+#[test]
+fn the_bounds_hold_at_every_budget() {
+    for (regex, conditioned) in
+        CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
+    {
+        let (traces, texts) = (truth(regex, conditioned), texts(regex, conditioned));
+        let (mut misses, mut runs) = (0, 0);
+        for (queries, name) in
+            (1..).zip(["relative:0.01", "top:1", "quantize:3"].into_iter().cycle())
+        {
+            let options = Options {
+                conditioned,
+                partition: partition(name),
+                fidelity_queries: Some(1),
+                ..Options::default()
+            };
+            let Extracted { model, status, fidelity, .. } =
+                run(babbler(), &settings(regex, Some(queries)), &options);
+            let widest = check(&model, &texts);
+            let scorer = pdfa_core::Scorer::new(&model);
+            let excess = |(trace, _, p): &(Vec<Symbol>, _, f64)| {
+                (p - scorer.log_probability(trace).exp()).max(0.0)
+            };
+            let l1 = 2.0 * traces.iter().map(excess).sum::<f64>();
+            assert!(l1 <= model.distance_from_source().unwrap() + 1e-9);
+            let [low, high] = fidelity.interval;
+            (misses, runs) = (misses + usize::from(l1 < low || l1 > high), runs + 1);
+            if status == Status::Exact {
+                assert!(widest < 1e-9, "{regex}: every text was measured");
+                break;
+            }
+        }
+        assert!(runs > 10 && misses * 20 <= runs, "{regex}: {misses} of {runs}");
+    }
+}
+
+#[test]
+fn a_finished_run_gives_the_conditioned_distribution() {
+    for regex in CONSTRAINTS {
+        let options =
+            Options { conditioned: true, partition: partition("exact"), ..Options::default() };
+        let Extracted { model, fidelity, .. } = run(babbler(), &settings(regex, None), &options);
+        for (text, probability) in texts(regex, true) {
+            assert!((model.text_log_probability(text.as_bytes()) - probability.ln()).abs() < 1e-9);
+        }
+        assert!(fidelity.l1 < 1e-9 && model.distance_from_source().unwrap() < 1e-9);
+    }
+}
+
+#[test]
+fn over_characters_the_bounds_hold_too() {
+    for (regex, conditioned) in
+        CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
+    {
+        let texts = texts(regex, conditioned);
+        for queries in [1, 3, 10, 30, 10_000] {
+            let settings = Settings { characters: true, ..settings(regex, Some(queries)) };
+            let model =
+                run(babbler(), &settings, &Options { conditioned, ..Options::default() }).model;
+            assert!(check(&model, &texts) < 1e-9 || queries < 10_000);
+            assert!(model.alphabet().names().all(|name| name.len() == 1));
+        }
+    }
+}
+
+/// Lists only its three likeliest symbols, as a server may.
+struct Terse(Babbler);
+
+impl LanguageModel for Terse {
+    fn alphabet(&self) -> &Alphabet {
+        self.0.alphabet()
+    }
+
+    fn separator(&self) -> &str {
+        ""
+    }
+
+    fn identity(&self) -> String {
+        "terse".to_owned()
+    }
+
+    fn evaluate(
+        &mut self,
+        _: &PrefixTrie,
+        _: &[Query<'_>],
+    ) -> Result<Vec<Option<Distribution>>, ModelError> {
+        Err(ModelError::failed("it has no whole distribution"))
+    }
+
+    fn probabilities(
+        &mut self,
+        trie: &PrefixTrie,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<Probabilities>, ModelError> {
+        let whole: Vec<_> = queries.iter().map(|query| query.prefix.into()).collect();
+        let all = self.0.probabilities(trie, &whole, temperature)?;
+        let mut answers = self.0.probabilities(trie, queries, temperature)?;
+        for (answer, mut all) in answers.iter_mut().zip(all) {
+            all.next.sort_by(|a, b| b.1.total_cmp(&a.1));
+            answer.next.retain(|entry| all.next[..3].contains(entry));
+            answer.open = all.next[3..].iter().map(|entry| entry.1).sum();
+        }
+        Ok(answers)
+    }
+
+    fn is_partial(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn open_mass_widens_the_bounds_and_is_never_exact() {
+    for (regex, conditioned) in
+        CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
+    {
+        let options = Options { conditioned, ..Options::default() };
+        let Extracted { model, status, fidelity, .. } =
+            run(Terse(babbler()), &settings(regex, None), &options);
+        assert_eq!(status, Status::Partial);
+        assert!(check(&model, &texts(regex, conditioned)) > 1e-3 && fidelity.interval[1] > 1e-3);
+    }
+}
+
+#[test]
+fn a_model_file_is_bounded_at_any_size_and_copied_exactly() {
+    let sources = (0..4).flat_map(|seed| Family::ALL.map(|family| family.generate(12, 3, seed)));
+    for (source, states) in sources.zip([Some(1), Some(3), None].into_iter().cycle()) {
+        let settings =
+            Settings { budget: Budget { states, ..Budget::default() }, ..Settings::default() };
+        let opened = Source::from_automaton(source.clone(), "file", &settings).unwrap();
+        let model = extract(opened, &Options::default()).unwrap().model;
+        for regex in ["s0.*", ".*s1 s2", "(s[01] ?)*", "(?s).*"] {
+            let pattern = || Pattern::new(regex, " ").unwrap();
+            let bounds = model.source_probability_of(&mut pattern()).unwrap().unwrap();
+            assert_holds(bounds, source.probability_of(&mut pattern()).unwrap());
+            assert!(bounds.width() < 1e-9, "a small source is recorded whole");
+        }
+    }
+}
+
+#[test]
+fn a_conditioned_model_file_has_the_ratios_of_its_source() {
+    let source = Family::Ergodic.generate(10, 3, 1);
+    let (regex, pattern) = (".*s1 s[02].*", |regex| Pattern::new(regex, " ").unwrap());
+    let opened = Source::from_automaton(source.clone(), "file", &settings(regex, None)).unwrap();
+    let options =
+        Options { conditioned: true, partition: partition("exact"), ..Options::default() };
+    let model = extract(opened, &options).unwrap().model;
+    for event in ["s0.*", ".*s2", "(?s).*"] {
+        let expected = source.probability_given(&mut pattern(event), &mut pattern(regex)).unwrap();
+        let found = model.probability_of(&mut pattern(event)).unwrap();
+        assert!((found - expected.probability().unwrap().unwrap()).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn only_the_symbols_in_use_are_kept_of_a_vocabulary() {
+    let vocabulary = Babbler(Alphabet::from_texts((0..5_000).map(|number| number.to_string())));
+    let model = run(vocabulary, &settings("[1-6]", None), &Options::default()).model;
+    assert_eq!(model.alphabet().len(), 6);
+    assert!(model.to_json().len() < 1_500);
+}
+
+#[test]
+fn automata_are_compared_by_the_names_of_their_symbols() {
+    let coin = |names: &str, first: f64| {
+        let states = format!(
+            r#"{{"stop": 0, "next": {{"h": [{first}, 1], "t": [{}, 1]}}}}, {{"stop": 1}}"#,
+            1.0 - first
+        );
+        let head = format!(r#""format": "pdfa", "version": 1, "alphabet": {names}, "initial": 0"#);
+        Pdfa::from_json(format!(r#"{{{head}, "states": [{states}]}}"#).as_bytes()).unwrap()
+    };
+    let l1 = |other| Fidelity::against_automaton(&coin(r#"["h", "t"]"#, 0.9), &other, 0).l1;
+    assert_eq!(l1(coin(r#"["x", "t", "h"]"#, 0.9)), 0.0);
+    assert!((l1(coin(r#"["t", "h"]"#, 0.1)) - 1.6).abs() < 0.03);
+}
