@@ -122,6 +122,11 @@ impl Alphabet {
         self.names.iter().map(|name| &**name)
     }
 
+    /// The names of a trace's symbols.
+    pub fn names_of(&self, trace: &[Symbol]) -> Vec<String> {
+        trace.iter().map(|&symbol| self.name(symbol).to_owned()).collect()
+    }
+
     /// A trace for a message, such as `["a", "b"]`. A long one shows its ends and its length.
     pub fn describe(&self, trace: &[Symbol]) -> String {
         const SHOWN: usize = 10;

@@ -42,13 +42,13 @@ mod minimize;
 mod model;
 mod model_file;
 mod pattern;
-mod pautomac_model;
 pub mod provenance;
 pub mod reduce;
 mod refine;
 mod sample;
 mod sampler;
 mod scorer;
+#[cfg(feature = "raw-logs")]
 pub mod templates;
 #[cfg(test)]
 mod tests;

@@ -57,6 +57,12 @@ impl Pdfa {
         &self.separator
     }
 
+    /// A trace's text: the texts of its symbols, with the separator between them.
+    pub fn text(&self, trace: &[Symbol]) -> Vec<u8> {
+        let parts: Vec<_> = trace.iter().map(|&symbol| self.alphabet.text(symbol)).collect();
+        parts.join(self.separator.as_bytes())
+    }
+
     /// The same model with another [`separator`](Self::separator).
     pub fn with_separator(mut self, separator: impl Into<String>) -> Self {
         self.separator = separator.into();

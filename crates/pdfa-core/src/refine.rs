@@ -1,5 +1,7 @@
 //! Partition refinement on a partial deterministic graph in O(m log n), after Valmari and Lehtinen.
 
+use crate::internal::Groups;
+
 /// A labelled edge, as indices.
 #[derive(Clone, Copy)]
 pub(crate) struct Arc {
@@ -84,15 +86,14 @@ impl Sets {
 
 /// Each state's block in the coarsest partition that keeps the classes apart and in which the
 /// states of a block have edges with the same labels into the same blocks.
-pub(crate) fn coarsest_partition(classes: &[u32], mut arcs: Vec<Arc>) -> Vec<u32> {
+pub(crate) fn coarsest_partition(classes: &[u32], arcs: Vec<Arc>) -> Vec<u32> {
     let mut blocks = Sets::by_key(classes);
     if blocks.ranges.len() == classes.len() {
         return blocks.set_of;
     }
-    arcs.sort_unstable_by_key(|arc| arc.target);
-    let mut first_into = vec![0; classes.len() + 1];
-    arcs.iter().for_each(|arc| first_into[arc.target as usize + 1] += 1);
-    (0..classes.len()).for_each(|state| first_into[state + 1] += first_into[state]);
+    let into = Groups::new(classes.len(), arcs.iter().map(|&arc| (arc.target as usize, arc)));
+    drop(arcs);
+    let arcs = into.items();
     // A cord is a set of arcs with one label into one block.
     let mut cords = Sets::by_key(&arcs.iter().map(|arc| arc.label).collect::<Vec<_>>());
     let (mut next_block, mut next_cord) = (1, 0);
@@ -102,8 +103,7 @@ pub(crate) fn coarsest_partition(classes: &[u32], mut arcs: Vec<Arc>) -> Vec<u32
         next_cord += 1;
         while next_block < blocks.ranges.len() {
             for &state in blocks.members(next_block) {
-                (first_into[state as usize]..first_into[state as usize + 1])
-                    .for_each(|arc| cords.mark(arc));
+                into.range(state as usize).for_each(|arc| cords.mark(arc as u32));
             }
             cords.split();
             next_block += 1;

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 
 use pdfa_core::Pdfa;
-use pdfa_core::files::{FileError, Output};
+use pdfa_core::files::{FileError, Output, looks_like_model};
 
 fn model() -> Pdfa {
     let json = br#"{"format": "pdfa", "version": 1, "alphabet": ["a"], "initial": 0,
@@ -67,4 +67,18 @@ fn the_same_distribution_keeps_its_anomaly_rule() {
         assert_eq!(same.anomaly_rule(), model.anomaly_rule());
     }
     assert_eq!(model.quotient(|_| ()).unwrap().anomaly_rule(), None);
+}
+
+#[test]
+fn models_are_told_from_logs() {
+    let json = model().to_json();
+    for text in [&json[..], &json[..60], "I: (state)\n(0) 1"] {
+        assert!(looks_like_model(text.as_bytes()), "{text}");
+    }
+    let event = r#"{"case": 1, "activity": "pdfa"}"#;
+    for text in
+        ["", "pdfa alphabet", &format!("{event}\n{event}"), &format!("[{event}]"), "I: up (ok)"]
+    {
+        assert!(!looks_like_model(text.as_bytes()), "{text}");
+    }
 }

@@ -1,4 +1,5 @@
-use pdfa_bench::targets::nicaud;
+use pdfa_core::Pdfa;
+use pdfa_core::provenance::{Measured, Measurement, Origin, Run, Status};
 use serde_json::{Value, json};
 
 use crate::harness::{Folder, TWO_STATES};
@@ -98,13 +99,43 @@ fn compare_finds_the_distances_and_where_they_come_from() {
 }
 
 #[test]
-fn models_with_too_many_pairs_are_compared_by_draws() {
-    let [a, b] = [1, 2].map(|seed| nicaud(1_000, 20, 0.0, seed).to_json());
-    let folder = Folder::with(&[("a.json", &a), ("b.json", &b)]);
-    let apart = answer(&folder, "compare a.json b.json --top 1");
-    assert_eq!(apart["exact"], false);
-    let [low, high] = [0, 1].map(|end| apart["l1_interval"][end].as_f64().unwrap());
-    assert!(1.0 < low && high < low + 0.1 && apart["kl_a_b"].as_f64().unwrap() > 1.0);
+fn compare_takes_two_logs() {
+    let before = "pay ship\npay\n".repeat(50);
+    let after = format!("{before}{}", "pay refund\n".repeat(20));
+    let folder = Folder::with(&[("a.txt", &before), ("b.txt", &after), ("m.json", TWO_STATES)]);
+    assert_eq!(answer(&folder, "compare a.txt b.txt")["new_activities"][0]["activity"], "refund");
+    let text = folder.run("compare a.txt b.txt").out;
+    assert!(text.contains("more than chance") && text.contains("17% * refund"), "{text}");
+    let piped = folder.command("compare a.txt -").write_stdin(after).assert().success();
+    assert_eq!(piped.get_output().stdout, text.as_bytes());
+    assert!(folder.run("compare a.txt a.txt").out.contains("could be chance"));
+
+    folder.fails("compare a.txt m.json", 1, &["m.json is a model, and a.txt is not"]);
+    folder.write("cut.json", &TWO_STATES[..100]);
+    folder.fails("compare cut.json m.json", 1, &["cut.json", "cut short"]);
+}
+
+#[test]
+fn an_extracted_model_gives_bounds_and_its_source() {
+    let guess = Pdfa::from_json(coin("a", 0.25).as_bytes()).unwrap();
+    let first = Measurement::new(guess.distribution(guess.initial()));
+    let measured = Measured::new(guess.alphabet().clone(), vec![first]);
+    let origin = Origin { source: "hf:coin".to_owned(), ..Origin::default() };
+    let guess = guess.with_provenance(origin, Run::new(Status::Budget), &measured);
+    let folder = Folder::with(&[("m.json", &guess.to_json())]);
+
+    let printed = folder.run("probability m.json --pattern 'a b'");
+    assert_eq!(printed.out, "0 to 0.750\n");
+    assert!(printed.summary.contains("hf:coin") && !printed.summary.contains("no trace matches"));
+    assert_eq!(folder.run("probability m.json --pattern ''").out, "0.25\n");
+    let json = answer(&folder, "probability m.json --choice a");
+    assert_eq!(
+        (&json["bounds"], &json["provenance"]["status"]),
+        (&json!([0.0, 0.75]), &json!("budget"))
+    );
+    let info = folder.run("info m.json").out;
+    assert!(info.contains("hf:coin") && info.contains("0 to 0.750  a\n"), "{info}");
+    assert!(folder.run("compare m.json m.json").out.contains("between the sources  0 to 2.00"));
 }
 
 #[test]

@@ -7,11 +7,9 @@
 
 use std::ops::Range;
 
-use super::AnalysisError;
-use crate::{StateId, Symbol};
-
-/// The most edges that an exact analysis may hold, for one model or for the product of two.
-pub const MAX_BRANCHES: usize = 100_000_000;
+use super::error::{AnalysisError, MAX_BRANCHES};
+use super::solver::Chain;
+use crate::{Edge, Pdfa, StateId, Symbol};
 
 /// The most branches of a node in a tree.
 const FAN_OUT: usize = 3;
@@ -66,6 +64,7 @@ impl<const N: usize> Choices<N> {
         self.branches.len()
     }
 
+    #[inline]
     pub fn stop(&self, node: StateId) -> [f64; N] {
         self.stops[node.index()]
     }
@@ -114,7 +113,11 @@ impl<const N: usize> Choices<N> {
         row: &mut Vec<Branch<N>>,
     ) {
         row.clear();
-        let mut pending = Vec::from_iter(inherited);
+        let Some(inherited) = inherited else {
+            return row.extend(own.into_iter().filter(|branch| branch.weights != [0.0; N]));
+        };
+        let mut pending = Vec::with_capacity(32);
+        pending.push(inherited);
         for edge in own {
             while let Some(branch) = pending.pop_if(|branch| branch.first <= edge.first) {
                 if branch.last < edge.first {
@@ -145,5 +148,44 @@ impl<const N: usize> Choices<N> {
             level = level.chunks(FAN_OUT).map(join).collect::<Result<_, _>>()?;
         }
         Ok(level.pop())
+    }
+}
+
+impl Choices<1> {
+    /// The model's choices. Its states keep their numbers.
+    pub fn of(model: &Pdfa) -> Result<Self, AnalysisError> {
+        let mut choices = Self::default();
+        let mut is_parent = vec![false; model.state_count()];
+        for state in model.states() {
+            choices.add_node();
+            if let Some(backoff) = model.backoff(state) {
+                is_parent[backoff.target.index()] = true;
+            }
+        }
+        let mut trees: Vec<Option<Branch<1>>> = vec![None; model.state_count()];
+        let mut row = Vec::new();
+        let leaf = |edge: &Edge| Branch::leaf(edge.symbol, edge.target, [edge.probability]);
+        for state in model.parents_first() {
+            let inherited = model
+                .backoff(state)
+                .and_then(|backoff| Some(trees[backoff.target.index()]?.scaled([backoff.weight])));
+            choices.overlay(model.edges(state).iter().map(leaf), inherited, &mut row);
+            if is_parent[state.index()] {
+                trees[state.index()] = choices.tree(&row)?;
+                row.splice(.., trees[state.index()]);
+            }
+            choices.set_row(state, [model.stop(state)], &row)?;
+        }
+        Ok(choices)
+    }
+
+    /// The walk through the nodes, which exits where a trace stops.
+    pub fn chain(&self) -> Chain {
+        let mut chain = Chain::default();
+        for node in self.nodes() {
+            let arcs = self.branches(node).iter().map(|branch| (branch.target, branch.weights[0]));
+            chain.add_state(self.stop(node)[0], arcs);
+        }
+        chain
     }
 }

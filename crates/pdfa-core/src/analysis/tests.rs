@@ -226,7 +226,6 @@ fn endless_traces_are_counted() {
     assert_eq!((flow.termination_probability(), flow.expected_length()), (0.5, f64::INFINITY));
     assert_close(flow.entropy(), 3.0 * 2f64.ln(), 1e-12);
     assert_eq!(Flow::new(&trapped(0.5)).unwrap().entropy(), f64::INFINITY);
-    assert_eq!(trapped(0.5).termination_probabilities().unwrap(), [0.5, 0.0]);
     assert_eq!(trapped(0.5).terminates(), Ok(false));
 
     assert_eq!(Comparison::new(&trapped(0.5), &trapped(0.5)).unwrap().kl(), Ok(0.0));

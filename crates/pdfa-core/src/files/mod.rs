@@ -12,6 +12,7 @@
 //! ```
 
 mod output;
+mod pautomac;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read};
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use serde::de::IgnoredAny;
 
 use crate::{ModelFileError, Pdfa};
 pub use output::{Draft, Output};
@@ -50,6 +52,11 @@ impl Pdfa {
         Self::from_file_bytes(&bytes).map_err(|error| FileError::Model(path.into(), error))
     }
 
+    /// Reads the text of a model file of ours, or else of PAutomaC.
+    pub fn from_file_bytes(bytes: &[u8]) -> Result<Self, ModelFileError> {
+        if is_pautomac(bytes) { pautomac::read(bytes) } else { Self::from_json(bytes) }
+    }
+
     /// Writes a model file as an [`Output`]: whole or not at all, and gzipped if its name ends in
     /// `.gz`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
@@ -60,6 +67,25 @@ impl Pdfa {
         };
         write().map_err(|error| FileError::Write(path.as_ref().into(), error))
     }
+}
+
+fn is_pautomac(text: &[u8]) -> bool {
+    text.trim_ascii_start().starts_with(b"I:")
+}
+
+/// Whether a text is meant as a model file, even a broken one, and not as traces. Of JSON, a model
+/// is one object with a model's fields, where a log has a value on each line or an array of them.
+pub fn looks_like_model(text: &[u8]) -> bool {
+    let text = text.trim_ascii_start();
+    let mut values = serde_json::Deserializer::from_slice(&text[..text.len().min(1 << 16)])
+        .into_iter::<IgnoredAny>();
+    let is_one_value = values.next().is_some_and(|first| first.is_err()) || values.next().is_none();
+    let has = |field: &str| memchr::memmem::find(text, field.as_bytes()).is_some();
+    let is_ours = text.starts_with(b"{")
+        && is_one_value
+        && [r#""pdfa""#, r#""alphabet""#].into_iter().any(has);
+    let second_line = text.split(|&byte| byte == b'\n').nth(1).unwrap_or_default();
+    is_ours || (is_pautomac(text) && second_line.trim_ascii_start().starts_with(b"("))
 }
 
 /// Whether a path's name ends in `.gz`.

@@ -3,21 +3,24 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use pdfa_core::analysis::Conditional;
-use pdfa_core::{Pattern, Pdfa};
-use serde::Serialize;
+use anyhow::{Result, anyhow};
+use pdfa_core::Pdfa;
+use pdfa_core::analysis::{Answer, Question, QuestionError};
+use pdfa_core::internal::figure;
 
+use super::info::top_parser;
 use crate::Usage;
-use crate::report::answers::{Texts, top_parser};
+use crate::options::constraint::text_constraint;
+use crate::report::answers::{range, write_origin, write_texts};
 use crate::system::output::Output;
 use crate::system::{input, terminal};
 
-/// Work out the exact probability that a trace matches a pattern
+/// Work out the probability that a trace matches a pattern
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(group = clap::ArgGroup::new("event").required(true), after_help = "\
 A pattern must match the whole text: the symbols with the model's separator between them, which is
-a space for traces and nothing for characters and tokens.
+a space for traces and nothing for characters and tokens. For an extracted model, the answer is
+the range in which its source's own answer must lie.
 
 Example: how often does a session that logs in end without paying?
   pdfa probability shop.json --pattern '.*pay.*' --not --given '.*login.*'")]
@@ -25,8 +28,14 @@ pub struct Args {
     /// A model file
     model: PathBuf,
     /// The regular expression to match
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
-    pattern: String,
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, group = "event")]
+    pattern: Option<String>,
+    /// Match this exact text instead; repeat it for any of several
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "event")]
+    choice: Vec<String>,
+    /// Match any JSON that fits the schema in this file instead
+    #[arg(long, value_name = "FILE", group = "event")]
+    json_schema: Option<PathBuf>,
     /// Count only the traces that match this
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     given: Option<String>,
@@ -41,71 +50,62 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Answer {
-    probability: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    joint_probability: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    given_probability: Option<f64>,
-    #[serde(flatten)]
-    texts: Option<Texts>,
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
+        let event =
+            text_constraint(self.pattern.as_deref(), &self.choice, self.json_schema.as_deref())?;
+        let pattern =
+            event.as_ref().and_then(|event| event.regex()).expect("one of them is required");
+        let question =
+            Question { pattern, given: self.given.as_deref(), negated: self.not, top: self.top };
+        let spinner = terminal::spinner("solving");
         let model = input::model(&self.model)?;
-        let answer = self.answer(&model)?;
+        let answer = question.ask(&model).map_err(|error| match error {
+            QuestionError::Pattern(error) => Usage(format!("--pattern: {error}")).into(),
+            QuestionError::Condition(error) => Usage(format!("--given: {error}")).into(),
+            QuestionError::ImpossibleCondition => {
+                anyhow!(
+                    "no trace matches --given, so nothing follows from it; {}",
+                    reminder(&model)
+                )
+            }
+            other => other.into(),
+        })?;
+        drop(spinner);
         if self.json {
             Output::Standard.write_json(&answer)?;
         } else {
             Output::Standard.write(|out| {
-                writeln!(out, "{}", zmij::Buffer::new().format(answer.probability))?;
-                Ok(answer.texts.iter().try_for_each(|texts| texts.write(out))?)
+                writeln!(out, "{}", headline(&answer))?;
+                Ok(answer.texts.iter().try_for_each(|texts| write_texts(out, texts))?)
             })?;
         }
-        if answer.probability == 0.0 && !self.not {
-            terminal::say(format_args!("no trace matches --pattern; {}", reminder(&model)));
+        _ = write_origin(&mut std::io::stderr(), &model);
+        if answer.bounds.is_some_and(|bounds| !bounds.is_exact()) {
+            let guess = answer
+                .probability
+                .map_or("has no guess".to_owned(), |p| format!("guesses {}", figure(p)));
+            terminal::say(format_args!(
+                "the source's own answer is within the bounds, where the automaton {guess}. To narrow \
+                 them, extract with a larger budget, or use `pdfa audit --event`"
+            ));
+        } else if answer.bounds.map(|bounds| bounds.upper).or(answer.probability) == Some(0.0)
+            && !self.not
+        {
+            terminal::say(format_args!("no trace matches the pattern; {}", reminder(&model)));
         }
         Ok(())
     }
+}
 
-    fn answer(&self, model: &Pdfa) -> Result<Answer> {
-        let _spinner = terminal::spinner("solving");
-        let compile = |option: &str, regex: &str| {
-            Pattern::new(regex, model.separator())
-                .map_err(|error| Usage(format!("{option}: {error}")))
-        };
-        let pattern = &mut compile("--pattern", &self.pattern)?;
-        let (probability, parts) = match (&self.given, self.not) {
-            (None, false) => (model.probability_of(pattern)?, None),
-            (None, true) => {
-                let anything = &mut compile("", "(?s-u:.*)")?;
-                (model.probability_given(pattern, anything)?.negated().joint()?, None)
-            }
-            (Some(given), not) => {
-                let parts = model.probability_given(pattern, &mut compile("--given", given)?)?;
-                let parts = if not { parts.negated() } else { parts };
-                let probability = parts.probability()?.with_context(|| {
-                    format!(
-                        "no trace matches --given, so nothing follows from it; {}",
-                        reminder(model)
-                    )
-                })?;
-                (probability, Some(parts))
-            }
-        };
-        let regexes: Vec<&str> =
-            [&self.pattern].into_iter().chain(&self.given).map(|s| &**s).collect();
-        let top = self.top.map(|top| if probability > 0.0 { top } else { 0 });
-        let texts = top.map(|top| model.likeliest_matches(&regexes, top)).transpose()?;
-        Ok(Answer {
-            probability,
-            joint_probability: parts.map(|parts| parts.matched),
-            given_probability: parts.map(Conditional::given),
-            texts: texts.map(|texts| Texts::new(texts, parts.map_or(1.0, Conditional::given))),
-        })
-    }
+/// Every digit of an exact answer, or else its bounds.
+fn headline(answer: &Answer) -> String {
+    let exact = match (answer.bounds, answer.probability) {
+        (Some(bounds), _) if !bounds.is_exact() => return range(bounds),
+        (Some(bounds), _) => bounds.lower,
+        (None, own) => own.expect("a model that is its own source has an answer"),
+    };
+    zmij::Buffer::new().format(exact).to_owned()
 }
 
 fn reminder(model: &Pdfa) -> String {

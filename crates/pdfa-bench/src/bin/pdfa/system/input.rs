@@ -1,13 +1,10 @@
 //! Opening the files that a command names. `-` is standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
-use indicatif::ProgressBar;
 use pdfa_core::Pdfa;
 pub use pdfa_core::files::is_gzipped;
 use pdfa_core::files::read_whole;
@@ -20,21 +17,6 @@ pub fn is_standard(path: &Path) -> bool {
 /// A path as messages name it.
 pub fn name(path: &Path) -> String {
     if is_standard(path) { "standard input".to_owned() } else { path.display().to_string() }
-}
-
-/// A file's text as UTF-8: unzipped if its name ends in `.gz`, and decoded by its byte order mark.
-/// It moves a bar by the bytes taken from the file.
-pub fn open_showing(path: &Path, bar: &ProgressBar) -> Result<impl Read + use<>> {
-    let mut bytes: Box<dyn Read> = if is_standard(path) {
-        Box::new(io::stdin().lock())
-    } else {
-        Box::new(File::open(path).with_context(|| format!("cannot open {}", name(path)))?)
-    };
-    bytes = Box::new(bar.wrap_read(bytes));
-    if is_gzipped(path) {
-        bytes = Box::new(MultiGzDecoder::new(bytes));
-    }
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
 }
 
 /// A file's whole text.

@@ -1,0 +1,88 @@
+//! What `compare` prints for two logs.
+
+use std::io::{self, Write};
+
+use pdfa_core::analysis::{Activity, Change, LogDifferences, NextStep, Variant};
+use pdfa_core::internal::{counted, figure, grouped, percent};
+
+use super::{trace, visible};
+
+/// A difference with a p-value up to this is called more than chance.
+const LEVEL: f64 = 0.05;
+
+pub fn write(out: &mut impl Write, found: &LogDifferences, top: usize) -> io::Result<()> {
+    let (p, splits) = (found.p_value, found.random_splits);
+    let verdict = if p <= LEVEL {
+        "The logs differ by more than chance"
+    } else {
+        "The difference could be chance"
+    };
+    let as_far = (p * (splits + 1) as f64).round() as usize - 1;
+    writeln!(
+        out,
+        "{verdict} (p = {p}): {as_far} of {splits} random splits of their cases differ as much."
+    )?;
+    for (side, name) in ["A", "B"].into_iter().enumerate() {
+        let length = figure(found.events[side] as f64 / found.cases[side] as f64);
+        writeln!(
+            out,
+            "{name} has {}, of {length} events on average.",
+            counted(found.cases[side], "case")
+        )?;
+    }
+    if p <= LEVEL {
+        writeln!(out, "A * marks each difference that is more than chance by itself.")?;
+    }
+    let activity = |of: &Activity| visible(&of.activity);
+    table(
+        out,
+        "New activities, by the cases that have them",
+        &found.new_activities,
+        top,
+        activity,
+    )?;
+    table(out, "Activities that are gone", &found.gone_activities, top, activity)?;
+    table(
+        out,
+        "Activities that differ most, by the cases that have them",
+        &found.activities,
+        top,
+        activity,
+    )?;
+    table(out, "Next steps that differ most", &found.steps, top, step)?;
+    table(out, "Traces that differ most", &found.traces, top, |of: &Variant| trace(&of.trace))
+}
+
+fn step(NextStep { after, next }: &NextStep) -> String {
+    let name = |name: &Option<String>, otherwise: &str| {
+        name.as_deref().map_or(otherwise.to_owned(), visible)
+    };
+    let before: Vec<_> = after.iter().map(|step| name(step, "<start>")).collect();
+    let place = if after.is_empty() {
+        "among all steps".to_owned()
+    } else {
+        format!("after  {}", before.join(" → "))
+    };
+    format!("{}  {place}", name(next, "<end>"))
+}
+
+fn table<T>(
+    out: &mut impl Write,
+    title: &str,
+    changes: &[Change<T>],
+    top: usize,
+    label: impl Fn(&T) -> String,
+) -> io::Result<()> {
+    if !changes.is_empty() {
+        writeln!(out, "\n{title}\n  {:>17}  {:>17}", "A", "B")?;
+    }
+    for Change { of, a, b, counts, p_value, .. } in changes.iter().take(top) {
+        let cell = |share: f64, count: u64| format!("{:>9} {:>7}", grouped(count), percent(share));
+        let mark = if p_value.is_some_and(|p| p <= LEVEL) { '*' } else { ' ' };
+        writeln!(out, "  {}  {} {mark} {}", cell(*a, counts[0]), cell(*b, counts[1]), label(of))?;
+    }
+    if changes.len() > top {
+        writeln!(out, "  and {} more", grouped(changes.len() - top))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,245 @@
+//! Bounds on the L1 distance.
+//!
+//! Prefixes that reach a node with the masses (a, b) add f(a, b) = Σ |a A(x) − b B(x)| to the
+//! distance. The Hellinger distance from the node, which one solve gives, bounds f on both sides.
+//! To do better, masses are pushed on through the product, in cells by node and by ln(a/b). As f
+//! is convex and homogeneous, pooling the masses in a cell can only lower the sum, and splitting
+//! them between the cell's two edges can only raise it. Both err by the square of a cell's width.
+
+use hashbrown::HashMap;
+
+use super::product::{Product, START};
+use crate::StateId;
+use crate::analysis::solver::times;
+use crate::analysis::{AnalysisError, Bounds, Chain};
+
+/// The relative error allowed for rounding, and for the linear solver.
+const MARGIN: f64 = 1e-9;
+/// A mass below this is not followed.
+const TINY: f64 = 1e-40;
+
+/// When to stop tightening bounds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Effort {
+    /// Stop when the bounds are this close.
+    pub width: f64,
+    /// Stop after following about this many edges. With 0, the bounds come from the Hellinger distance alone.
+    pub steps: u64,
+}
+
+impl Default for Effort {
+    fn default() -> Self {
+        Self { width: 1e-6, steps: 10_000_000 }
+    }
+}
+
+/// Whether two probabilities differ by no more than the rounding of a few products.
+pub(super) fn is_rounding([p, q]: [f64; 2]) -> bool {
+    (p - q).abs() <= 1e-14 * p
+}
+
+pub(super) fn bounds(product: &Product, effort: Effort) -> Result<Bounds, AnalysisError> {
+    let hellinger = &hellinger(product)?;
+    let mut best = cell_bounds([1.0, 1.0], hellinger[START.index()]);
+    let (mut spacing, mut steps) = (best.upper / 8.0, effort.steps);
+    let unfinished =
+        |best: Bounds, steps| steps > 0 && best.width() > effort.width.max(MARGIN * best.upper);
+    while unfinished(best, steps) {
+        let mut fronts = [Rounding::Pool, Rounding::Split]
+            .map(|rounding| Front::new(product, hellinger, rounding, spacing));
+        let mut threshold = best.width();
+        while unfinished(best, steps) {
+            threshold /= 4.0;
+            let allowance = steps.div_ceil(2);
+            for front in &mut fronts {
+                steps = steps.saturating_sub(front.advance(threshold, allowance));
+            }
+            let [pooled, split] = fronts.each_ref().map(Front::bounds);
+            best =
+                Bounds { lower: best.lower.max(pooled.lower), upper: best.upper.min(split.upper) };
+            // Once the cells' width is what keeps the bounds apart, start again with narrower ones.
+            if pooled.width() + split.width() < (split.upper - pooled.lower) / 2.0 {
+                break;
+            }
+        }
+        spacing /= 4.0;
+    }
+    Ok(with_margin(best))
+}
+
+/// The bounds that the Hellinger distance from the start gives. They take one solve.
+pub(super) fn rough_bounds(complete: &Product) -> Result<Bounds, AnalysisError> {
+    let Some((chain, losses)) = overlap(complete) else { return Ok(Bounds::default()) };
+    let lost = chain.visits(START)?.into_iter().zip(losses).map(|(n, loss)| times(n, loss));
+    Ok(with_margin(cell_bounds([1.0, 1.0], Bounds::exactly(lost.sum::<f64>().min(1.0)))))
+}
+
+fn with_margin(Bounds { lower, upper }: Bounds) -> Bounds {
+    Bounds { lower: lower.min(upper) * (1.0 - MARGIN), upper: (upper * (1.0 + MARGIN)).min(2.0) }
+}
+
+/// The walk that takes each branch with the weight √(pq), and what those weights lack of 1 at each
+/// node. `None` if the models are the same.
+fn overlap(product: &Product) -> Option<(Chain, Vec<f64>)> {
+    let choices = &product.choices;
+    let mean = |[p, q]: [f64; 2]| p.sqrt() * q.sqrt();
+    let mut losses = vec![0.0; choices.nodes().len()];
+    for node in product.followed_nodes() {
+        let differing = choices.outcomes(node).filter(|&weights| !is_rounding(weights));
+        let loss = |[p, q]: [f64; 2]| ((p - q) / (p.sqrt() + q.sqrt())).powi(2) / 2.0;
+        losses[node.index()] = differing.map(loss).sum();
+    }
+    let exit = |node: StateId| losses[node.index()] + mean(choices.stop(node));
+    let differ = !product.complete || losses.iter().any(|&loss| loss > 0.0);
+    differ.then(|| product.chain(exit, mean)).map(|chain| (chain, losses))
+}
+
+/// For each node, bounds on 1 − Σ √(A(x) B(x)) over what can follow it. They meet unless it leads
+/// to a node that was not followed.
+fn hellinger(product: &Product) -> Result<Vec<Bounds>, AnalysisError> {
+    let Some((chain, losses)) = overlap(product) else {
+        return Ok(vec![Bounds::default(); product.choices.nodes().len()]);
+    };
+    let lost =
+        |node: StateId| losses[node.index()] / chain.exit(node.index()).max(f64::MIN_POSITIVE);
+    let known = chain.absorption(lost)?;
+    let unknown = if product.complete {
+        vec![0.0; known.len()]
+    } else {
+        chain.absorption(|node| f64::from(!product.followed[node.index()]))?
+    };
+    let bounds = |(lower, gap): (f64, f64)| Bounds { lower, upper: (lower + gap).min(1.0) };
+    Ok(known.into_iter().zip(unknown).map(bounds).collect())
+}
+
+/// Le Cam's inequalities, for two measures with these masses.
+fn cell_bounds([a, b]: [f64; 2], hellinger: Bounds) -> Bounds {
+    let apart = (a.sqrt() - b.sqrt()).powi(2) + 2.0 * (a * b).sqrt() * hellinger.lower;
+    let upper = ((a - b).powi(2) + 4.0 * a * b * hellinger.upper * (2.0 - hellinger.upper)).sqrt();
+    Bounds { lower: apart.max((a - b).abs()), upper }
+}
+
+#[derive(Clone, Copy)]
+enum Rounding {
+    Pool,
+    Split,
+}
+
+struct Cell {
+    node: StateId,
+    masses: [f64; 2],
+}
+
+/// The masses of the prefixes that have not been followed to their ends.
+struct Front<'a> {
+    product: &'a Product,
+    hellinger: &'a [Bounds],
+    rounding: Rounding,
+    /// A cell's width in ln(a/b).
+    spacing: f64,
+    places: HashMap<(StateId, i64), usize>,
+    cells: Vec<Cell>,
+    /// What the other prefixes add to the distance.
+    settled: f64,
+    /// How much more they may add, past the nodes that were not followed.
+    unknown: f64,
+}
+
+impl<'a> Front<'a> {
+    fn new(
+        product: &'a Product,
+        hellinger: &'a [Bounds],
+        rounding: Rounding,
+        spacing: f64,
+    ) -> Self {
+        let (places, cells) = (HashMap::new(), Vec::new());
+        let mut front = Self {
+            product,
+            hellinger,
+            rounding,
+            spacing,
+            places,
+            cells,
+            settled: 0.0,
+            unknown: 0.0,
+        };
+        front.deposit(START, 0, [1.0, 1.0]);
+        front
+    }
+
+    fn cell_bounds(&self, cell: &Cell) -> Bounds {
+        cell_bounds(cell.masses, self.hellinger[cell.node.index()])
+    }
+
+    fn bounds(&self) -> Bounds {
+        let settled = Bounds { lower: self.settled, upper: self.settled + self.unknown };
+        self.cells.iter().map(|cell| self.cell_bounds(cell)).fold(settled, |sum, cell| Bounds {
+            lower: sum.lower + cell.lower,
+            upper: sum.upper + cell.upper,
+        })
+    }
+
+    /// Pushes on the cells whose bounds are wider than `threshold`, and gives the steps taken.
+    fn advance(&mut self, threshold: f64, allowance: u64) -> u64 {
+        // Looking at a cell costs a fraction of following an edge.
+        const LOOKS_A_STEP: u64 = 8;
+        let (mut steps, mut looks, mut pushed) = (1, 0, true);
+        while std::mem::take(&mut pushed) {
+            for place in 0..self.cells.len() {
+                looks += 1;
+                if steps + looks / LOOKS_A_STEP > allowance {
+                    return allowance;
+                }
+                let cell = &self.cells[place];
+                let [a, b] = cell.masses;
+                if 2.0 * a.min(b) > threshold && self.cell_bounds(cell).width() > threshold {
+                    steps += self.push(place);
+                    pushed = true;
+                }
+            }
+        }
+        steps + looks / LOOKS_A_STEP
+    }
+
+    fn push(&mut self, place: usize) -> u64 {
+        let node = self.cells[place].node;
+        let [a, b] = std::mem::take(&mut self.cells[place].masses);
+        let choices = &self.product.choices;
+        let [stop_a, stop_b] = choices.stop(node);
+        self.settled += (a * stop_a - b * stop_b).abs();
+        for branch in choices.branches(node) {
+            self.arrive(branch.target, [a * branch.weights[0], b * branch.weights[1]]);
+        }
+        choices.branches(node).len() as u64
+    }
+
+    fn arrive(&mut self, node: StateId, [a, b]: [f64; 2]) {
+        let followed = self.product.followed[node.index()];
+        if !followed || a.min(b) < TINY || self.hellinger[node.index()].upper == 0.0 {
+            self.settled += (a - b).abs();
+            self.unknown += if followed { 0.0 } else { 2.0 * a.min(b) };
+            return;
+        }
+        let position = (a / b).ln() / self.spacing;
+        let edge = position.floor();
+        match self.rounding {
+            Rounding::Pool => self.deposit(node, edge as i64, [a, b]),
+            Rounding::Split => {
+                let share = ((position - edge) * self.spacing).exp_m1() / self.spacing.exp_m1();
+                let low_b = b * (1.0 - share);
+                let low_a = (low_b * (edge * self.spacing).exp()).min(a);
+                self.deposit(node, edge as i64, [low_a, low_b]);
+                self.deposit(node, (edge + 1.0) as i64, [a - low_a, b - low_b]);
+            }
+        }
+    }
+
+    fn deposit(&mut self, node: StateId, index: i64, [a, b]: [f64; 2]) {
+        let place = *self.places.entry((node, index)).or_insert_with(|| {
+            self.cells.push(Cell { node, masses: [0.0; 2] });
+            self.cells.len() - 1
+        });
+        let masses = &mut self.cells[place].masses;
+        *masses = [masses[0] + a, masses[1] + b];
+    }
+}
