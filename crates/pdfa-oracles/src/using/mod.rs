@@ -1,5 +1,37 @@
-//! Scoring, predicting and sampling with a language model.
+//! Scoring, predicting and sampling, each in one call, with a language model or an automaton.
+//!
+//! ```
+//! use pdfa_core::{Alphabet, Pdfa};
+//! use pdfa_oracles::source::{Settings, Source};
+//! use pdfa_oracles::using::{self, Length};
+//!
+//! let tokens = Pdfa::from_json(
+//!     br#"{"format": "pdfa", "version": 1, "alphabet": ["4", "2", "42"], "separator": "",
+//!          "initial": 0, "states": [{"stop": 0, "next": {"4": [0.25, 1], "42": [0.75, 2]}},
+//!                                   {"stop": 0, "next": {"2": [1, 2]}}, {"stop": 1}]}"#,
+//! )?;
+//! let split = [tokens.alphabet().trace(["4", "2"])?];
+//! let mut model = Source::from_automaton(tokens, "a toy", &Settings::default())?.constrained()?;
+//!
+//! // These two tokens have a quarter of the probability, and the text that they spell has all.
+//! assert_eq!(using::score(&mut model, &split)?[0].log_probability, 0.25_f64.ln());
+//! assert!(using::text_log_probabilities(&mut model, &["42"])?[0].abs() < 1e-12);
+//!
+//! let next = using::predict(&mut model, &[[]], 1)?.remove(0).unwrap();
+//! assert_eq!(model.alphabet().name(next.symbols[0].0), "42");
+//!
+//! let alphabet: Alphabet = model.alphabet().clone();
+//! using::sample(&mut model, 5, Length::Usual, 0, |draw| {
+//!     assert_eq!(draw.text(&alphabet, ""), "42");
+//!     Ok::<_, using::SampleError>(())
+//! })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-mod generate;
+mod predict;
+mod sample;
+mod score;
 
-pub use generate::{Draw, generate};
+pub use predict::{Prediction, predict};
+pub use sample::{Draw, Length, SampleError, sample};
+pub use score::{has_tokens, score, score_texts, text_log_probabilities};

@@ -1,20 +1,18 @@
 //! `pdfa sample`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
+use pdfa_core::escape::EMPTY;
 use pdfa_core::traces::{Format, LinesWriter};
-use pdfa_core::{Pdfa, Sampler, Symbol, seeded};
-use pdfa_oracles::LanguageModel;
-use pdfa_oracles::using::generate;
+use pdfa_oracles::source::Constrained;
+use pdfa_oracles::using::{Draw, Length, SampleError, has_tokens, sample};
 
 use crate::Usage;
-use crate::options::source::{Source, SourceOptions};
+use crate::options::source::SourceOptions;
 use crate::system::output::Output;
 use crate::system::terminal;
-
-const AUTOMATON_MAX_LENGTH: usize = 100_000_000;
-const MODEL_MAX_LENGTH: usize = 1_000;
 
 /// Draw random traces, one a line
 #[derive(clap::Args)]
@@ -38,40 +36,55 @@ pub struct Args {
     source: SourceOptions,
 }
 
-/// Takes a draw, and whether it stopped.
-trait Sink: FnMut(&[Symbol], bool) -> Result<()> {}
-impl<F: FnMut(&[Symbol], bool) -> Result<()>> Sink for F {}
-
 impl Args {
     pub fn run(self) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &self.source.files())?;
         let wants_json = self.wants_json()?;
-        let source = self.source.open()?;
-        let bar = terminal::progress("sampling", Some(self.count));
-        let (mut drawn, mut cut) = (0u64, 0u64);
+        let mut model = self.source.open()?;
+        let (alphabet, separator) = (model.alphabet().clone(), model.separator().to_owned());
         output.write(|out| {
-            let writer = if wants_json { LinesWriter::json } else { LinesWriter::new };
-            let mut lines = writer(out, source.alphabet());
-            let sink = |trace: &[Symbol], stopped: bool| {
-                (drawn, cut) = (drawn + 1, cut + u64::from(!stopped));
-                ensure!(
-                    stopped || self.truncate.is_some(),
-                    "draw {drawn} had not stopped after {} symbols; raise --max-length, or draw prefixes with --truncate N",
-                    trace.len()
-                );
-                if drawn % 256 == 0 {
-                    bar.set_position(drawn);
-                }
-                Ok(lines.write(trace)?)
-            };
-            match source {
-                Source::Automaton { model, .. } => self.by_automaton(&model, sink)?,
-                Source::Model(mut model) => self.by_asking(&mut model, sink)?,
+            if self.source.characters() {
+                return self.draw(&mut model, |draw| {
+                    write_text(out, &draw.text(&alphabet, &separator), wants_json)
+                });
             }
+            let writer = if wants_json { LinesWriter::json } else { LinesWriter::new };
+            let mut lines = writer(out, &alphabet);
+            self.draw(&mut model, |draw| Ok(lines.write(&draw.symbols)?))?;
             lines.finish()?;
             Ok(())
         })?;
+        if has_tokens(&model) && !self.source.characters() {
+            terminal::say("each word is a token; --characters writes plain text");
+        }
+        Ok(())
+    }
+
+    fn draw(
+        &self,
+        model: &mut Constrained,
+        mut write: impl FnMut(&Draw) -> Result<()>,
+    ) -> Result<()> {
+        let length = self.truncate.map(Length::CutAt).or(self.max_length.map(Length::AtMost));
+        let bar = terminal::progress("sampling", Some(self.count));
+        let (mut drawn, mut cut) = (0u64, 0u64);
+        let result = sample(model, self.count, length.unwrap_or_default(), self.seed, |draw| {
+            (drawn, cut) = (drawn + 1, cut + u64::from(!draw.stopped));
+            if drawn % 256 == 0 {
+                bar.set_position(drawn);
+            }
+            write(draw)
+        });
         drop(bar);
+        result.map_err(|error| match error.downcast_ref() {
+            Some(SampleError::Endless) => {
+                anyhow!("{error}; draw prefixes of up to N symbols with --truncate N")
+            }
+            Some(SampleError::TooLong { .. }) => {
+                anyhow!("{error}; raise --max-length, or draw prefixes with --truncate N")
+            }
+            _ => error,
+        })?;
         if cut > 0 {
             terminal::say(format_args!(
                 "{cut} of {drawn} draws were cut: they are prefixes, not whole traces"
@@ -90,32 +103,14 @@ impl Args {
             ))),
         }
     }
+}
 
-    fn by_automaton(&self, model: &Pdfa, mut sink: impl Sink) -> Result<()> {
-        let cap = self.truncate.or(self.max_length);
-        let always_may_stop = || model.states().all(|state| model.stop(state) > 0.0);
-        ensure!(
-            cap.is_some() || always_may_stop() || model.terminates()?,
-            "this model may never stop; draw prefixes of up to N symbols with --truncate N"
-        );
-        let (sampler, mut random, mut trace) = (Sampler::new(model), seeded(self.seed), Vec::new());
-        (0..self.count).try_for_each(|_| {
-            let stopped =
-                sampler.draw(&mut random, cap.unwrap_or(AUTOMATON_MAX_LENGTH), &mut trace).is_ok();
-            sink(&trace, stopped)
-        })
-    }
-
-    fn by_asking(&self, model: &mut dyn LanguageModel, mut sink: impl Sink) -> Result<()> {
-        let cap = self.truncate.or(self.max_length).unwrap_or(MODEL_MAX_LENGTH);
-        let (mut random, mut left) = (seeded(self.seed), self.count);
-        // A small first round shows cheaply if the model never stops; large ones share more prefixes.
-        let mut round = 16;
-        while left > 0 {
-            let draws = generate(model, left.min(round) as usize, cap, &mut random)?;
-            draws.iter().try_for_each(|draw| sink(&draw.symbols, draw.stopped))?;
-            (left, round) = (left.saturating_sub(round), 8_192);
-        }
-        Ok(())
-    }
+/// Writes a text as one line that reads back as its characters.
+fn write_text(out: &mut dyn Write, text: &str, as_json: bool) -> Result<()> {
+    let line = match text {
+        _ if as_json => serde_json::to_string(&Vec::from_iter(text.chars()))?,
+        "" => EMPTY.to_owned(),
+        _ => text.replace('\n', "<0x0A>").replace('\r', "<0x0D>"),
+    };
+    Ok(writeln!(out, "{line}")?)
 }

@@ -1,0 +1,86 @@
+//! How likely traces and texts are.
+
+use pdfa_core::characters::TextScorer;
+use pdfa_core::{Alphabet, Scorer, Symbol, TraceScore};
+
+use crate::budget::Budget;
+use crate::cache::PrefixCache;
+use crate::characters::Characters;
+use crate::source::Constrained;
+use crate::{LanguageModel, ModelError};
+
+/// Whether a model's symbols are pieces of text, so that one text may be split in many ways.
+pub fn has_tokens(model: &Constrained) -> bool {
+    let is_long = |name: &str| name.chars().nth(1).is_some();
+    model.separator().is_empty() && model.alphabet().names().any(is_long)
+}
+
+/// Scores traces of the model's symbols. They share the work on their common prefixes.
+pub fn score(
+    model: &mut Constrained,
+    traces: &[impl AsRef<[Symbol]>],
+) -> Result<Vec<TraceScore>, ModelError> {
+    Ok(match model {
+        Constrained::Automaton { model, .. } => {
+            let scorer = Scorer::new(model);
+            traces.iter().map(|trace| scorer.score(trace.as_ref())).collect()
+        }
+        Constrained::Model(model) => {
+            let steps = traces.iter().zip(steps(model, traces)?);
+            steps.map(|(trace, steps)| TraceScore::from_steps(trace.as_ref(), steps)).collect()
+        }
+    })
+}
+
+/// The natural logarithm of each text's probability, over all the ways to split it into the
+/// model's symbols. For a model that is no automaton, that means the likeliest ways, as
+/// [`Characters`] finds them.
+pub fn text_log_probabilities(
+    model: &mut Constrained,
+    texts: &[impl AsRef<[u8]>],
+) -> Result<Vec<f64>, ModelError> {
+    Ok(byte_steps(model, texts)?.iter().map(|steps| steps.iter().sum()).collect())
+}
+
+/// Scores the texts that traces over `alphabet` spell, as [`text_log_probabilities`] does. The
+/// steps are the traces' own.
+pub fn score_texts(
+    model: &mut Constrained,
+    traces: &[impl AsRef<[Symbol]>],
+    alphabet: &Alphabet,
+) -> Result<Vec<TraceScore>, ModelError> {
+    let spell =
+        |trace: &[Symbol]| Vec::from_iter(trace.iter().flat_map(|&s| alphabet.text(s)).copied());
+    let texts: Vec<_> = traces.iter().map(|trace| spell(trace.as_ref())).collect();
+    let scores = traces.iter().zip(byte_steps(model, &texts)?).map(|(trace, bytes)| {
+        let mut bytes = bytes.into_iter();
+        let lengths = trace.as_ref().iter().map(|&symbol| alphabet.text(symbol).len()).chain([1]);
+        TraceScore::from_steps(trace.as_ref(), lengths.map(|n| bytes.by_ref().take(n).sum()))
+    });
+    Ok(scores.collect())
+}
+
+/// The log-probability of each byte and then of stopping, up to the first that is impossible.
+fn byte_steps(
+    model: &mut Constrained,
+    texts: &[impl AsRef<[u8]>],
+) -> Result<Vec<Vec<f64>>, ModelError> {
+    match model {
+        Constrained::Automaton { model, .. } => {
+            let scorer = TextScorer::new(model);
+            Ok(texts.iter().map(|text| scorer.steps(text.as_ref())).collect())
+        }
+        Constrained::Model(model) => {
+            let symbols = |text: &[u8]| Vec::from_iter(text.iter().map(|&b| Symbol::new(b.into())));
+            let traces: Vec<_> = texts.iter().map(|text| symbols(text.as_ref())).collect();
+            steps(Characters::new(model, &Budget::default())?, &traces)
+        }
+    }
+}
+
+fn steps(
+    model: impl LanguageModel,
+    traces: &[impl AsRef<[Symbol]>],
+) -> Result<Vec<Vec<f64>>, ModelError> {
+    Ok(PrefixCache::new(model).into_steps(traces)?.log_probabilities)
+}
