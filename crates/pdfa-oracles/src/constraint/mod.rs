@@ -19,7 +19,7 @@ mod values;
 use std::fmt;
 use std::sync::Arc;
 
-use pdfa_core::{Alphabet, Pattern, PatternError, Pdfa};
+use pdfa_core::{Alphabet, PatternError, Pdfa};
 
 use crate::budget::Budget;
 use crate::{Guide, ModelError, PatternGuide, WeightedGuide};
@@ -69,7 +69,8 @@ pub enum ConstraintError {
 impl Constraint {
     /// The texts that match a regular expression as a whole.
     pub fn pattern(regex: &str) -> Result<Self, ConstraintError> {
-        Pattern::new(regex, "")?;
+        let parsed = regex_syntax::ParserBuilder::new().utf8(false).build().parse(regex);
+        parsed.map_err(|error| PatternError::Syntax(error.to_string()))?;
         Ok(Self::of(Rule::Regex(regex.to_owned()), format!("the pattern `{regex}`")))
     }
 
