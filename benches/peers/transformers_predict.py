@@ -9,18 +9,17 @@ import sys
 from pathlib import Path
 
 import torch
-from tokenizers import Tokenizer
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
 
 def main(folder: str, symbols_file: str, prefixes_file: str, prompt: str = "") -> None:
     model = AutoModelForCausalLM.from_pretrained(
         folder, dtype=torch.float32, attn_implementation="eager"
     )
-    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
 
     def tokens(text: str) -> list[int]:
-        return list(tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(tokenizer.encode(text, add_special_tokens=False))
 
     def log_weight(context: list[int], outcome: list[int]) -> float:
         logits = model(torch.tensor([context + outcome[:-1]])).logits[0]
@@ -28,14 +27,16 @@ def main(folder: str, symbols_file: str, prefixes_file: str, prompt: str = "") -
         return sum(float(row[token]) for row, token in zip(rows, outcome, strict=True))
 
     symbols = json.loads(Path(symbols_file).read_text(encoding="utf-8"))
-    outcomes = [[model.config.eos_token_id], *map(tokens, symbols)]
+    ends = torch.tensor(model.generation_config.eos_token_id).reshape(-1).tolist()
+    outcomes = [*([end] for end in ends), *map(tokens, symbols)]
     answers = []
     for line in Path(prefixes_file).read_text(encoding="utf-8").splitlines():
-        context = [model.config.bos_token_id]
-        for text in [prompt, *json.loads(line)]:
+        context = tokenizer.encode(prompt) or [model.config.bos_token_id]
+        for text in json.loads(line):
             context += tokens(text)
         logs = [log_weight(context, outcome) for outcome in outcomes]
-        answers.append(torch.tensor(logs, dtype=torch.float64).softmax(-1).tolist())
+        row = torch.tensor(logs, dtype=torch.float64).softmax(-1).tolist()
+        answers.append([sum(row[: len(ends)]), *row[len(ends) :]])
     print(json.dumps(answers))
 
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
-use pdfa_bench::transformers::Architecture;
+use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
 use pdfa_oracles::{Guided, LanguageModel, PatternGuide, PrefixTrie, Query};
 use serde_json::{Value, json};

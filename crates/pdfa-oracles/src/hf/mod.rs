@@ -26,6 +26,8 @@ mod engine;
 mod error;
 mod hub;
 mod model;
+#[doc(hidden)]
+pub mod random;
 mod store;
 mod transformer;
 mod weights;

@@ -21,25 +21,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod constrained;
 mod open;
 mod settings;
 
 use pdfa_core::{Alphabet, Pdfa};
 use serde::Serialize;
 
+pub use constrained::Constrained;
 pub use open::{Kind, SourceError};
 pub use settings::{Cache, Event, Observer, Settings};
 
 use crate::budget::Budget;
 use crate::cache::CacheFile;
 use crate::constraint::Constraint;
-use crate::guide::constrain;
 use crate::language_model::Prompt;
-use crate::{AutomatonModel, Decoded, Decoding, Guide, Guided, LanguageModel, ModelError};
-
-/// Past this many pairs of a state and a symbol, a model with back-off is decoded a step at a
-/// time, and not all at once.
-const MAX_EAGER_CELLS: usize = 20_000_000;
+use crate::{AutomatonModel, Decoding, Guide, LanguageModel, ModelError};
 
 /// A model, and the prompt, constraint and decoding that it is to be used under.
 pub struct Source {
@@ -92,19 +89,6 @@ pub struct Unguided<'s> {
     pub decoding: Decoding,
     /// Whether results are wanted over characters. The model here keeps its own symbols.
     pub characters: bool,
-}
-
-/// A [`Source`] with its guide and its decoding applied.
-pub enum Constrained {
-    /// All its states are at hand.
-    Automaton {
-        /// The automaton.
-        model: Box<Pdfa>,
-        /// The guide that it was built under.
-        guide: Option<Box<dyn Guide>>,
-    },
-    /// It can only be asked.
-    Model(Box<dyn LanguageModel>),
 }
 
 impl Source {
@@ -233,76 +217,5 @@ impl Source {
         let guide = self.guide.as_deref_mut().map(|guide| guide as &mut dyn Guide);
         let (constraint, decoding) = (self.constraint.as_ref(), self.decoding);
         Ok(Unguided { model, automaton, constraint, guide, decoding, characters: self.characters })
-    }
-
-    /// Applies the guide and the decoding, for scoring, predicting or sampling. A model that can
-    /// only be asked is behind the cache file, if there is one.
-    pub fn constrained(self) -> Result<Constrained, ModelError> {
-        self.constrained_within(MAX_EAGER_CELLS)
-    }
-
-    /// Like [`constrained`](Self::constrained), but an automaton stays one however large it is.
-    pub fn constrained_to_extract(self) -> Result<Constrained, ModelError> {
-        self.constrained_within(usize::MAX)
-    }
-
-    fn constrained_within(self, max_eager_cells: usize) -> Result<Constrained, ModelError> {
-        let Self { base, mut guide, decoding, cache, caches_itself, unguided_cache, .. } = self;
-        drop(unguided_cache);
-        let mut model = match base {
-            Base::Model(model) => model,
-            Base::Automaton(model) if guide.is_none() && decoding.is_plain() => {
-                return Ok(Constrained::Automaton { model, guide });
-            }
-            Base::Automaton(model)
-                if guide.is_some() || folded_cells(&model) <= max_eager_cells =>
-            {
-                let model = Box::new(constrain(&model, guide.as_deref_mut(), decoding)?);
-                return Ok(Constrained::Automaton { model, guide });
-            }
-            Base::Automaton(model) => Box::new(AutomatonModel::new(*model)),
-        };
-        if let Some(guide) = guide {
-            model = Box::new(Guided::new(model, guide)?);
-        }
-        let model = Decoded::new(model, decoding);
-        Ok(Constrained::Model(match cache.filter(|_| !caches_itself) {
-            Some(cache) => Box::new(cache.around(model)?),
-            None => Box::new(model),
-        }))
-    }
-}
-
-/// The pairs of a state and a symbol that back-off stands for.
-fn folded_cells(model: &Pdfa) -> usize {
-    let backing_off = model.states().filter(|&state| model.backoff(state).is_some()).count();
-    backing_off.saturating_mul(model.alphabet().len())
-}
-
-impl Constrained {
-    /// The symbols.
-    pub fn alphabet(&self) -> &Alphabet {
-        match self {
-            Self::Automaton { model, .. } => model.alphabet(),
-            Self::Model(model) => model.alphabet(),
-        }
-    }
-
-    /// What stands between symbols when a trace is read as text.
-    pub fn separator(&self) -> &str {
-        match self {
-            Self::Automaton { model, .. } => model.separator(),
-            Self::Model(model) => model.separator(),
-        }
-    }
-
-    /// It as a language model, whichever it is.
-    pub fn into_model(self) -> Box<dyn LanguageModel> {
-        match self {
-            Self::Automaton { model, guide } => {
-                Box::new(AutomatonModel::new(*model).keeping_to(guide))
-            }
-            Self::Model(model) => model,
-        }
     }
 }

@@ -10,7 +10,9 @@ use indicatif::HumanBytes;
 use pdfa_oracles::Decoding;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::language_model::Prompt;
-use pdfa_oracles::source::{self, Constrained, Event, Kind, Observer, Settings, SourceError};
+use pdfa_oracles::source::{
+    self, Cache, Constrained, Event, Kind, Observer, Settings, SourceError,
+};
 
 pub use pdfa_oracles::source::Constrained as Source;
 
@@ -31,6 +33,9 @@ pub struct SourceOptions {
     /// How long a server or a cmd: source may take over a reply
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
+    /// Keep the source's answers in this file, and use those that are in it
+    #[arg(long, value_name = "FILE")]
+    cache: Option<PathBuf>,
     /// Work on plain text, a character at a time, and not on the source's tokens
     #[arg(long)]
     characters: bool,
@@ -57,7 +62,7 @@ impl SourceOptions {
     /// The files that the source is read from.
     pub fn files(&self) -> Vec<&Path> {
         let others = self.constraint.files().into_iter().chain(self.prompt.files());
-        [&*self.source].into_iter().chain(others).collect()
+        [&*self.source].into_iter().chain(others).chain(self.cache.as_deref()).collect()
     }
 
     /// Those, and a file of traces, which cannot share standard input with them.
@@ -82,12 +87,10 @@ impl SourceOptions {
     /// Opens the source for scoring, predicting or sampling, over its own symbols.
     pub fn open(&self) -> Result<Constrained> {
         self.refuse_idle_options()?;
+        if self.cache.is_some() && self.is_model_file() {
+            return Err(Usage("--cache is of no use here with a model file".to_owned()).into());
+        }
         self.named(self.load_with(self.prompt.prompt()?, false, &Budget::default())?.constrained())
-    }
-
-    /// Opens the source for a run with this budget. A model file always gives an automaton.
-    pub fn open_to_extract(&self, budget: &Budget) -> Result<Constrained> {
-        self.named(self.load(budget)?.constrained_to_extract())
     }
 
     /// Opens the source for a run with this budget, with its constraint not yet applied.
@@ -97,7 +100,6 @@ impl SourceOptions {
     }
 
     /// Reads a file of prompts, and opens the source with the first.
-    #[allow(dead_code)]
     pub fn load_for_prompts(
         &self,
         budget: &Budget,
@@ -123,6 +125,7 @@ impl SourceOptions {
             decoding: self.decoding().map_err(|error| Usage(error.to_string()))?,
             constraint: self.constraint.constraint()?,
             symbols: self.prompt.symbols()?,
+            cache: self.cache.as_ref().map(Cache::new),
             budget: budget.clone(),
             timeout: self.timeout,
             observer: observer(),
@@ -138,7 +141,7 @@ impl SourceOptions {
     }
 
     /// Names the model file in an error from constraining it.
-    fn named<T>(&self, result: Result<T, pdfa_oracles::ModelError>) -> Result<T> {
+    pub fn named<T>(&self, result: Result<T, pdfa_oracles::ModelError>) -> Result<T> {
         if self.is_model_file() { result.context(input::name(&self.source)) } else { Ok(result?) }
     }
 

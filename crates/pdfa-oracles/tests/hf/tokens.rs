@@ -1,13 +1,11 @@
 //! From tokens to symbols and texts.
 
-use pdfa_bench::transformers::Architecture;
-use pdfa_core::Pdfa;
 use pdfa_oracles::LanguageModel;
+use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{HfModel, HfOptions};
 use serde_json::{Map, Value, json};
 
-use super::{after, assert_close, edit_json, load, probability, tiny, with_symbols};
-use crate::harness::Folder;
+use super::{Folder, after, assert_close, edit_json, load, probability, tiny, with_symbols};
 
 fn texts(model: &HfModel) -> Vec<&[u8]> {
     model.alphabet().symbols().map(|symbol| model.alphabet().text(symbol)).collect()
@@ -19,32 +17,6 @@ fn the_vocabulary_is_every_token_that_writes_something() {
     let bytes = (0..=u8::MAX).map(|byte| vec![byte]);
     let merged = ["ab", " a", " ab", "12", "é"].map(Vec::from);
     assert_eq!(texts(&model), bytes.chain(merged).collect::<Vec<_>>());
-}
-
-#[test]
-fn a_text_has_all_its_tokenisations_in_the_model_and_in_the_automaton() {
-    let folder = tiny(Architecture::Llama);
-    let source = "hf:tiny --pattern ' abé' --prompt Hi";
-    let summary = folder.run(&format!("extract {source} -o model.json")).summary;
-    assert!(summary.contains("status: exact"), "{summary}");
-    assert_eq!(Pdfa::from_json(folder.read("model.json").as_bytes()).unwrap().separator(), "");
-
-    let starts = ["<0x20>ab", "<0x20>a b", "<0x20> ab", "<0x20> a b"];
-    let traces = starts.map(|start| format!("{start} é\n{start} <0xC3> <0xA9>\n"));
-    folder.write("traces.txt", traces.concat());
-    let [direct, extracted] = [source, "model.json"].map(|source| {
-        let table = folder.run(&format!("score {source} traces.txt")).out;
-        let log = |row: &str| row.split(',').nth(2).unwrap().parse::<f64>().unwrap();
-        table.lines().skip(1).map(|row| log(row).exp()).collect::<Vec<_>>()
-    });
-    assert_close(direct.iter().sum(), 1.0, 1e-5);
-    direct.iter().zip(extracted).for_each(|(&direct, found)| assert_close(found, direct, 0.011));
-
-    let drawn = folder.run(&format!("sample {source} -n 20")).out;
-    assert_eq!(
-        drawn.lines().filter(|line| traces.concat().lines().any(|t| t == *line)).count(),
-        20
-    );
 }
 
 /// Gives the model a tokenizer like Llama 2's, which puts a space in front of the text.
@@ -99,20 +71,20 @@ fn several_end_tokens_add_up() {
 }
 
 #[test]
+fn the_end_tokens_of_the_generation_config_overrule_the_models() {
+    let folder = tiny(Architecture::Qwen2);
+    let mut plain = load(&folder, &HfOptions::default());
+    folder.write("tiny/generation_config.json", r#"{"eos_token_id": [46, 33]}"#);
+    let overruled = after(&mut load(&folder, &HfOptions::default()), &[]);
+    let ends = probability(&mut plain, &[], ".") + probability(&mut plain, &[], "!");
+    assert_close(overruled.stop(), ends / (1.0 - after(&mut plain, &[]).stop()), 1e-9);
+}
+
+#[test]
 fn special_tokens_are_read_in_the_prompt_and_are_plain_text_in_a_symbol() {
     let options = HfOptions { prompt: "<|end|>".into(), ..with_symbols(&["<|end|>"]) };
     let mut model = load(&tiny(Architecture::Gpt2), &options);
     after(&mut model, &[]);
     // The prompt, and all but the last of the symbol's seven bytes.
     assert_eq!(model.forward_tokens(), 1 + 6);
-}
-
-#[test]
-fn a_cache_file_is_refused_for_another_prompt_or_other_weights() {
-    let folder = tiny(Architecture::Gpt2);
-    let extract = "extract hf:tiny --pattern '[xy]{3}' --cache answers.jsonl";
-    assert_eq!(folder.run(extract).out, folder.run(extract).out);
-    folder.fails(&format!("{extract} --prompt x"), 1, &["answers.jsonl"]);
-    Architecture::Gpt2.save_random(&folder.0.path().join("tiny"), 1).unwrap();
-    folder.fails(extract, 1, &["answers.jsonl"]);
 }

@@ -1,16 +1,15 @@
 //! The forward pass gives the answers of transformers, however it is batched and cached.
 //!
-//! The expected numbers come from `benches/peers/transformers_predict.py`, with transformers 5.20.
+//! The expected numbers come from `benches/peers/transformers_predict.py`, with transformers 5.27.
 
-use pdfa_bench::transformers::Architecture;
-use pdfa_core::{Distribution, Symbol, seeded};
+use pdfa_core::{Distribution, Outcome, Symbol, seeded};
+use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
 use pdfa_oracles::language_model::Allowed;
 use pdfa_oracles::{LanguageModel, PrefixTrie, Query};
 use rand::seq::SliceRandom;
 
 use super::{after, assert_close, edit_json, load, tiny, with_symbols};
-use crate::harness::Folder;
 
 #[track_caller]
 fn assert_agrees(found: &Distribution, expected: &[f64]) {
@@ -27,12 +26,38 @@ fn each_architecture_agrees_with_transformers() {
         [5.321169e-01, 1.503477e-02, 4.523241e-01, 5.238225e-04, 3.786146e-07],
         [7.024355e-01, 2.029413e-04, 2.917779e-01, 5.583482e-03, 2.172850e-07],
     ];
-    let prompt = "<|begin|>A prompt of some length:".into();
+    let prompt = "A prompt of some length:".into();
     let options = HfOptions { prompt, ..with_symbols(&[" ab", "12", "é!", "xyz"]) };
     for (architecture, expected) in Architecture::ALL.into_iter().zip(expected) {
         let mut model = load(&tiny(architecture), &options);
         assert_agrees(&after(&mut model, &["xyz", "12", "é!", " ab"]), &expected);
     }
+}
+
+#[test]
+fn unmasked_probabilities_agree_with_transformers() {
+    let expected = [UNMASKED];
+    let options = HfOptions { prompt: "A prompt".into(), ..with_symbols(&[" ab", "xyz", "12"]) };
+    let mut model = load(&tiny(Architecture::Qwen3), &options);
+    let allowed = Some(Allowed { stop: true, symbols: &[0, 1].map(Symbol::new) });
+    let (trie, query) = (PrefixTrie::default(), [Query { prefix: PrefixTrie::ROOT, allowed }]);
+    for (temperature, expected) in [1.0, 0.6].into_iter().zip(expected) {
+        let answer = model.probabilities(&trie, &query, temperature).unwrap().remove(0);
+        assert_eq!((answer.next.len(), answer.open), (2, 0.0));
+        let found = [answer.stop, answer.next[0].1, answer.next[1].1];
+        found.into_iter().zip(expected).for_each(|(p, expected)| assert_close(p, expected, 2e-4));
+    }
+}
+
+#[test]
+fn the_likeliest_outcome_is_told_even_if_it_is_not_allowed() {
+    let mut model = load(&tiny(Architecture::Gpt2), &HfOptions::default());
+    let only_stop = Some(Allowed { stop: true, symbols: &[] });
+    let queries = [only_stop, None].map(|allowed| Query { prefix: PrefixTrie::ROOT, allowed });
+    let answers = model.probabilities(&PrefixTrie::default(), &queries, 1.0).unwrap();
+    let best = answers[1].next.iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+    assert_eq!(answers[0].likeliest, Some((Outcome::Symbol(best.0), best.1)));
+    assert_eq!(answers[0].stop, answers[1].stop);
 }
 
 #[test]
@@ -56,12 +81,6 @@ fn distilgpt2_agrees_with_transformers() {
     let expected =
         [8.525033e-04, 2.697297e-04, 4.720384e-02, 2.259930e-06, 3.332629e-01, 6.184088e-01];
     assert_agrees(&after(&mut model, &["The", " woman", " was trained in"]), &expected);
-
-    let pattern = "--prompt 'The capital of France is' --pattern ' (Paris|Oslo)'";
-    let folder = Folder::with(&[]);
-    let summary = folder.run(&format!("extract hf:{name} {pattern} -o city.json")).summary;
-    assert!(summary.contains("status: exact"), "{summary}");
-    assert_eq!(folder.run("sample city.json --top-k 1 -n 1").out, "<0x20>Paris\n");
 }
 
 /// The 121 prefixes of up to four of the first three symbols, shuffled.
@@ -103,7 +122,7 @@ fn each_token_goes_through_the_network_once() {
     for batch in queries.chunks(10).chain([&queries[..]]) {
         model.evaluate(&trie, batch).unwrap();
     }
-    assert_eq!(model.forward_tokens(), "Hello".len() as u64 + 120);
+    assert_eq!(model.forward_tokens(), "Hello".len() as u64 + 121);
 }
 
 #[test]
@@ -119,14 +138,4 @@ fn skipping_output_rows_keeps_the_ratios() {
     for (outcome, probability) in few.outcomes() {
         assert_close(probability / few.stop(), all.probability(outcome) / all.stop(), 1e-12);
     }
-}
-
-#[test]
-fn the_number_of_threads_changes_no_byte() {
-    let folder = tiny(Architecture::Gpt2);
-    let [one, five] = ["1", "5"].map(|threads| {
-        let mut command = folder.command("extract hf:tiny --pattern '[0-9]+' --max-queries 300");
-        command.env("RAYON_NUM_THREADS", threads).assert().success().get_output().stdout.clone()
-    });
-    assert!(one == five);
 }

@@ -1,0 +1,86 @@
+//! Cache files: those that version 0.1 wrote, and those behind an unguided model.
+//!
+//! Each file in `released/caches` is from `pdfa extract hf:tiny --pattern '[xy]' --cache FILE`,
+//! with the model and the prompt that its name gives.
+
+use std::fs;
+use std::path::Path;
+
+use pdfa_core::Symbol;
+use pdfa_oracles::constraint::Constraint;
+use pdfa_oracles::hf::random::Architecture::{self, Gpt2, Llama, Qwen3};
+use pdfa_oracles::language_model::{Allowed, Probabilities};
+use pdfa_oracles::source::{Cache, Settings, Source};
+use pdfa_oracles::{ModelError, PrefixTrie, Query};
+
+use super::{Folder, after, assert_close, assert_fails, tiny};
+
+/// Reads a released cache file, and checks that its first answer is still the model's.
+fn reopen(folder: &Folder, name: &str, prompt: &str) -> Result<(), ModelError> {
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/caches").join(name);
+    fs::copy(&released, folder.path(name)).unwrap();
+    let cache = Cache::new(folder.path(name));
+    let first_answer = |cache| {
+        let constraint = Some(Constraint::pattern("[xy]").unwrap());
+        let settings = Settings { prompt: prompt.into(), constraint, cache, ..Settings::default() };
+        let source = Source::open(folder.source(), &settings).unwrap();
+        Ok::<_, ModelError>(after(&mut source.constrained()?.into_model(), &[]).next()[0].1)
+    };
+    let stored = first_answer(Some(cache.clone()));
+    assert!(fs::read(released).unwrap() == fs::read(folder.path(name)).unwrap());
+    assert_close(stored?, first_answer(None)?, 1e-4);
+    assert_eq!(cache.hits(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_released_cache_is_kept_where_its_answers_hold() {
+    reopen(&tiny(Gpt2), "gpt2.jsonl", "").unwrap();
+    reopen(&tiny(Llama), "llama-hi.jsonl", "Hi").unwrap();
+    reopen(&tiny(Gpt2), "gpt2-hi.jsonl", "<|begin|>Hi").unwrap();
+    let folder = tiny(Gpt2);
+    folder.write("tiny/generation_config.json", r#"{"eos_token_id": [262]}"#);
+    reopen(&folder, "gpt2.jsonl", "").unwrap();
+}
+
+#[test]
+fn a_released_cache_is_refused_where_its_answers_have_changed() {
+    let folder = tiny(Gpt2);
+    assert_fails(reopen(&folder, "gpt2-hi.jsonl", "Hi"), &["gpt2-hi.jsonl", "no begin token"]);
+    assert_fails(reopen(&folder, "gpt2.jsonl", "<|begin|>Hi"), &["another model, prompt"]);
+    folder.write("tiny/generation_config.json", r#"{"eos_token_id": [262, 261]}"#);
+    assert_fails(reopen(&folder, "gpt2.jsonl", ""), &["end tokens [261, 262]"]);
+    let retrained = tiny(Gpt2);
+    Architecture::Gpt2.save_random(&retrained.path("tiny"), 1).unwrap();
+    assert_fails(reopen(&retrained, "gpt2.jsonl", ""), &["another model"]);
+}
+
+#[test]
+fn unmasked_answers_are_kept_apart_by_prompt_outcomes_and_temperature() {
+    let folder = tiny(Qwen3);
+    let symbols = [97, 98].map(Symbol::new);
+    let answers = |cache| {
+        let settings = Settings { prompt: "a".into(), cache, ..Settings::default() };
+        let mut source = Source::open(folder.source(), &settings).unwrap();
+        let mut answers: Vec<Probabilities> = Vec::new();
+        for prompt in ["a", "b", "c"] {
+            source.set_prompt(&prompt.into()).unwrap();
+            let mut model = source.unguided().unwrap().model;
+            for (stop, count, temperature) in
+                [(true, 2, 1.0), (false, 2, 1.0), (true, 1, 1.0), (true, 2, 2.0)]
+            {
+                let allowed = Some(Allowed { stop, symbols: &symbols[..count] });
+                let query = [Query { prefix: PrefixTrie::ROOT, allowed }];
+                answers.extend(
+                    model.probabilities(&PrefixTrie::default(), &query, temperature).unwrap(),
+                );
+            }
+        }
+        answers
+    };
+    let (expected, cache) = (answers(None), Cache::new(folder.path("answers.jsonl")));
+    for hits in [0, 12] {
+        assert_eq!(answers(Some(cache.clone())), expected);
+        assert_eq!(cache.hits(), hits);
+    }
+}
