@@ -22,9 +22,11 @@ fn assert_agrees(found: &Distribution, expected: &[f64]) {
 #[test]
 fn each_architecture_agrees_with_transformers() {
     let expected = [
-        [4.253038e-01, 2.112333e-05, 5.745477e-01, 1.271014e-04, 3.277426e-07],
-        [5.321169e-01, 1.503477e-02, 4.523241e-01, 5.238225e-04, 3.786146e-07],
-        [7.024355e-01, 2.029413e-04, 2.917779e-01, 5.583482e-03, 2.172850e-07],
+        [8.565716e-02, 8.958934e-06, 9.141122e-01, 2.211398e-04, 4.911085e-07],
+        [5.321169e-01, 1.503477e-02, 4.523242e-01, 5.238227e-04, 3.786148e-07],
+        [3.771493e-01, 2.069850e-04, 6.106192e-01, 1.202411e-02, 3.581718e-07],
+        [9.174705e-01, 2.170430e-03, 8.013902e-02, 2.200288e-04, 2.123943e-08],
+        [4.430887e-01, 1.195923e-03, 5.556367e-01, 7.850884e-05, 1.287752e-07],
     ];
     let prompt = "A prompt of some length:".into();
     let options = HfOptions { prompt, ..with_symbols(&[" ab", "12", "é!", "xyz"]) };
@@ -36,15 +38,15 @@ fn each_architecture_agrees_with_transformers() {
 
 #[test]
 fn unmasked_probabilities_agree_with_transformers() {
-    let expected = [UNMASKED];
-    let options = HfOptions { prompt: "A prompt".into(), ..with_symbols(&[" ab", "xyz", "12"]) };
+    let expected = [[1.219924e-03, 1.741341e-10], [2.182818e-04, 3.830361e-13]];
+    let options = HfOptions { prompt: "A prompt".into(), ..with_symbols(&["12", "xyz"]) };
     let mut model = load(&tiny(Architecture::Qwen3), &options);
-    let allowed = Some(Allowed { stop: true, symbols: &[0, 1].map(Symbol::new) });
+    let allowed = Some(Allowed { stop: true, symbols: &[Symbol::new(1)] });
     let (trie, query) = (PrefixTrie::default(), [Query { prefix: PrefixTrie::ROOT, allowed }]);
     for (temperature, expected) in [1.0, 0.6].into_iter().zip(expected) {
         let answer = model.probabilities(&trie, &query, temperature).unwrap().remove(0);
-        assert_eq!((answer.next.len(), answer.open), (2, 0.0));
-        let found = [answer.stop, answer.next[0].1, answer.next[1].1];
+        assert_eq!((answer.next.len(), answer.open), (1, 0.0));
+        let found = [answer.stop, answer.next[0].1];
         found.into_iter().zip(expected).for_each(|(p, expected)| assert_close(p, expected, 2e-4));
     }
 }

@@ -93,5 +93,5 @@ fn gpt2_gives_she_what_transformers_gives_it() {
     };
     let source = Source::open("hf:openai-community/gpt2", &settings).unwrap();
     let first = after(&mut source.constrained().unwrap().into_model(), &[]);
-    assert_close(first.next()[1].1, SHE, 2e-4);
+    assert_close(first.next()[1].1, 0.319221, 2e-4);
 }

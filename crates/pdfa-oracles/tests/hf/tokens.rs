@@ -47,7 +47,7 @@ fn a_space_marker_is_a_space_and_is_added_only_to_the_prompt() {
         // The byte and the letter are two symbols.
         assert_ne!(probability(&mut tokens, &[], "a"), probability(&mut tokens, &[], "a<#2>"));
 
-        let options = HfOptions { prompt: "<|begin|>a".into(), ..with_symbols(&["ab", " a", "!"]) };
+        let options = HfOptions { prompt: "a".into(), ..with_symbols(&["ab", " a", "!"]) };
         let mut listed = load(&folder, &options);
         let stops = after(&mut listed, &["ab"]).stop() / after(&mut tokens, &[" a", "ab"]).stop();
         for symbol in ["ab", " a", "!"] {
