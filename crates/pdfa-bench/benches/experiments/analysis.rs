@@ -1,12 +1,18 @@
-//! The exact analysis, on large models of the shapes that are hard for a linear solver.
+//! The analysis of large models, in shapes that are hard for a linear solver, and the test of two logs.
 
+use std::ffi::OsStr;
+use std::iter::repeat_n;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use pdfa_core::analysis::{Comparison, Effort, Flow, Suffixes};
-use pdfa_core::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, Random, StateId, Symbol, seeded};
+use pdfa_core::analysis::{CompareOptions, Comparison, Effort, Flow, Suffixes, compare_logs};
+use pdfa_core::{
+    Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, Random, Sample, SampleBuilder, StateId, Symbol,
+    seeded,
+};
 use rand::RngExt;
-use rand::seq::index;
+use rand::seq::{SliceRandom, index};
 
 use crate::table::{Cell, Table};
 use crate::{Context, row};
@@ -50,7 +56,93 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
         let mu = mu.map_or(Cell::from("past a limit"), |(_, seconds)| seconds.into());
         table.push(row![name, flow, kl, l1, bounds.lower, bounds.upper, mu]);
     }
-    Ok(vec![table])
+    Ok(vec![table, largest(context)?, logs(context)?])
+}
+
+/// The commands on the largest files, and on two back-off models that have little in common.
+fn largest(context: &Context) -> Result<Table> {
+    let scale = if context.full { 100 } else { 1 };
+    let mut table = Table::new(
+        "analysis-largest",
+        "Whole runs on large models",
+        &["command", "models", "MB read", "seconds", "peak MB"],
+    );
+    let runs = [
+        ("info", "random", vec![random_graph(10_000 * scale, 0.02)]),
+        ("info", "back-off", vec![smoothed(1_000 * scale, 1.0)]),
+        ("compare", "back-off, alike", [1.0, 1.05].map(|by| smoothed(400 * scale, by)).into()),
+        ("compare", "back-off, unlike", [400, 401].map(|size| smoothed(size * scale, 1.0)).into()),
+    ];
+    for (command, shape, models) in runs {
+        let paths: Vec<_> =
+            (0..models.len()).map(|at| context.scratch(&format!("{at}.json"))).collect();
+        let (mut arguments, mut bytes): (Vec<&dyn AsRef<OsStr>>, _) = (vec![&command], 0);
+        for (model, path) in models.iter().zip(&paths) {
+            model.save(path)?;
+            bytes += path.metadata()?.len();
+            arguments.push(path);
+        }
+        let used = context.pdfa(&arguments)?;
+        let shape = format!("{shape}, {} states", models[0].state_count());
+        table.push(row![
+            command,
+            shape,
+            bytes as f64 / 1e6,
+            used.wall_seconds,
+            used.peak_megabytes
+        ]);
+    }
+    Ok(table)
+}
+
+/// How often two random parts of one log are said to differ: as they are, and with one part changed.
+fn logs(context: &Context) -> Result<Table> {
+    const PUBLIC: [&str; 4] = [
+        "event-logs/SEPSIS.xes.gz",
+        "event-logs/Helpdesk.xes.gz",
+        "event-logs/BPI_Challenge_2012_Complete.xes.gz",
+        "hdfs/train.txt",
+    ];
+    let mut table = Table::new(
+        "analysis-logs",
+        "Share of random pairs of 300 cases with p ≤ 0.05; a change hits a tenth of one side's cases",
+        &["log", "unchanged", "unchanged, 30 against 570", "a step dropped", "two steps swapped"],
+    );
+    let shop = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/shop.txt");
+    let public = context.data.iter().flat_map(|data| PUBLIC.map(|name| data.join(name)));
+    let random = &mut seeded(1);
+    for path in [shop].into_iter().chain(public) {
+        let (log, _) = Sample::read(std::slice::from_ref(&path), &Default::default())?;
+        let mut cases: Vec<_> =
+            log.iter().flat_map(|(trace, n)| repeat_n(trace, n as usize)).collect();
+        let mut alarms =
+            |first: usize, rounds: u64, change: fn(&mut Vec<Symbol>, usize)| -> Result<f64> {
+                let (rounds, mut alarms) = (if context.full { rounds } else { 2 }, 0.0);
+                for seed in 0..rounds {
+                    let mut sides = [(); 2].map(|()| SampleBuilder::default());
+                    for (at, case) in cases.partial_shuffle(random, 600).0.iter().enumerate() {
+                        let mut trace = case.to_vec();
+                        if at >= first && trace.len() > 1 && random.random_bool(0.1) {
+                            change(&mut trace, random.random_range(1..case.len()));
+                        }
+                        sides[usize::from(at >= first)].add(&trace, 1)?;
+                    }
+                    let [a, b] = sides.map(|side| side.build(log.alphabet()));
+                    let found =
+                        compare_logs(&a, &b, &CompareOptions { seed, ..Default::default() })?;
+                    alarms += f64::from(found.p_value <= 0.05);
+                }
+                Ok(alarms / rounds as f64)
+            };
+        table.push(row![
+            path.file_name().unwrap_or_default().display().to_string(),
+            alarms(300, 200, |_, _| {})?,
+            alarms(30, 200, |_, _| {})?,
+            alarms(300, 50, |trace, at| _ = trace.remove(at))?,
+            alarms(300, 50, |trace, at| trace.swap(at - 1, at))?
+        ]);
+    }
+    Ok(table)
 }
 
 pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {

@@ -10,8 +10,7 @@ use hashbrown::HashMap;
 
 use super::product::{Product, START};
 use crate::StateId;
-use crate::analysis::solver::times;
-use crate::analysis::{AnalysisError, Bounds, Chain};
+use crate::analysis::{AnalysisError, Bounds};
 
 /// The relative error allowed for rounding, and for the linear solver.
 const MARGIN: f64 = 1e-9;
@@ -64,23 +63,19 @@ pub(super) fn bounds(product: &Product, effort: Effort) -> Result<Bounds, Analys
         }
         spacing /= 4.0;
     }
-    Ok(with_margin(best))
+    let lower = best.lower.min(best.upper) * (1.0 - MARGIN);
+    Ok(Bounds { lower, upper: (best.upper * (1.0 + MARGIN)).min(2.0) })
 }
 
-/// The bounds that the Hellinger distance from the start gives. They take one solve.
-pub(super) fn rough_bounds(complete: &Product) -> Result<Bounds, AnalysisError> {
-    let Some((chain, losses)) = overlap(complete) else { return Ok(Bounds::default()) };
-    let lost = chain.visits(START)?.into_iter().zip(losses).map(|(n, loss)| times(n, loss));
-    Ok(with_margin(cell_bounds([1.0, 1.0], Bounds::exactly(lost.sum::<f64>().min(1.0)))))
+/// The bounds that a KL divergence gives: the better of Pinsker's, and Bretagnolle and Huber's.
+pub(super) fn from_kl(kl: f64) -> Bounds {
+    let upper = (2.0 * kl).sqrt().min(2.0 * (-(-kl).exp_m1()).sqrt());
+    Bounds { lower: 0.0, upper: upper * (1.0 + MARGIN) }
 }
 
-fn with_margin(Bounds { lower, upper }: Bounds) -> Bounds {
-    Bounds { lower: lower.min(upper) * (1.0 - MARGIN), upper: (upper * (1.0 + MARGIN)).min(2.0) }
-}
-
-/// The walk that takes each branch with the weight √(pq), and what those weights lack of 1 at each
-/// node. `None` if the models are the same.
-fn overlap(product: &Product) -> Option<(Chain, Vec<f64>)> {
+/// For each node, bounds on 1 − Σ √(A(x) B(x)) over what can follow it. They meet unless it leads
+/// to a node that was not followed.
+fn hellinger(product: &Product) -> Result<Vec<Bounds>, AnalysisError> {
     let choices = &product.choices;
     let mean = |[p, q]: [f64; 2]| p.sqrt() * q.sqrt();
     let mut losses = vec![0.0; choices.nodes().len()];
@@ -89,19 +84,12 @@ fn overlap(product: &Product) -> Option<(Chain, Vec<f64>)> {
         let loss = |[p, q]: [f64; 2]| ((p - q) / (p.sqrt() + q.sqrt())).powi(2) / 2.0;
         losses[node.index()] = differing.map(loss).sum();
     }
+    if product.complete && losses.iter().all(|&loss| loss == 0.0) {
+        return Ok(vec![Bounds::default(); losses.len()]);
+    }
     let exit = |node: StateId| losses[node.index()] + mean(choices.stop(node));
-    let differ = !product.complete || losses.iter().any(|&loss| loss > 0.0);
-    differ.then(|| product.chain(exit, mean)).map(|chain| (chain, losses))
-}
-
-/// For each node, bounds on 1 − Σ √(A(x) B(x)) over what can follow it. They meet unless it leads
-/// to a node that was not followed.
-fn hellinger(product: &Product) -> Result<Vec<Bounds>, AnalysisError> {
-    let Some((chain, losses)) = overlap(product) else {
-        return Ok(vec![Bounds::default(); product.choices.nodes().len()]);
-    };
-    let lost =
-        |node: StateId| losses[node.index()] / chain.exit(node.index()).max(f64::MIN_POSITIVE);
+    let lost = |node: StateId| losses[node.index()] / exit(node).max(f64::MIN_POSITIVE);
+    let chain = product.chain(exit, mean);
     let known = chain.absorption(lost)?;
     let unknown = if product.complete {
         vec![0.0; known.len()]

@@ -6,7 +6,7 @@ use super::comparison::{Comparison, LIKELIEST_EDGES};
 use super::differences::{StateDifference, TraceDifference, TraceDifferences};
 use super::estimate::{Estimate, WIDE, are_equal, draw_texts, draw_traces};
 use super::findings::{CompareOptions, ComparedState, ComparedTrace, ModelDifferences, neither};
-use super::l1::{Effort, rough_bounds};
+use super::l1::{Effort, from_kl};
 use super::product::aligned;
 use crate::analysis::single::source::Extraction;
 use crate::analysis::threads::both;
@@ -123,29 +123,23 @@ fn run([a, b]: [&Pdfa; 2], options: &CompareOptions) -> Result<Found, AnalysisEr
     let part = Comparison::within(a, b, LIKELIEST_EDGES * effort)?;
     // Bounds that lack some pairs soon stop narrowing.
     let steps = Effort::default().steps * effort as u64 / if part.is_complete() { 1 } else { 10 };
-    let (l1, found) = both(
-        || part.l1(Effort { steps, ..Effort::default() }),
-        || {
-            let most_edges = Comparison::allowance(a, b) * effort;
-            let whole = (!part.is_complete()).then(|| Comparison::whole(a, b, most_edges));
-            let whole = whole.transpose()?.flatten();
-            let best = whole.as_ref().unwrap_or(&part);
-            let known = |kl| match kl {
-                Err(AnalysisError::TooManyPairs(_)) => Ok(None),
-                kl => kl.map(Some),
-            };
-            let rough = || whole.as_ref().map(|whole| rough_bounds(&whole.product)).transpose();
-            let ((kl, l1), (reverse_kl, states)) = both(
-                || (best.kl(), rough()),
-                || (best.reverse_kl(), best.differing_states(options.top)),
-            );
-            let (kl, l1) = ([known(kl)?, known(reverse_kl)?], l1?);
-            let l1 = l1.unwrap_or(Bounds { lower: 0.0, upper: 2.0 });
-            Ok(Found { l1, kl, states: states?, is_complete: best.is_complete() })
-        },
-    );
-    let found: Found = found?;
-    Ok(Found { l1: l1?.and(found.l1), ..found })
+    let rest = || {
+        let most_edges = Comparison::allowance(a, b) * effort;
+        let whole = (!part.is_complete()).then(|| Comparison::whole(a, b, most_edges));
+        let whole = whole.transpose()?.flatten();
+        let best = whole.as_ref().unwrap_or(&part);
+        let known = |kl| match kl {
+            Err(AnalysisError::TooManyPairs(_)) => Ok(None),
+            kl => kl.map(Some),
+        };
+        let (kl, (reverse_kl, states)) =
+            both(|| best.kl(), || (best.reverse_kl(), best.differing_states(options.top)));
+        Ok::<_, AnalysisError>(([known(kl)?, known(reverse_kl)?], states?, best.is_complete()))
+    };
+    let (l1, rest) = both(|| part.l1(Effort { steps, ..Effort::default() }), rest);
+    let (kl, states, is_complete) = rest?;
+    let l1 = kl.into_iter().flatten().map(from_kl).fold(l1?, Bounds::and);
+    Ok(Found { l1, kl, states, is_complete })
 }
 
 impl ComparedState {

@@ -5,7 +5,7 @@ use crate::analysis::choices::Choices;
 use crate::analysis::{AnalysisError, Chain};
 
 const MAX_LENGTHS: usize = 1_000_000;
-const MAX_STEPS: usize = 500_000_000;
+const MAX_STEPS: usize = 300_000_000;
 /// A mass below this is dropped, before arithmetic on it gets slow.
 const NEGLIGIBLE: f64 = 1e-250;
 /// A sweep skips a block of this many masses if nothing came to it.
@@ -16,7 +16,7 @@ impl Pdfa {
     ///
     /// The list goes on until it sums to `mass`; a share of the
     /// [termination probability](crate::analysis::Flow::termination_probability) is a good choice. It
-    /// ends sooner if no trace is longer, after a million lengths, or after a second or two of work.
+    /// ends sooner if no trace is longer, after a million lengths, or after a few seconds of work.
     pub fn length_distribution(&self, mass: f64) -> Result<Vec<f64>, AnalysisError> {
         Ok(lengths(self, &Choices::of(self)?.chain(), || mass))
     }

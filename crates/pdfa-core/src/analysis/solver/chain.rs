@@ -124,6 +124,7 @@ impl Chain {
         Components::new(self.state_count(), |state| self.targets(state), roots)
     }
 
+    #[inline]
     pub(in crate::analysis) fn exit(&self, state: usize) -> f64 {
         self.exits[state]
     }

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use pdfa_core::Pdfa;
 use pdfa_core::analysis::{CompareOptions, compare, compare_logs};
 use pdfa_core::files::looks_like_model;
-use pdfa_core::{Pdfa, Sample};
 use tempfile::TempDir;
 
 use super::info::top_parser;
@@ -107,14 +107,12 @@ impl Args {
     }
 
     fn logs(&self, paths: &[PathBuf], options: &CompareOptions) -> Result<()> {
-        let mut samples: Vec<Sample> = Vec::new();
-        for (path, named) in paths.iter().zip([&self.a, &self.b]) {
-            let (sample, report) = self.reading.read_sample(std::slice::from_ref(path))?;
-            terminal::say(format_args!("read {} ({report})", input::name(named)));
-            samples.push(sample);
+        let samples = self.reading.read_apart(paths)?;
+        for ((_, report), path) in samples.iter().zip([&self.a, &self.b]) {
+            terminal::say(format_args!("read {} ({report})", input::name(path)));
         }
         let spinner = terminal::spinner("comparing");
-        let found = compare_logs(&samples[0], &samples[1], options)?;
+        let found = compare_logs(&samples[0].0, &samples[1].0, options)?;
         drop(spinner);
         if self.json {
             return Output::Standard.write_json(&found);
