@@ -1,1 +1,82 @@
-//! audit
+use serde_json::Value;
+
+use crate::harness::{Folder, TWO_STATES};
+
+fn assert_exact(figure: &Value, expected: f64) {
+    let near = |key: &str| (figure[key].as_f64().unwrap() - expected).abs() < 1e-9;
+    assert!(near("low") && near("high") && near("estimate"), "{figure} is not {expected}");
+    assert_eq!(figure.as_object().unwrap().len(), 3);
+}
+
+#[test]
+fn json_has_both_sides_of_each_text_and_event() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    let printed = folder.run("audit m.json --choice b --choice 'a a' --event 'a.*' --json");
+    let audit: Value = serde_json::from_str(&printed.out).unwrap();
+    // Unmasked, "a a" has 0.8 × 0.4 × 0.1 and "b" has 0.1 × 0.2.
+    let (constrained, conditioned) = (0.8 / 0.9, 0.032 / 0.052);
+    assert_eq!(audit["texts"][0]["text"], "a a");
+    assert_eq!(audit["events"][0]["pattern"], "a.*");
+    for list in ["texts", "events"] {
+        assert_exact(&audit[list][0]["constrained"], constrained);
+        assert_exact(&audit[list][0]["conditioned"], conditioned);
+    }
+    assert_exact(&audit["valid"], 0.052);
+    assert_exact(&audit["distance"], 2.0 * (constrained - conditioned));
+    assert_eq!(audit["queries"], 4);
+    assert!(printed.summary.contains("settled"));
+}
+
+#[test]
+fn a_page_goes_to_its_file_and_the_tables_to_the_terminal() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    let printed = folder.run("audit m.json --pattern 'b|a a' --top 1 -o report.html");
+    let table = "constrained  conditioned  text\n0.889        0.615        a a\n\n";
+    assert!(printed.out.starts_with(table), "{}", printed.out);
+    let page = folder.read("report.html");
+    assert!(["m.json", "b|a a", "0.889", "0.615"].iter().all(|part| page.contains(part)));
+}
+
+#[test]
+fn a_spent_budget_gives_an_interval_and_names_its_option() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    let run = |seed| {
+        folder.run(&format!("audit m.json --event '.*b' --max-queries 300 --json --seed {seed}"))
+    };
+    let printed = run(1);
+    let audit: Value = serde_json::from_str(&printed.out).unwrap();
+    assert!(audit["events"][0]["constrained"]["interval"].is_array());
+    assert!(printed.summary.contains("--max-queries"), "{}", printed.summary);
+    assert_eq!(run(1).out, printed.out);
+    assert_ne!(run(2).out, printed.out);
+}
+
+#[test]
+fn a_slip_is_named() {
+    let folder = Folder::with(&[("m.json", TWO_STATES)]);
+    folder.fails("audit m.json --event '('", 2, &["--event", "unclosed group"]);
+    folder.fails("audit m.json --choice a --pattern a", 2, &["--choice", "--pattern"]);
+    folder.fails("audit m.json --choice a --truncate 3", 2, &["--truncate"]);
+    folder.fails("audit m.json --choice z", 1, &["no sequence of the model's symbols"]);
+}
+
+#[cfg(feature = "json-schema")]
+#[test]
+fn an_unsupported_keyword_is_named_before_the_model_is_opened() {
+    let folder =
+        Folder::with(&[("s.json", "\u{feff}{\"type\": \"integer\",\r\n\"multipleOf\": 2}")]);
+    folder.fails("audit missing.json --json-schema s.json", 1, &["s.json", "`multipleOf`"]);
+}
+
+#[cfg(feature = "hf")]
+#[test]
+fn prompts_on_one_load_give_what_each_gives_alone() {
+    let folder = Folder::with(&[("prompts.txt", "The man\nA woman\n")]);
+    let architecture = pdfa_bench::transformers::Architecture::Gpt2;
+    architecture.save_random(&folder.0.path().join("tiny"), 0).unwrap();
+    let run = |options: &str| {
+        folder.run(&format!("audit hf:tiny --pattern '[0-9]{{1,2}}' --json {options}"))
+    };
+    let alone = run("--prompt 'The man'").out + &run("--prompt 'A woman'").out;
+    assert_eq!(run("--prompts prompts.txt").out, alone);
+}

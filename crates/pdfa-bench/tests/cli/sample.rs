@@ -1,5 +1,10 @@
 use crate::harness::{Folder, TWO_STATES};
 
+/// It can say only " 42", in two ways.
+pub const TOKENS: &str = r#"{"format": "pdfa", "version": 1, "alphabet": [" 4", "2", " 42"],
+ "separator": "", "initial": 0, "states": [{"stop": 0, "next": {" 4": [0.5, 1], " 42": [0.5, 2]}},
+ {"stop": 0, "next": {"2": [1, 2]}}, {"stop": 1}]}"#;
+
 #[test]
 fn the_seed_decides_the_traces() {
     let folder = Folder::with(&[("m.json", TWO_STATES)]);
@@ -39,4 +44,12 @@ fn draws_keep_to_a_pattern() {
     let printed = folder.run("sample m.json -n 100 --pattern 'b (a|b)'");
     let distinct: std::collections::BTreeSet<_> = printed.out.lines().collect();
     assert_eq!(Vec::from_iter(distinct), ["b a", "b b"]);
+}
+
+#[test]
+fn characters_writes_plain_text() {
+    let folder = Folder::with(&[("m.json", TOKENS), ("lines.json", &TOKENS.replace(" 4", "\\n4"))]);
+    assert_eq!(folder.run("sample m.json -n 9 --characters").out, " 42\n".repeat(9));
+    assert_eq!(folder.run("sample lines.json -n 1 --characters").out, "<0x0A>42\n");
+    assert!(folder.run("sample m.json").summary.contains("--characters"));
 }

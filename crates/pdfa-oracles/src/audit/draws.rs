@@ -81,10 +81,13 @@ pub(super) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditE
         // A draw is begun only if the budget is likely to see it to its end.
         let (queries, spent) = (tree.stepper.queries as f64, tree.stepper.spent());
         let ended = (draws.len() - running.len()) as f64;
-        let length = (queries - searched as f64 + 4.0 * PRIOR_LENGTH) / (ended + 4.0);
-        let affordable = (queries + 1.0) * (1.0 - spent) / spent / (1.5 * length);
+        let prior = PRIOR_LENGTH.min(tree.stepper.max_length as f64 + 1.0);
+        let length = (queries - searched as f64 + 4.0 * prior) / (ended + 4.0);
+        let affordable = (queries + 1.0) * (1.0 - spent) / spent / (1.2 * length);
         let at_once = (affordable as usize).clamp(1, MAX_BATCH).min(room);
-        while running.len() < at_once && draws.len() < enough {
+        // Towards the end they begin in waves, since a trickle would make many small batches.
+        let begins = at_once == MAX_BATCH || running.len() <= at_once / 2;
+        while begins && running.len() < at_once && draws.len() < enough {
             turn = (turn + GOLDEN_RATIO).fract();
             let drawn =
                 pool[pool.partition_point(|leaf| leaf.0 <= turn * total).min(pool.len() - 1)];

@@ -84,7 +84,7 @@ pub(super) fn distributions(tally: &Tally<'_>) -> Vec<Field> {
     let field = |(index, keys): (usize, &Vec<String>)| {
         let answers = tally
             .ask(|leaf, _| at_leaves[leaf][index].clone(), |at, _| at_draws[at][index].clone());
-        let mut seen = Vec::from_iter(answers.seen());
+        let mut seen = Vec::from_iter(answers.seen(2));
         seen.sort_by_key(|entry| Reverse(Priority(entry.1)));
         let value = |(json, _): &(Rc<str>, f64)| FieldValue {
             value: serde_json::from_str(json).ok(),

@@ -28,7 +28,7 @@ pub(super) fn bins(tally: &Tally<'_>) -> Vec<Bin> {
 
     let values = tally.ask(|at, _| at_leaves[at].map(Priority), |at, _| at_draws[at].map(Priority));
     let (numbers, others): (Vec<_>, Vec<_>) =
-        values.seen().into_iter().map(|(key, p)| (key.0, p)).partition(|entry| !entry.0.is_nan());
+        values.seen(1).into_iter().map(|(key, p)| (key.0, p)).partition(|entry| !entry.0.is_nan());
     let total: f64 = numbers.iter().map(|entry| entry.1).sum();
     if numbers.len() < 2 || others.iter().map(|entry| entry.1).sum::<f64>() > total / 9.0 {
         return Vec::new();

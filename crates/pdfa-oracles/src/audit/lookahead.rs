@@ -3,6 +3,7 @@
 //! This looks ahead through the patterns a byte at a time, and never asks the model. Bytes can spell
 //! whatever the symbols can, so what holds for every way on in bytes holds for the model too.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
@@ -11,11 +12,11 @@ use pdfa_core::{Pattern, PatternError, PatternState};
 use super::AuditError;
 
 const ANY_TEXT: &str = "(?s).*";
-/// The most pairs of states to look through for one verdict, and a total after which that is cut
-/// to a tenth. Giving up leaves an event undecided, which is always safe.
+/// The most pairs of states to look through for one verdict, and for all together. Giving up
+/// leaves an event undecided, which is always safe.
 const MAX_PAIRS: usize = 300;
-const MAX_TOTAL_PAIRS: usize = 200_000;
-const MAX_FORCED_BYTES: usize = 4_096;
+const MAX_TOTAL_PAIRS: usize = 100_000;
+const MAX_FORCED_BYTES: usize = 512;
 
 pdfa_core::define_id! {
     /// How far all the patterns have got.
@@ -147,7 +148,11 @@ impl Lookahead {
         event: usize,
         start: (PatternState, PatternState),
     ) -> Result<Option<bool>, PatternError> {
-        let most = if self.pairs < MAX_TOTAL_PAIRS { MAX_PAIRS } else { MAX_PAIRS / 10 };
+        if self.pairs > MAX_TOTAL_PAIRS {
+            return Ok(None);
+        }
+        let bytes = self.constraint.byte_classes().chain(self.events[event].byte_classes());
+        let bytes = BTreeSet::from_iter(bytes);
         let (mut seen, mut unvisited) = (HashSet::<_>::from([start]), vec![start]);
         let (mut may_match, mut may_fail) = (false, false);
         while let Some((allowed, at)) = unvisited.pop() {
@@ -156,7 +161,7 @@ impl Lookahead {
                 let matches = self.events[event].accepts(at)?;
                 (may_match, may_fail) = (may_match || matches, may_fail || !matches);
             }
-            for byte in 0..=u8::MAX {
+            for &byte in &bytes {
                 let Some(allowed) = self.constraint.step(allowed, &[byte])? else { continue };
                 match self.events[event].step(at, &[byte])? {
                     Some(at) => {
@@ -165,7 +170,7 @@ impl Lookahead {
                     None => may_fail = true,
                 }
             }
-            if (may_match && may_fail) || seen.len() > most {
+            if (may_match && may_fail) || seen.len() > MAX_PAIRS {
                 return Ok(None);
             }
         }

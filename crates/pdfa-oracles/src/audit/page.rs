@@ -1,6 +1,6 @@
 //! Audits as one HTML page, with no script and nothing to fetch.
 
-use pdfa_core::internal::{counted, figure, markup, percent, short};
+use pdfa_core::internal::{counted, markup, percent, short};
 
 use super::results::{Audit, Bin, Probability, Sides};
 
@@ -42,20 +42,13 @@ fn article(audit: &Audit) -> String {
     html += &table("Events", audit.events.iter().map(|at| (short(&at.pattern, 200), at.sides)));
     for field in &audit.fields {
         html += &match field.values.is_empty() {
-            true => format!("<h2>{}</h2>\n", markup(&field.to_string())),
+            true => format!("<h2>{}</h2>\n", prose(&field.to_string())),
             false => {
                 table(&field.to_string(), field.values.iter().map(|at| (at.label(), at.sides)))
             }
         };
     }
     html += &histogram(&audit.histogram);
-    if !audit.bends.is_empty() {
-        let bends = audit.bends.iter().map(|bend| format!("<li>{}\n", markup(&bend.to_string())));
-        html += &format!(
-            "<h2>Where the mask bends most</h2>\n<ol>\n{}</ol>\n",
-            String::from_iter(bends)
-        );
-    }
     let texts = audit.texts.iter();
     html += &table(
         "Likeliest texts found",
@@ -63,8 +56,30 @@ fn article(audit: &Audit) -> String {
             (at.label(), Sides { constrained: at.constrained, conditioned: at.conditioned })
         }),
     );
-    let (queries, draws) = (counted(audit.queries, "query"), counted(audit.draws, "draw"));
-    html + &format!("<footer>{queries} and {draws}; {}.</footer>\n</article>\n", audit.status)
+    if !audit.bends.is_empty() {
+        let bends = audit.bends.iter().map(|bend| format!("<li>{}\n", prose(&bend.to_string())));
+        html += &format!(
+            "<h2>Where the mask bends most</h2>\n<ol>\n{}</ol>\n",
+            String::from_iter(bends)
+        );
+    }
+    let queries = counted(audit.queries, "query");
+    let draws = Some(audit.draws).filter(|&count| count > 0);
+    let draws = draws.map_or(String::new(), |count| format!(" and {}", counted(count, "draw")));
+    html + &format!("<footer>{queries}{draws}; {}.</footer>\n</article>\n", audit.status)
+}
+
+/// A sentence, with what it has between backticks as code.
+fn prose(sentence: &str) -> String {
+    let parts = sentence.split('`').map(markup).enumerate();
+    parts
+        .map(|(at, part)| if at % 2 == 1 { format!("<code>{part}</code>") } else { part })
+        .collect()
+}
+
+/// The length of a solid bar.
+fn solid(p: Probability) -> f64 {
+    if p.has_estimate() { p.estimate } else { p.low }
 }
 
 fn both(sides: Sides) -> impl Iterator<Item = (&'static str, Probability)> {
@@ -73,7 +88,7 @@ fn both(sides: Sides) -> impl Iterator<Item = (&'static str, Probability)> {
 
 /// The greatest estimate, which gets a bar of full length.
 fn scale(all: impl Iterator<Item = Sides>) -> f64 {
-    all.flat_map(both).map(|side| side.1.estimate).fold(f64::MIN_POSITIVE, f64::max)
+    all.flat_map(both).map(|side| solid(side.1)).fold(f64::MIN_POSITIVE, f64::max)
 }
 
 fn table(title: &str, rows: impl Iterator<Item = (String, Sides)>) -> String {
@@ -85,12 +100,12 @@ fn table(title: &str, rows: impl Iterator<Item = (String, Sides)>) -> String {
     let mut html = format!(
         "<h2>{}</h2>\n<table>\n<thead><tr><td><th class=constrained>Constrained\
          <th class=conditioned>Conditioned\n<tbody>\n",
-        markup(title)
+        prose(title)
     );
     for (label, sides) in rows {
         html += &format!("<tr><th scope=row>{}", markup(&label));
         for (side, p) in both(sides) {
-            let [likely, most] = [p.estimate, p.high].map(|x| 100.0 * (x / scale).min(1.0));
+            let [likely, most] = [solid(p), p.high].map(|x| 100.0 * (x / scale).min(1.0));
             html += &format!(
                 "<td class={side}><svg aria-hidden=true><rect class=open width={most:.2}% \
                  height=100% /><rect width={likely:.2}% height=100% /></svg>{p}\n"
@@ -115,12 +130,12 @@ fn histogram(bins: &[Bin]) -> String {
     let mut html = "<h2>The texts as numbers</h2>\n".to_owned();
     for (index, side) in SIDES.into_iter().enumerate() {
         let of = |bin: &Bin| [bin.sides.constrained, bin.sides.conditioned][index];
-        let shown = percent(bins.iter().map(|bin| of(bin).estimate).sum::<f64>().min(1.0));
+        let shown = percent(bins.iter().map(|bin| solid(of(bin))).sum::<f64>().min(1.0));
         html += &format!(
-            "<figure class={side}><figcaption><b>{side}</b>: about {shown} is in view, and the \
+            "<figure class={side}><figcaption><b>{side}</b>: the bars come to {shown}, and the \
              upper line is at {}</figcaption>\n<svg height={} role=img aria-label=\"{side} \
              histogram\"><line x2=100% /><line x2=100% y1={HEIGHT} y2={HEIGHT} />\n",
-            figure(scale),
+            percent(scale),
             HEIGHT + 30.0
         );
         let every =
@@ -128,7 +143,7 @@ fn histogram(bins: &[Bin]) -> String {
         for (at, bin) in bins.iter().enumerate() {
             let (p, x) = (of(bin), at as f64 * width);
             html += &format!("<g><title>{}: {p}</title>", label(bin));
-            for (class, value) in [(" class=open", p.high), ("", p.estimate)] {
+            for (class, value) in [(" class=open", p.high), ("", solid(p))] {
                 let height = HEIGHT * (value / scale).min(1.0);
                 let (width, y) = (0.85 * width, HEIGHT - height);
                 html += &format!(

@@ -107,9 +107,11 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     let weigh = |(index, leaf): (usize, &Leaf)| {
         let open = undecided(tree, leaf);
         let share = open.constrained + open.raw / doubt.raw_total;
+        // The conditioned side cannot settle before most of the constrained one has.
+        let urgency = share - (share - open.constrained) * 0.9 * doubt.constrained;
         let events = tree.outlook(leaf).verdicts.iter().filter(|verdict| verdict.is_none()).count();
         let questions = (events + tree.nodes[leaf.node].open_fields).min(8);
-        (share > 0.0).then(|| (share * EMPHASIS.powi(questions as i32), index, share))
+        (share > 0.0).then(|| (urgency * EMPHASIS.powi(questions as i32), index, share))
     };
     let mut leaves: Vec<_> = splittable.filter_map(weigh).collect();
     let first =

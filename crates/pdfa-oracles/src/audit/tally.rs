@@ -177,12 +177,17 @@ pub(super) struct Answers<'a, K> {
 
 impl<K: Ord + Clone> Answers<'_, K> {
     /// Every answer seen, with a rough guess at its probability on the side where that is greater.
-    pub fn seen(&self) -> BTreeMap<K, f64> {
+    /// One that only draws gave must have come up `least` times.
+    pub fn seen(&self, least: usize) -> BTreeMap<K, f64> {
         let rough = |share: &Share| share.constrained.max(share.valid / self.tally.total.raw());
         let mut seen: BTreeMap<_, _> =
             self.shares.iter().map(|(key, share)| (key.clone(), rough(share))).collect();
-        for key in self.draws.iter().filter(|draw| draw.0).filter_map(|draw| draw.1.clone()) {
-            *seen.entry(key).or_default() += self.tally.drawn_from / self.draws.len() as f64;
+        let mut drawn: Vec<_> =
+            self.draws.iter().filter(|draw| draw.0).filter_map(|draw| draw.1.as_ref()).collect();
+        drawn.sort_unstable();
+        for same in drawn.chunk_by(|a, b| a == b).filter(|same| same.len() >= least) {
+            let share = same.len() as f64 / self.draws.len() as f64;
+            *seen.entry(same[0].clone()).or_default() += self.tally.drawn_from * share;
         }
         seen
     }

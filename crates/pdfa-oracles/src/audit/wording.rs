@@ -19,11 +19,23 @@ fn range(low: f64, high: f64) -> String {
     }
 }
 
+impl Probability {
+    /// Whether the estimate is worth showing, which it is not if it could be almost anything.
+    pub(super) fn has_estimate(&self) -> bool {
+        let [from, to] = self.interval.unwrap_or([self.low, self.high]);
+        to - from < 0.9 * self.high.ceil().max(1.0)
+    }
+}
+
 /// The bounds, such as `0.859 to 0.861`, after the estimate and its interval if there were draws.
 impl Display for Probability {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let bounds = range(self.low, self.high);
-        formatter.pad(&match self.interval.map(|[from, to]| range(from, to)) {
+        formatter.pad(&match self
+            .interval
+            .filter(|_| self.has_estimate())
+            .map(|[from, to]| range(from, to))
+        {
             None => bounds,
             Some(same) if same == bounds => format!("≈{} (surely {bounds})", figure(self.estimate)),
             Some(likely) => format!("≈{} (95%: {likely}; surely {bounds})", figure(self.estimate)),
@@ -41,7 +53,7 @@ fn percentage(probability: Probability) -> String {
 }
 
 fn quoted(text: &str) -> String {
-    format!("`{}`", short(text, 60))
+    format!("`{}`", short(text, 60).replace('`', "<0x60>"))
 }
 
 impl Display for Bend {

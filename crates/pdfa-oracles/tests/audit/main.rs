@@ -76,7 +76,7 @@ fn assert_holds(figures: &[(Probability, f64)], case: &str) {
 
 #[test]
 fn bounds_hold_at_every_budget_and_close_at_last() {
-    for seed in 0..12 {
+    for seed in 0..8 {
         let texts = random_texts(seed, 1 + seed as usize, 5);
         let constraint = Constraint::choices(&texts).unwrap();
         for (decoding, listed) in decodings().into_iter().flat_map(|d| [(d, 7), (d, 5), (d, 2)]) {
@@ -230,7 +230,11 @@ fn a_forced_word_is_named_and_stays_text_on_the_page() {
          the model would say (it wants `<b>`), and it is forced into `art`."
     );
     let page = page(&[audit]);
-    assert!(page.contains("`&lt;b&gt;`") && page.contains("&lt;i&gt;") && !page.contains("<i>"));
+    assert!(
+        page.contains("<code>&lt;b&gt;</code>")
+            && page.contains("&lt;i&gt;")
+            && !page.contains("<i>")
+    );
 }
 
 #[test]

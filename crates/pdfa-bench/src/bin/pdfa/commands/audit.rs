@@ -5,12 +5,15 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use pdfa_core::Pattern;
-use pdfa_oracles::audit::{Audit, Options, audit, audit_prompts, page};
+use pdfa_oracles::ModelError;
+use pdfa_oracles::audit::{Audit, AuditError, Options, audit, audit_prompts, page};
+use pdfa_oracles::budget::Limit;
+use pdfa_oracles::source::SourceError;
 
 use crate::Usage;
-use crate::options::budget::BudgetOptions;
+use crate::options::budget::{BudgetOptions, advice};
 use crate::options::source::SourceOptions;
 use crate::options::values::at_least_one;
 use crate::report::audit::{Summary, write_tables};
@@ -68,6 +71,20 @@ fn width(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a number from 0 to under 1")
 }
 
+/// Once it has begun, an audit ends with a result at any time. So this was the time running out before.
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(SourceError::Model(ModelError::Interrupted)), _)
+        | (_, Some(AuditError::Model(ModelError::Interrupted))) => {
+            anyhow!(
+                "the time was up before the model and its constraint were ready{}",
+                advice(Limit::Time)
+            )
+        }
+        _ => error,
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
@@ -75,10 +92,11 @@ impl Args {
         let mut files = self.source.files();
         files.extend(self.prompts.as_deref());
         let output = Output::new(self.output.as_deref(), &files)?;
-        let (mut source, prompts) = match &self.prompts {
-            Some(path) => self.source.load_for_prompts(&options.budget, path)?,
-            None => (self.source.load(&options.budget)?, Vec::new()),
+        let loaded = match &self.prompts {
+            Some(path) => self.source.load_for_prompts(&options.budget, path),
+            None => self.source.load(&options.budget).map(|source| (source, Vec::new())),
         };
+        let (mut source, prompts) = loaded.map_err(explain)?;
         signals::next_raises(&options.budget.interrupt);
         let audits: Box<dyn Iterator<Item = _>> = match self.prompts {
             Some(_) => Box::new(
@@ -98,7 +116,7 @@ impl Args {
         let spinner = terminal::spinner("auditing");
         if is_page { &standard } else { &output }.write(|out| {
             for audit in audits {
-                let audit = audit?;
+                let audit = audit.map_err(explain)?;
                 spinner.suspend(|| {
                     if is_json {
                         writeln!(out, "{}", serde_json::to_string(&audit)?)?;
