@@ -7,8 +7,8 @@ use std::ffi::OsStr;
 use std::fs;
 
 use anyhow::{Context as _, Result};
-use pdfa_bench::transformers::Architecture;
 use pdfa_oracles::hf::Hub;
+use pdfa_oracles::hf::random::Architecture;
 use serde_json::{Value, json};
 
 use crate::table::Table;

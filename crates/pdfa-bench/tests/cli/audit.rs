@@ -72,7 +72,7 @@ fn an_unsupported_keyword_is_named_before_the_model_is_opened() {
 #[test]
 fn prompts_on_one_load_give_what_each_gives_alone() {
     let folder = Folder::with(&[("prompts.txt", "The man\nA woman\n")]);
-    let architecture = pdfa_bench::transformers::Architecture::Gpt2;
+    let architecture = pdfa_oracles::hf::random::Architecture::Gpt2;
     architecture.save_random(&folder.0.path().join("tiny"), 0).unwrap();
     let run = |options: &str| {
         folder.run(&format!("audit hf:tiny --pattern '[0-9]{{1,2}}' --json {options}"))

@@ -60,7 +60,7 @@ use crate::source::Source;
 
 /// The default limits on queries and on a text's length. An automaton answers far faster.
 const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
-const AUTOMATON_LIMITS: (usize, usize) = (1_000_000, 100_000);
+const AUTOMATON_LIMITS: (usize, usize) = (100_000, 10_000);
 
 /// What to find out, and what to spend on it.
 #[derive(Clone, Debug)]
@@ -72,11 +72,11 @@ pub struct Options {
     /// The run ends once every probability's bounds are this close, and the distance's twice
     /// this: 0.001 by default.
     pub tolerance: f64,
-    /// What lies past this many symbols stays open: by default 1,000, or 100,000 for an automaton.
+    /// What lies past this many symbols stays open: by default 1,000, or 10,000 for an automaton.
     pub max_length: Option<usize>,
     /// Ends each text after this many symbols, as a limit on new tokens does. For free text only.
     pub truncate: Option<usize>,
-    /// With no limit on queries or time, a run ends at 5,000 queries, or a million for an
+    /// With no limit on queries or time, a run ends at 5,000 queries, or 100,000 for an
     /// automaton. [`Budget::states`] limits the tree's inner nodes, and [`Budget::probabilities`]
     /// its leaves, to 3 million by default.
     pub budget: Budget,

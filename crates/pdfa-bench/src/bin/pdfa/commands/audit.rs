@@ -24,7 +24,7 @@ use crate::system::{signals, terminal};
 ///
 /// "Constrained" is what a decoder samples, with each step masked and normalised. "Conditioned" is
 /// the unmasked model's own preference among the allowed texts. Every figure has bounds that hold
-/// however the run ends. With no budget given, it ends at 5,000 queries, or a million for a model file.
+/// however the run ends. With no budget given, it ends at 5,000 queries, or 100,000 for a model file.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pdfa audit hf:openai-community/gpt2 --prompt 'The doctor said that' --choice ' he' --choice ' she'
@@ -46,7 +46,7 @@ pub struct Args {
     /// End each text after N symbols, as a limit on new tokens does; for free text only
     #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with_all = ["constraint", "max_length"])]
     truncate: Option<NonZeroUsize>,
-    /// Leave open what lies past N symbols [default: 1000, or 100000 for a model file]
+    /// Leave open what lies past N symbols [default: 1000, or 10000 for a model file]
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
     /// The same seed gives the same draws
