@@ -1,7 +1,7 @@
 //! The record of an extraction: what it settles, and the files that it refuses.
 
 use pdfa_core::analysis::Bounds;
-use pdfa_core::provenance::{Measured, Measurement, Origin, Run, Status, source_distance};
+use pdfa_core::provenance::{Measured, Measurement, Origin, Run, Status};
 use pdfa_core::{Pattern, Pdfa};
 
 /// " a" or " s", and then a guess. Only the first step was measured, and a tenth of it is open.
@@ -23,7 +23,10 @@ fn extracted(pattern: Option<&str>) -> Pdfa {
 fn assert_bounds(model: &Pdfa, regex: &str, expected: [f64; 2]) {
     let bounds = model.source_probability_of(&mut Pattern::new(regex, "").unwrap());
     let Bounds { lower, upper } = bounds.unwrap().unwrap();
-    assert!((lower - expected[0]).abs() + (upper - expected[1]).abs() < 1e-12, "{lower} to {upper}");
+    assert!(
+        (lower - expected[0]).abs() + (upper - expected[1]).abs() < 1e-12,
+        "{lower} to {upper}"
+    );
 }
 
 #[test]
@@ -36,11 +39,9 @@ fn the_constraint_settles_what_was_not_measured() {
 }
 
 #[test]
-fn a_distance_between_sources_allows_for_every_guess() {
-    let (model, same) = (extracted(None), Bounds::default());
-    assert_eq!(source_distance(&model, &model, same).unwrap(), Some(Bounds { lower: 0.0, upper: 2.0 }));
-    let plain = model.quotient(|state| state).unwrap();
-    assert_eq!(source_distance(&plain, &plain, same).unwrap(), None);
+fn the_distance_allows_for_every_guess() {
+    assert_eq!(extracted(None).distance_from_source(), Ok(2.0));
+    assert_eq!(extracted(None).quotient(|state| state).unwrap().distance_from_source(), Ok(0.0));
 }
 
 #[test]

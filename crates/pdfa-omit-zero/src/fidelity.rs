@@ -3,15 +3,12 @@
 //! Over fresh draws x from the result H, the mean of 2 · max(0, 1 − M(x)/H(x)) is an unbiased
 //! estimate of its L1 distance from the source M.
 
-use hashbrown::HashSet;
-use pdfa_core::analysis::{Bounds, Comparison, Effort};
+use pdfa_core::analysis::{Estimate, estimate_l1};
 use pdfa_core::{Outcome, Pdfa, Random, Sampler, Scorer, Symbol, seeded};
 use pdfa_oracles::ModelError;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::cache::PrefixCache;
 
-/// The chance that the interval misses.
-const DELTA: f64 = 0.05;
 const MAX_LENGTH: usize = 1_000;
 /// Draws that are made only to see what a draw costs, and so how many can be afforded.
 const PILOT_DRAWS: usize = 2_000;
@@ -19,9 +16,6 @@ const PILOT_SYMBOLS: usize = 20_000;
 const DRAWS: (usize, usize) = (30, 50_000);
 /// About how many symbols all the draws together may have.
 const SYMBOLS: f64 = 500_000.0;
-/// Against an automaton, an interval this wide is worth a try at certified bounds, over this many edges.
-const WIDE: f64 = 0.05;
-const BOUNDING_EDGES: usize = 1_000_000;
 
 /// An estimate of the L1 distance, from 0 to 2, between a result and its source.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,37 +34,14 @@ pub struct Fidelity {
 }
 
 impl Fidelity {
-    /// Measures against an automaton. Where draws say little, as when they are long or endless, it
-    /// gives certified bounds instead.
+    /// Measures against an automaton, whose symbols are matched by name. Where draws say little, as
+    /// when they are long or endless, it gives certified bounds instead.
     pub fn against_automaton(result: &Pdfa, source: &Pdfa, seed: u64) -> Self {
-        if are_identical(result, source) {
-            return Self::certified(Bounds::default());
-        }
-        let (traces, scorer) = (draw(result, seed, |_| 0.0), Scorer::new(source));
-        let own = Scorer::new(result);
-        let ratio = |trace: &Vec<Symbol>| {
-            let steps = scorer.steps(trace).zip(own.steps(trace)).take(MAX_LENGTH);
-            (steps.map(|(source, own)| source - own).sum(), trace.len() >= MAX_LENGTH)
-        };
-        let drawn = Self::estimate(traces.iter().map(ratio));
-        let width = drawn.interval[1] - drawn.interval[0];
-        if drawn.cut_draws == 0 && width < WIDE {
-            return drawn;
-        }
-        let effort = Effort { width: WIDE / 100.0, steps: BOUNDING_EDGES as u64 };
-        let bounds =
-            Comparison::within(result, source, BOUNDING_EDGES).and_then(|pair| pair.l1(effort));
-        bounds.ok().filter(|bounds| bounds.width() < width).map_or(drawn, Self::certified)
+        Self::of(estimate_l1(result, source, seed))
     }
 
-    fn certified(Bounds { lower, upper }: Bounds) -> Self {
-        Self {
-            l1: lower.midpoint(upper),
-            interval: [lower, upper],
-            draws: 0,
-            cut_draws: 0,
-            queries: 0,
-        }
+    fn of(Estimate { value, interval, draws, cut_draws }: Estimate) -> Self {
+        Self { l1: value, interval, draws, cut_draws, queries: 0 }
     }
 
     /// Measures against the model in a cache, whose answers cost nothing again. It makes as many
@@ -117,36 +88,17 @@ impl Fidelity {
             [most, mean.max(least).min(most), least]
         });
         let [far, estimate, near] = [0, 1, 2].map(|side| {
-            Self::estimate(ratios.iter().zip(&traces).map(|((steps, sums), trace)| {
+            Estimate::l1_from_draws(ratios.iter().zip(&traces).map(|((steps, sums), trace)| {
                 (sums[side] - divisors[side].ln(), *steps <= trace.len())
             }))
         });
-        Ok(Self { queries, interval: [near.interval[0], far.interval[1]], ..estimate })
+        Ok(Self { queries, interval: [near.interval[0], far.interval[1]], ..Self::of(estimate) })
     }
 
     /// The same for a result that has since moved by at most this much.
     pub(crate) fn widened(self, by: f64) -> Self {
         let [low, high] = self.interval;
         Self { interval: [(low - by).max(0.0), (high + by).min(2.0)], ..self }
-    }
-
-    fn estimate(ratios: impl Iterator<Item = (f64, bool)>) -> Self {
-        let (mut sum, mut squares, mut cut_draws, mut draws) = (0.0, 0.0, 0, 0);
-        for (log_ratio, is_cut) in ratios {
-            cut_draws += usize::from(is_cut && log_ratio.is_finite());
-            let gap = 2.0 * (1.0 - log_ratio.min(0.0).exp());
-            sum += gap;
-            squares += gap * gap;
-            draws += 1;
-        }
-        // Maurer and Pontil's bound, on both sides, for values from 0 to 2.
-        let n = draws as f64;
-        let (l1, log) = (sum / n, (4.0 / DELTA).ln());
-        let variance = (squares - sum * l1).max(0.0) / (n - 1.0);
-        let radius = (2.0 * variance * log / n).sqrt() + 2.0 * 7.0 * log / (3.0 * (n - 1.0));
-        let interval =
-            [(l1 - radius).max(0.0), (l1 + radius + 2.0 * cut_draws as f64 / n).min(2.0)];
-        Self { l1, interval, draws, cut_draws, queries: 0 }
     }
 }
 
@@ -169,27 +121,4 @@ fn draw(result: &Pdfa, seed: u64, share: impl Fn(&[Symbol]) -> f64) -> Vec<Vec<S
     let affordable = pilots as f64 / f64::max(cost, symbols as f64 / SYMBOLS);
     let count = (affordable as usize).clamp(DRAWS.0, DRAWS.1);
     (0..count).map(|_| one(&mut random)).collect()
-}
-
-/// Whether two automata over one alphabet give every prefix the same distribution.
-fn are_identical(left: &Pdfa, right: &Pdfa) -> bool {
-    let mut pending = vec![(left.initial(), right.initial())];
-    let mut seen: HashSet<_> = pending.iter().copied().collect();
-    while let Some((p, q)) = pending.pop() {
-        let (ours, theirs) = (left.row(p), right.row(q));
-        let agree = ours
-            .iter()
-            .zip(&theirs)
-            .all(|(a, b)| (a.symbol, a.probability) == (b.symbol, b.probability));
-        if !agree || ours.len() != theirs.len() || left.stop(p) != right.stop(q) {
-            return false;
-        }
-        pending.extend(
-            ours.iter()
-                .zip(&theirs)
-                .map(|(a, b)| (a.target, b.target))
-                .filter(|&pair| seen.insert(pair)),
-        );
-    }
-    true
 }

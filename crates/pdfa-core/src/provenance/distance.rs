@@ -3,7 +3,7 @@
 //! The two can be made to take the same step with probability Σ min(model's, source's). Their L1
 //! distance is at most twice the chance that they ever part, or leave the measured prefixes.
 
-use crate::analysis::{AnalysisError, Bounds, Chain};
+use crate::analysis::{AnalysisError, Chain};
 use crate::{Outcome, Pdfa, StateId};
 
 /// Probabilities this close, relatively, differ by rounding.
@@ -47,16 +47,4 @@ impl Pdfa {
         let bound = if certain > 0.0 { 2.0 * (1.0 - certain + certain * parted) } else { 2.0 };
         Ok(bound.clamp(0.0, provenance.run.certain_l1()))
     }
-}
-
-/// Bounds on the L1 distance between two models' sources, from those on the distance between the
-/// models. A model that was not extracted is its own source. Gives `None` if neither was.
-pub fn source_distance(
-    first: &Pdfa,
-    second: &Pdfa,
-    between: Bounds,
-) -> Result<Option<Bounds>, AnalysisError> {
-    let slack = first.distance_from_source()? + second.distance_from_source()?;
-    let (lower, upper) = ((between.lower - slack).max(0.0), (between.upper + slack).min(2.0));
-    Ok(first.provenance().or(second.provenance()).map(|_| Bounds { lower, upper }))
 }

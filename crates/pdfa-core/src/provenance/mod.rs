@@ -31,7 +31,6 @@ mod record;
 use serde::{Deserialize, Serialize};
 
 pub use answer::SourceAnswer;
-pub use distance::source_distance;
 pub use measured::{Measured, Measurement};
 
 use crate::Pdfa;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashMap;
 use pdfa_core::{Distribution, Edge, MAX_EXPANDED_EDGES, Pdfa, PdfaBuilder, StateId};
 
-use super::prune::{endless_states, prune};
+use super::prune::prune;
 use super::{Guide, GuideRow, GuideState};
 use crate::budget::Budget;
 use crate::{Decoding, ModelError};
@@ -83,7 +83,7 @@ pub(super) fn product(
     // Pruning, trimming and using the product take several times as long as building it.
     let now = Instant::now();
     let deadline = budget.deadline.map(|end| now + end.saturating_duration_since(now) / 6 + GRACE);
-    let endless = endless_states(model);
+    let endless = model.endless_states().map_err(ModelError::failed)?;
     let mut pairs = vec![(model.initial(), GuideState::START)];
     let mut numbers: HashMap<_, _> = HashMap::from([(pairs[0], GuideState::START)]);
     let (mut rows, mut edges) = (Vec::new(), 0);

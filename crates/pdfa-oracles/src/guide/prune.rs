@@ -1,27 +1,17 @@
 //! Removing the moves that lead only to dead ends.
 
-use pdfa_core::Pdfa;
+use pdfa_core::internal::Groups;
 
 use super::{GuideRow, GuideState};
-
-/// For each state of a model, whether no trace from it ever stops.
-pub(super) fn endless_states(model: &Pdfa) -> Vec<bool> {
-    let unstopping = model.states().filter(|&state| model.stop(state) == 0.0);
-    let mut sources = vec![Vec::new(); model.state_count()];
-    for state in unstopping {
-        model.row(state).iter().for_each(|edge| sources[edge.target.index()].push(state.index()));
-    }
-    let stops = model.states().map(|state| model.stop(state) > 0.0).collect();
-    spread(stops, &sources).into_iter().map(|can_stop| !can_stop).collect()
-}
 
 /// Keeps the states that can reach a stop, or can run on for ever among states that are meant to,
 /// and the moves between them. Tells whether the start is kept.
 pub(super) fn prune(rows: &mut [GuideRow]) -> bool {
-    let mut sources = vec![Vec::new(); rows.len()];
-    for (source, row) in rows.iter().enumerate() {
-        row.moves.iter().for_each(|step| sources[step.1.index()].push(source));
-    }
+    let links = rows
+        .iter()
+        .enumerate()
+        .flat_map(|(source, row)| row.moves.iter().map(move |step| (step.1.index(), source)));
+    let sources = Groups::new(rows.len(), links);
     // An endless state leads only to endless ones. Peel off those whose moves have all gone.
     let mut moves_left: Vec<usize> = rows.iter().map(|row| row.moves.len()).collect();
     let mut stuck: Vec<usize> =
@@ -44,7 +34,7 @@ pub(super) fn prune(rows: &mut [GuideRow]) -> bool {
 }
 
 /// Marks every state from which a marked one can be reached.
-fn spread(mut marked: Vec<bool>, sources: &[Vec<usize>]) -> Vec<bool> {
+fn spread(mut marked: Vec<bool>, sources: &Groups<usize>) -> Vec<bool> {
     let mut pending: Vec<usize> = (0..marked.len()).filter(|&state| marked[state]).collect();
     while let Some(state) = pending.pop() {
         pending.extend(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pdfa_core::{Alphabet, Pdfa};
 
-use super::prune::{endless_states, prune};
+use super::prune::prune;
 use super::{Guide, GuideRow, GuideState};
 use crate::ModelError;
 use crate::language_model::fingerprint;
@@ -22,8 +22,9 @@ impl WeightedGuide {
         let identity = format!("guide {}", fingerprint(automaton.to_json()));
         let automaton = automaton.expand().map_err(ModelError::failed)?;
         let renamed: Vec<_> = automaton.alphabet().names().map(|name| alphabet.get(name)).collect();
-        let mut rows = Vec::new();
-        for (state, endless) in automaton.states().zip(endless_states(&automaton)) {
+        let (endless, mut rows) =
+            (automaton.endless_states().map_err(ModelError::failed)?, Vec::new());
+        for (state, endless) in automaton.states().zip(endless) {
             let edges = automaton.edges(state).iter();
             let mut edges: Vec<_> =
                 edges.filter_map(|edge| Some((renamed[edge.symbol.index()]?, edge))).collect();

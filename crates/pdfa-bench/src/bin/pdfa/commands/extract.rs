@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use pdfa_core::internal::counted;
 use pdfa_omit_zero::{Algorithm, Error, Extracted, Options, Progress, Statistics, Status};
 use pdfa_oracles::budget::Limit;
@@ -129,9 +129,7 @@ impl Args {
             });
         drop(bar);
         let result = match result {
-            Err(error @ Error::Model(_)) if self.source.is_model_file() => {
-                Err(error).context(crate::system::input::name(self.source.files()[0]))?
-            }
+            Err(Error::Model(error)) => self.source.named(Err(error))?,
             Err(error @ Error::TooFewStates(_)) => {
                 anyhow::bail!("{error}{}", advice(Limit::States))
             }
