@@ -14,10 +14,37 @@ pub const MANY_SYMBOLS: usize = 32;
 pub const CLASSES_HANDICAP: f64 = 20.0;
 /// In that comparison, what a state must save on all the traces, in nats.
 pub const STATE_PRICE: f64 = 0.05;
+/// With more symbols than this, each pass over a large corpus waits on memory. There, a part of
+/// the corpus chooses between merging and classes, and only the winner sees the rest.
+pub const HUGE_ALPHABET: usize = 5_000;
+/// The positions in that part.
+pub const PRELIMINARY_POSITIONS: usize = 400_000;
 /// A small model's back-off is spelled out, which saves a state, up to this many edges.
 pub const MAX_SPELLED_OUT: usize = 20_000;
 /// A table of up to this many cells is an array, however small the corpus.
 pub const MIN_DENSE_CELLS: usize = 1 << 20;
+
+/// Finding copies.
+pub mod copies {
+    /// A trace that is expected less often is rare: if it came at all, it hardly ever came twice.
+    pub const RARE: f64 = 0.05;
+    /// Rare traces come up to this often in real logs, and so few copies do no harm.
+    pub const MIN_RATE: f64 = 1.15;
+    /// Fewer rare traces may well be all that the source can do.
+    pub const MIN_RARE_TRACES: usize = 15;
+    /// Among fewer, only repeats of most of them are evidence.
+    pub const MANY_RARE_TRACES: usize = 100;
+    /// A trace stands out if it has this share of the sample, and this many times the usual count.
+    pub const STANDS_OUT: (f64, u64) = (0.01, 10);
+    /// If such traces make up this share, they are the process and the rest is noise.
+    pub const NEARLY_ALL: f64 = 0.95;
+    /// The positions that the first, rough model is learned from.
+    pub const FIRST_LOOK: usize = 10_000;
+    /// A trace may count this many times what a model expects, since the model is only rough.
+    pub const GROWTH: f64 = 30.0;
+    /// Enough rounds of that growth for a trace that makes up nearly all of a large sample.
+    pub const ROUNDS: usize = 4;
+}
 
 /// The tree of futures. Its size bounds the time and memory that each safe takes.
 pub mod futures {
@@ -73,6 +100,8 @@ pub mod merging {
     pub const REVIEW_TOLERANCE: f64 = 0.03;
     /// Skeletons that count take as long again, so lengths must promise this many nats a trace.
     pub const MIN_LENGTH_GAIN: f64 = 0.02;
+    /// Whether the position alone predicts better shows plainly in this many symbols.
+    pub const POSITIONS_TRIED: usize = 100_000;
 }
 
 /// Growing and pruning the contexts.
@@ -91,8 +120,8 @@ pub mod contexts {
     pub const MAX_STRENGTH_FELT: f64 = 1_000.0;
     /// The least useful contexts go until together they gain this many nats. That is about what
     /// chance moves the code length by.
-    pub const PRUNED_NATS: f64 = 10.0;
-    pub const PRUNED_SHARE: f64 = 0.0;
+    pub const PRUNED_NATS: f64 = 15.0;
+
     /// On text, thousands of contexts that each gain little add up. They are worth their room in
     /// the file only up to this many states.
     pub const LARGE_MODEL: usize = 90_000;

@@ -1,30 +1,120 @@
 //! Telling copies of a trace from independent draws of it.
+//!
+//! Retries, overlapping exports and weights make copies, which a learner would take for evidence
+//! and memorise. They show in the *rare* traces: those so unlikely that chance would give each once.
+//! How often those came is how often a draw is copied.
 
-use pdfa_core::{Sample, Scorer};
+use pdfa_core::{Pdfa, Sample, Scorer};
 
-use super::QuickFit;
+use super::constants::copies::*;
+use super::corpus::Corpus;
+use super::quick::QuickFit;
 
 /// For each distinct trace of a sample, how many independent draws its count stands for.
+///
+/// These are the counts themselves, unless many rare traces clearly repeat more than chance explains.
+///
+/// ```
+/// use pdfa_sq_learner::pdfa_core::Sample;
+/// use pdfa_sq_learner::traces::independent_draws;
+///
+/// // An export of 200 orders, all different, was read three times.
+/// let orders = (0..200_u64).map(|order| format!("{:x}", (order + 1000).pow(6)));
+/// let traces = orders.cycle().take(600).map(|id| id.chars().map(String::from).collect::<Vec<_>>());
+/// assert_eq!(independent_draws(&Sample::from_traces(traces)?), [1; 200]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn independent_draws(sample: &Sample) -> Vec<u64> {
-    let counts: Vec<u64> = sample.iter().map(|(_, count)| count).collect();
-    let singles = counts.iter().filter(|&&count| count == 1).count();
-    if counts.len() < 100 || 2 * singles > counts.len() {
-        return counts;
+    discounted(sample).unwrap_or_else(|| sample.iter().map(|(_, count)| count).collect())
+}
+
+/// The draws, or `None` if there is no clear evidence of copies.
+fn discounted(sample: &Sample) -> Option<Vec<u64>> {
+    let distinct = sample.distinct_count();
+    if distinct < MIN_RARE_TRACES || (sample.trace_count() as f64) < MIN_RATE * distinct as f64 {
+        return None;
     }
-    let mut draws = vec![1; counts.len()];
-    for _ in 0..4 {
-        let model = QuickFit::default().fit(sample, &draws);
-        let (scorer, total) = (Scorer::new(&model), draws.iter().sum::<u64>() as f64);
-        let expected = |(trace, _)| total * scorer.log_probability(trace).exp();
-        let expected: Vec<f64> = sample.iter().map(expected).collect();
-        let rare = counts.iter().zip(&expected).filter(|(_, expected)| **expected < 0.05);
-        let (sum, rare) = rare.fold((0.0, 0.0), |(sum, n), (&c, _)| (sum + c as f64, n + 1.0));
-        if rare < 30.0 || sum < 1.25 * rare {
-            return counts;
-        }
-        for ((draws, &count), expected) in draws.iter_mut().zip(&counts).zip(expected) {
-            *draws = (count as f64 * rare / sum).min(1.0 + 30.0 * expected).round().max(1.0) as u64;
+    let (mut draws, scripts) = (vec![1; distinct], scripts(sample));
+    let expected_by = |model: Pdfa, draws: &[u64]| {
+        let mut expected = expected_counts(sample, draws, &model);
+        scripts.iter().for_each(|&script| expected[script] = f64::INFINITY);
+        expected
+    };
+    // The first model is of a few traces, so that a sample without copies costs little.
+    let rough =
+        Corpus::new(sample, &draws).with_few(FIRST_LOOK, |few| QuickFit::default().fit_corpus(few));
+    Rate::of(sample, &expected_by(rough, &draws))?;
+
+    // A model that counts each trace once underrates the frequent ones. So each round lets a trace
+    // count for many times what the last round's model expects.
+    for _ in 0..ROUNDS {
+        let expected = expected_by(QuickFit::default().fit(sample, &draws), &draws);
+        let rate = Rate::of(sample, &expected)?;
+        for ((draws, (_, count)), expected) in draws.iter_mut().zip(sample.iter()).zip(expected) {
+            let likeliest = expected.clamp(count as f64 / rate.mean, count as f64 / rate.median);
+            *draws = (likeliest.min(1.0 + GROWTH * expected).round() as u64).clamp(1, count);
         }
     }
-    draws
+    Some(draws)
+}
+
+/// How often a draw comes. Bursts raise the mean far above the median.
+struct Rate {
+    mean: f64,
+    /// At most the mean.
+    median: f64,
+}
+
+impl Rate {
+    /// The rate among the rare traces, if that is clearly above 1.
+    fn of(sample: &Sample, expected: &[f64]) -> Option<Self> {
+        let rare = sample.iter().zip(expected).filter(|(_, expected)| **expected < RARE);
+        let mut counts: Vec<u64> = rare.map(|((_, count), _)| count).collect();
+        if counts.len() < MIN_RARE_TRACES {
+            return None;
+        }
+        counts.sort_unstable();
+        let traces = counts.len() as f64;
+        let (mean, median) = (counts.iter().sum::<u64>() as f64 / traces, counts[counts.len() / 2]);
+        let is_clear = mean > MIN_RATE + 1.0 / traces.sqrt()
+            && (median > 1 || counts.len() >= MANY_RARE_TRACES);
+        is_clear.then_some(Self { mean, median: mean.min(median as f64) })
+    }
+}
+
+/// The frequent traces that are the source's own, however unlikely the others make them seem: a
+/// health check with symbols of its own, or a few fixed routines among a little noise.
+fn scripts(sample: &Sample) -> Vec<usize> {
+    let mut counts: Vec<u64> = sample.iter().map(|(_, count)| count).collect();
+    let (total, median) = (sample.trace_count() as f64, counts.len() / 2);
+    let least = (STANDS_OUT.1 * *counts.select_nth_unstable(median).1) as f64;
+    let stands_out = |&index: &usize| sample.count(index) as f64 >= least.max(STANDS_OUT.0 * total);
+    let mut scripts: Vec<usize> = (0..counts.len()).filter(stands_out).collect();
+    if (scripts.iter().map(|&index| sample.count(index)).sum::<u64>() as f64) < NEARLY_ALL * total {
+        let mut is_common = vec![false; sample.alphabet().len()];
+        for index in (0..counts.len()).filter(|index| !stands_out(index)) {
+            sample.trace(index).iter().for_each(|symbol| is_common[symbol.index()] = true);
+        }
+        scripts
+            .retain(|&index| sample.trace(index).iter().any(|symbol| !is_common[symbol.index()]));
+    }
+    scripts
+}
+
+/// How often each distinct trace should come in so many draws. A model may underrate a prefix that
+/// other traces share, so the prefix is expected at least as often as a neighbour that has it.
+fn expected_counts(sample: &Sample, draws: &[u64], model: &Pdfa) -> Vec<f64> {
+    let (scorer, total) = (Scorer::new(model), draws.iter().sum::<u64>() as f64);
+    let expected = |index: usize| {
+        let trace = sample.trace(index);
+        let shared = |other| trace.iter().zip(sample.trace(other)).take_while(|(a, b)| a == b);
+        let neighbours = [index.wrapping_sub(1), index + 1].into_iter();
+        let neighbours =
+            neighbours.filter_map(|at| draws.get(at).map(|&n| (shared(at).count(), n)));
+        let (length, at_least) = neighbours.max().unwrap_or_default();
+        let mut steps = scorer.steps(trace);
+        let prefix = total * steps.by_ref().take(length).sum::<f64>().exp();
+        prefix.max(at_least as f64) * steps.sum::<f64>().exp()
+    };
+    (0..draws.len()).map(expected).collect()
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use pdfa_core::reduce::Search;
 use pdfa_core::{Pdfa, StateId};
 
-use super::constants::{CLASSES_HANDICAP, FOLDS, MANY_SYMBOLS, MAX_SPELLED_OUT, STATE_PRICE};
+use super::constants::*;
 use super::contexts::Memory;
 use super::corpus::{Corpus, HeldOut, Scores};
 use super::skeleton::{Futures, Proposer, Traffic, best_skeleton};
@@ -50,24 +50,41 @@ impl<'a> Selection<'a> {
     /// The model on the best skeleton, or on classes of symbols if that is clearly better. The
     /// penalised likelihood cannot compare those two, as it leaves the contexts out.
     pub fn best(&self, training: Training) -> Trial {
-        let (proposer, traffic) = best_skeleton(self.corpus, &self.futures);
-        let usual = self.trial(training, Some(proposer), traffic);
-        let is_like_text =
-            self.corpus.symbol_kinds() > MANY_SYMBOLS || usual.trained.relies_on_contexts;
-        if !(is_like_text && training.smoothing && self.held_out.is_some()) {
-            return usual;
+        if !training.smoothing || self.held_out.is_none() {
+            return self.merged(training);
         }
+        let (symbols, positions) = (self.corpus.symbol_kinds(), self.corpus.positions());
+        if symbols > HUGE_ALPHABET && positions > 2 * PRELIMINARY_POSITIONS {
+            // Classes are much the quicker, so here they need only keep up.
+            let merging_wins = self.corpus.whole().with_few(PRELIMINARY_POSITIONS, |few| {
+                let few = Selection::new(few, 0);
+                few.classes(training).scores.is_worse_than(&few.merged(training).scores)
+            });
+            return if merging_wins { self.merged(training) } else { self.classes(training) };
+        }
+        let merged = self.merged(training);
+        if symbols <= MANY_SYMBOLS && !merged.trained.relies_on_contexts {
+            return merged;
+        }
+        let classes = self.classes(training);
+        let (nats, to_beat) = classes.scores.beside(&merged.scores);
+        let states = |trial: &Trial| trial.trained.model.state_count() as f64;
+        let price = STATE_PRICE * (states(&classes) - states(&merged)) / FOLDS as f64;
+        if nats + price + CLASSES_HANDICAP < to_beat { classes } else { merged }
+    }
+
+    fn merged(&self, training: Training) -> Trial {
+        let (proposer, traffic) = best_skeleton(self.corpus, &self.futures);
+        self.trial(training, Some(proposer), traffic)
+    }
+
+    fn classes(&self, training: Training) -> Trial {
         let traffic = Proposer::Classes.propose(self.corpus, &self.futures, None);
-        let classes = self.trial(
+        self.trial(
             Training { memory: Memory::Symbol, ..training },
             Some(Proposer::Classes),
             traffic,
-        );
-        let (nats, to_beat) = classes.scores.beside(&usual.scores);
-        let states = |trial: &Trial| trial.trained.model.state_count() as f64;
-        let price = STATE_PRICE * (states(&classes) - states(&usual)) / FOLDS as f64;
-        let is_better = nats + price + CLASSES_HANDICAP < to_beat;
-        if is_better { classes } else { usual }
+        )
     }
 
     /// The better of two models with at most `max_states` states: an annealed one, and the large

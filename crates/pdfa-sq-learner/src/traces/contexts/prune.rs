@@ -1,9 +1,7 @@
 //! Choosing the contexts that pay for a state.
 
 use super::{Context, ContextTree, SKELETON};
-use crate::traces::constants::contexts::{
-    LARGE_MODEL, LARGE_MODEL_PRICE, PRUNED_NATS, PRUNED_SHARE,
-};
+use crate::traces::constants::contexts::{LARGE_MODEL, LARGE_MODEL_PRICE, PRUNED_NATS};
 use crate::traces::tables::ContextId;
 
 /// Says which contexts to keep, given the nats that each expects to gain over its parent.
@@ -20,7 +18,7 @@ pub(in crate::traces) fn prune(tree: &ContextTree, gains: &[f64], room: usize) -
             worth[needed] = worth[needed].max(worth[id]);
         }
     }
-    let mut allowance = PRUNED_NATS + PRUNED_SHARE * gains[deep.clone()].iter().sum::<f64>();
+    let mut allowance = PRUNED_NATS;
     // Of equals the deeper comes first, so no context goes before one that needs it.
     let mut order: Vec<usize> = deep.rev().collect();
     order.sort_by(|&a, &b| worth[a].total_cmp(&worth[b]));

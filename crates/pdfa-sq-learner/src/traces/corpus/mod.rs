@@ -72,6 +72,18 @@ impl<'a> Corpus<'a> {
         Self { part: Part::Whole, ..self }
     }
 
+    /// Gives `work` a corpus of evenly spaced distinct traces, with about so many positions.
+    pub fn with_few<T>(self, positions: usize, work: impl FnOnce(Corpus<'_>) -> T) -> T {
+        let stride = self.positions.div_ceil(positions);
+        if stride <= 1 {
+            return work(self);
+        }
+        let mut draws = vec![0; self.draws.len()];
+        let drawn = draws.iter_mut().zip(self.draws).filter(|(_, all)| **all > 0);
+        drawn.step_by(stride).for_each(|(few, all)| *few = *all);
+        work(Corpus::new(self.sample, &draws))
+    }
+
     pub fn alphabet(self) -> &'a Alphabet {
         self.sample.alphabet()
     }

@@ -19,7 +19,7 @@ use review::{decide_again, review};
 pub(super) use seen_pairs::keep_to_seen_pairs;
 pub(super) use traffic::{Skeleton, Traffic};
 
-use super::constants::merging::SIGNIFICANT_NATS;
+use super::constants::merging::{POSITIONS_TRIED, SIGNIFICANT_NATS};
 use super::corpus::Corpus;
 
 /// A way to make a skeleton.
@@ -61,15 +61,20 @@ impl Proposer {
 /// The merged skeleton, unless there are signs that the source counts and one that counts fits better.
 pub(super) fn best_skeleton(corpus: Corpus<'_>, futures: &Futures) -> (Proposer, Traffic) {
     let fit = |traffic: &Traffic| traffic.skeleton.penalised_likelihood();
-    let positions_fit = fit(&by_position(corpus));
+    // In records with fields of a fixed width, a skeleton can be right about the lengths, and yet
+    // predict worse than the position alone.
+    let loses_to_positions = |skeleton: &Skeleton| {
+        corpus.with_few(POSITIONS_TRIED, |few| {
+            fit(&by_position(few)) > fit(&skeleton.carry(few)) + SIGNIFICANT_NATS
+        })
+    };
     let mut best = (Proposer::Merging, Proposer::Merging.propose(corpus, futures, None));
     for rival in [Proposer::Countdown, Proposer::Positions] {
-        let to_beat = fit(&best.1) + SIGNIFICANT_NATS;
-        if positions_fit <= to_beat && !misjudges_lengths(corpus, &best.1) {
+        if !misjudges_lengths(corpus, &best.1) && !loses_to_positions(&best.1.skeleton) {
             break;
         }
         let traffic = rival.propose(corpus, futures, None);
-        if fit(&traffic) > to_beat {
+        if fit(&traffic) > fit(&best.1) + SIGNIFICANT_NATS {
             best = (rival, traffic);
         }
     }

@@ -13,34 +13,66 @@ use crate::traces::constants::merging::{MAX_REVIEWS, REVIEW_TOLERANCE, SIGNIFICA
 use crate::traces::corpus::Corpus;
 use crate::traces::tables::{FutureId, MoveId, OutcomeId};
 
-/// The futures that followed one edge: a list while that is the smaller, then a count for each.
-#[derive(Clone, Default)]
-struct Tally {
+/// The futures that followed each move, on two flat tables: a light move has a list, and a heavy
+/// one a count for each future.
+struct Tallies {
+    places: Vec<Place>,
     listed: Vec<(FutureId, f32)>,
     counted: Vec<f64>,
+    /// The length of a row of counts.
+    width: usize,
 }
 
-impl Tally {
+#[derive(Clone, Copy)]
+enum Place {
+    Listed { start: u32, end: u32 },
+    Counted { row: u32 },
+}
+
+impl Tallies {
+    /// Empty tallies that will come to these weights. No observation weighs under 1.
+    fn new(weights: impl Iterator<Item = f64>, width: usize) -> Self {
+        let (mut listed, mut rows) = (0, 0);
+        let place = |weight: f64| {
+            if weight < width as f64 / 2.0 {
+                let start = listed;
+                listed += weight as u32;
+                Place::Listed { start, end: start }
+            } else {
+                rows += 1;
+                Place::Counted { row: rows - 1 }
+            }
+        };
+        let places = weights.map(place).collect();
+        let (listed, counted) =
+            (vec![Default::default(); listed as usize], vec![0.0; rows as usize * width]);
+        Self { places, listed, counted, width }
+    }
+
     #[inline]
-    fn add(&mut self, futures: &Futures, position: usize, weight: f64) {
-        let leaf = futures.at(position);
-        if let Some(count) = self.counted.get_mut(leaf.index()) {
-            *count += weight;
-            return;
-        }
-        self.listed.push((leaf, weight as f32));
-        if self.listed.len() >= futures.nodes.len() / 2 {
-            self.counted = vec![0.0; futures.nodes.len()];
-            for (leaf, weight) in std::mem::take(&mut self.listed) {
-                self.counted[leaf] += f64::from(weight);
+    fn add(&mut self, id: MoveId, leaf: FutureId, weight: f64) {
+        match &mut self.places[id] {
+            Place::Counted { row } => {
+                self.counted[*row as usize * self.width + leaf.index()] += weight
+            }
+            Place::Listed { end, .. } => {
+                self.listed[*end as usize] = (leaf, weight as f32);
+                *end += 1;
             }
         }
     }
 
-    fn iter(&self) -> impl Iterator<Item = (FutureId, f32)> {
-        let counted = self.counted.iter().enumerate().filter(|(_, count)| **count > 0.0);
-        let counted = counted.map(|(leaf, &count)| (FutureId::new(leaf), count as f32));
-        counted.chain(self.listed.iter().copied())
+    fn get(&self, id: MoveId) -> impl Iterator<Item = (FutureId, f32)> {
+        let (listed, counted) = match self.places[id] {
+            Place::Listed { start, end } => (&self.listed[start as usize..end as usize], &[][..]),
+            Place::Counted { row } => {
+                (&[][..], &self.counted[row as usize * self.width..][..self.width])
+            }
+        };
+        let counted = counted.iter().enumerate().filter(|(_, count)| **count > 0.0);
+        counted
+            .map(|(leaf, &count)| (FutureId::new(leaf), count as f32))
+            .chain(listed.iter().copied())
     }
 }
 
@@ -71,11 +103,17 @@ pub(super) fn decide_again(
     Traffic { skeleton, path }: Traffic,
 ) -> (Skeleton, Traffic) {
     let moves = &skeleton.moves;
-    let (mut starts, mut tallies) = (Tally::default(), vec![Tally::default(); moves.len()]);
+    // The start of a trace is tallied as one more move.
+    let (start, weights) = (MoveId::new(moves.len()), moves.iter().map(|taken| taken.weight));
+    let mut tallies = Tallies::new(weights.chain([f64::INFINITY]), futures.nodes.len());
     for trace in corpus.traces() {
-        starts.add(futures, trace.start, trace.weight);
-        for position in trace.positions().skip(1) {
-            tallies[path[position - 1]].add(futures, position, trace.weight);
+        let mut last = start;
+        for position in trace.positions() {
+            tallies.add(
+                std::mem::replace(&mut last, path[position]),
+                futures.at(position),
+                trace.weight,
+            );
         }
     }
     drop(path);
@@ -84,14 +122,14 @@ pub(super) fn decide_again(
     let mut evidence = Evidence::new(futures);
     // For each state, the one whose edges it has: itself, or the one that it is split from.
     let mut origins: Vec<StateId> = skeleton.visits.iter().map(|_| safes.add()).collect();
-    evidence.gather(starts.iter());
+    evidence.gather(tallies.get(start));
     safes.pool(TransitionGraph::INITIAL, &evidence, 1.0);
     let edge = |(id, taken): (usize, &Move)| {
         Some((taken.weight, MoveId::new(id), taken.outcome.symbol()?))
     };
     let mut edges: Vec<_> = moves.iter().enumerate().filter_map(edge).collect();
     for &(_, edge, symbol) in &edges {
-        evidence.gather(tallies[edge].iter());
+        evidence.gather(tallies.get(edge));
         safes.pool(moves[edge].target, &evidence, 1.0);
         safes.count_edge(symbol, moves[edge].target, 1.0);
     }
@@ -100,7 +138,7 @@ pub(super) fn decide_again(
     let mut targets: Vec<StateId> = moves.iter().map(|taken| taken.target).collect();
     for (_, edge, symbol) in edges {
         let (old, old_weight) = (targets[edge], safes.weight(targets[edge]));
-        evidence.gather(tallies[edge].iter());
+        evidence.gather(tallies.get(edge));
         safes.pool(old, &evidence, -1.0);
         safes.count_edge(symbol, old, -1.0);
         // The edge that brings most of a state's traffic defines that state. It leaves only for a

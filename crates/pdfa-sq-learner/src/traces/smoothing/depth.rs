@@ -20,22 +20,22 @@ impl Smoothing {
         let mut smoothing = Self::guess(first);
         let mut fit = smoothing.fit(&deepener.tree);
         let (code_length, mut gained) = (-fit.log_likelihood, 0.0);
+        let mut deeper = smoothing.clone();
         for level in (SKELETON + 1..MAX_LEVELS).filter(|_| room > 0) {
             // A lighter context could hardly differ from its parent.
-            let strength = smoothing.levels[level - 1].strength;
+            let strength = deeper.levels[level - 1].strength;
             let min_weight = strength.min(MAX_STRENGTH_FELT) * MIN_OWN_SHARE;
             if !deepener.deepen(min_weight) {
                 break;
             }
-            let mut deeper = smoothing.clone();
             deeper.min_weights.push(min_weight);
             let deeper_fit = deeper.fit(&deepener.tree);
-            // The last symbol adds nothing to classes of one symbol each, but the next levels may.
-            let is_exempt = deepener.memory == Memory::Symbol && level == SKELETON + 1;
-            if !is_exempt && deeper_fit.gain < SIGNIFICANT_NATS.max(MIN_LEVEL_SHARE * code_length) {
+            if deeper_fit.gain >= SIGNIFICANT_NATS.max(MIN_LEVEL_SHARE * code_length) {
+                (smoothing, fit, gained) = (deeper.clone(), deeper_fit, gained + deeper_fit.gain);
+            } else if (deepener.memory, level) != (Memory::Symbol, SKELETON + 1) {
+                // The last symbol adds nothing to classes of one symbol each, but the next level may.
                 break;
             }
-            (smoothing, fit, gained) = (deeper, deeper_fit, gained + deeper_fit.gain);
         }
         let tree = deepener.finish(smoothing.levels.len());
         let gains_much = gained > MUCH_GAIN * code_length;
