@@ -120,7 +120,7 @@ pub mod contexts {
     pub const MAX_STRENGTH_FELT: f64 = 1_000.0;
     /// The least useful contexts go until together they gain this many nats. That is about what
     /// chance moves the code length by.
-    pub const PRUNED_NATS: f64 = 15.0;
+    pub const PRUNED_NATS: f64 = 12.0;
 
     /// On text, thousands of contexts that each gain little add up. They are worth their room in
     /// the file only up to this many states.

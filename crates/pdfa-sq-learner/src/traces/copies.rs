@@ -43,42 +43,56 @@ fn discounted(sample: &Sample) -> Option<Vec<u64>> {
     // The first model is of a few traces, so that a sample without copies costs little.
     let rough =
         Corpus::new(sample, &draws).with_few(FIRST_LOOK, |few| QuickFit::default().fit_corpus(few));
-    Rate::of(sample, &expected_by(rough, &draws))?;
+    Copying::of(sample, &expected_by(rough, &draws))?;
 
     // A model that counts each trace once underrates the frequent ones. So each round lets a trace
     // count for many times what the last round's model expects.
     for _ in 0..ROUNDS {
         let expected = expected_by(QuickFit::default().fit(sample, &draws), &draws);
-        let rate = Rate::of(sample, &expected)?;
+        let copying = Copying::of(sample, &expected)?;
         for ((draws, (_, count)), expected) in draws.iter_mut().zip(sample.iter()).zip(expected) {
-            let likeliest = expected.clamp(count as f64 / rate.mean, count as f64 / rate.median);
+            let likeliest = copying.draws(count, expected);
             *draws = (likeliest.min(1.0 + GROWTH * expected).round() as u64).clamp(1, count);
         }
     }
     Some(draws)
 }
 
-/// How often a draw comes. Bursts raise the mean far above the median.
-struct Rate {
-    mean: f64,
-    /// At most the mean.
-    median: f64,
+/// How often a draw comes: the counts of the rare traces, in rising order.
+struct Copying {
+    counts: Vec<u64>,
+    /// The sum of the counts up to each, and of their squares.
+    sums: Vec<(f64, f64)>,
 }
 
-impl Rate {
-    /// The rate among the rare traces, if that is clearly above 1.
+impl Copying {
+    /// `None` unless the rare traces clearly come more than once.
     fn of(sample: &Sample, expected: &[f64]) -> Option<Self> {
         let rare = sample.iter().zip(expected).filter(|(_, expected)| **expected < RARE);
         let mut counts: Vec<u64> = rare.map(|((_, count), _)| count).collect();
-        if counts.len() < MIN_RARE_TRACES {
-            return None;
-        }
         counts.sort_unstable();
-        let traces = counts.len() as f64;
-        let (mean, median) = (counts.iter().sum::<u64>() as f64 / traces, counts[counts.len() / 2]);
-        let is_clear = mean > MIN_RATE + 1.0 / traces.sqrt()
-            && (median > 1 || counts.len() >= MANY_RARE_TRACES);
-        is_clear.then_some(Self { mean, median: mean.min(median as f64) })
+        let sums = counts.iter().map(|&count| count as f64).scan((0.0, 0.0), |sums, count| {
+            *sums = (sums.0 + count, sums.1 + count * count);
+            Some(*sums)
+        });
+        let (sums, traces): (Vec<_>, _) = (sums.collect(), counts.len());
+        let mean = sums.last()?.0 / traces as f64;
+        let enough = if counts[traces / 2] > 1 { MIN_RARE_TRACES } else { MANY_RARE_TRACES };
+        let is_clear = traces >= enough && mean > MIN_RATE + 1.0 / (traces as f64).sqrt();
+        is_clear.then_some(Self { counts, sums })
+    }
+
+    /// The draws behind a count, where a model expects so many.
+    fn draws(&self, count: u64, expected: f64) -> f64 {
+        // None of its draws can have come more often than the trace did.
+        let possible = self.counts.partition_point(|&copies| copies <= count);
+        let Some(&(sum, squares)) = self.sums[..possible].last() else { return 1.0 };
+        let mean = sum / possible as f64;
+        // The variance over the mean: 0 if all draws are copied alike, and large with bursts.
+        let dispersion = (squares / sum - mean).max(0.0);
+        // The posterior mean, under an exponential prior whose mean is what the model expects.
+        // The more the copying varies, the less the count says, and the more the model does.
+        (count as f64 + dispersion) / (mean + dispersion / expected.max(f64::MIN_POSITIVE))
     }
 }
 

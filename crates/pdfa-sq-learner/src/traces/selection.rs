@@ -121,7 +121,9 @@ impl<'a> Selection<'a> {
         let whole = self.corpus.whole();
         let revised = proposer.map(|proposer| {
             let traffic = proposer.propose(whole, &self.futures, Some(skeleton));
-            training.train(whole, traffic, smoothing.clone())
+            // A review changes what is left for the contexts to do. Classes hardly change.
+            let known = smoothing.clone().filter(|_| proposer == Proposer::Classes);
+            training.train(whole, traffic, known)
         });
         // A model that has seen the held-out traces should do no worse on them than the one that
         // was measured. If it does, the skeleton that was measured stays.

@@ -222,7 +222,7 @@ mod tests {
                     left_out.log_likelihood(&moved.map(at_coordinates))
                 });
                 let (measured, slope) = ((above - below) / 2e-5, gradient[level][axis]);
-                assert!((measured / slope - 1.0).abs() < 1e-3, "{measured} against {slope}");
+                assert!((measured - slope).abs() < 1e-6, "{measured} against {slope}");
             }
         }
     }
