@@ -1,13 +1,13 @@
 //! The published learner on generated targets.
 
-use pdfa_bench::guarantee::{Trial, case, oracles};
-use pdfa_bench::targets::{Family, connected};
 use pdfa_core::analysis::{Comparison, Effort};
+use pdfa_core::internal::targets::{Family, connected};
 use pdfa_core::{Alphabet, Pdfa, SampleBuilder, Sampler, TransitionGraph, seeded};
 use pdfa_oracles::sq::{
     DiffOracle, DiffQuery, Event, ExactOracle, Exchange, ModelSampler, Observed, OracleError,
     SimulatedOracle, StatisticalOracle,
 };
+use pdfa_sq_learner::published::guarantee::{Trial, case, oracles};
 use pdfa_sq_learner::published::{FiniteSample, LearnError, Parameters, learn};
 
 fn exact(target: &Pdfa, epsilon: f64) -> (ExactOracle, Parameters) {

@@ -36,7 +36,8 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     let sizes: &[usize] = if context.full { &[1_000, 10_000, 100_000] } else { &[1_000, 10_000] };
     for &size in sizes {
         context.pdfa(&[&"sample", &source, &"-n", &size.to_string(), &"-o", &traces])?;
-        let seconds = context.pdfa(&[&"learn", &traces, &"-o", &ours])?.cpu_seconds;
+        let seconds =
+            context.pdfa(&[&"learn", &traces, &"--no-anomaly-rule", &"-o", &ours])?.cpu_seconds;
         let (states, l1) = judge(&ours)?;
         let peer = context.peer("aalpy_alergia.py", &[&traces, &theirs]);
         let peer_seconds = peer.as_ref().and_then(|answer| answer["cpu_seconds"].as_f64());

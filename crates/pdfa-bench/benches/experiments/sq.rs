@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use anyhow::{Context as _, Result, ensure};
-use pdfa_bench::guarantee::{Trial, case, oracles};
+use anyhow::{Context as _, Error, Result, ensure};
 use pdfa_bench::targets::connected;
 use pdfa_core::{Alphabet, TransitionGraph};
 use pdfa_oracles::sq::{
     DiffOracle, DiffQuery, Event, ExactOracle, Observed, OracleError, QueryCounts,
     StatisticalOracle,
 };
+use pdfa_sq_learner::published::guarantee::{Trial, case, oracles};
 use pdfa_sq_learner::published::{Parameters, learn};
 
 use crate::table::Table;
@@ -38,6 +38,7 @@ fn guarantee(targets: u64) -> Result<Table> {
         for number in 0..targets {
             let (target, epsilon) = case(number);
             let trial = Trial::run(&target, epsilon, oracles(number)[kind].1)
+                .map_err(Error::from_boxed)
                 .with_context(|| format!("target {number}, {name} oracle"))?;
             let queries = trial.learned.queries;
             worst[0] = worst[0].max(trial.l1 / epsilon);
@@ -63,7 +64,8 @@ fn queries(
     )
     .plot("queries", &[1, 2, 3, 4]);
     for (value, states, symbols, epsilon) in settings {
-        let trial = Trial::run(&connected(states, symbols, 3.0, 1), epsilon, None)?;
+        let trial = Trial::run(&connected(states, symbols, 3.0, 1), epsilon, None)
+            .map_err(Error::from_boxed)?;
         let learned = &trial.learned;
         table.push(row![
             value,
@@ -131,7 +133,8 @@ impl Forgetful {
         if Instant::now() > self.deadline {
             return Err(OracleError::failed("out of time"));
         }
-        self.oracle.forget();
+        // A question about another graph makes it drop its solves.
+        self.oracle.probabilities(&TransitionGraph::default(), &[], 1.0)?;
         Ok(&mut self.oracle)
     }
 }

@@ -51,12 +51,14 @@ impl ExactOracle {
         if !flow.terminates() {
             return Err(UnfitTarget::MayNotStop(flow.termination_probability().abs()));
         }
+        let suffixes = Suffixes::new(target)?;
         Ok(Self {
-            suffixes: Suffixes::new(target)?,
+            product: Product::new(&TransitionGraph::default(), suffixes.model()),
+            suffixes,
             expected_length: flow.expected_length(),
             lengths: Lengths::default(),
             watch: Watch::default(),
-            product: Product::default(),
+
             reach: Vec::new(),
             mixtures: Default::default(),
         })
@@ -81,11 +83,6 @@ impl ExactOracle {
     /// L: the target's expected length.
     pub fn expected_length(&self) -> f64 {
         self.expected_length
-    }
-
-    /// Drops the solves that are kept between queries. The answers stay the same.
-    pub fn forget(&mut self) {
-        self.watch = Watch::default();
     }
 
     fn follow(&mut self, graph: &TransitionGraph) {

@@ -27,9 +27,9 @@
 mod conformance;
 mod erring;
 mod exact;
-mod groups;
 mod lengths;
 mod observed;
+mod prefix_sets;
 mod product;
 mod query;
 mod sample;

@@ -31,7 +31,7 @@ struct Group {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Groups {
+pub(super) struct PrefixSets {
     /// Each distinct trace, as a suffix, with its count.
     traces: Vec<(SuffixId, u64)>,
     /// Each suffix's first symbol and the suffix after it, from id 1 on.
@@ -44,7 +44,7 @@ pub(super) struct Groups {
     reached: HashSet<(u32, StateId)>,
 }
 
-impl Groups {
+impl PrefixSets {
     pub fn new<'a>(sample: impl Iterator<Item = (&'a [Symbol], u64)>) -> Self {
         let (mut traces, mut links, mut lengths) = (Vec::new(), Vec::new(), HashMap::new());
         let mut ids = HashMap::new();

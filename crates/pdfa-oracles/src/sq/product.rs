@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 use pdfa_core::analysis::{AnalysisError, Chain};
+use pdfa_core::internal::Groups;
 use pdfa_core::{Pdfa, StateId, TransitionGraph};
 
 /// States of the target, each with a probability or a number of visits.
@@ -18,13 +19,12 @@ struct Node {
 }
 
 /// The pairs of a graph's state, or *safe*, and a target's state that some prefix reaches.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Product {
     nodes: Vec<Node>,
     arcs: Vec<(StateId, f64)>,
-    /// The nodes' numbers, sorted by their safes. Safe q's are at `starts[q]..starts[q + 1]`.
-    by_safe: Vec<usize>,
-    starts: Vec<usize>,
+    /// The nodes' numbers, by their safes.
+    by_safe: Groups<usize>,
     /// Each node's expected visits, once they are needed.
     visits: Option<Vec<f64>>,
     /// Each node's probability of being the first of its safe, for the safes that are solved.
@@ -53,17 +53,14 @@ impl Product {
             }
             nodes.push(Node { safe, state, exit, arcs: first_arc..arcs.len() });
         }
-        let mut by_safe: Vec<usize> = (0..nodes.len()).collect();
-        by_safe.sort_by_key(|&node| nodes[node].safe);
-        let mut starts = vec![0; graph.state_count() + 1];
-        nodes.iter().for_each(|node| starts[node.safe.index() + 1] += 1);
-        (0..graph.state_count()).for_each(|safe| starts[safe + 1] += starts[safe]);
-        Self { arrivals: vec![None; nodes.len()], visits: None, nodes, arcs, by_safe, starts }
+        let by_safe =
+            Groups::new(graph.state_count(), nodes.iter().map(|node| node.safe.index()).zip(0..));
+        Self { arrivals: vec![None; nodes.len()], visits: None, nodes, arcs, by_safe }
     }
 
     #[inline]
     fn members(&self, safe: StateId) -> &[usize] {
-        &self.by_safe[self.starts[safe.index()]..self.starts[safe.index() + 1]]
+        &self.by_safe[safe.index()]
     }
 
     /// The target's state, if all the strings that reach a safe lead to one.

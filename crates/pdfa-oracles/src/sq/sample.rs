@@ -2,7 +2,7 @@
 
 use pdfa_core::{Alphabet, Sample, Symbol, TransitionGraph};
 
-use super::groups::Groups;
+use super::prefix_sets::PrefixSets;
 use super::{DiffOracle, DiffQuery, Event, OracleError, StatisticalOracle};
 
 /// Answers about the source of a sample of independent traces.
@@ -13,7 +13,7 @@ use super::{DiffOracle, DiffQuery, Event, OracleError, StatisticalOracle};
 #[derive(Clone, Debug)]
 pub struct SampleOracle {
     alphabet: Alphabet,
-    groups: Groups,
+    sets: PrefixSets,
     size: u64,
     delta: f64,
     refuses: bool,
@@ -35,7 +35,7 @@ impl SampleOracle {
         Self {
             alphabet: alphabet.clone(),
             size: traces.clone().map(|trace| trace.1).sum(),
-            groups: Groups::new(traces),
+            sets: PrefixSets::new(traces),
             delta,
             refuses: true,
             needed: 0.0,
@@ -95,8 +95,8 @@ impl StatisticalOracle for SampleOracle {
     ) -> Result<Vec<f64>, OracleError> {
         // Hoeffding's inequality.
         self.require(self.surprise(graph) / (2.0 * tolerance * tolerance))?;
-        self.groups.follow(graph);
-        Ok(events.iter().map(|&event| self.groups.count(event) as f64 / self.size as f64).collect())
+        self.sets.follow(graph);
+        Ok(events.iter().map(|&event| self.sets.count(event) as f64 / self.size as f64).collect())
     }
 }
 
@@ -109,8 +109,8 @@ impl DiffOracle for SampleOracle {
         let (surprise, size) = (self.surprise(graph), self.size as f64);
         // By Chernoff's bound, this many tell a set below β from one above 3β, by cutting at 2β.
         self.require(6.0 * surprise / query.threshold)?;
-        self.groups.follow(graph);
-        let counts = query.sets.map(|set| self.groups.count(Event::StartsWith(set)) as f64);
+        self.sets.follow(graph);
+        let counts = query.sets.map(|set| self.sets.count(Event::StartsWith(set)) as f64);
         if counts.iter().any(|&count| count < 2.0 * query.threshold * size) {
             return Ok(None);
         }
@@ -118,6 +118,6 @@ impl DiffOracle for SampleOracle {
         // Dvoretzky, Kiefer and Wolfowitz bounds at both ends.
         let error: f64 = counts.iter().map(|count| (2.0 * surprise / count).sqrt()).sum();
         self.require(size * (error / query.tolerance).powi(2))?;
-        Ok(self.groups.distance(query.sets))
+        Ok(self.sets.distance(query.sets))
     }
 }

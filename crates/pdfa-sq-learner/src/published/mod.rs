@@ -26,6 +26,8 @@
 
 mod estimate;
 mod finite;
+#[doc(hidden)]
+pub mod guarantee;
 mod parameters;
 mod rule;
 

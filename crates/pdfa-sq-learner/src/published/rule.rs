@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use pdfa_core::internal::Priority;
 use pdfa_core::{StateId, TransitionGraph};
 use pdfa_oracles::sq::{DiffOracle, DiffQuery, Event, Prefixes, StatisticalOracle};
 
@@ -13,8 +14,8 @@ pub(super) struct PublishedRule<'a, O> {
     oracle: &'a mut O,
     thresholds: Thresholds,
     max_states: usize,
-    /// Open candidates by the bits of their weights, which order as the weights do.
-    weighed: BinaryHeap<(u64, Reverse<Candidate>)>,
+    /// Open candidates by their weights.
+    weighed: BinaryHeap<(Priority, Reverse<Candidate>)>,
     /// The other open candidates. Only a merge changes a candidate's strings, so only then is one
     /// weighed again.
     unweighed: Vec<Candidate>,
@@ -46,8 +47,8 @@ impl<O: StatisticalOracle + DiffOracle> Rule for PublishedRule<'_, O> {
             let events: Vec<_> =
                 self.unweighed.iter().map(|&open| Event::StartsWith(strings(open))).collect();
             let weights = ask(self.oracle, graph, &events, self.thresholds.beta / 2.0)?;
-            let bits = weights.into_iter().map(|weight| weight.max(0.0).abs().to_bits());
-            self.weighed.extend(bits.zip(self.unweighed.drain(..).map(Reverse)));
+            let weights = weights.into_iter().map(|weight| Priority(weight.max(0.0).abs()));
+            self.weighed.extend(weights.zip(self.unweighed.drain(..).map(Reverse)));
         }
         Ok(self.weighed.pop().map(|(_, Reverse(candidate))| candidate))
     }

@@ -1,4 +1,4 @@
-//! Learning from traces: accuracy, the true number of states, anomalies, and growth with size.
+//! Learning from traces: accuracy, the true number of states, copies, and growth with size.
 
 mod generated;
 mod public;
@@ -28,10 +28,10 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     Ok(tables)
 }
 
-/// Runs `pdfa learn` with no options.
+/// Runs `pdfa learn` for a model alone.
 fn learn(context: &Context, traces: &Path) -> Result<(Pdfa, Usage)> {
     let path = context.scratch("learned.json");
-    let usage = context.pdfa(&[&"learn", &traces, &"-o", &path])?;
+    let usage = context.pdfa(&[&"learn", &traces, &"--no-anomaly-rule", &"-o", &path])?;
     Ok((Pdfa::from_json(&std::fs::read(path)?)?, usage))
 }
 
@@ -47,14 +47,19 @@ fn against_kneser_ney_table(name: &str, title: &str) -> Table {
     Table::new(name, title, &columns).plot("held-out bits a symbol", &[1, 2])
 }
 
-/// Holds out every tenth trace, less those with a symbol that the others lack. Kneser-Ney gets the
+/// Holds out one trace in `folds`, less those with a symbol that the others lack. Kneser-Ney gets the
 /// order and the discount that do best on those very traces.
-fn against_kneser_ney(context: &Context, name: &str, data: &Traces) -> Result<Vec<Cell>> {
+fn against_kneser_ney(
+    context: &Context,
+    name: &str,
+    data: &Traces,
+    folds: usize,
+) -> Result<Vec<Cell>> {
     let path = context.scratch("training.txt");
     let mut file = LinesWriter::new(BufWriter::new(File::create(&path)?), &data.alphabet);
     let (mut seen, mut builder) = (Alphabet::default(), SampleBuilder::default());
     let numbered = || data.traces.iter().zip(1..);
-    for (trace, _) in numbered().filter(|(_, number)| number % 10 != 0) {
+    for (trace, _) in numbered().filter(|(_, number)| number % folds != 0) {
         file.write(trace)?;
         let trace: Vec<_> = trace.iter().map(|&s| seen.intern(data.alphabet.name(s))).collect();
         builder.add(&trace, 1)?;
@@ -66,7 +71,7 @@ fn against_kneser_ney(context: &Context, name: &str, data: &Traces) -> Result<Ve
 
     let renamed = |&symbol: &Symbol| sample.alphabet().get(data.alphabet.name(symbol));
     let held_out: Vec<Vec<Symbol>> = numbered()
-        .filter(|(_, number)| number % 10 == 0)
+        .filter(|(_, number)| number % folds == 0)
         .filter_map(|(trace, _)| trace.iter().map(renamed).collect())
         .collect();
     let bits = |log_probability: &dyn Fn(&[Symbol]) -> f64| {
