@@ -37,7 +37,9 @@ LIGHT_EVERY_TRACE = """() => {
       for (const chip of row.querySelectorAll(".name")) {
         const [, name, times = 1] = chip.textContent.match(/^(.*?)(?: ×(\\d+))?$/);
         const spots = data.index.find((entry) => entry[0] === name)[1];
-        const fits = (arrow) => spots.some(([place, on]) => on === null ? place === ends(arrow)[1] : on === arrow);
+        const onward = (arrow) => data.cards[ends(arrow)[0]].sections.find(({ kind }) => kind === "next").rows;
+        const fits = (arrow) => spots.some(([place, on]) => on === null && place === ends(arrow)[1])
+          || onward(arrow).some((way) => way.text === name && way.arrows[0] === arrow);
         for (let step = 0; step < times; step++) {
           places = new Set(arrows.filter((at) => places.has(ends(at)[0]) && fits(at)).map((at) => ends(at)[1]));
         }
