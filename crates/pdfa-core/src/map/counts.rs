@@ -39,12 +39,15 @@ pub fn main_share<T>(items: impl Iterator<Item = (f64, T)>) -> Vec<T> {
 }
 
 /// Whether these steps are too many to follow by eye, for the number of boxes that they leave.
-pub fn is_tangle(steps: &[(usize, usize)]) -> bool {
+/// `share` scales the number that is allowed.
+pub fn is_tangle(steps: &[(usize, usize)], share: f64) -> bool {
     let mut boxes: Vec<_> = steps.iter().map(|step| step.0).collect();
     boxes.sort_unstable();
     boxes.dedup();
     let boxes = boxes.len();
-    steps.len() > (12 + 5 * boxes / 2).min(64).max(3 * boxes / 2)
+    let allowed = share * (12 + 5 * boxes / 2).min(64) as f64;
+    // A large map may always have three edges for two boxes.
+    steps.len() > (allowed as usize).max(3 * boxes / 2)
 }
 
 /// x ln x, of which log-likelihoods at the observed shares are made.

@@ -15,6 +15,10 @@ use crate::{Sample, Symbol};
 const MAX_GROUPS: usize = 250;
 /// Two activities come together if each follows the other at once for this share of its events.
 const TOGETHER: f64 = 0.05;
+/// A tangle is undone until it has this share of the edges that a tidy process may have.
+const UNTANGLED: f64 = 0.7;
+/// Two groups differ if joining them loses this many times what it would by chance.
+const BEYOND_CHANCE: f64 = 4.0;
 
 /// The group of each activity. Group 0 is the start, and has none.
 #[derive(Clone, Debug)]
@@ -42,20 +46,33 @@ impl Grouping {
         let mut grouping = Self::pool_rare(sample);
         grouping.join_simultaneous(log);
         let mut counts = grouping.pairs(sample);
-        let mut was_tangle = false;
-        loop {
-            let steps = counts.main_steps();
-            let is_tangle = is_tangle(&steps);
-            was_tangle |= is_tangle;
-            let Some((hub, partner, loss)) = was_tangle.then(|| closest(&counts, &steps)).flatten()
+        if !is_tangle(&counts.main_steps(), 1.0) {
+            return grouping;
+        }
+        while is_tangle(&counts.main_steps(), UNTANGLED) {
+            let (hub, losses) = partners(&counts);
+            let total = |group: usize| counts.rows[group].iter().sum::<f64>();
+            // A loss grows with the smaller group, which says nothing of how alike the two are.
+            let distance =
+                |&(other, loss): &(usize, f64)| loss * (1.0 / total(hub) + 1.0 / total(other));
+            let Some((partner, _)) =
+                losses.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
             else {
-                return grouping;
+                break;
             };
-            // A group has a row and a column of shares. Akaike's criterion gives each share a nat.
-            if !is_tangle && loss > 4.0 * grouping.count as f64 {
-                return grouping;
+            grouping.merge(&mut counts, hub, partner);
+        }
+        // The hub then takes every group that differs from it by no more than chance. A group has
+        // a row and a column of shares, and chance gives each about half a nat.
+        loop {
+            let (hub, losses) = partners(&counts);
+            let chance = grouping.count as f64;
+            match losses.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)) {
+                Some((partner, loss)) if loss < BEYOND_CHANCE * chance => {
+                    grouping.merge(&mut counts, hub, partner)
+                }
+                _ => return grouping,
             }
-            grouping.merge(&mut counts, hub.min(partner), hub.max(partner));
         }
     }
 
@@ -133,8 +150,9 @@ impl Grouping {
         counts
     }
 
-    /// Moves a later group's activities to an earlier one. The last group takes its number.
-    fn merge(&mut self, counts: &mut Counts, kept: usize, gone: usize) {
+    /// Joins two groups under the lower number. The last group takes the higher one.
+    fn merge(&mut self, counts: &mut Counts, a: usize, b: usize) {
+        let (kept, gone) = (a.min(b), a.max(b));
         self.count -= 1;
         for group in &mut self.groups {
             *group = if *group == gone { kept } else { *group };
@@ -149,19 +167,14 @@ impl Grouping {
     }
 }
 
-/// The group with the most of the main steps, the group most like it among those that have any,
-/// and the log-likelihood that joining them would lose.
-fn closest(counts: &Counts, steps: &[(usize, usize)]) -> Option<(usize, usize, f64)> {
+/// The group with the most of the main steps, and each other group with the loss of joining it.
+fn partners(counts: &Counts) -> (usize, Vec<(usize, f64)>) {
     let mut degrees = vec![0; counts.rows.len()];
-    steps.iter().flat_map(|&(from, to)| [from, to]).for_each(|group| degrees[group] += 1);
-    let drawn = || (1..degrees.len()).filter(|&group| degrees[group] > 0);
-    let hub = drawn().max_by_key(|&group| degrees[group])?;
-    let total = |group: usize| counts.rows[group].iter().sum::<f64>();
-    // The loss grows with the smaller of the two groups, which says nothing of how alike they are.
-    let distance = |&(other, loss): &(usize, f64)| loss * (1.0 / total(hub) + 1.0 / total(other));
-    let losses = drawn().filter(|&other| other != hub).map(|at| (at, loss(counts, hub, at)));
-    let (partner, loss) = losses.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    Some((hub, partner, loss))
+    let ends = counts.main_steps().into_iter().flat_map(|(from, to)| [from, to]);
+    ends.for_each(|group| degrees[group] += 1);
+    let groups = 1..degrees.len();
+    let hub = groups.clone().max_by_key(|&group| degrees[group]).unwrap_or(1);
+    (hub, groups.filter(|&other| other != hub).map(|at| (at, loss(counts, hub, at))).collect())
 }
 
 /// The log-likelihood lost by joining two groups: first what follows them, then what precedes them.

@@ -96,7 +96,13 @@ fn is_line(room: Room) -> bool {
 /// The least distance between the centre of a row's slot and that of the one before it.
 fn distance(grid: &Grid, row: &[usize], at: usize) -> f64 {
     let (left, right) = (grid.slots[row[at - 1]].room, grid.slots[row[at]].room);
-    left.right + right.left + if is_line(left) && is_line(right) { LINE_GAP } else { GAP }
+    let gap = match (is_line(left), is_line(right)) {
+        (true, true) => LINE_GAP,
+        (false, false) => GAP,
+        // A line may slant, and must still clear the corners of its neighbour.
+        _ => GAP + 0.25 * (left.height + right.height).min(100.0),
+    };
+    left.right + right.left + gap
 }
 
 /// Rounds off the corners of long edges, where there is room. Nodes and labels stay.
