@@ -16,11 +16,29 @@ impl Counts {
         Self { rows: vec![vec![0.0; outcomes]; states] }
     }
 
+    /// The visits to each state.
+    pub fn totals(&self) -> Vec<f64> {
+        self.rows.iter().map(|row| row.iter().sum()).collect()
+    }
+
     /// The fewest `(state, group)` pairs that hold the share of all steps that a picture shows.
     pub fn main_steps(&self) -> Vec<(usize, usize)> {
         main_share(self.rows.iter().enumerate().flat_map(|(state, row)| {
             (END + 1..row.len()).map(move |group| (row[group], (state, group)))
         }))
+    }
+
+    /// Whether the main steps are too many to follow by eye, for the number of boxes that they
+    /// leave. `share` scales the number that is allowed. Loops cross nothing, so they are free.
+    pub fn is_tangle(&self, group_of: impl Fn(usize) -> usize, share: f64) -> bool {
+        let mut steps = self.main_steps();
+        steps.retain(|&(state, group)| group_of(state) != group);
+        let edges = steps.len();
+        steps.sort_unstable();
+        steps.dedup_by_key(|step| step.0);
+        let allowed = share * (10 + 5 * steps.len() / 2).min(64) as f64;
+        // A large map may always have three edges for two boxes.
+        edges > (allowed as usize).max(3 * steps.len() / 2)
     }
 }
 
@@ -36,18 +54,6 @@ pub fn main_share<T>(items: impl Iterator<Item = (f64, T)>) -> Vec<T> {
         is_needed
     });
     needed.map(|item| item.1).collect()
-}
-
-/// Whether these steps are too many to follow by eye, for the number of boxes that they leave.
-/// `share` scales the number that is allowed.
-pub fn is_tangle(steps: &[(usize, usize)], share: f64) -> bool {
-    let mut boxes: Vec<_> = steps.iter().map(|step| step.0).collect();
-    boxes.sort_unstable();
-    boxes.dedup();
-    let boxes = boxes.len();
-    let allowed = share * (12 + 5 * boxes / 2).min(64) as f64;
-    // A large map may always have three edges for two boxes.
-    steps.len() > (allowed as usize).max(3 * boxes / 2)
 }
 
 /// x ln x, of which log-likelihoods at the observed shares are made.

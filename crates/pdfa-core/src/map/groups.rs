@@ -1,20 +1,21 @@
 //! Which activities share a box. In most logs, each has its own.
 //!
-//! If there are too many, the rarest share one. So do activities that are logged at one instant in
-//! either order, since that order means nothing. Then, while the picture would be a tangle, the box
-//! with the most edges joins the one most like it, as words do in Brown clustering.
+//! If there are too many, the rarest share one, and so do those that always come in a row. So do
+//! activities that are logged at one instant in either order, since that order means nothing. Then,
+//! while the picture would be a tangle, the box with the most edges joins the one most like it, as
+//! words do in Brown clustering.
 
 use std::cmp::Reverse;
+use std::convert::identity;
 
-use super::counts::{Counts, END, is_tangle, log_likelihood, main_share, x_log_x};
+use super::counts::{Counts, END, log_likelihood, main_share, x_log_x};
+use super::together::{Sets, in_a_row, simultaneous};
 use super::{MAX_STATES, is_common};
 use crate::traces::Log;
 use crate::{Sample, Symbol};
 
 /// A map never grows past this many groups.
 const MAX_GROUPS: usize = 250;
-/// Two activities come together if each follows the other at once for this share of its events.
-const TOGETHER: f64 = 0.05;
 /// A tangle is undone until it has this share of the edges that a tidy process may have.
 const UNTANGLED: f64 = 0.7;
 /// Two groups differ if joining them loses this many times what it would by chance.
@@ -44,17 +45,20 @@ impl Grouping {
     pub fn new(log: &Log) -> Self {
         let sample = log.sample();
         let mut grouping = Self::pool_rare(sample);
-        grouping.join_simultaneous(log);
+        grouping.join(&simultaneous(log, &grouping.pairs(sample), |symbol| grouping.of(symbol)));
+        if grouping.count > MAX_STATES {
+            grouping.join(&in_a_row(log, &grouping.pairs(sample), |symbol| grouping.of(symbol)));
+        }
         let mut counts = grouping.pairs(sample);
-        if !is_tangle(&counts.main_steps(), 1.0) {
+        if !counts.is_tangle(identity, 1.0) {
             return grouping;
         }
-        while is_tangle(&counts.main_steps(), UNTANGLED) {
+        while counts.is_tangle(identity, UNTANGLED) {
             let (hub, losses) = partners(&counts);
-            let total = |group: usize| counts.rows[group].iter().sum::<f64>();
+            let totals = counts.totals();
             // A loss grows with the smaller group, which says nothing of how alike the two are.
             let distance =
-                |&(other, loss): &(usize, f64)| loss * (1.0 / total(hub) + 1.0 / total(other));
+                |&(other, loss): &(usize, f64)| loss * (1.0 / totals[hub] + 1.0 / totals[other]);
             let Some((partner, _)) =
                 losses.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
             else {
@@ -106,35 +110,11 @@ impl Grouping {
         Self { groups, count: 1 + ranked.len().min(alone + 1), common }
     }
 
-    /// Joins groups of which every two come together, the commonest pairs first.
-    fn join_simultaneous(&mut self, log: &Log) {
-        let (mut ties, mut events) = (Counts::new(self.count, self.count), vec![0.0; self.count]);
-        // A case whose times are all the same says nothing about which events come together.
-        for case in log.traces().iter().filter(|case| case.times.first() != case.times.last()) {
-            case.symbols.iter().for_each(|&symbol| events[self.of(symbol)] += 1.0);
-            for (pair, times) in case.symbols.windows(2).zip(case.times.windows(2)) {
-                ties.rows[self.of(pair[0])][self.of(pair[1])] += f64::from(times[0] == times[1]);
-            }
-        }
-        let tied = |a: usize, b: usize| ties.rows[a][b].min(ties.rows[b][a]);
-        let together = |a: usize, b: usize| tied(a, b) > TOGETHER * f64::max(events[a], events[b]);
-        let pairs = (1..self.count).flat_map(|a| (1..a).map(move |b| (a, b)));
-        let mut pairs: Vec<_> = pairs.filter(|&(a, b)| together(a, b)).collect();
-        pairs.sort_by(|x, y| tied(y.0, y.1).total_cmp(&tied(x.0, x.1)));
-        let mut sets: Vec<Vec<usize>> = (0..self.count).map(|group| vec![group]).collect();
-        let set_of = |sets: &[Vec<usize>], group| {
-            sets.iter().position(|set| set.contains(&group)).expect("each group is in a set")
-        };
-        for (a, b) in pairs {
-            let (a, b) = (set_of(&sets, a), set_of(&sets, b));
-            if a != b && sets[a].iter().all(|&x| sets[b].iter().all(|&y| together(x, y))) {
-                let later = sets.remove(a.max(b));
-                sets[a.min(b)].extend(later);
-            }
-        }
-        let numbers: Vec<_> = (0..self.count).map(|group| set_of(&sets, group)).collect();
+    /// Makes each set of groups one.
+    fn join(&mut self, sets: &Sets) {
+        let numbers: Vec<_> = (0..self.count).map(|group| sets.of(group)).collect();
         self.groups.iter_mut().for_each(|group| *group = numbers[*group]);
-        self.count = sets.len();
+        self.count = sets.count();
     }
 
     /// How often each group is followed by each.

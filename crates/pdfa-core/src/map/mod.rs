@@ -30,6 +30,7 @@ mod replay;
 mod split;
 #[cfg(test)]
 mod tests;
+mod together;
 
 use crate::traces::{Log, Trace};
 use crate::{StateId, Symbol};
@@ -74,8 +75,9 @@ pub struct Count {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct State {
-    /// The activities that lead here, commonest first. The start has none, and most states have
-    /// one. Activities share a state if they are rare, come together, or would make a tangle.
+    /// The activities that lead here: in the order in which they come if they are few and common,
+    /// and else the commonest first. The start has none, and most states have one. Activities share a state
+    /// if they are rare, come together, or would make a tangle.
     pub activities: Vec<Activity>,
     /// The visits to it.
     pub count: Count,
@@ -128,6 +130,10 @@ pub struct Wait {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Bottleneck {
+    /// The earlier activity and the later one.
+    pub activities: [Symbol; 2],
+    /// How many waits there were.
+    pub times: usize,
     /// The steps between the two, as indices in [`ProcessMap::transitions`].
     pub transitions: Vec<usize>,
     /// The time that they took.

@@ -1,7 +1,6 @@
 //! Replaying a log on its automaton, for the counts and the waits.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
@@ -10,6 +9,9 @@ use super::split::Automaton;
 use super::{Activity, Bottleneck, Count, ProcessMap, State, Transition, Wait};
 use crate::traces::Log;
 use crate::{StateId, Symbol};
+
+/// A state with more activities than this lists the commonest first.
+const FEW_ACTIVITIES: usize = 16;
 
 /// A count that knows which variants it has met, if they come one after the other.
 #[derive(Clone, Copy, Default)]
@@ -60,26 +62,30 @@ impl ProcessMap<'_> {
         let (sample, size) = (self.log.sample(), self.states.len());
         let mut visits = vec![Tally::default(); size];
         let mut steps = vec![Tally::default(); size * size];
-        let mut activities: HashMap<(StateId, Symbol), Tally> = HashMap::new();
+        let mut activities: HashMap<(StateId, Symbol), (usize, Tally)> = HashMap::new();
         for variant in self.variants() {
             let (trace, cases) = (sample.trace(variant), sample.count(variant));
             let path = self.path(trace);
             path.iter().for_each(|state| visits[state.index()].add(variant, cases));
             for (step, &symbol) in path.windows(2).zip(trace) {
                 steps[step[0].index() * size + step[1].index()].add(variant, cases);
-                activities.entry((step[1], symbol)).or_default().add(variant, cases);
+                let first = (activities.len(), Tally::default());
+                activities.entry((step[1], symbol)).or_insert(first).1.add(variant, cases);
             }
             self.states[path[trace.len()].index()].endings += cases;
         }
-        for ((state, symbol), Tally { count, .. }) in activities {
+        let mut activities: Vec<_> = activities.into_iter().collect();
+        activities.sort_unstable_by_key(|(_, (order, _))| *order);
+        for ((state, symbol), (_, Tally { count, .. })) in activities {
             let is_common = self.grouping.common[symbol.index()];
             self.states[state.index()].activities.push(Activity { symbol, count, is_common });
         }
         for (state, visits) in self.states.iter_mut().zip(visits) {
             state.count = visits.count;
-            state
-                .activities
-                .sort_by_key(|activity| (Reverse(activity.count.cases), activity.symbol));
+            let has_rare = state.activities.iter().any(|activity| !activity.is_common);
+            if has_rare || state.activities.len() > FEW_ACTIVITIES {
+                state.activities.sort_by_key(|activity| Reverse(activity.count.cases));
+            }
         }
         let taken = steps.iter().enumerate().filter(|(_, step)| step.latest.is_some());
         self.transitions.extend(taken.map(|(index, step)| Transition {
@@ -94,16 +100,19 @@ impl ProcessMap<'_> {
     fn time(&mut self) {
         let size = self.states.len();
         let pair = |source: StateId, target: StateId| source.index() * size + target.index();
-        let (mut waits, mut durations) = (vec![Vec::new(); size * size], Vec::new());
+        let mut transition_at = vec![0; size * size];
+        for (index, step) in self.transitions.iter().enumerate() {
+            transition_at[pair(step.source, step.target)] = index;
+        }
+        // Each wait, with its two activities and its transition.
+        let (mut waits, mut durations) = (Vec::new(), Vec::new());
         for case in self.log.traces().iter().filter(|case| !case.times.is_empty()) {
-            let mut duration = 0.0;
-            for (step, times) in self.path(&case.symbols)[1..].windows(2).zip(case.times.windows(2))
-            {
-                let wait = times[1] - times[0];
-                if wait.is_finite() {
-                    waits[pair(step[0], step[1])].push(wait.max(0.0));
-                    duration += wait.max(0.0);
-                }
+            let (path, mut duration) = (self.path(&case.symbols), 0.0);
+            for (at, times) in case.times.windows(2).enumerate() {
+                let wait = (times[1] - times[0]).max(0.0);
+                let transition = transition_at[pair(path[at + 1], path[at + 2])];
+                waits.push(([case.symbols[at], case.symbols[at + 1]], transition, wait));
+                duration += wait;
             }
             durations.push(duration);
         }
@@ -112,32 +121,34 @@ impl ProcessMap<'_> {
         if !all.is_normal() {
             return;
         }
-        self.median_duration = Wait::of(&mut durations, all).map(|wait| wait.median);
+        self.median_duration = Some(Wait::of(durations, all).median);
 
-        let mut by_groups: BTreeMap<_, (Vec<usize>, Vec<f64>)> = BTreeMap::new();
-        for (index, transition) in self.transitions.iter_mut().enumerate() {
-            let waits = &mut waits[pair(transition.source, transition.target)];
-            transition.wait = Wait::of(waits, all);
-            let ends = [transition.source, transition.target];
-            let both =
-                by_groups.entry(ends.map(|end| self.automaton.groups[end.index()])).or_default();
-            both.0.push(index);
-            both.1.append(waits);
+        let wait = |steps: &[(_, _, f64)]| Wait::of(steps.iter().map(|step| step.2).collect(), all);
+        waits.sort_by_key(|step| step.1);
+        for steps in waits.chunk_by(|a, b| a.1 == b.1) {
+            self.transitions[steps[0].1].wait = Some(wait(steps));
         }
-        self.bottlenecks.extend(by_groups.into_values().filter_map(|(transitions, mut waits)| {
-            let wait = Wait::of(&mut waits, all).filter(|wait| wait.total > 0.0)?;
-            Some(Bottleneck { transitions, wait })
+        waits.sort_by_key(|step| step.0);
+        self.bottlenecks.extend(waits.chunk_by(|a, b| a.0 == b.0).map(|steps| Bottleneck {
+            activities: steps[0].0,
+            times: steps.len(),
+            transitions: steps.chunk_by(|a, b| a.1 == b.1).map(|same| same[0].1).collect(),
+            wait: wait(steps),
         }));
+        self.bottlenecks.retain(|bottleneck| bottleneck.wait.total > 0.0);
         self.bottlenecks.sort_by(|a, b| b.wait.total.total_cmp(&a.wait.total));
     }
 }
 
 impl Wait {
-    fn of(waits: &mut [f64], all: f64) -> Option<Self> {
-        let last = waits.len().checked_sub(1)?;
+    /// Sums up one wait or more, given the sum of all those in the log.
+    fn of(mut waits: Vec<f64>, all: f64) -> Self {
         waits.sort_unstable_by(f64::total_cmp);
-        let total = waits.iter().sum();
-        let median = waits[last / 2].midpoint(waits[last.div_ceil(2)]);
-        Some(Self { median, total, share: total / all })
+        let (last, total) = (waits.len() - 1, waits.iter().sum());
+        Self {
+            median: waits[last / 2].midpoint(waits[last.div_ceil(2)]),
+            total,
+            share: total / all,
+        }
     }
 }

@@ -6,7 +6,7 @@
 //! whichever copy suits them best.
 
 use super::MAX_STATES;
-use super::counts::{Counts, END, is_tangle, log_likelihood};
+use super::counts::{Counts, END, log_likelihood};
 use super::groups::Grouping;
 use crate::Sample;
 use crate::internal::Groups;
@@ -198,7 +198,7 @@ impl<'a> Fit<'a> {
                 changed.next[source][group] = copies[0].1;
                 let (gain, counts) = self.trial(&changed, (source, group));
                 let rate = gain / copies.len() as f64;
-                if rate > best.0 && !is_tangle(&counts.main_steps(), 1.0) {
+                if rate > best.0 && !counts.is_tangle(|at| changed.groups[at], 1.0) {
                     best = (rate, Some(changed.clone()));
                 }
                 // The next state to copy is the one that the copies lead to most.
@@ -227,7 +227,7 @@ impl<'a> Fit<'a> {
                     let mut changed = self.automaton.clone();
                     changed.next[source][group] = target;
                     let (gain, counts) = self.trial(&changed, (source, group));
-                    if gain > PRICE.1 && !is_tangle(&counts.main_steps(), 1.0) {
+                    if gain > PRICE.1 && !counts.is_tangle(|at| changed.groups[at], 1.0) {
                         self = Self::new(self.events, changed);
                     }
                 }

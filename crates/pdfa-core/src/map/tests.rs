@@ -109,14 +109,37 @@ fn activities_in_any_order_share_a_box() {
 }
 
 #[test]
-fn a_long_process_grows_the_map() {
-    let line: String = (0..70).map(|step| format!("s{step} ")).collect();
-    let log = log(&line);
-    let map = ProcessMap::new(&log);
-    assert_eq!(
-        (map.states().len(), map.transitions().len(), map.median_duration()),
-        (71, 70, None)
-    );
+fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
+    let steps = |skipped| {
+        (0..70).filter(|&step| step != skipped).map(|step| format!("s{step} ")).collect::<String>()
+    };
+    let row = log(&steps(70));
+    let map = ProcessMap::new(&row);
+    assert_eq!((map.states().len(), map.median_duration()), (10, None));
+    let names =
+        map.states()[2].activities.iter().map(|activity| row.alphabet().name(activity.symbol));
+    assert!(names.eq((8..16).map(|step| format!("s{step}"))));
+
+    let optional = log(&(0..70).map(steps).collect::<Vec<_>>().join("\n"));
+    assert_eq!(ProcessMap::new(&optional).states().len(), 71);
+}
+
+#[cfg(feature = "event-logs")]
+#[test]
+fn activities_at_one_instant_share_a_box_if_their_order_varies() {
+    let sizes = |orders: [[&str; 2]; 2]| {
+        let mut table = "case,activity,time\n".to_owned();
+        for case in 0..20 {
+            let [first, second] = orders[case % 2];
+            for (name, hour) in [("in", 1), (first, 2), (second, 2), ("out", 3)] {
+                table += &format!("{case},{name},2025-01-01T0{hour}:00:00\n");
+            }
+        }
+        let log = Log::from_reader(table.as_bytes(), &ReadOptions::default()).unwrap();
+        ProcessMap::new(&log).states().iter().map(|s| s.activities.len()).collect::<Vec<_>>()
+    };
+    assert_eq!(sizes([["x", "y"], ["y", "x"]]), [0, 1, 2, 1]);
+    assert_eq!(sizes([["x", "y"], ["x", "y"]]), [0, 1, 1, 1, 1]);
 }
 
 #[cfg(feature = "event-logs")]

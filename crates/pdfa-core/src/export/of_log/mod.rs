@@ -60,18 +60,19 @@ impl OfLog<'_> {
             Some(_) => "An arrow gives its cases, then its median wait in the log's own unit.",
         }];
         let drawn = || view.places.iter().map(|&place| &self.map.states()[place].activities[..]);
-        let mut names: Vec<_> = drawn().filter_map(<[_]>::first).map(|a| a.symbol).collect();
+        let mut names: Vec<_> = drawn().flatten().map(|activity| activity.symbol).collect();
         names.sort_unstable();
         if names.windows(2).any(|pair| pair[0] == pair[1]) {
             legend.push("An activity has several boxes where its cases go on differently.");
         }
         if drawn().any(|activities| activities.len() > 1) {
-            legend.push("Activities share a box if they come together, in any order, or rarely.");
+            legend.push("Activities share a box if they come together, in any order, or rarely; its loop is the steps among them.");
         }
         let unnamed = drawn().flat_map(|activities| &activities[named(activities)..]);
         let unnamed: u64 = unnamed.map(|activity| activity.count.times).sum();
-        let unnamed = (unnamed > 0).then(|| {
-            let share = percent(unnamed as f64 / self.map.log().sample().symbol_count() as f64);
+        let unnamed = unnamed as f64 / self.map.log().sample().symbol_count() as f64;
+        let unnamed = (unnamed >= 0.001).then(|| {
+            let share = percent(unnamed);
             format!("Those that their box does not name have {share} of all steps.")
         });
         legend.into_iter().map(str::to_owned).chain(unnamed).collect()

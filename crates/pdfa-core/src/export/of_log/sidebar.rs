@@ -51,10 +51,8 @@ impl OfLog<'_> {
     fn bottlenecks(self, graph: &Graph) -> Section {
         let row = |bottleneck: &Bottleneck| {
             let steps = bottleneck.transitions.iter().map(|&at| &self.map.transitions()[at]);
-            let Transition { source, target, .. } =
-                self.map.transitions()[bottleneck.transitions[0]];
-            let text = format!("{} → {}", self.name(source), self.name(target));
-            let times = counted(steps.clone().map(|step| step.count.times).sum::<u64>(), "time");
+            let text = bottleneck.activities.map(|at| self.activity_name(at, IN_LIST)).join(" → ");
+            let times = counted(bottleneck.times, "time");
             let arrow = |step: &Transition| graph.between(step.source.index(), step.target.index());
             Row {
                 note: format!("{times}; {}", self.waiting(bottleneck.wait)),
