@@ -8,6 +8,8 @@ use crate::map::{SHOWN_SHARE, main_share};
 
 /// Of what enters and leaves a place in the default picture, this share is drawn.
 const BALANCE: f64 = 0.6;
+/// With this many arrows, it takes none for that.
+const CROWDED: usize = 60;
 /// A default picture with fewer arrows than this takes more, if this share of traces use them.
 const COMFORTABLE: (usize, f64) = (24, 0.02);
 /// A page's slider goes up to this many arrows.
@@ -175,7 +177,7 @@ impl<'a> Growth<'a> {
     /// Adds arrows at each place whose figures would otherwise be far from adding up.
     fn balance(&mut self) {
         let graph = self.graph;
-        let most = self.order.len() * 5 / 4 + 4;
+        let most = (self.order.len() * 5 / 4 + 4).min(CROWDED);
         let mut places: Vec<_> = (0..graph.places.len()).filter(|&at| self.has_place[at]).collect();
         places.sort_by(|&a, &b| graph.places[b].visits.total_cmp(&graph.places[a].visits));
         for place in places {
