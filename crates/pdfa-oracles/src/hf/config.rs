@@ -4,7 +4,6 @@
 
 use std::f32::consts::TAU;
 use std::fs;
-use std::num::NonZeroUsize;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -100,7 +99,7 @@ struct Fields {
     rope_scaling: Option<Rope>,
     rope_parameters: Option<Rope>,
     use_sliding_window: Option<bool>,
-    sliding_window: Option<NonZeroUsize>,
+    sliding_window: Option<usize>,
     max_window_layers: Option<usize>,
     layer_types: Option<Vec<String>>,
 }
@@ -187,7 +186,7 @@ impl Fields {
             }
             _ => false,
         };
-        self.sliding_window.filter(|_| slides).map_or(usize::MAX, NonZeroUsize::get)
+        self.sliding_window.filter(|&size| slides && size > 0).unwrap_or(usize::MAX)
     }
 
     fn require_activation(&self, names: &[&str]) -> Result<(), HfError> {

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::connection::Connection;
 use super::error::ServerError;
-use super::listing::{Completion, Entry, Listing, LogProbabilities, TokenTable};
+use super::listing::Listing;
+use super::reply::{Completion, Entry, LogProbabilities, TokenTable};
 use crate::tokens::{Scores, TokenId};
 
 const ENDPOINT: &str = "completions";

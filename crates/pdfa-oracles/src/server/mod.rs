@@ -15,14 +15,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// From the top down: `model` plans a batch, `requests` keeps it in flight and in the cache, `asking`
-// decides what to request for one prefix, `listing` reads a reply and bounds what it leaves
-// out, and `connection` speaks HTTP.
+// From the top down: `model` plans a batch, `requests` keeps it in flight and in the cache, and
+// `asking` decides what to request for one prefix. `listing` bounds what a `reply` leaves out, and
+// `connection` speaks HTTP.
 mod asking;
 mod connection;
 mod error;
 mod listing;
 mod model;
+mod reply;
 mod requests;
 
 pub use error::ServerError;

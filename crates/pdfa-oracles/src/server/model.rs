@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::asking::Asker;
 use super::connection::Connection;
 use super::error::ServerError;
-use super::listing::TokenTable;
+use super::reply::TokenTable;
 use super::requests::Requests;
 use crate::budget::Budget;
 use crate::cache::file::Journal;

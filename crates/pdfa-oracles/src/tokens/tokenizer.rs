@@ -52,7 +52,10 @@ impl Tokenizer {
     /// The bytes that a token adds to the text. Special tokens and unused numbers have none.
     pub fn bytes(&self, token: TokenId) -> Option<Vec<u8>> {
         if let Some(text) = self.added.get(&token) {
-            return text.clone().map(String::into_bytes);
+            let text = text.as_ref()?;
+            return Some(
+                if self.marks_spaces() { text.replace('▁', " ") } else { text.clone() }.into(),
+            );
         }
         let written = self.inner.id_to_token(token)?;
         Some(match self.notation {
@@ -65,6 +68,11 @@ impl Tokenizer {
                 _ => written.replace('▁', " ").into_bytes(),
             },
         })
+    }
+
+    /// Whether it writes `▁` for a space, which decoding drops at the start of a text.
+    pub fn marks_spaces(&self) -> bool {
+        matches!(self.notation, Notation::SentencePiece { .. })
     }
 
     /// One more than the largest token.
