@@ -47,8 +47,8 @@ pub struct Check {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Combination {
-    /// The Euclidean norm. Checks that agree add up, and one strong check is enough.
-    Norm,
+    /// Their sum, as in Fisher's method.
+    Sum,
     /// The strongest check alone.
     Max,
 }
@@ -57,15 +57,15 @@ impl Combination {
     /// The score, and the measure that gave the most evidence.
     #[inline]
     pub fn of(self, evidence: impl Iterator<Item = (Measure, f64)>) -> (f64, Measure) {
-        let (mut squares, mut strongest) = (0.0, (0.0, Measure::ModelStep));
+        let (mut sum, mut strongest) = (0.0, (0.0, Measure::ModelStep));
         for (measure, evidence) in evidence {
-            squares += evidence * evidence;
+            sum += evidence;
             if evidence > strongest.0 {
                 strongest = (evidence, measure);
             }
         }
         match self {
-            Self::Norm => (f64::sqrt(squares), strongest.1),
+            Self::Sum => (sum, strongest.1),
             Self::Max => strongest,
         }
     }

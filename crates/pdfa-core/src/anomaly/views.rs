@@ -105,8 +105,9 @@ impl Vocabulary {
         self.codes.get(symbol.index()).copied().unwrap_or(Symbol::new(self.ranked.len()))
     }
 
+    /// How many training traces had a symbol.
     #[inline]
-    pub(super) fn spread(&self, symbol: Symbol) -> u64 {
+    pub fn spread(&self, symbol: Symbol) -> u64 {
         self.spreads.get(symbol.index()).copied().unwrap_or(0)
     }
 

@@ -13,9 +13,7 @@ use hashbrown::HashMap;
 use pdfa_core::anomaly::parts::{View, Vocabulary};
 use pdfa_core::{Backoff, Edge, Pdfa, PdfaBuilder, StateId, Symbol, define_id};
 
-/// The least visited contexts are dropped until the others have at most this many entries.
-const MAX_ENTRIES: u64 = 3_000;
-/// And a context needs this many visits in any case.
+/// A context needs this many visits to be kept.
 const MIN_VISITS: u64 = 2;
 /// Longer runs of a symbol are not told apart: each further repeat has the same probability.
 const MAX_REPEATS: u32 = 128;
@@ -86,6 +84,11 @@ impl Counted {
 
     fn walk(&mut self, codes: &[Symbol]) {
         self.path.clear();
+        self.walk_on(codes);
+    }
+
+    /// Adds the entries of another sequence to the path.
+    fn walk_on(&mut self, codes: &[Symbol]) {
         let mut context = INITIAL;
         for code in codes.iter().copied().chain([self.stop]) {
             let known = self.index.get(&(context, code)).copied();
@@ -131,8 +134,9 @@ impl Counted {
         self.path.iter().for_each(|entry| self.entries[entry.index()].count += weight);
     }
 
-    /// Passes the counts down to the parents, and chooses the contexts to keep.
-    pub fn finish(&mut self) {
+    /// Passes the counts down to the parents, and keeps the most visited contexts that have at
+    /// most so many entries in all.
+    pub fn finish(&mut self, max_entries: u64) {
         for at in (0..self.entries.len()).rev() {
             let Entry { context, parent, count, .. } = self.entries[at];
             parent.into_iter().for_each(|parent| self.entries[parent.index()].count += count);
@@ -146,7 +150,7 @@ impl Counted {
         let mut entries = 0;
         let too_many = sizes.iter().rev().find(|(_, outcomes)| {
             entries += outcomes;
-            entries > MAX_ENTRIES
+            entries > max_entries
         });
         self.min_visits = too_many.map_or(MIN_VISITS, |(visits, _)| visits + 1);
     }
@@ -178,9 +182,9 @@ impl Counted {
         (count as f64 + outcomes as f64 * below) / (visits + outcomes) as f64
     }
 
-    /// Adds 1 or -1 to the counts along the last path.
-    fn change(&mut self, by: i64) {
-        for &first in &self.path {
+    /// Adds 1 or -1 to the counts of the path's first steps.
+    fn change(&mut self, steps: usize, by: i64) {
+        for &first in &self.path[..steps] {
             let mut next = Some(first);
             while let Some(entry) = next.map(|id| &mut self.entries[id.index()]) {
                 let context = &mut self.contexts[entry.context.index()];
@@ -193,14 +197,20 @@ impl Counted {
         }
     }
 
-    /// The log-probability of each step of a sequence. If it `was_counted`, these are as they would
-    /// be with one copy of it fewer.
-    pub fn steps(&mut self, codes: &[Symbol], was_counted: bool, logs: &mut Vec<f64>) {
-        self.walk(codes);
-        self.change(-i64::from(was_counted));
+    /// The log-probability of each step of a sequence, as it would be if one copy of `left_out` had
+    /// not been counted.
+    pub fn steps(&mut self, codes: &[Symbol], left_out: Option<&[Symbol]>, logs: &mut Vec<f64>) {
+        self.walk(left_out.unwrap_or(codes));
+        let own = self.path.len() * usize::from(left_out.is_some());
+        let mut first = 0;
+        if left_out.is_some_and(|left_out| left_out != codes) {
+            first = own;
+            self.walk_on(codes);
+        }
+        self.change(own, -1);
         logs.clear();
-        logs.extend(self.path.iter().map(|&entry| self.probability(entry).ln()));
-        self.change(i64::from(was_counted));
+        logs.extend(self.path[first..].iter().map(|&entry| self.probability(entry).ln()));
+        self.change(own, 1);
     }
 
     /// The automaton with a state for each kept context.
@@ -277,12 +287,12 @@ mod tests {
                 for (at, codes) in sequences.iter().enumerate() {
                     counted.add(codes, u64::from(at != left_out));
                 }
-                counted.finish();
+                counted.finish(u64::MAX);
                 counted
             };
             let mut all = without(usize::MAX);
             for (at, codes) in sequences.iter().enumerate() {
-                all.steps(codes, true, &mut logs);
+                all.steps(codes, Some(codes), &mut logs);
                 let others = without(at).automaton(&vocabulary);
                 for (own, refitted) in logs.iter().zip(Scorer::new(&others).steps(codes)) {
                     assert!((own - refitted).abs() < 1e-6, "{view:?}, trace {at}");

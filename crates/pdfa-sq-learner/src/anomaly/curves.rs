@@ -42,8 +42,12 @@ fn thinned(ranks: &[(f64, u64)], growth: f64) -> Vec<(f64, u64)> {
 /// The evidence that each value of a measure gives: the negative logarithm of the share of traces
 /// that reach it. The tail is smooth, so a new trace gains nothing by just passing the largest.
 pub(super) fn evidence(measure: Measure, ranks: &[(f64, u64)]) -> Curve {
-    // The least rise in the measure, in nats, that is worth one unit of evidence.
-    let least_scale = if matches!(measure, Measure::Order | Measure::Set) { 0.05 } else { 0.5 };
+    // The least rise in the measure, in nats, that is worth one unit of evidence, and that unit's
+    // weight. Normal traces often have one odd step, count or symbol, so those weigh less than means.
+    let (least_scale, weight) = match measure {
+        Measure::Order | Measure::Set => (0.05, 1.0),
+        _ => (0.5, 0.5),
+    };
     let total = ranks[ranks.len() - 1].1;
     let at_rank = |rank: u64| ranks.partition_point(|&(_, reached)| reached < rank);
     let tail = TAIL_TRACES.min(total / 2);
@@ -52,11 +56,12 @@ pub(super) fn evidence(measure: Measure, ranks: &[(f64, u64)]) -> Curve {
     for (value, reached) in thinned(&ranks[edge..], 1.3) {
         let value = rounded(value);
         let steepest = knots.last().map_or(0.0, |last| last.1 + (value - last.0) / least_scale);
-        knots.push((value, rounded((total as f64 / reached as f64).ln().min(steepest))));
+        knots.push((value, (total as f64 / reached as f64).ln().min(steepest)));
     }
     // The median excess is not swayed by a few wild traces, as the mean is.
     let scale = (ranks[middle].0 - ranks[edge].0) / std::f64::consts::LN_2;
-    Curve { knots, slope: rounded(scale.max(least_scale).recip()) }
+    knots.iter_mut().for_each(|knot| knot.1 = rounded(weight * knot.1));
+    Curve { knots, slope: rounded(weight / scale.max(least_scale)) }
 }
 
 /// The p-value of each score, as evidence. If k of n traces reach the score it is (k + 1) / (n + 1),

@@ -1,30 +1,27 @@
 //! Learns the [rule for anomalies](pdfa_core::anomaly) of a sample.
 //!
 //! 1. Each training trace is measured as if it were new. The three views' automata are counts, from
-//!    which the trace is taken out exactly (`counted`). The model itself is learned again without
+//!    which the trace is taken out exactly (`automata`, `counted`). The model itself is learned again without
 //!    the trace's fold (`folds`).
 //! 2. Each measure's ranks among the training traces turn it into evidence (`curves`).
-//! 3. The evidence is combined into a score, and the scores are ranked once more. A new trace's
+//! 3. The evidence is added up into a score, and the scores are ranked once more. A new trace's
 //!    rank among them is its p-value, as in conformal prediction.
 
+mod automata;
 mod counted;
 mod curves;
 mod folds;
 
-use std::cmp::Reverse;
-
-use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts, View, Views, Vocabulary};
+use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts};
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
 use pdfa_core::{Pdfa, Sample, Symbol};
 
-use self::counted::Counted;
+use self::automata::{Automata, vocabulary};
 pub(crate) use self::curves::ranks;
 pub(crate) use self::folds::{Folds, HeldOut};
 
 /// A rule needs this many independent traces.
 pub(crate) const MIN_TRACES: u64 = 10;
-/// The views tell at most this many symbols apart.
-const MAX_RANKED: usize = 1_000;
 /// A step that is this many nats rarer than one in all the sample's steps was never seen. How
 /// much rarer a model makes it depends only on its smoothing, and differs from fold to fold.
 const NEVER_SEEN: f64 = 2.0;
@@ -100,33 +97,19 @@ impl Calibration {
             true => vocabulary(sample, sequences()),
             false => vocabulary(sample, sample.iter().map(|(trace, _)| trace).zip(folds.draws)),
         };
-        let mut automata = View::ALL.map(|view| Counted::new(view, &vocabulary));
-        let (mut views, mut logs) = (Views::default(), Vec::new());
-        for (trace, &draws) in sequences() {
-            views.arrange(trace, &vocabulary);
-            for view in View::ALL {
-                automata[view as usize].add(views.of(view), draws);
-            }
-        }
-        automata.iter_mut().for_each(Counted::finish);
+        let mut automata = Automata::new(&vocabulary, sequences());
 
         let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
         let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
         let steps =
-            sample.iter().zip(folds.draws).map(|((trace, _), &n)| (trace.len() as u64 + 1) * n);
+            sample.iter().zip(folds.draws).map(|((trace, _), n)| (trace.len() as u64 + 1) * n);
         let never_seen = (steps.sum::<u64>() as f64).ln() + NEVER_SEEN;
         let measure = |(at, (trace, &draws)): (usize, (&[Symbol], &u64))| {
-            views.arrange(trace, &vocabulary);
-            measures.map(|measure| match (measure.view(), model_scores) {
-                (Some(view), _) => {
-                    automata[view as usize].steps(views.of(view), draws > 0, &mut logs);
-                    measure.of_steps(&views, logs.iter().copied())
-                }
-                (None, Some(scores)) if measure == Measure::ModelStep => match scores[at] {
-                    HeldOut { has_unseen: true, .. } => never_seen,
-                    HeldOut { score, .. } => never_seen.min(-score.worst.log_probability),
-                },
-                (None, _) => vocabulary.presence(&views, draws.min(1), false),
+            automata.take(trace, draws > 0);
+            measures.map(|measure| match model_scores.filter(|_| measure == Measure::ModelStep) {
+                Some(scores) if scores[at].has_unseen => never_seen,
+                Some(scores) => never_seen.min(-scores[at].score.worst.log_probability),
+                None => automata.measure(measure),
             })
         };
         let values: Vec<_> = sequences().enumerate().map(measure).collect();
@@ -142,7 +125,7 @@ impl Calibration {
             Check { measure, evidence }
         };
         let checks: Vec<_> = measures.into_iter().enumerate().map(check).collect();
-        let combination = Combination::Norm;
+        let combination = Combination::Sum;
         let score = |values: &[f64; 5]| {
             let evidence = checks.iter().zip(values);
             combination
@@ -155,7 +138,7 @@ impl Calibration {
             alphabet: sample.alphabet().clone(),
             false_positive_rate: stated_rate(calibration_traces),
             calibration_traces: Some(calibration_traces),
-            automata: automata.map(|mut counted| Some(counted.automaton(&vocabulary))),
+            automata: automata.finish().map(Some),
             vocabulary,
             checks,
             combination,
@@ -163,29 +146,6 @@ impl Calibration {
         };
         Self { rule, scores, kept }
     }
-}
-
-/// The symbols that only one trace has share the code of unseen ones. That teaches the automata
-/// how often a new symbol comes, and where.
-fn vocabulary<'a>(
-    sample: &Sample,
-    traces: impl Iterator<Item = (&'a [Symbol], &'a u64)>,
-) -> Vocabulary {
-    let alphabet = sample.alphabet();
-    let (mut spreads, mut last_in) = (vec![0; alphabet.len()], vec![usize::MAX; alphabet.len()]);
-    let mut total = 0;
-    for (at, (trace, draws)) in traces.enumerate() {
-        total += draws;
-        for symbol in trace {
-            let is_first = std::mem::replace(&mut last_in[symbol.index()], at) != at;
-            spreads[symbol.index()] += draws * u64::from(is_first);
-        }
-    }
-    let mut ranked: Vec<_> =
-        alphabet.symbols().filter(|symbol| spreads[symbol.index()] > 1).collect();
-    ranked.sort_by_key(|symbol| Reverse(spreads[symbol.index()]));
-    ranked.truncate(MAX_RANKED);
-    Vocabulary::new(ranked, total, spreads)
 }
 
 /// The default rate, or 1 / (n + 1) rounded up to two digits if n traces cannot honour that.
