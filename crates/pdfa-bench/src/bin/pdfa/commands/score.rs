@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use pdfa_core::anomaly::{Detector, Verdict};
-use pdfa_core::{Pdfa, TraceScore};
-use pdfa_oracles::LanguageModel;
-use pdfa_oracles::cache::PrefixCache;
+use pdfa_core::Pdfa;
+use pdfa_core::anomaly::{Detector, Reason, Verdict};
+use pdfa_core::traces::Format;
+use pdfa_oracles::source::Constrained;
+use pdfa_oracles::using::{has_tokens, score, score_texts};
 
 use crate::Usage;
-use crate::options::source::{Source, SourceOptions};
-use crate::options::traces::{TraceFile, TraceOptions, duration};
+use crate::options::source::SourceOptions;
+use crate::options::traces::{TraceFile, TraceOptions, advise, duration};
 use crate::report::anomalies::false_alarms;
 use crate::report::score_rows::ScoreRows;
 use crate::system::output::Output;
@@ -48,15 +49,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let mut inputs = Vec::new();
-        for path in &self.traces {
-            inputs.extend(self.source.files_and(path)?);
-        }
+        let inputs = self.traces.iter().map(|path| self.source.files_and(path));
+        let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?;
         let mut source = self.source.open()?;
+        let characters = self.source.characters();
+        let reading = if characters { &self.reading.as_text() } else { &self.reading };
+        let mut file = reading.live(&self.traces, &source, self.idle)?;
+        let is_text = has_tokens(&source) && (characters || file.report().format == Format::Chars);
         let rule = match &source {
-            Source::Automaton { model, .. } => model.anomaly_rule(),
-            Source::Model(_) => None,
+            Constrained::Automaton { model, .. } if !is_text => model.anomaly_rule(),
+            _ => None,
         };
         let rates = rule.map(|rule| {
             (self.false_positive_rate.unwrap_or(rule.false_positive_rate()), rule.least_rate())
@@ -66,13 +69,16 @@ impl Args {
                 one that `pdfa learn` made from 10 traces or more, with no guide or decoding option";
             return Err(Usage(problem.to_owned()).into());
         }
-        let (mut file, mut anomalies) = (self.reading.live(&self.traces, &source, self.idle)?, 0);
+
+        let mut anomalies = 0;
         output.write(|out| {
             let mut rows =
                 ScoreRows::new(out, source.alphabet(), &file.report().files, self.explain);
-            match &mut source {
-                Source::Automaton { model, .. } => self.judge(model, &mut file, &mut rows)?,
-                Source::Model(model) => ask(model, &mut file, &mut rows)?,
+            match &source {
+                Constrained::Automaton { model, .. } if !is_text => {
+                    self.judge(model, &mut file, &mut rows)?;
+                }
+                _ => ask(&mut source, is_text, &mut file, &mut rows)?,
             }
             anomalies = rows.anomalies;
             Ok(())
@@ -81,6 +87,11 @@ impl Args {
         file.close(anomalies, "traces anomalous");
         if let Some((rate, least)) = rates {
             terminal::say(false_alarms(rate, least, traces));
+        }
+        if is_text && matches!(source, Constrained::Model(_)) {
+            terminal::say(
+                "the probabilities are estimates, summed over the likeliest tokenizations",
+            );
         }
         if anomalies > 0 && !self.explain {
             terminal::say("--explain gives each one's reason");
@@ -94,39 +105,44 @@ impl Args {
         file: &mut TraceFile,
         rows: &mut ScoreRows<impl Write>,
     ) -> Result<()> {
-        Detector::new(model, self.false_positive_rate).judge_all(file.reader(), |batch| {
+        let mut detector = Detector::new(model, self.false_positive_rate);
+        let judged: Result<()> = detector.judge_all(file.reader(), |batch| {
             for (trace, verdict) in batch.traces.iter().zip(batch.verdicts) {
                 let reason = verdict.anomalous.then(|| verdict.reason(model, &trace.symbols));
                 rows.write(trace, batch.alphabet, verdict, reason.as_ref())?;
             }
             Ok(rows.flush()?)
-        })
+        });
+        judged.map_err(|error| error.downcast().map_or_else(|other| other, advise))
     }
+}
+
+/// Scores with a language model, or as texts. No rule applies, so only the impossible is flagged.
+fn ask(
+    source: &mut Constrained,
+    is_text: bool,
+    file: &mut TraceFile,
+    rows: &mut ScoreRows<impl Write>,
+) -> Result<()> {
+    let (mut batch, known) =
+        (Vec::new(), if is_text { usize::MAX } else { source.alphabet().len() });
+    while file.next_batch(&mut batch, BATCH)? {
+        let traces: Vec<_> = batch.iter().map(|trace| &trace.symbols).collect();
+        let scores = match is_text {
+            true => score_texts(source, &traces, file.alphabet())?,
+            false => score(source, &traces)?,
+        };
+        for (trace, verdict) in batch.iter().zip(scores.into_iter().map(Verdict::from)) {
+            let reason = verdict.anomalous.then(|| Reason::of_step(verdict.score.worst, known));
+            rows.write(trace, file.alphabet(), &verdict, reason.as_ref())?;
+        }
+        rows.flush()?;
+    }
+    Ok(())
 }
 
 /// Parses a share of traces.
 pub fn share(text: &str) -> Result<f64, &'static str> {
     let share = text.parse().ok().filter(|share| (0.0..=0.5).contains(share));
     share.ok_or("give a share from 0 to 0.5, such as 0.01 for one in a hundred")
-}
-
-fn ask(
-    model: &mut dyn LanguageModel,
-    file: &mut TraceFile,
-    rows: &mut ScoreRows<impl Write>,
-) -> Result<()> {
-    let (mut batch, known) = (Vec::new(), model.alphabet().len());
-    while file.next_batch(&mut batch, BATCH)? {
-        let traces: Vec<_> = batch.iter().map(|trace| &trace.symbols).collect();
-        let steps = PrefixCache::new(&mut *model).into_steps(&traces)?;
-        for (trace, steps) in batch.iter().zip(steps.log_probabilities) {
-            let verdict = Verdict::from(TraceScore::from_steps(&trace.symbols, steps));
-            let reason = verdict
-                .anomalous
-                .then(|| pdfa_core::anomaly::Reason::of_step(verdict.score.worst, known));
-            rows.write(trace, file.alphabet(), &verdict, reason.as_ref())?;
-        }
-        rows.flush()?;
-    }
-    Ok(())
 }
