@@ -1,5 +1,40 @@
-//! anomalies
+//! Anomalies: how many false alarms come, what is found, and what the rule costs.
 
-pub fn run(_: &crate::Context) -> anyhow::Result<Vec<crate::Table>> {
-    Ok(Vec::new())
+mod detection;
+mod false_alarms;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::table::Table;
+use crate::{Context, row};
+
+pub fn run(context: &Context) -> Result<Vec<Table>> {
+    let mut tables = vec![false_alarms::run(context)?];
+    if let Some(data) = &context.data {
+        tables.extend([detection::run(context, data)?, cost(context, &data.join("pautomac"))?]);
+    }
+    Ok(tables)
+}
+
+/// The lines of a file that may be gzipped.
+fn lines(path: &Path) -> Result<Vec<String>> {
+    let bytes = pdfa_core::files::read_whole(std::fs::File::open(path)?)?;
+    Ok(String::from_utf8(bytes)?.lines().map(str::to_owned).collect())
+}
+
+fn cost(context: &Context, folder: &Path) -> Result<Table> {
+    let title = "pdfa learn on the odd PAutomaC problems, in all";
+    let mut table = Table::new("anomalies-cost", title, &["", "CPU s", "megabytes of models"]);
+    for (name, options) in [("with the rule", "--seed=0"), ("without", "--no-anomaly-rule")] {
+        let (mut seconds, mut bytes) = (0.0, 0);
+        for problem in (1..48).step_by(2) {
+            let traces = folder.join(format!("{problem}.pautomac.train.gz"));
+            seconds += context.pdfa(&[&"learn", &traces, &options])?.cpu_seconds;
+            bytes += context.printed()?.len();
+        }
+        table.push(row![name, seconds, bytes as f64 / 1e6]);
+    }
+    Ok(table)
 }
