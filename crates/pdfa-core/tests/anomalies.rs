@@ -41,7 +41,7 @@ fn a_released_rule_flags_what_it_did_also_when_saved_again() {
 fn a_released_rule_still_names_what_a_set_lacks() {
     let model = model(RELEASED[0]);
     let trace = model.alphabet().trace(["read", "close"]).unwrap();
-    let mut verdict = Detector::new(&model, None).judge(&trace);
+    let mut verdict = Detector::new(&model, Some(0.003)).judge(&trace);
     assert!(verdict.anomalous);
     let reason = verdict.reason(&model, &trace).describe(model.alphabet());
     assert!(reason.contains("open"), "{reason}");

@@ -12,6 +12,8 @@ use crate::{Outcome, Pdfa, StateId, Step, Symbol, TraceScore};
 const RARE_SHARE: f64 = 0.02;
 /// The usual counts of a symbol leave out this share at each end.
 const UNUSUAL_SHARE: f64 = 0.025;
+/// A step is nearly as rare as the least likely one if it has this share of its surprise.
+const NEARLY_AS_RARE: f64 = 0.7;
 /// A second outcome is named as expected if it has this probability.
 const RUNNER_UP: f64 = 0.1;
 
@@ -24,7 +26,7 @@ impl Verdict {
     /// [`Self::reason`], for a rule that the model does not hold.
     #[doc(hidden)]
     pub fn reason_under(&self, rule: Option<&Parts>, model: &Pdfa, trace: &[Symbol]) -> Reason {
-        let by_model = || Path::new(model, trace, None).reason_for(self.score.worst);
+        let by_model = || Path::new(model, trace, None).rare_step(trace, self.open);
         let Some(rule) = rule else { return by_model() };
         let mut views = Views::default();
         views.arrange(trace, &rule.vocabulary);
@@ -32,12 +34,11 @@ impl Verdict {
         let uses_model = rule.checks.iter().any(|check| check.measure == Measure::ModelStep);
         let found = match self.strongest {
             Measure::ModelStep | Measure::OrderStep => case.rare_symbol(RARE_SHARE),
-            Measure::Counts => case.count().or_else(|| case.presence(RARE_SHARE)),
+            Measure::Counts => case.count().or_else(|| case.content()),
             Measure::Presence => case.presence(0.5),
-            Measure::Set => case.presence(RARE_SHARE).or_else(|| case.set()),
+            Measure::Set => case.content().or_else(|| case.count()).or_else(|| case.set(1.0)),
             Measure::Order => case.presence(RARE_SHARE).or_else(|| case.count()),
         };
-        let found = found.or_else(|| (self.strongest == Measure::Counts).then(|| case.set())?);
         let by_order =
             || case.step().filter(|_| !uses_model || self.strongest == Measure::OrderStep);
         found.or_else(by_order).unwrap_or_else(by_model)
@@ -97,7 +98,14 @@ impl<'a> Path<'a> {
         worth_naming.filter(|(entry, floor)| entry.1 > *floor).map(|(entry, _)| entry).collect()
     }
 
-    fn reason_for(&self, step: Step) -> Reason {
+    /// Blames the first of the least likely steps, since the others often follow from it.
+    fn rare_step(&self, trace: &[Symbol], open: bool) -> Reason {
+        let logs = || self.logs().take(trace.len() + usize::from(!open));
+        let bar = NEARLY_AS_RARE * logs().fold(0.0, f64::min);
+        let (log_probability, position) =
+            logs().zip(0..).find(|step| step.0 <= bar).unwrap_or_default();
+        let outcome = trace.get(position).map_or(Outcome::Stop, |&symbol| Outcome::Symbol(symbol));
+        let step = Step { position, outcome, log_probability };
         let known = self.vocabulary.map_or(self.automaton.alphabet().len(), |v| v.spreads.len());
         Reason { expected: self.expected(step.position), ..Reason::of_step(step, known) }
     }
@@ -122,9 +130,7 @@ impl Case<'_> {
     }
 
     fn step(&self) -> Option<Reason> {
-        let path = self.path(View::Order)?;
-        let steps = path.logs().take(self.trace.len() + usize::from(!self.open));
-        Some(path.reason_for(TraceScore::from_steps(self.trace, steps).worst))
+        Some(self.path(View::Order)?.rare_step(self.trace, self.open))
     }
 
     fn presence(&self, share: f64) -> Option<Reason> {
@@ -170,14 +176,20 @@ impl Case<'_> {
         Reason { position: self.where_expected(symbol), finding, expected: Vec::new() }
     }
 
-    /// The least likely step of the set either skips a likelier symbol, or brings one in.
-    fn set(&self) -> Option<Reason> {
+    fn content(&self) -> Option<Reason> {
+        self.presence(RARE_SHARE).or_else(|| self.set(2.0 * UNUSUAL_SHARE))
+    }
+
+    /// The least likely step of the set, if its probability is below `limit`. It either skips a
+    /// likelier symbol, or brings one in.
+    fn set(&self, limit: f64) -> Option<Reason> {
         let (path, codes) =
             (self.path(View::Set).filter(|_| !self.open)?, self.views.of(View::Set));
         let vocabulary = &self.rule.vocabulary;
         let at = TraceScore::from_steps(codes, path.logs()).worst.position;
         let share = |probability| (vocabulary.traces > 0).then_some(probability);
-        let &(expected, probability) = path.expected(at).first()?;
+        let &(expected, probability) =
+            path.expected(at).first().filter(|_| path.steps[at].1 < limit)?;
         if let Outcome::Symbol(symbol) = expected
             && codes.get(at).is_none_or(|&code| vocabulary.code(symbol) < code)
             && !self.trace.contains(&symbol)

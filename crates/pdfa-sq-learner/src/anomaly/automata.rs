@@ -15,14 +15,15 @@ const ENTRIES: (u64, u64) = (2_000, 20_000);
 /// New symbols are routine if there is one in this many traces.
 const ROUTINE: u64 = 10;
 
-/// The vocabulary of some traces of a sample, each with its draws.
+/// The vocabulary of some traces of a sample, each with its draws, and the least spread at which a
+/// symbol gets a code of its own.
 ///
 /// Where new symbols are routine, those that only one trace has share the code of unseen ones.
 /// That teaches the automata how often a new symbol comes, and where.
 pub(super) fn vocabulary<'a>(
     sample: &Sample,
     traces: impl Iterator<Item = (&'a [Symbol], &'a u64)>,
-) -> Vocabulary {
+) -> (Vocabulary, u64) {
     let alphabet = sample.alphabet();
     let (mut spreads, mut last_in) = (vec![0; alphabet.len()], vec![usize::MAX; alphabet.len()]);
     let mut total = 0;
@@ -34,21 +35,22 @@ pub(super) fn vocabulary<'a>(
         }
     }
     let singles = spreads.iter().filter(|&&spread| spread == 1).count() as u64;
-    let least = if singles * ROUTINE > total { 2 } else { 1 };
     let spread = |symbol: &Symbol| spreads[symbol.index()];
-    let mut ranked: Vec<_> = alphabet.symbols().filter(|symbol| spread(symbol) >= least).collect();
+    let mut ranked: Vec<_> = alphabet.symbols().collect();
     ranked.sort_by_key(|symbol| Reverse(spread(symbol)));
-    ranked.truncate(MAX_RANKED);
-    Vocabulary::new(ranked, total, spreads)
+    let too_rare = ranked.get(MAX_RANKED).map_or(0, spread).max((singles * ROUTINE > total).into());
+    ranked.retain(|symbol| spread(symbol) > too_rare);
+    (Vocabulary::new(ranked, total, spreads), too_rare + 1)
 }
 
 pub(super) struct Automata<'a> {
     vocabulary: &'a Vocabulary,
+    least_spread: u64,
     counted: [Counted; 3],
     /// The trace at hand, and whether it is among those counted.
     views: Views,
     was_counted: bool,
-    /// The same with unseen symbols for those that no other trace has, if there are any.
+    /// The same with unseen symbols for those that owe their code to it, if there are any.
     as_new: Option<Views>,
     logs: Vec<f64>,
 }
@@ -56,6 +58,7 @@ pub(super) struct Automata<'a> {
 impl<'a> Automata<'a> {
     pub fn new<'t>(
         vocabulary: &'a Vocabulary,
+        least_spread: u64,
         traces: impl Iterator<Item = (&'t [Symbol], &'t u64)>,
     ) -> Self {
         let mut counted = View::ALL.map(|view| Counted::new(view, vocabulary));
@@ -69,14 +72,23 @@ impl<'a> Automata<'a> {
         }
         let max_entries = (steps / STEPS_AN_ENTRY).clamp(ENTRIES.0, ENTRIES.1);
         counted.iter_mut().for_each(|counted| counted.finish(max_entries));
-        Self { vocabulary, counted, views, was_counted: false, as_new: None, logs: Vec::new() }
+        Self {
+            vocabulary,
+            least_spread,
+            counted,
+            views,
+            was_counted: false,
+            as_new: None,
+            logs: Vec::new(),
+        }
     }
 
     /// Chooses the trace to measure.
     pub fn take(&mut self, trace: &[Symbol], was_counted: bool) {
         self.views.arrange(trace, self.vocabulary);
         self.was_counted = was_counted;
-        let is_own = |symbol: Symbol| was_counted && self.vocabulary.spread(symbol) == 1;
+        let is_own =
+            |symbol: Symbol| was_counted && self.vocabulary.spread(symbol) == self.least_spread;
         self.as_new = trace.iter().any(|&symbol| is_own(symbol)).then(|| {
             let unseen = Symbol::new(u32::MAX as usize);
             let as_new = trace.iter().map(|&symbol| if is_own(symbol) { unseen } else { symbol });

@@ -93,11 +93,11 @@ impl Calibration {
             .collect();
         let sequences = || traces.iter().map(|&(trace, _)| sample.trace(trace)).zip(&kept);
         // If some traces are set aside, those that were not scored are not known to be normal.
-        let vocabulary = match is_kept.contains(&false) {
+        let (vocabulary, least_spread) = match is_kept.contains(&false) {
             true => vocabulary(sample, sequences()),
             false => vocabulary(sample, sample.iter().map(|(trace, _)| trace).zip(folds.draws)),
         };
-        let mut automata = Automata::new(&vocabulary, sequences());
+        let mut automata = Automata::new(&vocabulary, least_spread, sequences());
 
         let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
         let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];

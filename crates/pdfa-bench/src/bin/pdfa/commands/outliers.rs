@@ -10,6 +10,7 @@ use pdfa_sq_learner::outliers::{Config, rank};
 use super::score::share;
 use crate::options::traces::TraceOptions;
 use crate::options::values::at_least_one;
+use crate::report::anomalies::flagged;
 use crate::report::score_rows::ScoreRows;
 use crate::system::output::Output;
 use crate::system::terminal;
@@ -64,15 +65,11 @@ impl Args {
             Ok(())
         })?;
         let anomalies = ranked.iter().filter(|(_, outlier)| outlier.verdict.anomalous).count();
-        terminal::say(format_args!(
-            "ranked {} traces ({})\n{} flagged, with a p-value of at most {:.2e}; \
-             every log has its most unusual traces, so read the reasons{}",
-            grouped(ranked.len()),
-            log.report(),
-            grouped(anomalies),
-            ranking.false_positive_rate(),
-            if self.explain { "" } else { " with --explain" },
-        ));
+        terminal::say(format_args!("ranked {} traces ({})", grouped(ranked.len()), log.report()));
+        terminal::say(flagged(anomalies, ranking.false_positive_rate()));
+        if !self.explain {
+            terminal::say("--explain says what is odd about each");
+        }
         Ok(())
     }
 }

@@ -1,11 +1,10 @@
 //! What the summaries of `pdfa score` and `pdfa outliers` say about false alarms.
 
-use pdfa_core::internal::figure;
+use pdfa_core::internal::{figure, grouped};
 
 /// The rate in force, and what it means for so many traces. `least` is the least that can be
 /// honoured, if that is known.
 pub fn false_alarms(rate: f64, least: Option<f64>, traces: u64) -> String {
-    let shown = |rate: f64| figure(rate).parse::<f64>().unwrap_or(rate);
     match least {
         _ if rate == 0.0 => "false-positive rate 0: only impossible traces are flagged".to_owned(),
         Some(least) if rate < least => format!(
@@ -16,11 +15,22 @@ pub fn false_alarms(rate: f64, least: Option<f64>, traces: u64) -> String {
         Some(_) => format!(
             "false-positive rate {}: chance alone would flag up to about {} of them",
             shown(rate),
-            figure(rate * traces as f64)
+            shown(rate * traces as f64)
         ),
         None => format!(
             "false-positive rate {}, as an earlier release estimated it: learn again for one that holds",
             shown(rate)
         ),
     }
+}
+
+/// What `pdfa outliers` flagged.
+pub fn flagged(count: usize, rate: f64) -> String {
+    let caveat = "even a healthy log has its most unusual traces";
+    format!("{} flagged, with a p-value of at most {}; {caveat}", grouped(count), shown(rate))
+}
+
+/// A number to three digits.
+fn shown(number: f64) -> f64 {
+    figure(number).parse().unwrap_or(number)
 }
