@@ -8,6 +8,7 @@ use pdfa_core::internal::Priority;
 
 use super::results::{Bend, Probability};
 use super::tally::{Share, Tally};
+use super::tree::Kind;
 
 const MAX_BENDS: usize = 5;
 /// The least probability that a step must surely gain from the mask to be listed.
@@ -27,7 +28,7 @@ pub(super) fn find(tally: &Tally<'_>) -> Vec<Bend> {
         (vec![Share::default(); nodes.len()], vec![Share::default(); nodes.len()]);
     for leaf in &tree.leaves {
         below[leaf.node] += Share::of(tree, leaf);
-        if matches!(leaf.kind, super::tree::Kind::Unknown) {
+        if matches!(leaf.kind, Kind::Unknown) {
             loose[leaf.node] += Share::of(tree, leaf);
         }
     }
@@ -61,13 +62,6 @@ pub(super) fn find(tally: &Tally<'_>) -> Vec<Bend> {
     let mut ranked: Vec<_> =
         (0..nodes.len()).filter_map(|at| Some((Reverse(rank(at)?), at))).collect();
     ranked.sort_unstable();
-    // The start is always worth a line, since a missing space or template shows there.
-    ranked = ranked
-        .into_iter()
-        .enumerate()
-        .filter(|(at, bend)| *at < MAX_BENDS || bend.1 == 0)
-        .map(|pair| pair.1)
-        .collect();
 
     let name = |outcome| match outcome {
         Outcome::Stop => STOP.to_owned(),
@@ -87,5 +81,15 @@ pub(super) fn find(tally: &Tally<'_>) -> Vec<Bend> {
             forced: is_complete(index).then(|| name_of_bytes(&whole)),
         }
     };
-    ranked.iter().map(describe).collect()
+    let mut bends: Vec<Bend> = Vec::new();
+    for entry in &ranked {
+        // The start is always worth a line, since a missing space or template shows there.
+        if bends.len() < MAX_BENDS || entry.1 == 0 {
+            let bend = describe(entry);
+            let is_new =
+                bends.iter().all(|old| old.after != bend.after || old.symbol != bend.symbol);
+            bends.extend(is_new.then_some(bend));
+        }
+    }
+    bends
 }

@@ -9,6 +9,7 @@ use serde_json::{Deserializer, Value};
 
 use super::results::{Field, FieldValue};
 use super::tally::{Share, Tally};
+use super::tree::Node;
 
 /// A leaf lighter than this is taken to know no more than its node, which saves reading it.
 const NEGLIGIBLE: f64 = 1e-7;
@@ -70,7 +71,7 @@ pub(super) fn distributions(tally: &Tally<'_>) -> Vec<Field> {
     if tree.fields.is_empty() {
         return Vec::new();
     }
-    let at_node = |node: &super::tree::Node| Rc::new(tree.values(node.prefix, node.position));
+    let at_node = |node: &Node| Rc::new(tree.values(node.prefix, node.position));
     let at_nodes: Vec<_> = tree.nodes.iter().map(at_node).collect();
     let at_leaves = tree.leaves.iter().map(|leaf| {
         match leaf.mass.constrained.max(leaf.mass.raw / tally.total.raw()) < NEGLIGIBLE {

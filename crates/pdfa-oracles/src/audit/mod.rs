@@ -45,6 +45,7 @@ mod search;
 mod step;
 mod summary;
 mod tally;
+mod texts;
 mod tree;
 mod wording;
 

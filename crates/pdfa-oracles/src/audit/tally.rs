@@ -70,9 +70,6 @@ pub(super) struct Estimate {
 
 impl Estimate {
     /// The mean of draws from 0 to 1, of which `None` may be anything and is guessed to be `guess`.
-    ///
-    /// The interval is Agresti and Coull's: the normal one, after about two more draws at each end
-    /// of the range. Those keep it wide enough when rare values have not come up.
     fn mean(draws: impl Iterator<Item = Option<f64>>, guess: f64) -> Option<Self> {
         let (mut count, mut unknown, mut sum, mut squares) = (0.0, 0.0, 0.0, 0.0);
         for draw in draws {
@@ -80,6 +77,14 @@ impl Estimate {
             (count, unknown) = (count + 1.0, unknown + f64::from(draw.is_none()));
             (sum, squares) = (sum + value, squares + value * value);
         }
+        (count > unknown).then(|| Self::from_sums(count, unknown, [sum, squares], guess))
+    }
+
+    /// The same, from the sums of the known draws and of their squares.
+    ///
+    /// The interval is Agresti and Coull's: the normal one, after about two more draws at each end
+    /// of the range. Those keep it wide enough when rare values have not come up.
+    pub fn from_sums(count: f64, unknown: f64, [sum, squares]: [f64; 2], guess: f64) -> Self {
         let end = |ones: f64, sign: f64| {
             let (count, ones) = (count + Z * Z, ones + Z * Z / 2.0);
             let mean = (sum + ones) / count;
@@ -87,10 +92,10 @@ impl Estimate {
             (mean + sign * Z * (variance / count).sqrt()).clamp(0.0, 1.0)
         };
         let interval = [end(0.0, -1.0), end(unknown, 1.0)];
-        (count > unknown).then(|| Self { value: (sum + guess * unknown) / count, interval })
+        Self { value: (sum + guess * unknown) / count, interval }
     }
 
-    fn scaled(self, base: f64, scale: f64) -> Self {
+    pub fn scaled(self, base: f64, scale: f64) -> Self {
         Self { value: base + scale * self.value, interval: self.interval.map(|x| base + scale * x) }
     }
 }
@@ -101,7 +106,7 @@ pub(super) struct Tally<'a> {
     pub draws: &'a [Draw],
     pub total: Share,
     /// The constrained mass that was drawn from, and the raw mass that is open elsewhere.
-    drawn_from: f64,
+    pub drawn_from: f64,
     undrawn: f64,
     /// The greatest weight that a draw can have.
     heaviest: f64,

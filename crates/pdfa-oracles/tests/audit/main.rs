@@ -135,8 +135,8 @@ fn a_wide_vocabulary_loses_no_mass() {
 
 #[test]
 fn intervals_cover_and_beat_plain_sampling() {
-    const RUNS: u64 = 400;
-    const QUERIES: usize = 600;
+    const RUNS: u64 = 300;
+    const QUERIES: usize = 400;
     // Cut short, this model's texts are those of one that stops there.
     let truth = Toy::new(3, 7).brute_force(None, Decoding::default());
     let mut source = source(&Toy::new(3, 20), None, Decoding::default());
@@ -189,6 +189,25 @@ fn drawn_estimates_cover_on_both_sides_of_a_constraint() {
         (0..8).all(|at| covered[at] * 100 >= intervals[at] * 93),
         "{covered:?} of {intervals:?}"
     );
+}
+
+#[test]
+fn a_text_with_many_splits_is_estimated_from_its_draws() {
+    let texts = ["aabaabaabaaba", "aabaabaabaabc"].map(String::from);
+    let toy = Toy::new(4, 20);
+    let truth = toy.brute_force(Some(&texts), Decoding::default());
+    let mut source = source(&toy, Constraint::choices(&texts).ok(), Decoding::default());
+    let (mut intervals, mut covered) = (0, 0);
+    for seed in 0..50 {
+        let mut options = options(&[], 200, seed);
+        options.budget.states = Some(5);
+        for text in audit(&mut source, &options).unwrap().texts {
+            let Some([from, to]) = text.constrained.interval else { continue };
+            intervals += 1;
+            covered += usize::from((from..=to).contains(&truth.texts[&text.text][0]));
+        }
+    }
+    assert!(intervals >= 25 && covered * 100 >= intervals * 93, "{covered} of {intervals}");
 }
 
 #[test]

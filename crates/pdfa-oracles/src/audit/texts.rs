@@ -1,0 +1,183 @@
+//! Whole texts, over all the ways of splitting them, and the distance between their distributions.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
+use pdfa_core::escape::name_of_bytes;
+use pdfa_core::internal::Priority;
+use pdfa_core::{Outcome, Symbol};
+
+use super::draws::Draws;
+use super::results::{Probability, Sides, Text};
+use super::step::Mass;
+use super::tally::{Estimate, Share, Tally};
+use crate::PrefixTrie;
+use crate::language_model::PrefixId;
+
+/// A text must be drawn this often for its count to give its estimate. Below that, the ways of
+/// splitting it that were found say more.
+const LEAST_HITS: usize = 5;
+
+/// The whole texts that the tree or the draws reached.
+pub(super) struct Found {
+    /// Those texts and their beginnings, with a symbol for each byte.
+    bytes: PrefixTrie,
+    texts: Vec<FoundText>,
+    /// The draws that may have been any text.
+    unfinished: usize,
+}
+
+#[derive(Default)]
+struct FoundText {
+    id: PrefixId,
+    /// The leaves that hold this text alone, and those that may hold it among others.
+    own: Share,
+    undecided: Share,
+    /// The part of the undecided mass that draws showed to be this text's.
+    drawn: Mass,
+    /// The weight of each draw that gave this text.
+    weights: Vec<f64>,
+}
+
+fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
+    bytes.iter().map(|&byte| Symbol::new(byte.into()))
+}
+
+impl Found {
+    pub fn new(tally: &Tally<'_>, draws: &Draws) -> Self {
+        let tree = tally.tree;
+        let mut bytes = PrefixTrie::default();
+        let mut extend = |from, text: &[u8]| symbols(text).fold(from, |at, b| bytes.child(at, b));
+        let mut at_nodes = vec![PrefixTrie::ROOT];
+        for node in &tree.nodes[1..] {
+            let (before, symbol) = tree.stepper.prefixes.split_last(node.prefix).expect("no root");
+            let text = tree.stepper.spell(before, Outcome::Symbol(symbol));
+            at_nodes.push(extend(at_nodes[node.parent], &text));
+        }
+        let mut texts = BTreeMap::<PrefixId, FoundText>::new();
+        let (complete, open): (Vec<_>, Vec<_>) =
+            tree.leaves.iter().partition(|leaf| tree.outlook(leaf).is_complete);
+        for leaf in complete {
+            let id = extend(at_nodes[leaf.node], &tree.ending(leaf));
+            texts.entry(id).or_default().own += Share::of(tree, leaf);
+        }
+        let (mut seen, mut unfinished) = (HashSet::new(), 0);
+        for (index, draw) in draws.sample.iter().chain(&draws.greedy).enumerate() {
+            let is_sampled = index < draws.sample.len();
+            if tree.outlook(&tree.leaves[draw.leaf]).is_complete {
+                continue;
+            } else if !draw.is_finished {
+                unfinished += usize::from(is_sampled);
+                continue;
+            }
+            let text = texts.entry(extend(PrefixTrie::ROOT, &tree.stepper.text(draw.prefix)));
+            let text = text.or_default();
+            if seen.insert(draw.prefix) {
+                text.drawn += draw.mass;
+            }
+            text.weights.extend(is_sampled.then_some(draw.weight.unwrap_or(0.0)));
+        }
+
+        // An open leaf may hold any text that begins as it does.
+        let mut undecided = vec![Share::default(); bytes.prefix_count()];
+        for leaf in open {
+            let ending = tree.ending(leaf);
+            let found =
+                symbols(&ending).try_fold(at_nodes[leaf.node], |at, b| bytes.find_child(at, b));
+            if let Some(id) = found {
+                undecided[id.index()] += Share::of(tree, leaf);
+            }
+        }
+        for id in 1..undecided.len() {
+            let (shorter, _) = bytes.split_last(PrefixId::new(id)).expect("only 0 is the root");
+            let inherited = undecided[shorter.index()];
+            undecided[id] += inherited;
+        }
+        let whole =
+            |(id, text): (PrefixId, _)| FoundText { id, undecided: undecided[id.index()], ..text };
+        Self { texts: texts.into_iter().map(whole).collect(), bytes, unfinished }
+    }
+
+    pub fn likeliest(&self, tally: &Tally<'_>, valid: Probability) -> Vec<Text> {
+        let mut texts: Vec<_> =
+            self.texts.iter().map(|at| (at.id, self.sides(at, tally, valid))).collect();
+        texts.retain(|(_, sides)| sides.constrained.high.max(sides.conditioned.high) > 0.0);
+        let greater = |sides: &Sides| sides.constrained.estimate.max(sides.conditioned.estimate);
+        texts.sort_by_key(|text| Reverse(Priority(greater(&text.1))));
+        texts.truncate(tally.tree.options.top);
+        texts.sort_by_key(|text| Reverse(Priority(text.1.constrained.estimate)));
+        let named = texts.into_iter().map(|(id, Sides { constrained, conditioned })| {
+            let bytes: Vec<_> = self.bytes.symbols(id).iter().map(|b| b.index() as u8).collect();
+            Text { text: name_of_bytes(&bytes), constrained, conditioned }
+        });
+        named.collect()
+    }
+
+    /// L1 is 2 (1 − Σ min(p, q)), which bounds it from above, and at least twice the difference
+    /// that the two sides make to any set of texts, which bounds it from below.
+    pub fn distance(&self, tally: &Tally<'_>, valid: Probability) -> Probability {
+        if tally.is_unbent() {
+            return Probability::new(0.0, 0.0, 0.0);
+        }
+        let (mut overlap, mut likely_overlap, mut accounted) = (0.0, 0.0, 0.0);
+        let per_draw = tally.drawn_from / tally.draws.len().max(1) as f64;
+        // The texts that look likelier when constrained, and the others.
+        let (mut gaining, mut losing) = (Share::default(), Share::default());
+        for text in &self.texts {
+            let Sides { constrained, conditioned } = self.sides(text, tally, valid);
+            overlap += constrained.low.min(conditioned.low);
+            accounted += text.own.constrained + per_draw * text.weights.len() as f64;
+            if constrained.interval.is_some() {
+                likely_overlap += constrained.estimate.min(conditioned.estimate);
+            } else {
+                let drawn = text.weights.iter().map(|weight| (weight / valid.estimate).min(1.0));
+                likely_overlap += text.own.constrained.min(text.own.valid / valid.estimate);
+                likely_overlap += per_draw * drawn.sum::<f64>();
+            }
+            *(if constrained.low > conditioned.low { &mut gaining } else { &mut losing }) +=
+                text.own;
+        }
+        let mut open = Share::default();
+        let leaves = tally.tree.leaves.iter().filter(|leaf| !tally.tree.outlook(leaf).is_complete);
+        leaves.for_each(|leaf| open += Share::of(tally.tree, leaf));
+        let (gaining, losing) =
+            (gaining.bounds(&open, &tally.total), losing.bounds(&open, &tally.total));
+        let low = (gaining.constrained.low - gaining.conditioned.high)
+            .max(losing.conditioned.low - losing.constrained.high);
+        let (low, high) = (2.0 * low.max(0.0), 2.0 * (1.0 - overlap));
+        let is_known = accounted > 0.5 && valid.estimate > 0.0;
+        let guess = if is_known { 2.0 * (1.0 - likely_overlap) } else { f64::NAN };
+        let distance = Probability::new(low, high, guess);
+        // A rare text's draw is one way to split it, which overstates the distance between whole
+        // texts. So the interval can be no narrower than the bounds.
+        if tally.draws.is_empty() { distance } else { distance.drawn(guess, [low, high]) }
+    }
+
+    fn sides(&self, text: &FoundText, tally: &Tally<'_>, valid: Probability) -> Sides {
+        let Sides { constrained, conditioned } = text.own.bounds(&text.undecided, &tally.total);
+        let mut constrained = Probability::new(
+            (constrained.low + text.drawn.constrained).min(1.0),
+            constrained.high,
+            0.0,
+        );
+        let is_wide = constrained.bounds().width() > tally.tree.options.tolerance;
+        if is_wide && text.weights.len() >= LEAST_HITS {
+            let [count, unknown, hits] = [tally.draws.len(), self.unfinished, text.weights.len()];
+            let mean = Estimate::from_sums(count as f64, unknown as f64, [hits as f64; 2], 0.0);
+            let Estimate { value, interval } = mean.scaled(text.own.constrained, tally.drawn_from);
+            constrained = constrained.drawn(value, interval);
+        }
+        if tally.is_unbent() {
+            return Sides { constrained, conditioned: constrained };
+        }
+        let raw = text.own.valid + text.drawn.raw;
+        let low = conditioned.low.max(raw / tally.total.raw()).min(1.0);
+        let mut conditioned = Probability::new(low, conditioned.high, raw / valid.estimate);
+        if let Some([least, most]) = valid.interval {
+            let interval = [raw / most, (text.own.raw() + text.undecided.raw()) / least];
+            conditioned = conditioned.drawn(conditioned.estimate, interval);
+        }
+        Sides { constrained, conditioned }
+    }
+}
