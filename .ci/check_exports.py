@@ -94,10 +94,10 @@ def check_prism_exactly(case: Case) -> None:
     program = stormpy.parse_prism_program(str(case.export("prism")))
     options = stormpy.BuilderOptions()
     options.set_exploration_checks()
-    chain = stormpy.build_sparse_exact_model_with_options(program, options)
+    chain = stormpy.build_model[stormpy.Rational](program, options=options)
     for state in range(chain.nr_states):
         row = chain.transition_matrix.get_row(state)
-        assert sum(Fraction(str(entry.value())) for entry in row) == 1
+        assert sum(Fraction(str(entry.value)) for entry in row) == 1
 
 
 def check_prism(case: Case) -> None:

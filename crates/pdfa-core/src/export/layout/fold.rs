@@ -9,7 +9,7 @@ use super::{Curve, Grid, Layout, Point};
 const SCREEN: Point = Point { x: 1100.0, y: 780.0 };
 const LEGIBLE: f64 = 0.66;
 /// Each further column must make the drawing this much larger on that screen.
-const WORTH: f64 = 1.15;
+const WORTH: f64 = 1.3;
 const MOST_COLUMNS: usize = 12;
 const MOST_WIRES: usize = 3;
 /// A cut moves by this share of a column's height to save a wire.

@@ -16,7 +16,7 @@ const RADIUS: f64 = 13.0;
 const RIM: f64 = RADIUS + 3.0;
 /// The space between the text of a box and its border.
 const PADDING: Point = Point { x: 12.0, y: 6.0 };
-const LOOP_REACH: f64 = 24.0;
+const LOOP_REACH: f64 = 27.0;
 
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -74,13 +74,13 @@ pub fn self_loop(arrow: &Arrow, centre: Point, outline: Outline) -> (Point, Curv
         Outline::Box(corner) => corner.x,
     };
     let at = |x: f64, y: f64| Point { x: centre.x + side + x, y: centre.y + y };
-    let far = LOOP_REACH;
+    let far = LOOP_REACH - 3.0;
     let pieces = vec![
         [at(far - 12.0, -16.0), at(far, -14.0), at(far, 0.0)],
         [at(far, 12.0), at(far - 7.0, 14.0), at(8.5, 10.5)],
     ];
     let curve = Curve { start: at(0.0, -7.0), pieces, tip: at(0.0, 7.0) };
-    (at(far + label_room(arrow).left, 0.0), curve)
+    (at(LOOP_REACH + label_room(arrow).left, 0.0), curve)
 }
 
 pub fn arrow(f: &mut Formatter<'_>, curve: &Curve, width: f64, colour: &str) -> fmt::Result {
