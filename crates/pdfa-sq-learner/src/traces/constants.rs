@@ -95,6 +95,8 @@ pub mod merging {
     pub const STALE_SHARE: f64 = 0.5;
     /// Bounds the time of reviews, each of which is a pass over the corpus.
     pub const MAX_REVIEWS: usize = 6;
+    /// A review that improves the fit by this share has found enough for the next to build on.
+    pub const MIN_REVIEW_GAIN: f64 = 0.005;
     /// A review may lose this share of the fit. The skeleton before it has fitted more noise, so
     /// its fit flatters it.
     pub const REVIEW_TOLERANCE: f64 = 0.03;

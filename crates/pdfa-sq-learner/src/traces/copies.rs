@@ -8,7 +8,8 @@ use pdfa_core::{Pdfa, Sample, Scorer};
 
 use super::constants::copies::*;
 use super::corpus::Corpus;
-use super::quick::QuickFit;
+use super::skeleton::{Futures, best_skeleton, merge};
+use super::training::Training;
 
 /// For each distinct trace of a sample, how many independent draws its count stands for.
 ///
@@ -40,15 +41,19 @@ fn discounted(sample: &Sample) -> Option<Vec<u64>> {
         scripts.iter().for_each(|&script| expected[script] = f64::INFINITY);
         expected
     };
+    let model_on =
+        |corpus: Corpus<'_>, traffic| Training::DEFAULT.train(corpus, traffic, None).model;
     // The first model is of a few traces, so that a sample without copies costs little.
-    let rough =
-        Corpus::new(sample, &draws).with_few(FIRST_LOOK, |few| QuickFit::default().fit_corpus(few));
+    let rough = Corpus::new(sample, &draws)
+        .with_few(FIRST_LOOK, |few| model_on(few, merge(few, &Futures::new(few))));
     Copying::of(sample, &expected_by(rough, &draws))?;
 
     // A model that counts each trace once underrates the frequent ones. So each round lets a trace
     // count for many times what the last round's model expects.
     for _ in 0..ROUNDS {
-        let expected = expected_by(QuickFit::default().fit(sample, &draws), &draws);
+        let corpus = Corpus::new(sample, &draws);
+        let (_, traffic) = best_skeleton(corpus, &Futures::new(corpus));
+        let expected = expected_by(model_on(corpus, traffic), &draws);
         let copying = Copying::of(sample, &expected)?;
         for ((draws, (_, count)), expected) in draws.iter_mut().zip(sample.iter()).zip(expected) {
             let likeliest = copying.draws(count, expected);

@@ -15,10 +15,7 @@ pub(crate) struct QuickFit(Option<Smoothing>);
 impl QuickFit {
     /// A smoothed model, in which distinct trace i counts `draws[i]` times. Some must count.
     pub fn fit(&mut self, sample: &Sample, draws: &[u64]) -> Pdfa {
-        self.fit_corpus(Corpus::new(sample, draws))
-    }
-
-    pub(super) fn fit_corpus(&mut self, corpus: Corpus<'_>) -> Pdfa {
+        let corpus = Corpus::new(sample, draws);
         let traffic = merge(corpus, &Futures::new(corpus));
         let trained = Training::DEFAULT.train(corpus, traffic, self.0.take());
         self.0 = trained.smoothing;

@@ -9,7 +9,9 @@ use super::evidence::Evidence;
 use super::futures::Futures;
 use super::safes::Safes;
 use super::traffic::{Move, Skeleton, Traffic};
-use crate::traces::constants::merging::{MAX_REVIEWS, REVIEW_TOLERANCE, SIGNIFICANT_NATS};
+use crate::traces::constants::merging::{
+    MAX_REVIEWS, MIN_REVIEW_GAIN, REVIEW_TOLERANCE, SIGNIFICANT_NATS,
+};
 use crate::traces::corpus::Corpus;
 use crate::traces::tables::{FutureId, MoveId, OutcomeId};
 
@@ -76,7 +78,8 @@ impl Tallies {
     }
 }
 
-/// Reviews a skeleton, and again for as long as that adds half as many states again.
+/// Reviews a skeleton, and again for as long as that improves the fit much, or adds half as many
+/// states again.
 ///
 /// Edges are decided one at a time and on the near future, so together they can undo a distinction
 /// that only pays further on. A review that makes the fit clearly worse is therefore rejected.
@@ -89,7 +92,8 @@ pub(super) fn review(corpus: Corpus<'_>, futures: &Futures, mut traffic: Traffic
             return old.carry(corpus);
         }
         traffic = new;
-        if 2 * traffic.skeleton.state_count() < 3 * old.state_count() {
+        let has_grown = 2 * traffic.skeleton.state_count() >= 3 * old.state_count();
+        if !has_grown && after - before < MIN_REVIEW_GAIN * before.abs() {
             break;
         }
     }
