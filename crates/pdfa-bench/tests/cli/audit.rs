@@ -70,7 +70,7 @@ fn an_unsupported_keyword_is_named_before_the_model_is_opened() {
 
 #[cfg(feature = "hf")]
 #[test]
-fn prompts_on_one_load_give_what_each_gives_alone() {
+fn prompts_on_one_load_or_from_a_cache_give_what_each_gives_alone() {
     let folder = Folder::with(&[("prompts.txt", "The man\nA woman\n")]);
     let architecture = pdfa_oracles::hf::random::Architecture::Gpt2;
     architecture.save_random(&folder.0.path().join("tiny"), 0).unwrap();
@@ -78,5 +78,8 @@ fn prompts_on_one_load_give_what_each_gives_alone() {
         folder.run(&format!("audit hf:tiny --pattern '[0-9]{{1,2}}' --json {options}"))
     };
     let alone = run("--prompt 'The man'").out + &run("--prompt 'A woman'").out;
-    assert_eq!(run("--prompts prompts.txt").out, alone);
+    assert_eq!(run("--prompts prompts.txt --cache answers.jsonl").out, alone);
+    let cached = folder.read("answers.jsonl");
+    let again = run("--prompts prompts.txt --cache answers.jsonl");
+    assert_eq!((again.out, folder.read("answers.jsonl")), (alone, cached));
 }

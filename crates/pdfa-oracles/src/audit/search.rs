@@ -60,11 +60,9 @@ pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
     let mut history: Vec<(f64, f64)> = Vec::new();
     loop {
         let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf));
-        let floor = Doubt::of(tree, |leaf| !tree.can_split(leaf)).total();
+        let beyond_reach = Doubt::of(tree, |leaf| !tree.can_split(leaf)).total();
         let tolerance = tree.options.tolerance;
-        if doubt.total()
-            <= if floor < tolerance / 2.0 { tolerance - floor } else { tolerance / 2.0 }
-        {
+        if doubt.total() <= (tolerance - beyond_reach).max(tolerance / 2.0) {
             return Ok(None);
         }
         let round = heaviest(tree, &doubt);

@@ -49,6 +49,9 @@ pub(super) struct Step {
     pub wanted: Option<Outcome>,
 }
 
+/// What the guide allows after a prefix, if there is one, and the model's probabilities for that.
+type Answer = (Option<Arc<GuideRow>>, Probabilities);
+
 /// Why a batch was not answered.
 pub(super) enum Refusal {
     Budget(Limit),
@@ -162,10 +165,7 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    fn answers(
-        &mut self,
-        batch: &[(PrefixId, GuideState)],
-    ) -> Result<Vec<(Option<Arc<GuideRow>>, Probabilities)>, ModelError> {
+    fn answers(&mut self, batch: &[(PrefixId, GuideState)]) -> Result<Vec<Answer>, ModelError> {
         let rows = batch.iter().map(|at| self.guide.as_mut().map(|row| row(at.1)).transpose());
         let rows = rows.collect::<Result<Vec<_>, _>>()?;
         let queries = batch.iter().zip(&rows).map(|(at, row)| Query {

@@ -134,6 +134,11 @@ impl Args {
         if is_page {
             output.write(|out| Ok(out.write_all(page(&kept).as_bytes())?))?;
         }
+        if source.automaton().is_some_and(|model| model.provenance().is_some()) {
+            terminal::say(
+                "the bounds are on this extracted model, not on the source that it came from",
+            );
+        }
         terminal::say(summary.text(start.elapsed(), source.cache().map(|cache| cache.hits())));
         Ok(())
     }
