@@ -2,7 +2,7 @@
 
 use pdfa_core::Pdfa;
 use pdfa_core::characters::MAX_STATES;
-use pdfa_core::provenance::{Measured, Origin, Run};
+use pdfa_core::provenance::{Measured, Origin, Provenance, Run};
 use pdfa_oracles::budget::{Budget, Interrupt};
 use pdfa_oracles::cache::Asking;
 use pdfa_oracles::equivalence::ExactEquivalence;
@@ -76,6 +76,15 @@ pub fn extract_watching(
 ) -> Result<Extracted, Error> {
     let (budget, cache) = (source.budget().clone(), source.cache());
     let origin = origin(source.description(), options.conditioned);
+    // A file that was itself extracted, and is taken as it is, still stands for its own source.
+    let is_as_it_is =
+        origin.constraint.is_none() && origin.decoding.is_none() && !origin.conditioned;
+    let earlier = source.automaton().filter(|_| is_as_it_is).and_then(|file| {
+        let Provenance { origin, run, .. } = file.provenance()?;
+        let mut measured = file.measured();
+        measured.separator.get_or_insert_with(|| file.separator().to_owned());
+        Some((origin.clone(), run.clone(), measured))
+    });
     let mut job = Job { options, budget, cache, watcher: &mut watcher };
     let mut is_spelled = false;
     let (extraction, fidelity, measured) = if options.conditioned {
@@ -98,6 +107,10 @@ pub fn extract_watching(
         l1: fidelity.l1,
         l1_interval: fidelity.interval,
         l1_is_certain: fidelity.draws == 0,
+    };
+    let (origin, run, measured) = match earlier {
+        Some((origin, first, measured)) => (origin, first.followed_by(&run), measured),
+        None => (origin, run, measured),
     };
     Ok(Extracted {
         model: model.with_provenance(origin, run, &measured),

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use pdfa_bench::targets::{Family, nicaud};
-use pdfa_core::Pdfa;
+use pdfa_core::{Alphabet, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 use pdfa_omit_zero::{Algorithm, Config, extract_automaton};
 use pdfa_oracles::StandardPartition;
 
@@ -162,6 +162,20 @@ fn against_the_authors(context: &Context) -> Result<Table> {
     Ok(table)
 }
 
+/// A cycle in which only the last state can stop, so that all the others look alike.
+fn counter(states: usize) -> Pdfa {
+    let mut builder = PdfaBuilder::new(Alphabet::from_texts(["a"]));
+    for next in 1..=states {
+        let (stop, target) = (if next == states { 0.5 } else { 0.0 }, StateId::new(next % states));
+        builder.add_state(
+            stop,
+            [Edge { symbol: Symbol::new(0), target, probability: 1.0 - stop }],
+            None,
+        );
+    }
+    builder.build().expect("each row sums to 1")
+}
+
 fn growth(context: &Context) -> Result<Table> {
     let columns = [
         "family",
@@ -177,18 +191,23 @@ fn growth(context: &Context) -> Result<Table> {
         &columns,
     );
     let sizes = if context.full { [10_000, 100_000] } else { [1_000, 10_000] };
-    for family in [Family::Sparse, Family::Lookalike] {
+    for family in [Some(Family::Sparse), Some(Family::Lookalike), None] {
         let mut previous = None;
         for size in sizes {
             let (cpu, peak, stats) = extract(
                 context,
-                &saved(context, "target.json", &family.generate(size, 10, 1))?,
+                &saved(
+                    context,
+                    "target.json",
+                    &family.map_or_else(|| counter(size), |family| family.generate(size, 10, 1)),
+                )?,
                 5,
             )?;
             let ratio =
                 previous.replace(cpu).map_or(Cell::from(""), |previous| Cell::from(cpu / previous));
             table.push(row![
-                format!("{family:?}").to_lowercase(),
+                family.map_or("counter (1 symbol)".to_owned(), |family| format!("{family:?}")
+                    .to_lowercase()),
                 size,
                 stats["queries"].as_f64(),
                 cpu * 1e3,

@@ -35,6 +35,20 @@ fn a_budget_shows_in_the_summary_and_the_statistics() {
 }
 
 #[test]
+fn conditioning_differs_from_masking() {
+    // Half of the traces start with "a", but few of those end there.
+    let source = r#"{"format": "pdfa", "version": 1, "alphabet": ["a", "b"], "initial": 0, "states": [
+        {"stop": 0, "next": {"a": [0.5, 1], "b": [0.5, 2]}}, {"stop": 0.25, "next": {"b": [0.75, 2]}}, {"stop": 1}]}"#;
+    let folder = Folder::with(&[("m.json", source)]);
+    for (option, expected) in [("", 0.5), ("--conditioned", 0.2)] {
+        let printed = folder.run(&format!("extract m.json --pattern a|b {option}"));
+        let model = Pdfa::from_json(printed.out.as_bytes()).unwrap();
+        assert!((model.text_log_probability(b"a").exp() - expected).abs() < 1e-12);
+        assert_eq!(model.provenance().unwrap().origin.conditioned, !option.is_empty());
+    }
+}
+
+#[test]
 fn nonsense_is_refused_and_the_output_stays() {
     let folder = Folder::with(&[
         ("m.json", TWO_STATES),

@@ -101,28 +101,24 @@ impl Pdfa {
         }
         let constraint = origin.pattern.as_ref().map(|regex| Pattern::new(regex, self.separator()));
         let mut constraint = constraint.and_then(Result::ok);
-        let (measured, _) = self.measured();
+        let measured = self.measured();
+        let separator = measured.separator.as_deref().unwrap_or(self.separator());
         let mut always = if measured.may_not_end { OUTSIDE } else { 0 };
         always |= if measured.is_conditioned { INVALID } else { 0 };
         let patterns = Patterns([constraint.as_mut(), given, Some(pattern)]);
-        let masses = masses(&measured, patterns, always)?;
+        let masses = masses(&measured, separator, patterns, always)?;
         if measured.is_conditioned {
             // These masses are not yet divided by the valid one, so the model's cannot narrow them.
             near = None;
         }
         Ok(Some(SourceAnswer { masses, near, is_negated: false }))
     }
-
-    /// The measured prefixes, and this model's state after each.
-    pub(super) fn measured(&self) -> (Measured, Vec<Option<StateId>>) {
-        let record = self.provenance().map(|provenance| provenance.measured.read(self));
-        record.and_then(Result::ok).unwrap_or_default()
-    }
 }
 
 /// Runs the measured prefixes beside the patterns. Open mass can `always` have these endings too.
 fn masses(
     measured: &Measured,
+    separator: &str,
     mut patterns: Patterns<'_>,
     always: Endings,
 ) -> Result<[f64; 16], MatchingError> {
@@ -131,13 +127,14 @@ fn masses(
         masses[patterns.possible_endings(&[Patterns::START])[0] | always] = 1.0;
         return Ok(masses);
     }
-    let mut order = vec![(0, Patterns::START)];
-    let mut numbers = HashMap::<_, _>::from([(order[0], StateId::new(0))]);
+    // The start is a pair apart, since no separator comes after it.
+    let (mut order, mut numbers) = (vec![(0, Patterns::START)], HashMap::new());
     // Where mass leaves the measured part: from which pair, how much, and at which of `leaves`.
     let (mut exits, mut leaves, mut leaf_numbers) = (Vec::new(), Vec::new(), HashMap::new());
     let (mut chain, mut arcs, mut size) = (Chain::default(), Vec::new(), 0);
     while let Some(&(at, progress)) = order.get(chain.state_count()) {
         let (prefix, first_exit) = (&measured.prefixes[at], exits.len());
+        let before = if chain.state_count() == 0 { "" } else { separator };
         size += 1 + prefix.next.next().len();
         if size > MAX_BRANCHES {
             return Err(AnalysisError::TooLarge.into());
@@ -161,8 +158,9 @@ fn masses(
             leave(progress, prefix.open);
         }
         for (symbol, probability, child) in prefix.steps() {
-            let text = measured.alphabet.text(symbol);
-            let after = patterns.advance(progress, |pattern, state| pattern.step(state, text))?;
+            let text = before.as_bytes().iter().chain(measured.alphabet.text(symbol)).copied();
+            let after = patterns
+                .advance(progress, |pattern, state| pattern.step_bytes(state, text.clone()))?;
             let Some(child) = child else {
                 leave(after, probability);
                 continue;

@@ -14,8 +14,8 @@ impl Pdfa {
     /// that was not extracted.
     pub fn distance_from_source(&self) -> Result<f64, AnalysisError> {
         let Some(provenance) = self.provenance() else { return Ok(0.0) };
-        let (measured, states) = self.measured();
-        if measured.prefixes.is_empty() {
+        let (measured, states) = self.measured_with_states();
+        if measured.prefixes.is_empty() || measured.separator.is_some() {
             return Ok(provenance.run.certain_l1());
         }
         // A conditioned source gives a measured text at least `certain` times its share among them.

@@ -48,6 +48,8 @@ impl Measurement {
 pub struct Measured {
     /// The source's symbols.
     pub alphabet: Alphabet,
+    /// What stands between them in a text, or `None` for the extracted model's own separator.
+    pub separator: Option<String>,
     /// The answers. The first is for the empty prefix.
     pub prefixes: Vec<Measurement>,
     /// Whether some of the source's traces may never end. A language model's are taken to end.
@@ -82,12 +84,16 @@ impl Measured {
             prefix.children.extend(links.filter(|link| link.1 != usize::MAX));
         }
         let may_not_end = source.terminates() != Ok(true);
-        Self { may_not_end, ..Self::new(source.alphabet().clone(), prefixes) }
+        Self {
+            may_not_end,
+            separator: Some(source.separator().to_owned()),
+            ..Self::new(source.alphabet().clone(), prefixes)
+        }
     }
 
     /// The answers of a source whose traces all end.
     pub fn new(alphabet: Alphabet, prefixes: Vec<Measurement>) -> Self {
-        Self { alphabet, prefixes, may_not_end: false, is_conditioned: false }
+        Self { alphabet, separator: None, prefixes, may_not_end: false, is_conditioned: false }
     }
 
     /// For each prefix, the least and the most probability that a text from there keeps to the

@@ -33,8 +33,8 @@ use serde::{Deserialize, Serialize};
 pub use answer::SourceAnswer;
 pub use measured::{Measured, Measurement};
 
-use crate::Pdfa;
 use crate::internal::{counted, figure};
+use crate::{Pdfa, StateId};
 use record::Record;
 
 /// What a model was extracted from.
@@ -116,6 +116,18 @@ impl Run {
         }
     }
 
+    /// The run that is this one and then another, which had this one's result as its source.
+    pub fn followed_by(&self, later: &Self) -> Self {
+        Self {
+            status: if self.status == Status::Exact { later.status } else { self.status },
+            partition: format!("{}, then {}", self.partition, later.partition),
+            queries: self.queries,
+            l1: (self.l1 + later.l1).min(2.0),
+            l1_interval: [0.0, (self.l1_interval[1] + later.l1_interval[1]).min(2.0)],
+            l1_is_certain: self.l1_is_certain && later.l1_is_certain,
+        }
+    }
+
     /// The most that the L1 distance can be.
     fn certain_l1(&self) -> f64 {
         if self.l1_is_certain { self.l1_interval[1] } else { 2.0 }
@@ -178,6 +190,17 @@ impl Pdfa {
     /// Where the model came from, if it was extracted.
     pub fn provenance(&self) -> Option<&Provenance> {
         self.provenance.as_deref()
+    }
+
+    /// What is known of the model's source, which is nothing if the model was not extracted.
+    pub fn measured(&self) -> Measured {
+        self.measured_with_states().0
+    }
+
+    /// The measured prefixes, and this model's state after each.
+    fn measured_with_states(&self) -> (Measured, Vec<Option<StateId>>) {
+        let record = self.provenance().map(|provenance| provenance.measured.read(self));
+        record.and_then(Result::ok).unwrap_or_default()
     }
 
     /// The same model with a record of its extraction. The record keeps the likeliest part of

@@ -24,6 +24,9 @@ pub(super) struct Record {
     may_not_end: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_conditioned: bool,
+    /// The source's, where it is not the model's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    separator: Option<String>,
     /// The names that the prefixes refer to by number.
     symbols: Vec<String>,
     /// The bytes of those symbols whose name is not their text.
@@ -69,7 +72,8 @@ impl Record {
         // Conditioning changes every row, so there each measured prefix needs its own.
         let mut entries = ALLOWANCE + model.edges.len() * if is_conditioned { 4 } else { 1 } / 2;
 
-        let mut record = Self { may_not_end, is_conditioned, ..Self::default() };
+        let separator = measured.separator.clone().filter(|own| own != model.separator());
+        let mut record = Self { separator, may_not_end, is_conditioned, ..Self::default() };
         let (mut numbers, mut symbol_numbers) = (HashMap::new(), vec![None; source.len()]);
         let mut number_of = |record: &mut Self, symbol: Symbol| {
             *symbol_numbers[symbol.index()].get_or_insert_with(|| record.name(source, symbol))
@@ -187,7 +191,8 @@ impl Record {
             prefixes.push(Measurement { next, known, open: *open, children });
         }
         let Self { may_not_end, is_conditioned, .. } = *self;
-        let measured = Measured { alphabet, prefixes, may_not_end, is_conditioned };
+        let separator = self.separator.clone();
+        let measured = Measured { alphabet, separator, prefixes, may_not_end, is_conditioned };
         Ok((measured, states.into_iter().flatten().collect()))
     }
 }

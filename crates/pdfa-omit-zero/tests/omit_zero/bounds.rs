@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use pdfa_core::analysis::Bounds;
 use pdfa_core::internal::targets::Family;
-use pdfa_core::{Alphabet, Distribution, Pattern, Pdfa, Symbol};
+use pdfa_core::{Alphabet, Distribution, Pattern, PatternError, Pdfa, Symbol};
 use pdfa_omit_zero::{Extracted, Fidelity, Options, Status, extract};
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::language_model::Probabilities;
 use pdfa_oracles::source::{Settings, Source};
-use pdfa_oracles::{Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query};
+use pdfa_oracles::{
+    AutomatonModel, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query,
+};
 
 use crate::reference::{Babbler, partition};
 
@@ -165,6 +167,50 @@ fn over_characters_the_bounds_hold_too() {
             assert!(model.alphabet().names().all(|name| name.len() == 1));
         }
     }
+}
+
+#[test]
+fn a_file_that_is_extracted_again_still_stands_for_its_source() {
+    let (regex, options) =
+        (CONSTRAINTS[0], Options { partition: partition("top:1"), ..Options::default() });
+    let file = run(babbler(), &settings(regex, Some(20)), &Options::default()).model;
+    for characters in [false, true] {
+        let source = Source::from_automaton(
+            file.clone(),
+            "file",
+            &Settings { characters, ..Settings::default() },
+        );
+        let model = extract(source.unwrap(), &options).unwrap().model;
+        let provenance = model.provenance().unwrap();
+        assert_eq!(
+            (&provenance.origin.source[..], provenance.run.status.name()),
+            ("babbler", "budget")
+        );
+        assert!(check(&model, &texts(regex, false)) < 0.5);
+    }
+}
+
+#[test]
+fn the_bounds_over_characters_count_the_separators() {
+    let source = Family::Ergodic.generate(5, 3, 1);
+    let (regex, pattern) =
+        ("s[0-2]( s[0-2]){0,2}", |regex, separator| Pattern::new(regex, separator).unwrap());
+    let settings = Settings { characters: true, ..settings(regex, None) };
+    let options = Options { conditioned: true, ..Options::default() };
+    let model = run(AutomatonModel::new(source.clone()), &settings, &options).model;
+    let expected =
+        source.probability_given(&mut pattern(".* .*", " "), &mut pattern(regex, " ")).unwrap();
+    let bounds = model.source_probability_of(&mut pattern(".* .*", "")).unwrap().unwrap();
+    assert_holds(bounds, expected.probability().unwrap().unwrap());
+    assert!(bounds.lower > 0.1 && bounds.width() < 1e-9);
+}
+
+#[test]
+fn a_pattern_too_large_for_its_deadline_is_refused() {
+    let budget = Budget { deadline: Some(std::time::Instant::now()), ..Budget::default() };
+    let settings = Settings { budget, ..settings("[abc]*a[abc]{200}z", None) };
+    let error = Source::from_model(babbler(), "babbler", &settings).err();
+    assert!(matches!(error, Some(ModelError::Pattern(PatternError::OutOfTime))), "{error:?}");
 }
 
 /// Lists only its three likeliest symbols, as a server may.

@@ -43,6 +43,11 @@ impl PrefixCache<'_> {
         let links = prefixes.iter_mut().flat_map(|prefix| &mut prefix.children);
         links.for_each(|link| link.1 = count - 1 - link.1);
         let is_conditioned = self.is_unmasked();
-        Measured { is_conditioned, ..Measured::new(self.model.alphabet().clone(), prefixes) }
+        let separator = Some(self.model.separator().to_owned());
+        Measured {
+            is_conditioned,
+            separator,
+            ..Measured::new(self.model.alphabet().clone(), prefixes)
+        }
     }
 }

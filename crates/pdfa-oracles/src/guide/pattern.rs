@@ -11,7 +11,7 @@ use crate::ModelError;
 use crate::budget::Budget;
 
 /// The most moves in the rows that are kept. Past it they are dropped, and built again on demand.
-const KEPT_MOVES: usize = 8_000_000;
+const KEPT_MOVES: usize = 4_000_000;
 /// How long the guide works on past a deadline, so that a run that it ended can still be closed.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -181,6 +181,8 @@ impl PatternGuide {
                 row.push(Symbol::new(index), 1.0, GuideState::new(target.index()));
             }
         }
+        row.symbols.shrink_to_fit();
+        row.moves.shrink_to_fit();
         Ok(row)
     }
 }
