@@ -98,37 +98,27 @@ impl Suspicion {
             return misread.or(has_row_keys.then_some(Sign::SingleEvents));
         }
         let starts_with_id = |trace: &Trace| trace.symbols.first().is_some_and(is_unique);
-        let has_plain_names =
-            || symbols().all(|&symbol| names.alphabet.name(symbol).chars().count() == 1);
-        if (is_text || guesses.symbol.is_some())
-            && events >= ENOUGH_EVENTS
-            && 10 * unique >= 9 * events
-        {
-            Some(separator.map_or(Sign::UniqueSymbols, Sign::Separator))
-        } else if is_text
+        // A list of single characters has no other reading.
+        let has_words = || symbols().any(|&symbol| names.alphabet.name(symbol).chars().count() > 1);
+        let has_long_rows = is_text && is_many && !has_single_events;
+        let has_ids = has_long_rows
             && !self.has_ids
-            && is_many
-            && !has_single_events
-            && 2 * (unique - traces.len().min(unique)) < traces.len()
             && traces.iter().all(starts_with_id)
-        {
-            Some(Sign::Ids)
-        } else if let Some(separator) = separator {
-            Some(Sign::Separator(separator))
-        } else if is_many
-            && has_single_events
-            && (guesses.case.is_some() || (is_text && !has_plain_names()))
-        {
-            Some(Sign::SingleEvents)
-        } else if is_text
-            && is_many
+            && 2 * unique < events + traces.len();
+        let has_header = has_long_rows
             && is_foreign(&traces[0])
-            && !has_single_events
-            && 20 * (unique - traces[0].symbols.len()) < traces.len()
-        {
-            Some(Sign::Header)
-        } else {
-            None
+            && 20 * (unique - traces[0].symbols.len()) < traces.len();
+        let are_unique = (is_text || guesses.symbol.is_some())
+            && events >= ENOUGH_EVENTS
+            && 10 * unique >= 9 * events;
+        let are_single =
+            is_many && has_single_events && (guesses.case.is_some() || (is_text && has_words()));
+        match separator {
+            None | Some("\t") if has_ids => Some(Sign::Ids),
+            Some(separator) => Some(Sign::Separator(separator)),
+            None if are_unique => Some(Sign::UniqueSymbols),
+            None if are_single => Some(Sign::SingleEvents),
+            None => has_header.then_some(Sign::Header),
         }
     }
 
@@ -144,8 +134,10 @@ impl Suspicion {
 
     fn blame_format(&self, sign: &Sign, seen: &str) -> TraceError {
         let rows: Vec<_> = self.rows.iter().map(String::as_str).collect();
-        let (format, table) =
-            (if self.has_ids { Format::IdLines } else { Format::Lines }, table_heading(&rows));
+        let (format, table) = (
+            if self.has_ids { Format::IdLines } else { Format::Lines },
+            table_heading(&rows).filter(|_| !matches!(sign, Sign::Ids)),
+        );
         let cause = table.map_or(String::new(), |first| {
             format!("; it may be a table, whose first row is {}", quote(first))
         });
@@ -153,7 +145,8 @@ impl Suspicion {
             TraceError::from(Fault::Degenerate(format!("read as {format}, {seen}{cause}")));
         if table.is_some() {
             error = error
-                .or_set(Setting::Case, "", "names a table's column of cases, by heading or number")
+                .or_set(Setting::Format, "csv", "reads it as a table, with an event a row")
+                .or_set(Setting::Case, "", "names its column of cases, by heading or number")
                 .or_set(Setting::Symbol, "", "names its column of symbols");
         }
         match sign {

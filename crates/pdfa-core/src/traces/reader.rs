@@ -161,6 +161,11 @@ impl<'a> TraceReader<'a> {
             || self.read_ahead(Patience::of(Duration::ZERO)) != Next::Waiting
     }
 
+    /// Whether no trace will come before the input ends, as in a log with no [`ReadOptions::idle`].
+    pub fn holds_cases(&self) -> bool {
+        self.findings.holds_cases
+    }
+
     /// The model's alphabet, if there is one, and then the other names met so far.
     pub fn alphabet(&self) -> &Alphabet {
         &self.findings.names.alphabet

@@ -49,6 +49,8 @@ pub(super) struct Findings {
     pub keeps_files_apart: bool,
     /// Whether symbols are templates that are being mined.
     pub mines: bool,
+    /// Whether no trace comes before the input ends.
+    pub holds_cases: bool,
     pub guesses: Guesses,
 }
 

@@ -59,12 +59,18 @@ impl<'a> LogSource<'a> {
             || options
                 .window
                 .is_some_and(|it| matches!(it, Window::Events(_)) || file.timing == Timing::Logged);
-        let is_live = ends_early && !findings.mines;
-        let store = if is_live {
-            Store::Live(Sessions::new(
-                options.idle.filter(|_| options.window.is_none()),
-                file.timing == Timing::Sorted,
-            ))
+        // Sessions take bounded memory, so they also serve where nothing is to be sorted or merged.
+        let is_in_order = file.has_messages
+            && matches!(file.timing, Timing::None | Timing::Logged)
+            && findings.report.files.len() < 2;
+        let idle = match options.window {
+            None => options.idle,
+            Some(Window::Events(_)) => None,
+            Some(Window::Milliseconds(size)) => Some(Duration::from_millis(size.get())),
+        };
+        findings.holds_cases = !ends_early || findings.mines;
+        let store = if (ends_early || is_in_order) && !findings.mines {
+            Store::Live(Sessions::new(idle, file.timing == Timing::Sorted))
         } else {
             Store::Gathering(Box::new(Gathered::new(&options, file.timing.clone())))
         };
@@ -177,7 +183,7 @@ impl Grouper {
         let seconds = if wants_seconds { self.clock.read(event.time) } else { None };
         findings.report.has_dates = self.clock.has_dates;
         let (case, starts_window) = match &mut self.windows {
-            Some(windows) => windows.of(seconds, self.clock.has_dates),
+            Some(windows) => windows.of(seconds, self.clock.knows_day),
             None => (event.case, false),
         };
         if case.is_empty() {

@@ -4,10 +4,8 @@
 //! [`cases`], which holds them all, or for live use to [`sessions`], which holds the open ones.
 
 mod cases;
-mod cells;
 mod columns;
 mod events;
-mod header;
 mod log;
 #[cfg(feature = "raw-logs")]
 mod raw;
@@ -44,7 +42,7 @@ pub(super) fn open<'a>(
 
 /// The format, if the first rows have the columns or fields that the options need.
 pub(super) fn recognize(head: &Head, options: &ReadOptions) -> Option<Format> {
-    let table = header::Header::find(head, options).filter(|header| header.is_complete);
+    let table = table::header::Header::find(head, options).filter(|header| header.is_complete);
     let table =
         table.map(|header| if header.delimiter == b'\t' { Format::Tsv } else { Format::Csv });
     #[cfg(feature = "raw-logs")]

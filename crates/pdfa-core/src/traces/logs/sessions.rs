@@ -10,7 +10,9 @@ use crate::Symbol;
 use crate::traces::trace::{Place, Trace};
 
 /// What the open sessions may take in memory. Past it, the longest silent is given out as open.
+/// They get more if they cannot end by being idle.
 const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES_UNENDING: usize = 1 << 30;
 /// About what a session takes, apart from its id, and what an event takes, with its vectors' slack.
 const SESSION_BYTES: usize = 512;
 const EVENT_BYTES: usize = 30;
@@ -91,8 +93,9 @@ impl Sessions {
         session.trace.places.push(place);
         session.trace.times.extend(seconds);
         self.bytes += EVENT_BYTES;
+        let most = if self.idle.is_some() { MAX_BYTES } else { MAX_BYTES_UNENDING };
         let mut evicted = 0;
-        while self.bytes > MAX_BYTES && self.end_longest_silent(Duration::MAX, true) {
+        while self.bytes > most && self.end_longest_silent(Duration::MAX, true) {
             evicted += 1;
         }
         evicted

@@ -3,19 +3,21 @@
 use crate::internal::counted;
 use crate::traces::options::{ReadOptions, Window};
 
-/// Gives each event the id of its window: a number from 1, or the time at which it starts.
+/// Gives each event the id of its window: the time at which it starts if the log spells out its
+/// days, and else a number that is 1 for the first.
 pub(super) struct Windows {
     size: Window,
     /// Whether the events come in order, so that one that is a little late stays in the current window.
     is_in_order: bool,
     events: u64,
+    first: Option<i64>,
     current: Option<i64>,
     id: String,
 }
 
 impl Windows {
     pub fn new(size: Window, is_in_order: bool) -> Self {
-        Self { size, is_in_order, events: 0, current: None, id: String::new() }
+        Self { size, is_in_order, events: 0, first: None, current: None, id: String::new() }
     }
 
     pub fn restart(&mut self) {
@@ -24,7 +26,7 @@ impl Windows {
 
     /// The next event's window, and whether it is another than the last one's. Before any time has
     /// come, a window of time has the empty id.
-    pub fn of(&mut self, seconds: Option<f64>, is_date: bool) -> (&str, bool) {
+    pub fn of(&mut self, seconds: Option<f64>, knows_day: bool) -> (&str, bool) {
         let window = match self.size {
             Window::Events(size) => Some((self.events / size) as i64),
             Window::Milliseconds(size) => {
@@ -39,15 +41,17 @@ impl Windows {
             return (&self.id, false);
         };
         self.current = Some(window);
+        let number = window.wrapping_sub(*self.first.get_or_insert(window)).wrapping_add(1);
         self.id = match self.size {
-            Window::Events(_) => (window + 1).to_string(),
-            Window::Milliseconds(size) => {
-                let start = window.saturating_mul(size.get() as i64);
-                match jiff::Timestamp::from_millisecond(start) {
-                    Ok(start) if is_date => start.to_string().trim_end_matches('Z').to_owned(),
-                    _ => (start as f64 / 1e3).to_string(),
-                }
+            Window::Milliseconds(size)
+                if knows_day
+                    && let Ok(start) = jiff::Timestamp::from_millisecond(
+                        window.saturating_mul(size.get() as i64),
+                    ) =>
+            {
+                start.to_string().trim_end_matches('Z').to_owned()
             }
+            _ => number.to_string(),
         };
         (&self.id, true)
     }

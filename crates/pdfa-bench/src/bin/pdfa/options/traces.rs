@@ -1,5 +1,6 @@
 //! The options of every command that reads trace files.
 
+use std::io::{self, IsTerminal};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -172,6 +173,11 @@ impl TraceOptions {
         let file = self.stream_for(paths, Some(symbols(source)), idle)?;
         if paths.iter().any(|path| input::is_standard(path) || !path.is_file()) {
             signals::next_raises(&file.progress.interrupt);
+            if file.reader.holds_cases() && io::stderr().is_terminal() {
+                terminal::say(
+                    "rows come when the input ends; --idle 30s ends silent sessions before",
+                );
+            }
         }
         Ok(file)
     }

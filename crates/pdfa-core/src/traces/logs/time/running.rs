@@ -17,14 +17,24 @@ pub(in crate::traces::logs) struct RunningClock {
     seconds: Option<f64>,
     /// The last open date, and the midnight that it was taken for.
     day: Option<(OpenDate, i64)>,
+    /// Whether the times are in seconds, and whether they also spell out their day.
     pub has_dates: bool,
+    pub knows_day: bool,
 }
 
 impl RunningClock {
     pub fn new(options: &ReadOptions) -> Self {
         let orders = options.date_order.map_or(DateOrder::ALL.to_vec(), |order| vec![order]);
-        let (text, seconds, day, has_dates) = Default::default();
-        Self { pattern: options.time_format.clone(), orders, text, seconds, day, has_dates }
+        let (text, seconds, day, has_dates, knows_day) = Default::default();
+        Self {
+            pattern: options.time_format.clone(),
+            orders,
+            text,
+            seconds,
+            day,
+            has_dates,
+            knows_day,
+        }
     }
 
     /// This time, or the last one if it cannot be read.
@@ -42,6 +52,7 @@ impl RunningClock {
             Some(pattern) => dates::parse_as(pattern, text),
             None => dates::parse(text),
         }?;
+        let is_open = stamp.open_date.is_some() && self.orders.len() > 1;
         let midnight = match stamp.open_date.take() {
             Some(date) => self.midnight(date)?,
             None => 0,
@@ -50,6 +61,8 @@ impl RunningClock {
         let behind = self.seconds.map_or(0.0, |last| last - seconds);
         let units = if kind == Kind::Number { dates::unix_units(seconds) } else { Some(1.0) };
         self.has_dates = units.is_some();
+        self.knows_day =
+            self.has_dates && !is_open && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
         Some(match kind {
             Kind::TimeOfDay => seconds + DAY * ((behind - JITTER) / DAY).ceil(),
             Kind::Yearless => seconds + YEAR * (behind / YEAR).round(),

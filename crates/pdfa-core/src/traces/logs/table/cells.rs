@@ -3,7 +3,7 @@
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 /// One row at a time, from lines of text.
-pub(super) struct Row {
+pub(super) struct Cells {
     parser: Reader,
     bytes: Vec<u8>,
     /// Where each cell ends in `bytes`.
@@ -13,7 +13,7 @@ pub(super) struct Row {
     is_open: bool,
 }
 
-impl Row {
+impl Cells {
     pub fn new(delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
         Self { parser, bytes: Vec::new(), ends: Vec::new(), written: 0, cells: 0, is_open: false }

@@ -1,8 +1,8 @@
 //! Finding a table's delimiter and its header.
 
-use super::cells::Row;
-use super::columns::{CASE, MESSAGE, Role, SYMBOL, TRACE, number};
+use super::cells::Cells;
 use crate::traces::input::{Head, LEADING_ROWS};
+use crate::traces::logs::columns::{CASE, MESSAGE, Role, SYMBOL, TRACE, number};
 use crate::traces::options::ReadOptions;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -10,7 +10,7 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 const LONGEST: usize = 1 << 20;
 
 /// A table's first row.
-pub(super) struct Header {
+pub(in crate::traces::logs) struct Header {
     /// How many rows that are not blank stand above it.
     pub titles: usize,
     pub delimiter: u8,
@@ -51,7 +51,7 @@ impl Header {
                 .filter(|(byte, _)| row.as_bytes().contains(byte) || is_alone(*byte));
             for &mut (delimiter, ref mut parser) in present {
                 let headings =
-                    parser.get_or_insert_with(|| Row::new(delimiter)).split(&leading[titles..]);
+                    parser.get_or_insert_with(|| Cells::new(delimiter)).split(&leading[titles..]);
                 let roles = needed
                     .iter()
                     .filter(|(role, name)| !role.candidates(&headings, *name).is_empty())
@@ -75,7 +75,7 @@ impl Header {
     /// For columns that are all given by number: the first row that is as wide as most are.
     fn by_shape(leading: &[&str], columns: &[usize]) -> Option<Self> {
         let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
-            let mut parser = Row::new(delimiter);
+            let mut parser = Cells::new(delimiter);
             let rows: Vec<_> = leading.iter().map(|row| parser.split(&[row])).collect();
             let mut widths: Vec<_> = rows.iter().map(Vec::len).collect();
             widths.sort_unstable();
@@ -96,7 +96,7 @@ impl Header {
 
 /// Whether a row is unlike those below it. Where a column has digits in every row, it shows that best.
 /// Else a header is a row whose cells in the columns that are used do not come again.
-fn is_header(first: &[String], below: &[Vec<String>], used: &[usize]) -> bool {
+pub(super) fn is_header(first: &[String], below: &[Vec<String>], used: &[usize]) -> bool {
     let has_digit = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
     let cells = |column: usize| {
         below.iter().filter_map(move |row| row.get(column)).filter(|cell| !cell.is_empty())

@@ -1,0 +1,201 @@
+//! A table with an event a row.
+
+use super::Table;
+use super::cells::Cells;
+use super::header::is_header;
+use crate::traces::error::{Fault, Setting, TraceError, ambiguous};
+use crate::traces::input::Patience;
+use crate::traces::logs::columns::{self, CASE, MESSAGE, SYMBOL, TRANSITION, likeliest_id};
+use crate::traces::logs::events::{Event, EventFile, Events, Row, Timing, compose};
+use crate::traces::logs::time::dates;
+use crate::traces::logs::time::stamp::Kind;
+use crate::traces::logs::windows::describe_cases;
+use crate::traces::options::{Order, ReadOptions};
+use crate::traces::report::Report;
+use crate::traces::source::{Findings, Guesses, Plan};
+
+impl<'a> Table<'a> {
+    pub fn into_events(
+        mut self,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Result<EventFile<'a>, TraceError> {
+        let options = &plan.options;
+        let mut columns =
+            Columns::choose(&self.names, options).map_err(|error| self.explain(error, options))?;
+        let used: Vec<_> =
+            columns.case.iter().chain(&columns.symbols).chain(&columns.time).copied().collect();
+        let name = |&column: &usize| self.names[column].as_str();
+        let [symbols, time] =
+            [&columns.symbols, &columns.time].map(|list| list.iter().map(name).collect::<Vec<_>>());
+        let (case, message) =
+            (columns.case.as_ref().map(name), options.message.as_ref().map(|_| symbols[0]));
+        let no_header = if self.header.is_data { "no header, " } else { "" };
+        let cases = format!("{no_header}{}", describe_cases(options, case));
+        findings.describe(plan, columns::layout(&cases, &symbols, message, &time));
+        findings.guesses = Guesses {
+            case: case.filter(|_| options.case.is_none()).map(str::to_owned),
+            other_case: self.likeliest_case(&used).filter(|_| options.case.is_none()),
+            symbol: (options.symbols.is_empty() && message.is_none())
+                .then(|| symbols[0].to_owned()),
+        };
+        let watched =
+            (0..self.names.len()).find(|&column| !used.contains(&column) && self.has_dates(column));
+        let timing = match watched.filter(|_| options.order == Order::Usual) {
+            _ if !columns.time.is_empty() => Timing::Sorted,
+            Some(column) => {
+                columns.time.push(column);
+                Timing::Watched(self.names[column].clone())
+            }
+            None => Timing::None,
+        };
+        let (has_messages, has_pattern) = (message.is_some(), options.case_pattern.is_some());
+        self.leading = Vec::new();
+        let events = TableEvents {
+            table: self,
+            columns,
+            has_messages,
+            has_pattern,
+            buffers: Default::default(),
+        };
+        Ok(EventFile { events: Box::new(events), has_messages, timing })
+    }
+
+    /// The column that looks most like case ids, apart from these.
+    fn likeliest_case(&self, used: &[usize]) -> Option<String> {
+        let others = (0..self.names.len())
+            .filter(|column| !used.contains(column) && !self.has_dates(*column));
+        let values = others
+            .flat_map(|at| self.leading_cells(at).map(move |cell| (self.names[at].clone(), cell)));
+        likeliest_id(values, self.leading.len())
+    }
+
+    fn has_dates(&self, column: usize) -> bool {
+        let first = self.leading_cells(column).next().and_then(dates::parse);
+        first.is_some_and(|(_, kind)| kind != Kind::Number)
+    }
+
+    /// Adds the other things that a table may be, whose columns were not found.
+    fn explain(&self, mut error: TraceError, options: &ReadOptions) -> TraceError {
+        let headings = &self.header.headings;
+        if self.text.is_garbled(&headings.concat()) {
+            error.remedies.extend(TraceError::not_text().remedies);
+        }
+        if !matches!(error.fault, Fault::Ambiguous(_)) || self.header.is_complete {
+            return error.at(self.header_line);
+        }
+        let lacks_both =
+            error.remedies[0].setting == Setting::Case && SYMBOL.usual(headings).is_none();
+        if lacks_both && !is_header(headings, &self.leading, &[0, 1]) {
+            let problem =
+                "the table seems to have no header, so its columns must be given by number";
+            error = ambiguous(problem)
+                .or_set(Setting::Case, "1", "takes the case from the first column")
+                .or_set(Setting::Symbol, "2", "takes the symbol from the second");
+        } else if let Some(column) = MESSAGE.usual(headings) {
+            error = error.or_set(
+                Setting::Message,
+                &headings[column],
+                "makes symbols of that column's text",
+            );
+        } else if lacks_both && options.symbols.is_empty() {
+            error = error.or_set(Setting::Symbol, "", "names the symbol's column likewise");
+        }
+        let delimiter = char::from(self.header.delimiter).to_string();
+        error = error.or_set(Setting::Trace, "", "names a column that holds whole traces").or_set(
+            Setting::Separator,
+            &delimiter,
+            "reads each row as a trace",
+        );
+        error.at(self.header_line)
+    }
+}
+
+/// Where a row has what.
+struct Columns {
+    case: Option<usize>,
+    /// The parts of the symbol, or the message.
+    symbols: Vec<usize>,
+    transition: Option<usize>,
+    time: Vec<usize>,
+}
+
+impl Columns {
+    fn choose(headings: &[String], options: &ReadOptions) -> Result<Self, TraceError> {
+        let has_case = options.case.is_some() || !options.cuts_lines();
+        let case = has_case.then(|| CASE.column(headings, options.case.as_deref())).transpose()?;
+        let (symbols, transition) = match (&options.message, &options.symbols[..]) {
+            (Some(name), _) => (vec![MESSAGE.column(headings, Some(name))?], None),
+            (None, []) => (
+                vec![SYMBOL.column(headings, None)?],
+                TRANSITION.usual(headings).filter(|_| options.lifecycle),
+            ),
+            (None, names) => (
+                names
+                    .iter()
+                    .map(|name| SYMBOL.column(headings, Some(name)))
+                    .collect::<Result<_, _>>()?,
+                None,
+            ),
+        };
+        Ok(Self {
+            case,
+            symbols,
+            transition,
+            time: columns::time_columns(headings, &options.order)?,
+        })
+    }
+}
+
+struct TableEvents<'a> {
+    table: Table<'a>,
+    columns: Columns,
+    has_messages: bool,
+    has_pattern: bool,
+    /// For a case, a symbol and a time that are made of several cells.
+    buffers: [String; 3],
+}
+
+impl Events for TableEvents<'_> {
+    fn wait(&mut self, patience: Patience) -> bool {
+        self.table.wait(patience)
+    }
+
+    fn next(&mut self, _: &mut Report) -> Result<Row<'_>, TraceError> {
+        if !self.table.advance()? {
+            return Ok(Row::End);
+        }
+        let Self { table, columns, buffers: [case, symbol, time], .. } = self;
+        let (row, first) = (&table.row, columns.symbols[0]);
+        if !table.has_data([columns.case.unwrap_or(first), first])? {
+            return Ok(Row::Skipped);
+        }
+        // A table of messages is a raw log, in which a line may have no session, and stray bytes.
+        let case = match columns.case {
+            Some(column) if self.has_messages || self.has_pattern => row.cell(column),
+            Some(column) => table.name_cell(column)?,
+            None if self.has_pattern => join(row, 0..row.len(), case),
+            None => "",
+        };
+        let name = if self.has_messages { row.cell(first) } else { table.name_cell(first)? };
+        columns.symbols[1..].iter().try_for_each(|&column| table.text_cell(column).map(drop))?;
+        let parts = columns
+            .symbols
+            .iter()
+            .map(|&column| if column == first { name } else { row.cell(column) });
+        let symbol =
+            compose(parts, columns.transition.map_or("", |column| row.cell(column)), symbol);
+        let time = match columns.time[..] {
+            [column] => row.cell(column),
+            _ => join(row, columns.time.iter().copied(), time),
+        };
+        Ok(Row::Event(Event { line: table.line, case, symbol, time }))
+    }
+}
+
+/// Some cells, with spaces between them.
+fn join<'a>(row: &Cells, columns: impl Iterator<Item = usize>, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
+    buffer.extend(columns.flat_map(|column| [row.cell(column), " "]));
+    buffer.trim()
+}

@@ -1,0 +1,72 @@
+//! A table with a whole trace in a cell of each row.
+
+use super::Table;
+use crate::traces::error::TraceError;
+use crate::traces::input::Patience;
+use crate::traces::logs::columns::{CASE, TRACE};
+use crate::traces::rows::splitter::{SEPARATORS, Splitter, is_list};
+use crate::traces::source::{Findings, Next, Plan, Source};
+use crate::traces::trace::Trace;
+
+impl<'a> Table<'a> {
+    pub fn into_traces(
+        self,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Result<TableTraces<'a>, TraceError> {
+        let (options, at_header) = (&plan.options, |error: TraceError| error.at(self.header_line));
+        let column = TRACE.column(&self.names, options.trace.as_deref()).map_err(at_header)?;
+        let case = match &options.case {
+            Some(name) => Some(CASE.column(&self.names, Some(name)).map_err(at_header)?),
+            None => CASE.usual(&self.names).filter(|&case| case != column),
+        };
+        let plain = || self.leading_cells(column).filter(|cell| !is_list(cell));
+        let is_used = |separator: &&str| {
+            2 * plain().filter(|cell| cell.contains(separator)).count() > plain().count()
+        };
+        let separator = options.separator.as_deref().or(SEPARATORS.into_iter().find(is_used));
+        let split =
+            separator.map_or(String::new(), |separator| format!(", split at {separator:?}"));
+        findings.describe(plan, format!("traces {:?}{split}", self.names[column]));
+        Ok(TableTraces {
+            splitter: Splitter::new(separator, plan.longest_name),
+            table: self,
+            column,
+            case,
+        })
+    }
+}
+
+pub(in crate::traces::logs) struct TableTraces<'a> {
+    table: Table<'a>,
+    column: usize,
+    case: Option<usize>,
+    splitter: Splitter,
+}
+
+impl Source<'_> for TableTraces<'_> {
+    fn read(
+        &mut self,
+        trace: &mut Trace,
+        findings: &mut Findings,
+        patience: Patience,
+    ) -> Result<Next, TraceError> {
+        let Self { table, column, case, splitter } = self;
+        while table.wait(patience) {
+            if !table.advance()? {
+                return Ok(Next::End);
+            }
+            if table.has_data([case.unwrap_or(*column), *column])? {
+                trace.line = table.line;
+                trace.id.push_str(case.map_or(Ok(""), |case| table.text_cell(case))?);
+                splitter.split_cell(
+                    table.text_cell(*column)?,
+                    &mut findings.names,
+                    &mut trace.symbols,
+                );
+                return Ok(Next::Trace);
+            }
+        }
+        Ok(Next::Waiting)
+    }
+}
