@@ -11,6 +11,16 @@ fn gzipped(text: &str) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// The rows that `score` prints, without the input lines at their ends.
+fn scores(folder: &Folder, arguments: &str) -> Vec<String> {
+    folder
+        .run(arguments)
+        .out
+        .lines()
+        .map(|row| row.rsplit_once(',').unwrap().0.to_owned())
+        .collect()
+}
+
 #[test]
 fn every_format_gives_the_same_scores() {
     let table =
@@ -33,10 +43,10 @@ fn every_format_gives_the_same_scores() {
         ("t.xes.gz", gzipped(&xes)),
     ];
     let folder = Folder::with(&[("m.json", TWO_STATES), ("t.txt", "a b\nb\n")]);
-    let expected = folder.run("score m.json t.txt").out;
+    let expected = scores(&folder, "score m.json t.txt");
     for (name, bytes) in files {
         folder.write(name, bytes);
-        assert_eq!(folder.run(&format!("score m.json {name}")).out, expected, "{name}");
+        assert_eq!(scores(&folder, &format!("score m.json {name}")), expected, "{name}");
     }
 }
 
@@ -47,9 +57,9 @@ fn options_settle_what_a_table_leaves_open() {
     folder.fails("score m.json log.csv", 1, &["log.csv", "line 1", "--case"]);
     let named = "score m.json log.csv --case who --symbol what --time when";
     folder.fails(named, 1, &["log.csv", "line 2", "01/02/2024", "--date-order"]);
-    let expected = folder.run("score m.json t.txt").out;
-    assert_eq!(folder.run(&format!("{named} --date-order dmy")).out, expected);
-    assert_eq!(folder.run(&format!("{named} --time-format %d/%m/%Y")).out, expected);
+    let expected = scores(&folder, "score m.json t.txt");
+    assert_eq!(scores(&folder, &format!("{named} --date-order dmy")), expected);
+    assert_eq!(scores(&folder, &format!("{named} --time-format %d/%m/%Y")), expected);
 }
 
 #[test]

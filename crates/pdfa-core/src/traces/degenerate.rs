@@ -50,7 +50,7 @@ impl Suspicion {
             && 2 * words().filter(|word| names.knows(word)).count() > words().count();
         #[cfg(feature = "raw-logs")]
         if is_guess && !is_known && table_heading(&rows).is_none() {
-            super::logs::refuse_raw_log(&plan.head)?;
+            super::logs::refuse_raw_log(&plan.head, plan.format)?;
         }
         let rows = rows.into_iter().filter(|_| !is_known).map(str::to_owned).collect();
         Ok(Self { rows, has_ids: plan.format == Format::IdLines })

@@ -62,7 +62,13 @@ pub(super) fn plan(
             options.separator = None;
             (Format::Chars, None)
         }
-        (None, plain) => (plain?, None),
+        (None, Ok(format)) => (format, None),
+        (None, Err(error)) => {
+            // Times such as 09:00:00,120 look like ids that repeat.
+            #[cfg(feature = "raw-logs")]
+            super::logs::refuse_raw_log(&head, Format::Lines)?;
+            return Err(error);
+        }
     };
     options.check(format)?;
     options.separator = options.separator.or(separator.map(str::to_owned));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::feed::{Feed, Patience};
-use super::text::mend;
+use super::text::{mend, uncoloured};
 use crate::traces::error::TraceError;
 
 /// No more rows than this, and no more bytes, have a say in the format.
@@ -44,7 +44,8 @@ impl Head {
     }
 
     pub fn new(bytes: &[u8], is_all: bool) -> Self {
-        Self { text: mend(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)), is_all }
+        let text = mend(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
+        Self { text: uncoloured(&text).into_owned(), is_all }
     }
 
     /// Its whole lines that are not blank, as they stand.

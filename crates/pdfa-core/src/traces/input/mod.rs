@@ -7,4 +7,4 @@ mod text;
 
 pub(super) use feed::{BLOCK_BYTES, Feed, Patience};
 pub(super) use head::{Head, LEADING_ROWS};
-pub(super) use text::{MAX_LINE_BYTES, TextLines};
+pub(super) use text::{MAX_LINE_BYTES, TextLines, uncoloured};

@@ -1,5 +1,6 @@
 //! Numbered lines of text, read a block at a time.
 
+use std::borrow::Cow;
 use std::mem;
 
 use memchr::{memchr, memchr2, memrchr2};
@@ -137,4 +138,19 @@ impl<'a> TextLines<'a> {
 /// Bytes as text, with U+FFFD for each NUL and for what is not UTF-8.
 pub(super) fn mend(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}")
+}
+
+/// Text without the codes that colour it on a terminal.
+#[inline]
+pub(in crate::traces) fn uncoloured(text: &str) -> Cow<'_, str> {
+    if memchr(0x1B, text.as_bytes()).is_none() {
+        return text.into();
+    }
+    let mut pieces = text.split("\x1B[");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| {
+        let code = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        code.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(piece)
+    });
+    first.into_iter().chain(rest).collect()
 }

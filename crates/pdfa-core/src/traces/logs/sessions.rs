@@ -11,7 +11,7 @@ use crate::traces::trace::{Place, Trace};
 
 /// What the open sessions may take in memory. Past it, the longest silent is given out as open.
 /// They get more if they cannot end by being idle.
-const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 128 << 20;
 const MAX_BYTES_UNENDING: usize = 1 << 30;
 /// About what a session takes, apart from its id, and what an event takes, with its vectors' slack.
 const SESSION_BYTES: usize = 512;

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -123,16 +123,7 @@ fn window(text: &str) -> Result<Window, &'static str> {
     size.ok_or("expected a number of lines, such as 100, or a length of time, such as 5m")
 }
 
-#[allow(dead_code)]
 impl TraceOptions {
-    pub fn open(&self, path: &Path, source: &Source) -> Result<TraceFile> {
-        self.stream(&[path.to_owned()], source)
-    }
-
-    pub fn sample(&self, path: &Path) -> Result<(Sample, Report)> {
-        self.read_sample(&[path.to_owned()])
-    }
-
     /// The same, with an event log's classifier and lifecycle transitions in its symbols.
     pub fn with_lifecycle(&self) -> Self {
         Self { lifecycle: true, ..self.clone() }
@@ -298,24 +289,13 @@ pub struct TraceFile {
     progress: Progress,
 }
 
-#[allow(dead_code)]
 impl TraceFile {
-    /// Reads the next trace. Returns false at the end.
-    #[inline]
-    pub fn read(&mut self, trace: &mut Trace) -> Result<bool> {
-        self.reader.read(trace).map_err(advise)
-    }
-
     /// See [`TraceReader::read_batch`].
     pub fn next_batch(&mut self, batch: &mut Vec<Trace>, most: usize) -> Result<bool> {
         self.reader.read_batch(batch, most).map_err(advise)
     }
 
-    pub fn read_batch(&mut self, most: usize) -> Result<Vec<Trace>> {
-        let mut batch = Vec::new();
-        self.next_batch(&mut batch, most).map(|_| batch)
-    }
-
+    /// See [`TraceReader::is_ready`].
     pub fn is_ready(&mut self) -> bool {
         self.reader.is_ready()
     }

@@ -10,8 +10,8 @@ use crate::traces::logs::columns::likeliest_id;
 
 const LEVELS: [&str; 7] = ["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL"];
 
-/// Fails if rows that would be read as traces are a text log: they have times, or levels and ids.
-pub(in crate::traces) fn refuse_raw_log(head: &Head) -> Result<(), TraceError> {
+/// Fails if rows that would be read as traces in this format are a text log: they have times, or levels and ids.
+pub(in crate::traces) fn refuse_raw_log(head: &Head, format: Format) -> Result<(), TraceError> {
     let entries = || head.lines().take(LEADING_LINES).filter(|line| !is_indented(line));
     let has_level = |line: &&str| {
         let words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -19,7 +19,12 @@ pub(in crate::traces) fn refuse_raw_log(head: &Head) -> Result<(), TraceError> {
     };
     let has_levels = 10 * entries().filter(has_level).count() > 8 * entries().count();
     if is_timed(head) || (has_levels && likeliest_pattern(head).is_some()) {
-        return Err(uncut(head, Format::Log, &[]).or_lines());
+        let error = uncut(head, Format::Log, &[]);
+        return Err(error.or_set(
+            Setting::Format,
+            format.name(),
+            "reads each line as a trace all the same",
+        ));
     }
     Ok(())
 }

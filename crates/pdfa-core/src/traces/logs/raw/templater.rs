@@ -1,8 +1,11 @@
 //! Symbols for messages: by mining templates, or by those that a model has saved.
 
+use std::borrow::Cow;
+
 use crate::Symbol;
 use crate::templates::{Matcher, Miner, Shape, Templates};
 use crate::traces::error::{TraceError, malformed};
+use crate::traces::input::uncoloured;
 use crate::traces::logs::events::Templater;
 use crate::traces::source::{Findings, Names};
 
@@ -18,22 +21,25 @@ pub(in crate::traces::logs) fn templater(
     })
 }
 
-/// A message without the stack trace that may follow it.
+/// A message without the stack trace that may follow it, and without colours or stray bytes.
 #[inline]
-fn first_line(message: &str) -> &[u8] {
-    let bytes = message.as_bytes().trim_ascii_start();
-    &bytes[..memchr::memchr(b'\n', bytes).unwrap_or(bytes.len())]
+fn plain(message: &str) -> Cow<'_, str> {
+    if message.is_ascii() && memchr::memchr2(b'\n', 0x1B, message.as_bytes()).is_none() {
+        return message.into();
+    }
+    let first = uncoloured(message.trim_start().lines().next().unwrap_or_default());
+    first.replace(char::REPLACEMENT_CHARACTER, "").replace('\u{a0}', " ").into()
 }
 
 impl Templater for Matcher {
     fn symbol(&mut self, message: &str, names: &mut Names) -> Symbol {
-        names.intern(self.name(first_line(message)))
+        names.intern(self.name(plain(message).as_bytes()))
     }
 }
 
 impl Templater for Miner {
     fn symbol(&mut self, message: &str, _: &mut Names) -> Symbol {
-        Symbol::new(self.add(first_line(message)).index())
+        Symbol::new(self.add(plain(message).as_bytes()).index())
     }
 
     fn is_provisional(&self) -> bool {

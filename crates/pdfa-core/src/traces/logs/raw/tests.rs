@@ -1,5 +1,9 @@
 use std::time::Duration;
 
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
 use super::stamps::StampFinder;
 use crate::traces::logs::time::running::RunningClock;
 use crate::traces::tests::{all, fails, named, read, show};
@@ -73,8 +77,22 @@ fn stray_bytes_do_not_refuse_a_log() {
 }
 
 #[test]
+fn colours_and_stray_bytes_are_no_part_of_a_template() {
+    let options = by_pattern(r"req-\d+");
+    let coloured = TEXT.replace("2025", "\x1B[2m2025").replace("opened", "\x1B[1;32mopened\x1B[0m");
+    for file in [coloured, TEXT.replacen("up on", "up\u{a0}on\0", 1)] {
+        assert_eq!(read(file, &options), read(TEXT, &options));
+    }
+}
+
+#[test]
 fn a_log_with_no_cut_is_refused_with_a_likely_one() {
     fails(TEXT, &named("app.log"), &["raw log", r"CasePattern=req-[\w-]+", "Window=100"]);
+    fails(
+        TEXT.lines().take(2).collect::<Vec<_>>().join("\n").replace("2025-03-03 ", ""),
+        &named("-"),
+        &["raw log"],
+    );
     let rows =
         |row: fn(usize, usize) -> String| (0..12).map(|at| row(at / 3, at)).collect::<String>();
     let untimed = rows(|user, ms| format!("INFO served user={user} in {ms} ms\n"));
@@ -204,5 +222,65 @@ fn the_times_of_common_logs_are_found_and_run_on() {
         let [before, after] =
             [first, second].map(|line| clock.read(&line[finder.find(line).unwrap()]).unwrap());
         assert_eq!(after - before, 2.0, "{first}");
+    }
+}
+
+const SOUND_FILES: [&str; 7] = [
+    TEXT,
+    "ts=1700000001 id=req-1 msg=\"a \\\" 5\"\nts=1700000005 id=req-1 msg=b\n",
+    "[{\"id\": {\"x\": 1}, \"msg\": \"req-1\", \"time\": \"1/2/24\"},\n {\"id\": \"1\", \"event\": \"y\"}]\n",
+    "{\"id\": 1, \"msg\": \"req-1 é\", \"ts\": 5}\n{\"id\": 1, \"msg\": \"b\", \"ts\": 4}\n",
+    "id,msg,time\nreq-1,\"['a b', 'c']\",Dec 31 23:00:00\nreq-1,a->b,Jan 1 01:00:00\n",
+    "Mar  3 09:00:09 id=1 req-1\n081109 203530 req-2\n[14/Mar/2024:08:04:05 -0700] é\n",
+    "['a', \"b\"], c\n2 1:3\n",
+];
+
+fn any_options() -> impl Strategy<Value = ReadOptions> {
+    let (open, msg) = (named("-"), Some("msg".to_owned()));
+    select(vec![
+        by_pattern(r"req-(\d)|é"),
+        by_field("id"),
+        ReadOptions { message: msg.clone(), ..by_field("id.x") },
+        ReadOptions { message: msg.clone(), ..by_pattern(".") },
+        ReadOptions { symbols: vec!["2".into(), "1".into()], ..by_field("1") },
+        ReadOptions { symbols: vec!["msg".into()], ..by_field("id") },
+        ReadOptions { trace: msg, ..open.clone() },
+        ReadOptions { separator: Some(",".into()), ..open.clone() },
+        ReadOptions { window: Some(Window::Events(2.try_into().unwrap())), ..open.clone() },
+        ReadOptions { window: Some(Window::Milliseconds(1.try_into().unwrap())), ..open.clone() },
+        open,
+    ])
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_damaged_file_is_refused_or_gives_whole_traces(
+        file in select(&SOUND_FILES[..]),
+        options in any_options(),
+        edits in prop::collection::vec((any::<Index>(), 0..4_usize, prop_oneof![
+            "[\\[\\]{}\"'\\\\,;=:. \t\r\n0-9é-]{0,2}".prop_map(String::into_bytes),
+            select(&["99999999999999999999", "-9223372036854775808", "1e300", "\u{feff}", "\0"][..]).prop_map(Vec::from),
+            any::<u8>().prop_map(|byte| vec![byte]),
+        ]), 0..5),
+    ) {
+        let mut file = file.as_bytes().to_vec();
+        for (at, removed, inserted) in edits {
+            let at = at.index(file.len());
+            file.splice(at..file.len().min(at + removed), inserted);
+        }
+        let Ok(log) = Log::from_reader(&file[..], &options) else { return Ok(()) };
+        let model = ModelSymbols { alphabet: log.alphabet(), separator: " ", reading: log.sample().reading() };
+        let live = ReadOptions { idle: Some(Duration::from_secs(1)), ..options };
+        let mut streamed = Vec::new();
+        _ = TraceReader::new_for(&file[..], &live, model).and_then(|mut reader| reader.read_batch(&mut streamed, 100));
+        for trace in log.traces().iter().chain(&streamed) {
+            prop_assert!([trace.places.len(), trace.times.len()].iter().all(|n| [0, trace.symbols.len()].contains(n)));
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! Text logs and logfmt: an entry a line, and sometimes more lines that belong to it.
 
+use std::borrow::Cow;
+
 use super::fields::Fields;
 use super::pairs;
 use super::stamps::StampFinder;
 use crate::traces::error::TraceError;
 use crate::traces::format::Format;
-use crate::traces::input::{Head, Patience, TextLines};
+use crate::traces::input::{Head, Patience, TextLines, uncoloured};
 use crate::traces::logs::events::{Events, Row};
 use crate::traces::report::Report;
 
@@ -25,6 +27,8 @@ pub(super) struct TextEvents<'a> {
     mark: Mark,
     fields: Fields,
     has_fields: bool,
+    /// The line, if it had to be changed.
+    plain: String,
     /// Whether the line before was in a Python traceback, whose last line is not indented.
     in_traceback: bool,
 }
@@ -46,7 +50,14 @@ impl<'a> TextEvents<'a> {
         } else {
             Mark::Margin
         };
-        Self { lines, mark, has_fields: fields.wants_any(), fields, in_traceback: false }
+        Self {
+            lines,
+            mark,
+            has_fields: fields.wants_any(),
+            fields,
+            plain: String::new(),
+            in_traceback: false,
+        }
     }
 }
 
@@ -61,6 +72,13 @@ impl Events for TextEvents<'_> {
 
     fn next(&mut self, report: &mut Report) -> Result<Row<'_>, TraceError> {
         let Some((number, line)) = self.lines.next()? else { return Ok(Row::End) };
+        let line = match uncoloured(line) {
+            Cow::Borrowed(line) => line,
+            Cow::Owned(plain) => {
+                self.plain = plain;
+                &self.plain
+            }
+        };
         // A crash, or a rotation that truncates the file, leaves zeros before a line.
         let line = line.trim_end().trim_start_matches(char::REPLACEMENT_CHARACTER);
         if line.is_empty() {

@@ -76,18 +76,16 @@ impl Header {
     fn by_shape(leading: &[&str], columns: &[usize]) -> Option<Self> {
         let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
             let mut parser = Cells::new(delimiter);
-            let rows: Vec<_> = leading.iter().map(|row| parser.split(&[row])).collect();
+            let rows: Vec<_> = (0..leading.len()).map(|at| parser.split(&leading[at..])).collect();
             let mut widths: Vec<_> = rows.iter().map(Vec::len).collect();
             widths.sort_unstable();
             Some((*widths.get(widths.len() / 2)?, delimiter, rows))
         });
         let (width, delimiter, mut rows) = tables.rev().max_by_key(|(width, ..)| *width)?;
         let is_complete = columns.iter().all(|&column| column < width);
-        let is_filled = |row: &Vec<String>| {
-            columns
-                .iter()
-                .all(|&at| at >= width || row.get(at).is_some_and(|cell| !cell.is_empty()))
-        };
+        // A spreadsheet pads a title with empty cells.
+        let is_filled =
+            |row: &Vec<String>| row.iter().skip(1).any(|cell| !cell.is_empty()) || width == 1;
         let titles = rows.iter().position(|row| row.len() >= width && is_filled(row))?;
         let is_data = !is_header(&rows[titles], &rows[titles + 1..], columns);
         Some(Self { titles, delimiter, headings: rows.swap_remove(titles), is_complete, is_data })

@@ -1,7 +1,7 @@
 //! A table with a whole trace in a cell of each row.
 
 use super::Table;
-use crate::traces::error::TraceError;
+use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::Patience;
 use crate::traces::logs::columns::{CASE, TRACE};
 use crate::traces::rows::splitter::{SEPARATORS, Splitter, is_list};
@@ -57,6 +57,9 @@ impl Source<'_> for TableTraces<'_> {
                 return Ok(Next::End);
             }
             if table.has_data([case.unwrap_or(*column), *column])? {
+                if table.row.len() <= *column {
+                    return Err(malformed("the row ends before its trace").at(table.line));
+                }
                 trace.line = table.line;
                 trace.id.push_str(case.map_or(Ok(""), |case| table.text_cell(case))?);
                 splitter.split_cell(
