@@ -34,33 +34,15 @@ pub(super) fn plan(
     let plain = format(&head, &options);
     let saved =
         model.saved.filter(|saved| model.applies(saved, &head, &options, plain.as_ref().ok()));
-    let is_open =
-        options.format.is_none() && options.extension.is_none() && options.separator.is_none();
     let (format, separator) = match (saved, plain) {
-        (Some(_), Ok(format @ (Format::Csv | Format::Tsv | Format::Xes)))
-            if options.extension.is_some() =>
+        (Some(_), Ok(format))
+            if options.format.is_some() || format.is_table() || format == Format::Xes =>
         {
             (format, None)
         }
-        (Some(saved), _) => (options.format.unwrap_or(saved.format), None),
-        (
-            None,
-            Ok(Format::Lines | Format::IdLines | Format::JsonEvents | Format::Logfmt) | Err(_),
-        ) if is_open
-            && !options.names_columns()
-            && !options.cuts_lines()
-            && model.takes_as_text(&head) =>
-        {
-            (Format::Chars, None)
-        }
-        (None, Ok(Format::Lines | Format::IdLines) | Err(_))
-            if is_open && let Some(fitting) = model.best_reading(&head.rows(), longest_name) =>
-        {
-            fitting
-        }
-        (None, Ok(Format::Lines)) if options.separator.as_deref() == Some("") => {
-            options.separator = None;
-            (Format::Chars, None)
+        (Some(saved), _) => (saved.format, None),
+        (None, plain) if let Some(better) = model.improve(plain.as_ref().ok(), &head, &options) => {
+            better
         }
         (None, Ok(format)) => (format, None),
         (None, Err(error)) => {
@@ -69,6 +51,10 @@ pub(super) fn plan(
             super::logs::refuse_raw_log(&head, Format::Lines)?;
             return Err(error);
         }
+    };
+    let format = match format {
+        Format::Lines if options.separator.take_if(|it| it.is_empty()).is_some() => Format::Chars,
+        format => format,
     };
     options.check(format)?;
     options.separator = options.separator.or(separator.map(str::to_owned));
@@ -150,6 +136,28 @@ impl Model<'_> {
         if self.separator.is_empty() { 1 } else { words.max().unwrap_or(1).min(LONGEST_NAME) }
     }
 
+    /// A format and separator that suit the model better than a `plain` guess, if nothing was asked for.
+    fn improve(
+        &self,
+        plain: Option<&Format>,
+        head: &Head,
+        options: &ReadOptions,
+    ) -> Option<(Format, Option<&'static str>)> {
+        let is_asked = options.format.or(options.extension).is_some()
+            || options.separator.is_some()
+            || options.names_columns()
+            || options.cuts_lines();
+        let is_rows = matches!(plain, None | Some(Format::Lines | Format::IdLines));
+        let may_be_text = is_rows || matches!(plain, Some(Format::JsonEvents | Format::Logfmt));
+        if is_asked || !may_be_text {
+            None
+        } else if self.takes_as_text(head) {
+            Some((Format::Chars, None))
+        } else {
+            self.best_reading(&head.rows(), self.longest_name()).filter(|_| is_rows)
+        }
+    }
+
     /// Whether the model's symbols join with nothing between them, and the rows do not list them.
     fn takes_as_text(&self, head: &Head) -> bool {
         let rows: Vec<_> =
@@ -185,10 +193,10 @@ impl Model<'_> {
             is_marked_as_lines(head) || (!may_be_log && self.best_reading(&rows, longest).is_some())
         };
         match plain {
-            Some(format) if format.has_event_rows() => {
-                options.trace.is_none() && (saved.format != Format::Xes || format.is_table())
+            Some(format) if format.is_raw() => saved.format != Format::Xes,
+            Some(Format::Csv | Format::Tsv | Format::Xes) => {
+                options.trace.is_none() && !saved.format.is_raw()
             }
-            Some(Format::Xes) => !saved.format.is_raw(),
             Some(Format::Lines | Format::IdLines) | None => {
                 saved.format != Format::Xes
                     && options.format.is_none()

@@ -1,5 +1,6 @@
 //! The options of every command that reads trace files.
 
+use std::convert::Infallible;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
@@ -29,8 +30,8 @@ pub struct TraceOptions {
     /// The text's encoding, such as windows-1252 [default: UTF-8, or what the file declares]
     #[arg(long, value_name = "LABEL", value_parser = encoding)]
     encoding: Option<Encoding>,
-    /// What stands between the symbols of a trace [default: white space]
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    /// What stands between the symbols of a trace; \t is a tab [default: white space]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = separator)]
     separator: Option<String>,
     /// What a blank line between traces means: nothing, or the empty trace
     #[arg(long, value_name = "MEANING", value_parser = blank_lines_parser())]
@@ -88,6 +89,10 @@ fn date_order_parser() -> impl TypedValueParser<Value = DateOrder> {
             .find(|order| order.name() == name)
             .expect("it is an order's name")
     })
+}
+
+fn separator(text: &str) -> Result<String, Infallible> {
+    Ok(text.replace(r"\t", "\t"))
 }
 
 fn encoding(label: &str) -> Result<Encoding, &'static str> {
@@ -251,7 +256,7 @@ pub fn advise(error: TraceError) -> anyhow::Error {
         let option = format!("--{}", setting.name().replace(' ', "-"));
         match value {
             None => option,
-            Some("\t") => format!(r"{option} $'\t'"),
+            Some("\t") => format!(r"{option} '\t'"),
             Some(value) if value.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c)) => {
                 format!("{option} {value}")
             }
