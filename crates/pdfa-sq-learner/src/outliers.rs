@@ -22,7 +22,7 @@ use pdfa_core::anomaly::{Reason, Verdict};
 use pdfa_core::traces::Trace;
 use pdfa_core::{Pdfa, Sample};
 
-use crate::anomaly::{Calibration, Folds, MIN_TRACES, ranks};
+use crate::anomaly::{Calibration, Calibrator, Folds, MIN_TRACES, WITHIN_A_LOG, ranks};
 use crate::traces::{QuickFit, independent_draws};
 
 /// How to rank. The default suits most logs.
@@ -76,8 +76,10 @@ pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooF
     let (traces, mut quick, mut fold_models) = (folds.held_out(), QuickFit::default(), Vec::new());
     let held_out =
         folds.scores(&traces, |draws| quick.fit(sample, draws), |model| fold_models.push(model));
-    let Calibration { rule, scores, kept } =
-        Calibration::new(&folds, &traces, Some(&held_out), config.contamination);
+    let model_scores = Some(&held_out[..]);
+    let calibrator =
+        Calibrator { folds: &folds, traces: &traces, model_scores, weights: WITHIN_A_LOG };
+    let Calibration { rule, scores, kept } = calibrator.calibrate(config.contamination);
 
     let ranks = ranks(scores.iter().map(|score| score.0).zip(kept.iter().copied()));
     let normal = ranks[ranks.len() - 1].1;

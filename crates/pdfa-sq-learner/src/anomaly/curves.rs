@@ -6,9 +6,9 @@ use super::counted::rounded;
 
 /// Past this many traces from the top, ranks give way to an exponential tail.
 const TAIL_TRACES: u64 = 10;
-/// A new trace must beat a training trace's score by this much to outrank it. Equal traces score a
-/// little differently, since the automata that judge them differ by one trace.
-const TIE: f64 = 0.1;
+/// To outrank one of n training traces, a new one must beat its score by the first number plus the
+/// second over n. Equal traces score differently, since their automata differ by one trace in n.
+const TIE: (f64, f64) = (0.05, 40.0);
 
 /// The distinct values from the largest down, each with the weight of those that reach it.
 pub(crate) fn ranks(values: impl Iterator<Item = (f64, u64)>) -> Vec<(f64, u64)> {
@@ -41,13 +41,9 @@ fn thinned(ranks: &[(f64, u64)], growth: f64) -> Vec<(f64, u64)> {
 
 /// The evidence that each value of a measure gives: the negative logarithm of the share of traces
 /// that reach it. The tail is smooth, so a new trace gains nothing by just passing the largest.
-pub(super) fn evidence(measure: Measure, ranks: &[(f64, u64)]) -> Curve {
-    // The least rise in the measure, in nats, that is worth one unit of evidence, and that unit's
-    // weight. Normal traces often have one odd step, count or symbol, so those weigh less than means.
-    let (least_scale, weight) = match measure {
-        Measure::Order | Measure::Set => (0.05, 1.0),
-        _ => (0.5, 0.5),
-    };
+pub(super) fn evidence(measure: Measure, weight: f64, ranks: &[(f64, u64)]) -> Curve {
+    // The least rise in the measure, in nats, that is worth one unit of evidence before weighting.
+    let least_scale = if matches!(measure, Measure::Order | Measure::Set) { 0.05 } else { 0.5 };
     let total = ranks[ranks.len() - 1].1;
     let at_rank = |rank: u64| ranks.partition_point(|&(_, reached)| reached < rank);
     let tail = TAIL_TRACES.min(total / 2);
@@ -68,10 +64,11 @@ pub(super) fn evidence(measure: Measure, ranks: &[(f64, u64)]) -> Curve {
 /// and past them all it falls slowly, so that traces can still be ranked.
 pub(super) fn calibration(ranks: &[(f64, u64)]) -> Curve {
     let total = ranks[ranks.len() - 1].1 as f64 + 1.0;
-    let knot = |(score, reached): (f64, u64)| (score + TIE, (total / (reached as f64 + 1.0)).ln());
+    let tie = TIE.0 + TIE.1 / total;
+    let knot = |(score, reached): (f64, u64)| (score + tie, (total / (reached as f64 + 1.0)).ln());
     let excesses = std::iter::successors(Some(1.0), |&excess: &f64| Some(2.0 * excess)).take(24);
     let beyond =
-        excesses.map(|excess| (ranks[0].0 + TIE + excess - 1.0, (total * excess).ln() + 1e-6));
+        excesses.map(|excess| (ranks[0].0 + tie + excess - 1.0, (total * excess).ln() + 1e-6));
     let knots = thinned(ranks, 1.05).into_iter().map(knot).chain(beyond);
     Curve { knots: knots.map(|(x, y)| (rounded(x), rounded(y))).collect(), slope: 0.0 }
 }

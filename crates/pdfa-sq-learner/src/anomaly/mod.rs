@@ -28,6 +28,14 @@ const NEVER_SEEN: f64 = 2.0;
 /// Abnormal traces hide each other, so the most unusual are set aside and chosen again so often.
 const TRIMMING_ROUNDS: usize = 3;
 
+/// The weights of the least likely step, the order, the counts, the set and presence.
+pub(crate) type Weights = [f64; 5];
+/// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
+const AGAINST_NORMAL: Weights = [0.5, 1.0, 0.5, 1.0, 0.6];
+/// A log's own faults teach the automata their order and counts, and are then no longer odd in those.
+/// What they have or lack stays rare.
+pub(crate) const WITHIN_A_LOG: Weights = [0.5, 1.0, 0.5, 1.5, 1.5];
+
 /// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
 /// which the share `contamination` may be abnormal. `None` with under ten draws.
 ///
@@ -44,9 +52,22 @@ pub(crate) fn fit_rule(
         return None;
     }
     let folds = Folds::enough(sample, draws, seed);
-    let traces = folds.held_out();
-    let scores = refit.map(|refit| folds.scores(&traces, refit, drop));
-    Some(AnomalyRule(Calibration::new(&folds, &traces, scores.as_deref(), contamination).rule))
+    let traces = &folds.held_out();
+    let scores = refit.map(|refit| folds.scores(traces, refit, drop));
+    let model_scores = scores.as_deref();
+    let calibrator = Calibrator { folds: &folds, traces, model_scores, weights: AGAINST_NORMAL };
+    Some(AnomalyRule(calibrator.calibrate(contamination).rule))
+}
+
+/// What a rule is made from.
+#[derive(Clone, Copy)]
+pub(crate) struct Calibrator<'a> {
+    pub folds: &'a Folds<'a>,
+    /// The distinct traces that the folds hold out, each with its draws.
+    pub traces: &'a [(usize, u64)],
+    /// Their scores, if the rule is to weigh the model's own steps.
+    pub model_scores: Option<&'a [HeldOut]>,
+    pub weights: Weights,
 }
 
 /// A rule, and what it makes of the traces that it was calibrated on.
@@ -58,15 +79,11 @@ pub(crate) struct Calibration {
     pub kept: Vec<u64>,
 }
 
-impl Calibration {
-    /// `traces` are those that the folds hold out, and `model_scores` go with them.
-    pub fn new(
-        folds: &Folds<'_>,
-        traces: &[(usize, u64)],
-        model_scores: Option<&[HeldOut]>,
-        contamination: f64,
-    ) -> Self {
-        let mut calibration = Self::of_kept(folds, traces, model_scores, &vec![true; traces.len()]);
+impl Calibrator<'_> {
+    /// Sets aside up to this share of the traces, the most unusual, and calibrates on the others.
+    pub fn calibrate(self, contamination: f64) -> Calibration {
+        let traces = self.traces;
+        let mut calibration = self.calibrate_on(&vec![true; traces.len()]);
         let total: u64 = traces.iter().map(|&(_, draws)| draws).sum();
         let abnormal = (contamination.clamp(0.0, 0.5) * total as f64).round() as u64;
         for _ in (0..TRIMMING_ROUNDS).filter(|_| abnormal > 0) {
@@ -74,17 +91,13 @@ impl Calibration {
             let ranks = ranks(scores.clone().zip(traces.iter().map(|&(_, draws)| draws)));
             let (highest_kept, _) = ranks[ranks.partition_point(|rank| rank.1 <= abnormal)];
             let is_kept: Vec<_> = scores.map(|score| score <= highest_kept).collect();
-            calibration = Self::of_kept(folds, traces, model_scores, &is_kept);
+            calibration = self.calibrate_on(&is_kept);
         }
         calibration
     }
 
-    fn of_kept(
-        folds: &Folds<'_>,
-        traces: &[(usize, u64)],
-        model_scores: Option<&[HeldOut]>,
-        is_kept: &[bool],
-    ) -> Self {
+    fn calibrate_on(self, is_kept: &[bool]) -> Calibration {
+        let Self { folds, traces, model_scores, weights } = self;
         let sample = folds.sample;
         let kept: Vec<u64> = traces
             .iter()
@@ -116,7 +129,7 @@ impl Calibration {
 
         let check = |(at, measure): (usize, Measure)| {
             let ranks = ranks(values.iter().map(|values| values[at]).zip(kept.iter().copied()));
-            let mut evidence = curves::evidence(measure, &ranks);
+            let mut evidence = curves::evidence(measure, weights[at], &ranks);
             if measure == Measure::ModelStep {
                 let last = evidence.knots.last().map_or(0.0, |knot| knot.0).max(never_seen);
                 evidence.knots.push((last, evidence.at(last)));
@@ -144,7 +157,7 @@ impl Calibration {
             combination,
             calibration: curves::calibration(&ranks),
         };
-        Self { rule, scores, kept }
+        Calibration { rule, scores, kept }
     }
 }
 
