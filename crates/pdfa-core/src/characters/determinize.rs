@@ -13,6 +13,8 @@ use crate::{Alphabet, Edge, Pdfa, StateId, Symbol};
 
 /// The places and edges that a state may have on average, before the limit counts as reached.
 const SIZE_OF_STATE: usize = 20;
+/// Each edge of a state follows all its places. This many such steps count as one in its size.
+const STEPS_IN_SIZE: usize = 4;
 
 /// The states so far.
 struct Subsets<'m> {
@@ -47,7 +49,8 @@ impl Subsets<'_> {
             self.open.push((priority, Reverse((state, edges.len()))));
             edges.push(Edge { symbol: Symbol::new(byte), target: state, probability });
         }
-        self.size += position.places.len() + edges.len();
+        let places = position.places.len();
+        self.size += places + edges.len() + places * edges.len() / STEPS_IN_SIZE;
         // A trace that goes on for ever without adding text leaves its text as it is.
         self.rows.push((if total > 0.0 { position.stop / total } else { 1.0 }, edges));
         self.by_weights.insert(weights(&position), state);

@@ -29,7 +29,7 @@ pub use reader::{Pieces, TextScorer};
 
 use crate::{Alphabet, Edge, Pdfa, PdfaBuilder, Symbol, TooManyEdges};
 
-/// A limit for [`Pdfa::to_characters`] that takes about a second to reach.
+/// A limit for [`Pdfa::to_characters`] that takes a few seconds at most to reach.
 pub const MAX_STATES: usize = 100_000;
 
 /// A model whose symbols spell another's texts.

@@ -162,6 +162,7 @@ impl Provenance {
         let distance = match l1_is_certain {
             true if low == high => figure(*l1),
             true => format!("certainly {low} to {high}"),
+            false if *status == Status::Partial => format!("{low} to {high} (95%)"),
             false => format!("{} (95%: {low} to {high})", figure(*l1)),
         };
         let status = format!("{}, {meaning} ({})", status.name(), counted(queries, "query"));

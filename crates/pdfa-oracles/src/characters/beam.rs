@@ -10,8 +10,6 @@ use crate::PrefixTrie;
 use crate::cache::Answer;
 use crate::language_model::{PrefixId, Probabilities};
 
-/// The most sequences of tokens that are followed from one text.
-const WIDTH: usize = 64;
 /// A sequence with less than this share is dropped if it is costly, which it is taken to be when
 /// the answer before it had more than `CHEAP_ROW` tokens.
 const LEAST_SHARE: f64 = 1e-4;
@@ -91,9 +89,10 @@ impl Beam {
     }
 
     /// Removes the sequences of tokens that end with the text, and gives the likeliest of them with
-    /// their weights. The others become open mass.
+    /// their weights. At most `width` are given for one text, and the others become open mass.
     pub fn take_arrivals(
         &mut self,
+        width: usize,
         pieces: &Pieces,
         tokens: &mut PrefixTrie,
     ) -> Vec<(PrefixId, f64)> {
@@ -114,7 +113,7 @@ impl Beam {
         let mut kept = Vec::new();
         for (weight, before, token, is_cheap) in arrivals {
             // The likeliest is always followed, so that no byte that can come next is missed.
-            if self.followed == 0 || (self.followed < WIDTH && (is_cheap || weight >= LEAST_SHARE))
+            if self.followed == 0 || (self.followed < width && (is_cheap || weight >= LEAST_SHARE))
             {
                 self.followed += 1;
                 kept.push((tokens.child(before, token), weight));

@@ -20,6 +20,9 @@ use crate::language_model::{PrefixId, PrefixMap, Probabilities, Prompt};
 use crate::{Decoding, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query};
 use beam::{Beam, Row};
 
+/// The least and the most width of a beam, and the budget of queries that buys one more.
+const WIDTHS: (usize, usize) = (64, 4_096);
+const QUERIES_PER_WIDTH: usize = 256;
 /// Once the beams that are kept have this many new probabilities, older ones are dropped.
 const KEPT_PROBABILITIES: usize = 10_000_000;
 
@@ -41,6 +44,8 @@ pub struct Characters<M> {
     guide: Option<PatternGuide>,
     guide_states: PrefixMap<Option<GuideState>>,
     clock: Budget,
+    /// The most sequences of tokens that are followed from one text.
+    width: usize,
     /// The texts and the sequences of tokens that have been asked about.
     texts: PrefixTrie,
     own_texts: PrefixMap<PrefixId>,
@@ -52,7 +57,7 @@ pub struct Characters<M> {
 }
 
 impl<M: LanguageModel> Characters<M> {
-    /// Wraps a model. It gives up on a question once the budget's deadline has passed.
+    /// Wraps a model. A large budget of queries widens the beam, and past the deadline it gives up.
     pub fn new(mut model: M, budget: &Budget) -> Result<Self, ModelError> {
         let alphabet = bytes();
         let regex = model.guide().and_then(|guide| guide.regex().map(str::to_owned));
@@ -64,6 +69,7 @@ impl<M: LanguageModel> Characters<M> {
             guide: guide.transpose()?,
             guide_states: PrefixMap::new(Some(GuideState::START)),
             clock: Budget { deadline: budget.deadline, ..Budget::default() },
+            width: (budget.queries.unwrap_or(0) / QUERIES_PER_WIDTH).clamp(WIDTHS.0, WIDTHS.1),
             texts: PrefixTrie::default(),
             own_texts: PrefixMap::new(PrefixTrie::ROOT),
             tokens: PrefixTrie::default(),
@@ -145,7 +151,7 @@ impl<M: LanguageModel> Characters<M> {
         loop {
             let mut asked = Vec::new();
             for (at, beam) in beams.iter_mut().enumerate() {
-                let arrivals = beam.take_arrivals(&self.pieces, &mut self.tokens);
+                let arrivals = beam.take_arrivals(self.width, &self.pieces, &mut self.tokens);
                 asked.extend(arrivals.into_iter().map(|(tokens, weight)| (at, tokens, weight)));
             }
             if asked.is_empty() {

@@ -180,6 +180,9 @@ impl Args {
         let evidence = match (report.l1_draws, report.l1_cut_draws) {
             (0, _) if *high == 0.0 => "0, the probabilities are the same".to_owned(),
             (0, _) => format!("{l1:.4} (certainly {low:.4} to {high:.4})"),
+            (draws, 0) if status == Status::Partial => {
+                format!("{low:.4} to {high:.4} (95%; {draws} draws)")
+            }
             (draws, 0) => format!("{l1:.4} (95%: {low:.4} to {high:.4}; {draws} draws)"),
             (draws, cut) => format!(
                 "{low:.4} to {high:.4} (95%; {cut} of {draws} draws were cut short, and as far as they went it is {l1:.4})"
