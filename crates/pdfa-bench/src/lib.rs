@@ -3,7 +3,6 @@
 //! Install this crate for the command. To use the learners from Rust, depend on `pdfa-sq-learner`
 //! or `pdfa-omit-zero` instead.
 
-pub mod guarantee;
 pub mod kneser_ney;
 
 pub mod transformers;
