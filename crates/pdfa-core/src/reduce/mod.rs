@@ -11,10 +11,11 @@
 //!
 //! let log = ["open read close", "open close", "open read read close"].repeat(50);
 //! let sample = Sample::from_traces(log.iter().map(|line| line.split(' ')))?;
-//! let small = Search::new(NonZeroUsize::new(3).unwrap()).fit(&sample);
+//! let traces = sample.iter().map(|(trace, count)| (trace, count as f64));
+//! let shape = Search::new(NonZeroUsize::new(10).unwrap()).shape(traces, None);
 //!
-//! // Before `open`, while reading, and after `close`.
-//! assert_eq!((small.state_count(), small.transition_count()), (3, 3));
+//! // Before `open`, after each number of reads, and after `close`.
+//! assert_eq!(shape.state_count(), 5);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -36,7 +37,7 @@ mod tree;
 use std::num::NonZeroUsize;
 
 use crate::internal::Priority;
-use crate::{Pdfa, Sample, Symbol, seeded};
+use crate::{Pdfa, Symbol, seeded};
 use anneal::{Schedule, anneal};
 pub use model::Reduction;
 pub use shape::Shape;
@@ -64,15 +65,7 @@ impl Search {
         Self { max_states, edge_cost: 1.5, seed: 0 }
     }
 
-    /// The small model of a sample. Its probabilities are the observed shares, so it has just the
-    /// edges that the traces take, and every one of them is possible.
-    pub fn fit(&self, sample: &Sample) -> Pdfa {
-        let shape = self.shape(sample.iter().map(|(trace, count)| (trace, count as f64)), None);
-        let paths = sample.iter().map(|(trace, count)| Path::whole(trace, count as f64));
-        shape.count(paths).estimate(crate::PdfaBuilder::new(sample.alphabet().clone()))
-    }
-
-    /// The transitions alone, for traces with weights. A larger model of the same traces, over the
+    /// The best transitions found for traces with weights. A larger model of the same traces, over the
     /// same symbols, gives the search a better start.
     pub fn shape<'a>(
         &self,

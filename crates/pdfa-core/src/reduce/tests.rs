@@ -88,11 +88,15 @@ fn every_trace_is_possible_within_the_limit_and_the_result_repeats() {
     for (sample, states) in
         [(random_sample(1, 5), 1), (random_sample(2, 5), 4), (long, 2), (empty, 9)]
     {
-        let model = Search::new(limit(states)).fit(&sample);
-        assert!(model.state_count() <= states);
+        let paths = sample.iter().map(|(trace, count)| Path::whole(trace, count as f64));
+        let fit = || {
+            let shape = Search::new(limit(states)).shape_of(paths.clone(), None);
+            shape.count(paths.clone()).estimate(PdfaBuilder::new(sample.alphabet().clone()))
+        };
+        let model = fit();
+        assert!(model.state_count() <= states && model == fit());
         let scorer = Scorer::new(&model);
         assert!(sample.iter().all(|(trace, _)| scorer.log_probability(trace).is_finite()));
-        assert!(states == 2 || model == Search::new(limit(states)).fit(&sample));
     }
 }
 

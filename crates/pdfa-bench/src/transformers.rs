@@ -1,1 +1,0 @@
-//! Moved to `pdfa_oracles::hf::random`.
