@@ -5,8 +5,6 @@
 
 pub mod kneser_ney;
 
-pub mod transformers;
-
 #[doc(inline)]
 pub use pdfa_core::internal::targets;
 
