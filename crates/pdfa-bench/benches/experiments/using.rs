@@ -121,7 +121,10 @@ fn readers(traces: &[Vec<Symbol>]) -> Result<Table> {
         &format!("Reading {} traces from memory", traces.len()),
         &["format", "megabytes a second", "million symbols a second"],
     );
-    for &format in Format::ALL {
+    // Raw logs are timed by the `templates` suite.
+    let is_raw =
+        |format: &Format| matches!(format, Format::Log | Format::Logfmt | Format::JsonEvents);
+    for &format in Format::ALL.iter().filter(|format| !is_raw(format)) {
         let text = file(format, traces)?;
         let read_all = || {
             let options = ReadOptions { format: Some(format), ..ReadOptions::default() };

@@ -205,13 +205,15 @@ impl Case<'_> {
 
     /// The most surprising of the counts that are outside their usual range.
     fn count(&self) -> Option<Reason> {
-        let (whole, codes) = (self.path(View::Counts)?, self.views.of(View::Counts));
-        let unusual = self.views.runs().zip(self.views.run_surprises(whole.logs()));
-        let unusual = unusual.filter_map(|(run, surprise)| {
-            let code = codes[run.start];
+        let (whole, mut end) = (self.path(View::Counts)?, 0);
+        let unusual = self.views.runs().filter_map(|run| {
+            let (code, start) = (run[0], end);
+            end += run.len();
+            let surprise: f64 =
+                whole.steps.get(start + 1..=end)?.iter().map(|step| -step.1.ln()).sum();
             let symbol = *self.rule.vocabulary.ranked.get(code.index())?;
             // An open trace's other counts are not final, so they are no context for this one.
-            let before = whole.steps.get(if self.open { 0 } else { run.start })?.0;
+            let before = whole.steps[if self.open { 0 } else { start }].0;
             let usual = usual_counts(whole.automaton, before, code);
             let is_unusual = run.len() > *usual.end() || run.len() < *usual.start() && !self.open;
             is_unusual.then_some((surprise, symbol, run.len(), usual))

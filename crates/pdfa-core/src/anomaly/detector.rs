@@ -103,7 +103,7 @@ impl<'a> Detector<'a> {
                 measure.of_steps(&self.views, scorer.steps(codes).take(codes.len()))
             }
             Measure::Counts => {
-                let runs = self.views.runs().map(|run| repeats_surprise(scorer, &codes[run]));
+                let runs = self.views.runs().map(|run| repeats_surprise(scorer, run));
                 runs.fold(0.0, f64::max)
             }
             // A mean over a part of a trace cannot be ranked among the means of whole ones.

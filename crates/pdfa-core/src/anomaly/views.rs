@@ -1,10 +1,12 @@
 //! The three views of a trace, and the measures of surprise that are taken of them.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Alphabet, Symbol};
+
+/// A run is written so many symbols at a time, and the next run overwrites the excess. Most runs
+/// then take one write, and the processor need not guess their lengths.
+const CHUNK: usize = 8;
 
 /// A way to write a trace down. Each has an automaton of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +61,7 @@ impl Measure {
                 let (sum, count) = steps.fold((0.0, 0.0), |(sum, n), step| (sum - step, n + 1.0));
                 sum / count
             }
-            Self::Counts => views.run_surprises(steps).fold(0.0, f64::max),
+            Self::Counts => views.worst_run(steps),
             _ => steps.fold(0.0, |worst, step| worst.max(-step)),
         }
     }
@@ -133,8 +135,6 @@ impl Vocabulary {
 #[derive(Clone, Debug, Default)]
 pub struct Views {
     sequences: [Vec<Symbol>; 3],
-    /// How often each code of the set comes.
-    run_lengths: Vec<usize>,
     least_spread: u64,
     /// A count and a bit for each code, all 0 between traces. They sort without comparisons.
     tallies: Vec<usize>,
@@ -148,7 +148,6 @@ impl Views {
         self.tallies.resize(vocabulary.code_count(), 0);
         self.present.resize(vocabulary.code_count().div_ceil(64), 0);
         self.sequences.iter_mut().for_each(Vec::clear);
-        self.run_lengths.clear();
         let [order, counts, set] = &mut self.sequences;
         let mut least_spread = u64::MAX;
         order.extend(trace.iter().map(|&symbol| {
@@ -159,16 +158,21 @@ impl Views {
             code
         }));
         self.least_spread = least_spread;
+        counts.resize(trace.len() + CHUNK, Symbol::default());
+        let mut end = 0;
         for (word, bits) in self.present.iter_mut().enumerate() {
             while *bits != 0 {
                 let code = Symbol::new(64 * word + bits.trailing_zeros() as usize);
                 *bits &= *bits - 1;
                 let length = std::mem::take(&mut self.tallies[code.index()]);
                 set.push(code);
-                self.run_lengths.push(length);
-                counts.extend(std::iter::repeat_n(code, length));
+                for start in (end..end + length).step_by(CHUNK) {
+                    counts[start..start + CHUNK].fill(code);
+                }
+                end += length;
             }
         }
+        counts.truncate(end);
     }
 
     /// The trace in one view, as codes.
@@ -177,22 +181,22 @@ impl Views {
         &self.sequences[view as usize]
     }
 
-    /// Where each run stands in [`View::Counts`].
-    pub(super) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
-        self.run_lengths.iter().scan(0, |end, length| {
-            *end += length;
-            Some(*end - length..*end)
-        })
+    /// The runs of [`View::Counts`].
+    pub(super) fn runs(&self) -> impl Iterator<Item = &[Symbol]> {
+        self.of(View::Counts).chunk_by(|a, b| a == b)
     }
 
-    /// The surprise of each run, given the steps of [`View::Counts`]: that of its repeats, and of
-    /// the step that ends it.
+    /// The surprise of the least likely run, given the steps of [`View::Counts`]. A run's steps
+    /// are its repeats, and the one that ends it.
     #[inline]
-    pub(super) fn run_surprises(
-        &self,
-        mut steps: impl Iterator<Item = f64>,
-    ) -> impl Iterator<Item = f64> {
+    fn worst_run(&self, mut steps: impl Iterator<Item = f64>) -> f64 {
+        let (mut last, mut run, mut worst) = (None, 0.0, 0.0);
         steps.next();
-        self.run_lengths.iter().map(move |&length| -steps.by_ref().take(length).sum::<f64>())
+        for (code, step) in self.of(View::Counts).iter().zip(steps) {
+            let goes_on = last.replace(code) == Some(code);
+            run = std::hint::select_unpredictable(goes_on, run, 0.0) - step;
+            worst = if run > worst { run } else { worst };
+        }
+        worst
     }
 }

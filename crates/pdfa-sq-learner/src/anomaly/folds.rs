@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 
 const FOLDS: u64 = 5;
 /// A large sample is calibrated on as many folds as hold this many traces,
-const ENOUGH_TRACES: f64 = 8_000.0;
+const ENOUGH_TRACES: f64 = 4_000.0;
 /// and this many steps in their distinct traces, which is what the time goes by.
 const ENOUGH_STEPS: f64 = 50_000.0;
 
