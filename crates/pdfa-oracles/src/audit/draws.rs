@@ -191,6 +191,11 @@ impl Draw {
         }
         (self.position, self.guide, self.mass) = (position, guide, self.mass * share);
         self.is_finished = matches!(kind, Kind::Finished(_));
-        Ok(!(self.is_finished || tree.is_for_events() && tree.is_settled(position)))
+        Ok(!self.has_ended(tree))
+    }
+
+    /// Whether it has got far enough to answer all that is asked.
+    pub fn has_ended(&self, tree: &Tree<'_>) -> bool {
+        self.is_finished || tree.is_for_events() && tree.is_settled(self.position)
     }
 }

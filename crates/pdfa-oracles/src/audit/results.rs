@@ -94,7 +94,8 @@ pub enum Status {
     Budget(Limit),
     /// What is still open lies in texts past the longest allowed, or the model's context window.
     TooLong,
-    /// What is still open is what the source left out of its answers, as a server may.
+    /// What is still open is what the source left out of its answers, as a server may, or what
+    /// is too small for a float.
     Incomplete,
 }
 

@@ -67,7 +67,8 @@ pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
         }
         let round = heaviest(tree, &doubt);
         history.push((tree.stepper.spent(), doubt.total()));
-        if !is_worthwhile(tree, &doubt, round[0].1, &history) {
+        let share = round.iter().map(|leaf| leaf.1).sum::<f64>() / round.len() as f64;
+        if !is_worthwhile(tree, &doubt, share, &history) {
             return Ok(None);
         }
         let mut rest = &round[..];
@@ -132,7 +133,7 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     leaves.iter().take(count).map(|leaf| (leaf.1, leaf.2.min(1.0))).collect()
 }
 
-/// Whether to go on searching, when the next leaf has `share` of the doubt.
+/// Whether to go on searching, when the next leaves each have `share` of the doubt on average.
 fn is_worthwhile(tree: &Tree<'_>, doubt: &Doubt, share: f64, history: &[(f64, f64)]) -> bool {
     let (spent, queries) = (tree.stepper.spent(), tree.stepper.queries as f64);
     // Some draw would ask about so heavy a leaf anyway.

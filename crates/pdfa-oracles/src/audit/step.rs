@@ -15,6 +15,8 @@ use crate::{Decoding, Guide, LanguageModel, ModelError, PrefixTrie, Query};
 
 /// A server's probabilities may sum to a little more than 1.
 const SUM_TOLERANCE: f64 = 0.01;
+/// Probabilities this small, as a very low temperature gives, may have lost their ratios to rounding.
+const UNDERFLOW: f64 = 1e-280;
 
 /// An amount of probability on both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -189,8 +191,11 @@ impl<'a> Stepper<'a> {
         &self,
         prefix: PrefixId,
         row: Option<&GuideRow>,
-        answer: Probabilities,
+        mut answer: Probabilities,
     ) -> Result<Step, AuditError> {
+        if (f64::MIN_POSITIVE..UNDERFLOW).contains(&answer.total()) {
+            answer = Probabilities { open: answer.open + UNDERFLOW, ..Probabilities::default() };
+        }
         let power = self.decoding.temperature().recip();
         let weigh = |p: f64, weight: f64| Mass {
             constrained: if weight == 1.0 { p } else { p * weight.powf(power) },

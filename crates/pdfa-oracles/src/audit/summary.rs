@@ -37,7 +37,7 @@ pub(super) fn summarise(
         valid,
         distance: found.distance(&tally, valid),
         queries: tree.stepper.queries,
-        draws: draws.sample.len(),
+        draws: draws.sample.iter().filter(|draw| draw.has_ended(tree)).count(),
         status: status(tree, draws, limit),
         fields: fields::distributions(&tally),
         bends: bends::find(&tally),

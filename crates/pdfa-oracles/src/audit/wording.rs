@@ -98,7 +98,9 @@ impl Display for Status {
             Self::Sampled => write!(out, "not settled, so estimated from draws"),
             Self::Budget(limit) => write!(out, "not settled: {limit}"),
             Self::TooLong => write!(out, "not settled: some texts run past the greatest length"),
-            Self::Incomplete => write!(out, "not settled: the source left out some probabilities"),
+            Self::Incomplete => {
+                write!(out, "not settled: some probabilities were left out, or too small to use")
+            }
         }
     }
 }
