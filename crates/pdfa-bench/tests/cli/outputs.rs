@@ -2,8 +2,8 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::io::Write;
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use crate::harness::{Folder, TWO_STATES};
@@ -12,7 +12,7 @@ use crate::harness::{Folder, TWO_STATES};
 fn shell(folder: &Folder, script: &str) -> Child {
     let mut command = Command::new("sh");
     command.current_dir(folder.0.path()).args(["-c", script, env!("CARGO_BIN_EXE_pdfa")]);
-    command.stdin(Stdio::piped()).spawn().unwrap()
+    command.spawn().unwrap()
 }
 
 #[test]
@@ -29,23 +29,21 @@ fn descriptors_are_added_to() {
 
 #[test]
 fn a_hangup_leaves_nothing_behind_unless_it_is_ignored() {
-    for (prefix, survives) in [("", false), ("trap '' HUP;", true)] {
+    for (prefix, fatal_signal) in [("", libc::SIGHUP), ("trap '' HUP;", libc::SIGTERM)] {
         let folder = Folder::with(&[("model.json", TWO_STATES)]);
-        let files = || fs::read_dir(folder.0.path()).unwrap().count();
-        let script = format!(r#"{prefix} exec "$0" score model.json - -o scores.csv"#);
+        let script = format!(r#"{prefix} exec "$0" sample model.json -n 100000000 -o drawn.txt"#);
         let mut child = shell(&folder, &script);
-        let mut input = child.stdin.take().unwrap();
-        // More than a pipe holds, so that the command is at work when this returns.
-        input.write_all("a b\n".repeat(500_000).as_bytes()).unwrap();
-        while files() < 2 {
+        let sizes = || fs::read_dir(folder.0.path()).unwrap().flat_map(|file| file?.metadata());
+        while sizes().filter(|file| file.len() > 0).count() < 2 {
+            assert!(child.try_wait().unwrap().is_none());
             std::thread::sleep(Duration::from_millis(10));
         }
-        let hang_up = format!("kill -HUP {}", child.id());
-        assert!(shell(&folder, &hang_up).wait().unwrap().success());
-        let _open = (!survives).then_some(input);
-        let finished = child.wait().unwrap().success();
-        assert!(finished || !survives);
-        assert_eq!(folder.0.path().join("scores.csv").exists(), finished);
-        assert_eq!(files(), 1 + usize::from(finished));
+        let signal = |name: &str| shell(&folder, &format!("kill -{name} {}", child.id())).wait();
+        signal("HUP").unwrap();
+        if fatal_signal == libc::SIGTERM {
+            signal("TERM").unwrap();
+        }
+        assert_eq!(child.wait().unwrap().signal(), Some(fatal_signal));
+        assert_eq!(sizes().count(), 1);
     }
 }

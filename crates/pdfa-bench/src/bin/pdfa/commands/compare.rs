@@ -55,14 +55,16 @@ enum Input {
 impl Input {
     fn open(path: &Path) -> Result<Self> {
         let text = input::bytes(path)?;
-        if looks_like_model(&text) {
+        if looks_like_model(&text) || text.trim_ascii().is_empty() {
             let model = Pdfa::from_file_bytes(&text).with_context(|| input::name(path))?;
             return Ok(Self::Model(Box::new(model)));
         } else if path.is_file() && !input::is_standard(path) {
             return Ok(Self::Log(path.to_owned(), None));
         }
         let folder = TempDir::with_prefix("pdfa-")?;
-        let (place, copy) = (folder.path().to_owned(), folder.path().join("piped"));
+        let name = PathBuf::from(input::name(path));
+        let copy = folder.path().join(name.file_name().unwrap_or_default());
+        let place = folder.path().to_owned();
         signals::on_abort(move || _ = fs::remove_dir_all(&place));
         fs::write(&copy, text)
             .with_context(|| format!("cannot keep a copy of {}", input::name(path)))?;

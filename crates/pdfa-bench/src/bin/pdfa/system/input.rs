@@ -6,7 +6,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pdfa_core::Pdfa;
-pub use pdfa_core::files::is_gzipped;
 use pdfa_core::files::read_whole;
 
 /// Whether a path stands for a standard stream.
