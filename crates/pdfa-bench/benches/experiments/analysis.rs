@@ -5,14 +5,14 @@ use std::iter::repeat_n;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use pdfa_core::analysis::{CompareOptions, Comparison, Effort, Flow, Suffixes, compare_logs};
 use pdfa_core::{
     Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, Random, Sample, SampleBuilder, StateId, Symbol,
     seeded,
 };
 use rand::RngExt;
-use rand::seq::{SliceRandom, index};
+use rand::seq::{IndexedRandom, SliceRandom, index};
 
 use crate::table::{Cell, Table};
 use crate::{Context, row};
@@ -95,6 +95,9 @@ fn largest(context: &Context) -> Result<Table> {
     Ok(table)
 }
 
+/// Changes a trace, given a place in it and an activity that is the same for the whole log.
+type Change = fn(&mut Vec<Symbol>, usize, Symbol);
+
 /// How often two random parts of one log are said to differ: as they are, and with one part changed.
 fn logs(context: &Context) -> Result<Table> {
     const PUBLIC: [&str; 4] = [
@@ -106,7 +109,14 @@ fn logs(context: &Context) -> Result<Table> {
     let mut table = Table::new(
         "analysis-logs",
         "Share of random pairs of 300 cases with p ≤ 0.05; a change hits a tenth of one side's cases",
-        &["log", "unchanged", "unchanged, 30 against 570", "a step dropped", "two steps swapped"],
+        &[
+            "log",
+            "unchanged",
+            "unchanged, 30 against 570",
+            "an activity skipped",
+            "any step dropped",
+            "any two swapped",
+        ],
     );
     let shop = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/shop.txt");
     let public = context.data.iter().flat_map(|data| PUBLIC.map(|name| data.join(name)));
@@ -115,31 +125,34 @@ fn logs(context: &Context) -> Result<Table> {
         let (log, _) = Sample::read(std::slice::from_ref(&path), &Default::default())?;
         let mut cases: Vec<_> =
             log.iter().flat_map(|(trace, n)| repeat_n(trace, n as usize)).collect();
-        let mut alarms =
-            |first: usize, rounds: u64, change: fn(&mut Vec<Symbol>, usize)| -> Result<f64> {
-                let (rounds, mut alarms) = (if context.full { rounds } else { 2 }, 0.0);
-                for seed in 0..rounds {
-                    let mut sides = [(); 2].map(|()| SampleBuilder::default());
-                    for (at, case) in cases.partial_shuffle(random, 600).0.iter().enumerate() {
-                        let mut trace = case.to_vec();
-                        if at >= first && trace.len() > 1 && random.random_bool(0.1) {
-                            change(&mut trace, random.random_range(1..case.len()));
-                        }
-                        sides[usize::from(at >= first)].add(&trace, 1)?;
+        let mut alarms = |first: usize, rounds: u64, change: Change| -> Result<f64> {
+            let (rounds, mut alarms) = (if context.full { rounds } else { 2 }, 0.0);
+            for seed in 0..rounds {
+                let activity = *cases
+                    .choose(random)
+                    .and_then(|case| case.choose(random))
+                    .context("an empty case")?;
+                let mut sides = [(); 2].map(|()| SampleBuilder::default());
+                for (at, case) in cases.partial_shuffle(random, 600).0.iter().enumerate() {
+                    let mut trace = case.to_vec();
+                    if at >= first && trace.len() > 1 && random.random_bool(0.1) {
+                        change(&mut trace, random.random_range(1..case.len()), activity);
                     }
-                    let [a, b] = sides.map(|side| side.build(log.alphabet()));
-                    let found =
-                        compare_logs(&a, &b, &CompareOptions { seed, ..Default::default() })?;
-                    alarms += f64::from(found.p_value <= 0.05);
+                    sides[usize::from(at >= first)].add(&trace, 1)?;
                 }
-                Ok(alarms / rounds as f64)
-            };
+                let [a, b] = sides.map(|side| side.build(log.alphabet()));
+                let found = compare_logs(&a, &b, &CompareOptions { seed, ..Default::default() })?;
+                alarms += f64::from(found.p_value <= 0.05);
+            }
+            Ok(alarms / rounds as f64)
+        };
         table.push(row![
             path.file_name().unwrap_or_default().display().to_string(),
-            alarms(300, 200, |_, _| {})?,
-            alarms(30, 200, |_, _| {})?,
-            alarms(300, 50, |trace, at| _ = trace.remove(at))?,
-            alarms(300, 50, |trace, at| trace.swap(at - 1, at))?
+            alarms(300, 200, |_, _, _| {})?,
+            alarms(30, 200, |_, _, _| {})?,
+            alarms(300, 50, |trace, _, skipped| trace.retain(|&step| step != skipped))?,
+            alarms(300, 50, |trace, at, _| _ = trace.remove(at))?,
+            alarms(300, 50, |trace, at, _| trace.swap(at - 1, at))?
         ]);
     }
     Ok(table)
