@@ -54,6 +54,29 @@ fn tokenizers_are_compared_by_their_texts() {
 }
 
 #[test]
+fn texts_with_no_finite_automaton_get_bounds_that_hold() {
+    // Both spell only runs of a. The first needs very many states to do so by characters.
+    let tokens = model(
+        &["a", "aa"],
+        "",
+        json!([
+        {"stop": 0.01, "next": {"a": [0.001, 0], "aa": [0.989, 0]}}]),
+    );
+    let letters = model(&["a"], "", json!([{"stop": 0.01, "next": {"a": [0.99, 0]}}]));
+    let (mut reach, mut l1, mut kl) = ([0.0, 1.0], 0.0, 0.0);
+    for length in 0..10_000 {
+        let (p, q): (f64, f64) = (0.01 * reach[1], 0.01 * 0.99f64.powi(length));
+        (l1, kl) = (l1 + (p - q).abs(), kl + p * (p / q).ln());
+        reach = [reach[1], 0.001 * reach[1] + 0.989 * reach[0]];
+    }
+    let found = compare(&tokens, &letters, &CompareOptions::default()).unwrap();
+    assert!(!found.exact && found.l1_bounds.width() < 0.05);
+    assert_holds(found.l1_bounds, l1);
+    let [lower, upper] = found.kl_a_b_interval.unwrap();
+    assert_holds(Bounds { lower, upper }, kl);
+}
+
+#[test]
 fn large_products_keep_their_exact_divergence_and_unlike_ones_get_intervals() {
     let [a, b] = [1, 2].map(|seed| nicaud(300, 20, 0.0, seed));
     let options = CompareOptions { top: 1, ..CompareOptions::default() };
@@ -115,6 +138,12 @@ fn answers_about_an_extracted_model_bound_its_source() {
     let apart = compare(&guess, &source, &CompareOptions::default()).unwrap();
     assert!(apart.l1 > 0.5);
     assert_holds(apart.source_l1_bounds.unwrap(), 0.0);
+    // The empty trace was measured, so a model that lacks it is certainly that far away.
+    let other = model(&["a"], " ", json!([{"stop": 0, "next": {"a": [1, 1]}}, {"stop": 1}]));
+    let bounds =
+        compare(&guess, &other, &CompareOptions::default()).unwrap().source_l1_bounds.unwrap();
+    assert!(bounds.lower >= 0.5 - 1e-9);
+    assert_holds(bounds, 2.0 * (1.0 - 0.75 * 0.9));
     apart.traces.iter().for_each(|row| assert_holds(row.bounds[0].unwrap(), row.b));
 }
 

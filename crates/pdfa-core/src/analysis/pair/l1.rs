@@ -67,6 +67,21 @@ pub(super) fn bounds(product: &Product, effort: Effort) -> Result<Bounds, Analys
     Ok(Bounds { lower, upper: (best.upper * (1.0 + MARGIN)).min(2.0) })
 }
 
+/// The bounds that some traces give, each with bounds on its probability under both models. What
+/// one model has more of there, the other has more of elsewhere; and the smaller part is shared.
+pub(super) fn from_traces(traces: impl Iterator<Item = [Bounds; 2]>) -> Bounds {
+    let (mut surplus, mut shared) = ([0.0f64; 2], 0.0);
+    for [a, b] in traces {
+        surplus[0] += (a.lower - b.upper).max(0.0);
+        surplus[1] += (b.lower - a.upper).max(0.0);
+        shared += a.lower.min(b.lower);
+    }
+    Bounds {
+        lower: 2.0 * surplus[0].max(surplus[1]) * (1.0 - MARGIN),
+        upper: f64::max(2.0 - 2.0 * shared * (1.0 - MARGIN), 0.0),
+    }
+}
+
 /// The bounds that a KL divergence gives: the better of Pinsker's, and Bretagnolle and Huber's.
 pub(super) fn from_kl(kl: f64) -> Bounds {
     let upper = (2.0 * kl).sqrt().min(2.0 * (-(-kl).exp_m1()).sqrt());

@@ -26,6 +26,11 @@ pub struct Extraction {
 }
 
 impl Extraction {
+    /// Whether a probability of the model may be off from the source's by more than a millionth.
+    pub fn is_partly_guessed(&self) -> bool {
+        self.l1_at_most / 2.0 > 1e-6
+    }
+
     pub(in crate::analysis) fn of(model: &Pdfa) -> Result<Option<Self>, AnalysisError> {
         let Some(record) = model.provenance() else { return Ok(None) };
         let (origin, run) = (record.origin.clone(), record.run.clone());

@@ -120,6 +120,13 @@ impl Chain {
         components.sources_first().all(|members| !self.is_closed(members, &components))
     }
 
+    /// Whether a walk from `start` can come to a state twice.
+    pub(in crate::analysis) fn has_cycle(&self, start: StateId) -> bool {
+        let loops = |state: usize| self.arcs(state).any(|(target, _)| target == state);
+        let components = self.components([start.index()]);
+        components.sources_first().any(|members| members.len() > 1 || loops(members[0]))
+    }
+
     fn components(&self, roots: impl IntoIterator<Item = usize>) -> Components {
         Components::new(self.state_count(), |state| self.targets(state), roots)
     }

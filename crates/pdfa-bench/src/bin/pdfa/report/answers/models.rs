@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use pdfa_core::Pdfa;
-use pdfa_core::analysis::{ComparedTrace, ModelDifferences};
+use pdfa_core::analysis::{ComparedTrace, Extraction, ModelDifferences};
 use pdfa_core::escape::STOP;
 use pdfa_core::internal::figure;
 
@@ -17,7 +17,7 @@ pub fn write(out: &mut impl Write, models: [&Pdfa; 2], found: &ModelDifferences)
         write_origin(out, model)?;
         writeln!(out)?;
     }
-    let is_guessed = found.provenance.iter().flatten().any(|from| from.l1_at_most > 0.0);
+    let is_guessed = found.provenance.iter().flatten().any(Extraction::is_partly_guessed);
     if let Some(bounds) = found.source_l1_bounds.filter(|_| is_guessed) {
         writeln!(out, "L1 distance between the sources  {}", range(bounds))?;
         writeln!(out, "\nBetween the automata, which are partly guessed")?;
@@ -87,10 +87,7 @@ fn write_distances(out: &mut impl Write, found: &ModelDifferences) -> io::Result
         writeln!(out, "Texts were compared, however they are cut into tokens; see --tokens.")?;
     }
     if !found.exact {
-        writeln!(
-            out,
-            "The models have too many pairs of states for exact figures; --effort allows more."
-        )?;
+        writeln!(out, "Exact figures would take too many states; --effort allows more.")?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use pdfa_core::Pdfa;
-use pdfa_core::analysis::Summary;
+use pdfa_core::analysis::{Extraction, Summary};
 use pdfa_core::internal::{figure, grouped};
 
 use super::{trace, write_origin, write_texts};
@@ -15,7 +15,7 @@ const LONGEST_BAR: f64 = 40.0;
 
 pub fn write(out: &mut impl Write, model: &Pdfa, summary: &Summary) -> io::Result<()> {
     write_origin(out, model)?;
-    match summary.provenance.as_ref().map(|from| from.l1_at_most > 0.0) {
+    match summary.provenance.as_ref().map(Extraction::is_partly_guessed) {
         Some(true) => writeln!(
             out,
             "\nThe automaton is partly guessed. Only the texts' probabilities hold for the source.\n"
