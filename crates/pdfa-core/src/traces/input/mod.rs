@@ -7,4 +7,6 @@ mod text;
 
 pub(super) use feed::{BLOCK_BYTES, Feed, Patience};
 pub(super) use head::{Head, LEADING_ROWS};
-pub(super) use text::{MAX_LINE_BYTES, TextLines, uncoloured};
+#[cfg(feature = "raw-logs")]
+pub(super) use text::uncoloured;
+pub(super) use text::{MAX_LINE_BYTES, TextLines};

@@ -61,7 +61,7 @@ impl Sessions {
     pub fn advance(&mut self, seconds: Option<f64>) {
         let Some(seconds) = seconds else { return };
         let step = seconds - *self.latest.get_or_insert(seconds);
-        if step > 0.0 || step < -RESTART {
+        if !(-RESTART..=0.0).contains(&step) {
             let step = Duration::try_from_secs_f64(step).unwrap_or_default();
             let waited = std::mem::take(&mut self.waited);
             self.latest = Some(seconds);

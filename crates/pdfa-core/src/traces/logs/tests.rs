@@ -168,6 +168,7 @@ const XES: &str = r#"<?xml version="1.0"?>
 #[test]
 fn xes_gives_each_events_name() {
     assert_eq!(read(XES, &named("-")), CLEAN);
+    assert_eq!(read(xes("", &[("", "", 1), ("a", "", 1)]), &named("t")), ["|a"]);
     assert_eq!(read("<log><trace/></log>", &named("t.xes")), [""]);
     let by_group = ReadOptions { symbols: vec!["org:group".into()], ..named("t.XES.gz") };
     fails(XES, &by_group, &["line 5", "org:group"]);

@@ -87,6 +87,7 @@ struct Attributes {
     /// One that is not used is empty.
     keys: Vec<String>,
     values: Vec<String>,
+    found: Vec<bool>,
     /// Whether the symbol's keys were asked for. If not, the name stands in for one that is missing.
     is_asked: bool,
     /// Whether to take them from the next classifier of activities.
@@ -106,7 +107,14 @@ impl Attributes {
         };
         let fixed = [NAME, if wants_classifier { LIFECYCLE } else { "" }, time].map(str::to_owned);
         let keys = [&fixed[..], &options.symbols].concat();
-        Self { keys, values: Vec::new(), is_asked, wants_classifier, symbol: String::new() }
+        Self {
+            keys,
+            values: Vec::new(),
+            found: Vec::new(),
+            is_asked,
+            wants_classifier,
+            symbol: String::new(),
+        }
     }
 
     fn declare_classifier(&mut self, name: &str, keys: &str) {
@@ -129,12 +137,15 @@ impl Attributes {
     fn start_event(&mut self) {
         self.values.resize(self.keys.len(), String::new());
         self.values.iter_mut().for_each(String::clear);
+        self.found.clear();
+        self.found.resize(self.keys.len(), false);
     }
 
     fn note(&mut self, tag: &BytesStart<'_>) -> Result<(), TraceError> {
         let Some(key) = attribute(tag, "key")?.filter(|key| !key.is_empty()) else { return Ok(()) };
-        for (wanted, value) in self.keys.iter().zip(&mut self.values) {
-            if *wanted == key && value.is_empty() {
+        for ((wanted, value), found) in self.keys.iter().zip(&mut self.values).zip(&mut self.found)
+        {
+            if *wanted == key && !std::mem::replace(found, true) {
                 value.push_str(&attribute(tag, "value")?.unwrap_or_default());
             }
         }
@@ -143,11 +154,11 @@ impl Attributes {
 
     fn symbol(&mut self) -> Result<&str, TraceError> {
         let (fixed, parts) = self.values.split_at(Self::FIXED);
-        let missing = parts.iter().position(String::is_empty);
+        let missing = self.found[Self::FIXED..].iter().position(|found| !found);
         let (parts, missing) = match missing {
             None if !parts.is_empty() => (parts, None),
             Some(part) if self.is_asked => (parts, Some(&*self.keys[Self::FIXED + part])),
-            _ => (&fixed[..1], fixed[0].is_empty().then_some(NAME)),
+            _ => (&fixed[..1], (!self.found[0]).then_some(NAME)),
         };
         if let Some(key) = missing {
             let error = malformed(format!("the event has no {}", quote(key)));

@@ -52,13 +52,15 @@ pub(in crate::traces) fn fits(head: &Head) -> bool {
             && first_is_valid())
 }
 
-/// Those of the first rows that are valid.
+/// Those of the first rows that are valid, up to any that is too long to be worth holding as a tree.
 pub(in crate::traces) fn leading(head: &Head, count: usize) -> Vec<Value> {
     let Ok(feed) = Feed::from_reader(head.text.as_bytes(), &ReadOptions::default()) else {
         return Vec::new();
     };
     let mut values = JsonValues::new(TextLines::new(feed).lenient(), head);
-    let rows = (0..count).map_while(|_| Some(serde_json::from_str(values.next().ok()??.1)));
+    let rows = (0..count).map_while(|_| {
+        Some(serde_json::from_str(values.next().ok()?.filter(|(_, row)| row.len() < 1 << 20)?.1))
+    });
     rows.flatten().collect()
 }
 

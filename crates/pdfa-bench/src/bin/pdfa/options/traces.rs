@@ -16,9 +16,9 @@ use pdfa_core::traces::{
 };
 use pdfa_core::{Alphabet, Sample};
 use pdfa_oracles::budget::Interrupt;
+use pdfa_oracles::source::Constrained;
 
 use crate::Usage;
-use crate::options::source::Source;
 use crate::system::{input, signals, terminal};
 
 #[derive(clap::Args, Clone)]
@@ -155,7 +155,7 @@ impl TraceOptions {
     }
 
     /// Opens files to read a trace at a time, in a source's symbols.
-    pub fn stream(&self, paths: &[PathBuf], source: &Source) -> Result<TraceFile> {
+    pub fn stream(&self, paths: &[PathBuf], source: &Constrained) -> Result<TraceFile> {
         self.stream_for(paths, Some(symbols(source)), None)
     }
 
@@ -163,7 +163,7 @@ impl TraceOptions {
     pub fn live(
         &self,
         paths: &[PathBuf],
-        source: &Source,
+        source: &Constrained,
         idle: Option<Duration>,
     ) -> Result<TraceFile> {
         let file = self.stream_for(paths, Some(symbols(source)), idle)?;
@@ -239,9 +239,9 @@ impl TraceOptions {
     }
 }
 
-fn symbols(source: &Source) -> ModelSymbols<'_> {
+fn symbols(source: &Constrained) -> ModelSymbols<'_> {
     match source {
-        Source::Automaton { model, .. } => (&**model).into(),
+        Constrained::Automaton { model, .. } => (&**model).into(),
         _ => ModelSymbols {
             alphabet: source.alphabet(),
             separator: source.separator(),
