@@ -111,7 +111,7 @@ fn activities_in_any_order_share_a_box() {
 #[test]
 fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
     let steps = |skipped| {
-        (0..70).filter(|&step| step != skipped).map(|step| format!("s{step} ")).collect::<String>()
+        (0..70).filter(|&step| step % 10 != skipped).map(|step| format!("s{step} ")).collect::<String>()
     };
     let row = log(&steps(70));
     let map = ProcessMap::new(&row);
@@ -120,7 +120,7 @@ fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
         map.states()[2].activities.iter().map(|activity| row.alphabet().name(activity.symbol));
     assert!(names.eq((8..16).map(|step| format!("s{step}"))));
 
-    let optional = log(&(0..70).map(steps).collect::<Vec<_>>().join("\n"));
+    let optional = log(&(0..10).map(steps).collect::<Vec<_>>().join("\n"));
     assert_eq!(ProcessMap::new(&optional).states().len(), 71);
 }
 
