@@ -1,15 +1,15 @@
 //! Anything that gives next-symbol probabilities.
 
 mod automaton;
+mod error;
 mod prefix;
 mod prompt;
 
-use std::error::Error;
-
-use pdfa_core::{Alphabet, Distribution, Outcome, PatternError, Symbol};
+use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
 
 use crate::{Decoding, Guide};
 pub use automaton::AutomatonModel;
+pub use error::ModelError;
 pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
 pub use prompt::{InvalidPrompt, Message, Prompt};
 
@@ -69,59 +69,6 @@ impl Probabilities {
     /// Their sum, without the open mass.
     pub fn total(&self) -> f64 {
         self.stop + self.next.iter().map(|entry| entry.1).sum::<f64>()
-    }
-}
-
-/// Why a language model gave no answer.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ModelError {
-    /// The model itself failed.
-    #[error(transparent)]
-    Failed(Box<dyn Error + Send + Sync>),
-    /// The model was told to stop before it had answered.
-    #[error("interrupted while waiting for the model")]
-    Interrupted,
-    /// A prefix has a positive probability, but nothing can follow it.
-    #[error("dead end: after {prefix}, the model gives probability 0 to all that is allowed")]
-    DeadEnd {
-        /// The prefix, as [`Alphabet::describe`] shows it.
-        prefix: String,
-    },
-    /// The model left out outcomes that a whole distribution needs, and would not give more.
-    #[error(
-        "after {prefix}, the server leaves out outcomes that are allowed and may have a \
-         probability of up to {open:.2e}; let it list more log-probabilities (vLLM's setting is \
-         max-logprobs), or audit the model, which gives bounds"
-    )]
-    Incomplete {
-        /// The prefix, as [`Alphabet::describe`] shows it.
-        prefix: String,
-        /// The [open mass](Probabilities::open).
-        open: f64,
-    },
-    /// A prefix does not fit in the model's context window. The text says by how much.
-    #[error("{0}")]
-    TooLong(String),
-    /// A prompt was given to a model that has no use for one.
-    #[error("this source takes no prompt")]
-    TakesNoPrompt,
-    /// A guide rules out every trace.
-    #[error("{0}")]
-    NothingAllowed(String),
-    /// A guide's pattern cannot be used.
-    #[error(transparent)]
-    Pattern(#[from] PatternError),
-}
-
-impl ModelError {
-    /// Wraps a model's own error, or a message.
-    pub fn failed(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
-        Self::Failed(error.into())
-    }
-
-    pub(crate) fn dead_end(alphabet: &Alphabet, prefix: &[Symbol]) -> Self {
-        Self::DeadEnd { prefix: alphabet.describe(prefix) }
     }
 }
 

@@ -37,9 +37,6 @@ pub enum ServerError {
     /// No model was named, and the server lists these.
     #[error("the server has several models, so one must be named: {}", .0.join(", "))]
     SeveralModels(Vec<String>),
-    /// The model `asked` for is not among those `listed`.
-    #[error("the server has no model `{asked}`, only {}", listed.join(", "))]
-    UnknownModel { asked: String, listed: Vec<String> },
     /// No tokenizer was named, and the model's name does not lead to one.
     #[error("the served model's tokenizer must be named, since {0}")]
     NeedsTokenizer(String),
@@ -63,7 +60,7 @@ pub enum ServerError {
 fn explain(status: u16, tries: u32) -> String {
     let meaning = match status {
         401 | 403 => " (is the key in OPENAI_API_KEY right?)",
-        404 => " (the address should end in /v1)",
+        404 => " (are the address and the model's name right?)",
         429 => " (too many requests)",
         _ => "",
     };

@@ -82,10 +82,13 @@ impl ServerModel {
         let key = options.key.as_deref();
         let connection = Connection::new(address, key, options.timeout, in_flight, clock.clone())?;
         let card = model_card(&connection, options.model.as_deref())?;
-        let model = options.model.as_deref().or(card["id"].as_str());
+        let model = card["id"].as_str().or(options.model.as_deref());
         let folder = match &options.tokenizer {
             Some(name) => Hub::from_env().locate_tokenizer(name, progress)?,
-            None => default_tokenizer(card["root"].as_str().or(model), progress)?,
+            None => {
+                let original = card["root"].as_str().or(options.model.as_deref()).or(model);
+                default_tokenizer(original, progress)?
+            }
         };
         let vocabulary = Vocabulary::read(&folder)?;
         let (count, table) =
@@ -112,8 +115,8 @@ impl ServerModel {
             Journal::open(path, format!("served model {served}"), table.fingerprint(), |_| true)
         });
         let journal = journal.transpose()?;
-        let is_llama_cpp = card["owned_by"] == "llamacpp";
-        let asker = Asker::new(connection, model.map(str::to_owned), table, size, is_llama_cpp);
+        let asker =
+            Asker::new(connection, model.map(str::to_owned), table, size, is_llama_cpp(&card));
         let requests = Requests { asker: Arc::new(asker), in_flight, journal, clock };
         Ok(Self { symbols, name, served, requests })
     }
@@ -129,27 +132,28 @@ impl ServerModel {
     }
 }
 
-/// What the server says of the model: null, if it has no list of models.
+/// What the server says of the model: null, if it does not list it.
 fn model_card(connection: &Connection, asked: Option<&str>) -> Result<Value, ServerError> {
     let list = match connection.call::<Value>("models", None) {
         Err(ServerError::Refused { status: 404 | 405 | 501, .. }) => Value::Null,
         list => list?,
     };
     let cards = list["data"].as_array().map_or(&[][..], Vec::as_slice);
-    let listed =
-        || cards.iter().filter_map(|c| Some(connection.quote(c["id"].as_str()?))).collect();
-    let is_named = |card: &&Value, name: &str| {
-        card["id"] == name
-            || card["aliases"].as_array().is_some_and(|all| all.contains(&name.into()))
-    };
+    let id = |card: &Value| Some(connection.quote(card["id"].as_str()?));
     match (asked, cards) {
-        (_, []) => Ok(Value::Null),
         (None, [only]) => Ok(only.clone()),
-        (None, _) => Err(ServerError::SeveralModels(listed())),
-        // llama.cpp answers to any name, so a wrong one would go unnoticed.
-        (Some(asked), _) => (cards.iter().find(|card| is_named(card, asked)).cloned())
-            .ok_or_else(|| ServerError::UnknownModel { asked: asked.to_owned(), listed: listed() }),
+        (None, [_, ..]) => Err(ServerError::SeveralModels(cards.iter().filter_map(id).collect())),
+        // llama.cpp answers to any name, so its own is the one to report.
+        (_, [only]) if is_llama_cpp(only) => Ok(only.clone()),
+        // A server may know more names than it lists, so it is left to refuse a wrong one.
+        _ => {
+            Ok(cards.iter().find(|card| card["id"].as_str() == asked).cloned().unwrap_or_default())
+        }
     }
+}
+
+fn is_llama_cpp(card: &Value) -> bool {
+    card["owned_by"] == "llamacpp"
 }
 
 /// The tokenizer that goes by the model's own name, as a model that vLLM serves most often does.

@@ -19,13 +19,16 @@ struct Choice {
     logprobs: Option<LogProbabilities>,
 }
 
+/// Log-probabilities by the tokens' texts.
+type ByText = BTreeMap<String, Option<f64>>;
+
 /// llama.cpp fills `content`. vLLM and OpenAI fill the others, with an item for each position.
 #[derive(Deserialize)]
 pub(super) struct LogProbabilities {
     pub content: Option<Vec<Entry>>,
     tokens: Option<Vec<String>>,
     pub token_logprobs: Option<Vec<Option<f64>>>,
-    top_logprobs: Option<Vec<Option<BTreeMap<String, Option<f64>>>>>,
+    top_logprobs: Option<Vec<Option<ByText>>>,
 }
 
 #[derive(Deserialize)]

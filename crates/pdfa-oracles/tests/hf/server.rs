@@ -319,7 +319,7 @@ fn the_model_and_its_tokenizer_are_named_unless_the_server_tells() {
     let two = serve(json!([{"id": "a.gguf"}, {"id": "b", "root": folder.path("tiny")}]));
     let named = |name: &str| ServerOptions { model: Some(name.to_owned()), ..unnamed.clone() };
     assert_fails(connect_with(&two, &unnamed), &["several models", "a.gguf, b"]);
-    assert_fails(connect_with(&two, &named("c")), &["no model `c`"]);
+    assert_fails(connect_with(&two, &named("c")), &["tokenizer must be named", "`c`"]);
     assert_fails(connect_with(&two, &named("a.gguf")), &["tokenizer must be named", "GGUF"]);
     assert_eq!(connect_with(&two, &named("b")).unwrap().name(), format!("{two}/v1 (b)"));
 

@@ -182,9 +182,7 @@ fn with_advice(error: SourceError) -> anyhow::Error {
                 ServerError::NeedsTokenizer(_) | ServerError::OtherTokenizer(_) => {
                     "; give --tokenizer the hub name or the folder of the original model"
                 }
-                ServerError::SeveralModels(_) | ServerError::UnknownModel { .. } => {
-                    " (see --model)"
-                }
+                ServerError::SeveralModels(_) => " (see --model)",
                 _ => return error.into(),
             };
             anyhow::anyhow!("{error}{advice}")
