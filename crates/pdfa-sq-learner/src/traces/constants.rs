@@ -122,7 +122,7 @@ pub mod contexts {
     pub const MAX_STRENGTH_FELT: f64 = 1_000.0;
     /// The least useful contexts go until together they gain this many nats. That is about what
     /// chance moves the code length by.
-    pub const PRUNED_NATS: f64 = 12.0;
+    pub const PRUNED_NATS: f64 = 20.0;
 
     /// On text, thousands of contexts that each gain little add up. They are worth their room in
     /// the file only up to this many states.
@@ -145,8 +145,7 @@ pub mod smoothing {
     pub const FIRST_GUESS: [f64; 2] = [2.0, -2.0];
     /// The range of each. Past it, probabilities hardly change, or come too near to 0.
     pub const BOUNDS: [(f64, f64); 2] = [(-3.0, 14.0), (-5.0, 3.5)];
-    /// A search starts within this range, because further out the slopes are too slight to follow.
-    pub const STARTING_BOUNDS: [(f64, f64); 2] = [(-3.0, 7.0), (-3.0, 2.0)];
+
     /// Enough steps to cross the whole range.
     pub const MAX_ITERATIONS: usize = 25;
     /// The search ends when a round of steps is worth under a nat, plus this much a symbol.
@@ -156,6 +155,4 @@ pub mod smoothing {
     pub const STRENGTH_FACTORS: [f64; 5] = [1.0 / 16.0, 1.0 / 4.0, 1.0, 4.0, 32.0];
     /// A lighter context cannot tell those factors apart.
     pub const MIN_TELLING_COUNT: f64 = 20.0;
-    /// Enough rounds for the factors' shares to settle.
-    pub const EM_ROUNDS: usize = 12;
 }

@@ -156,12 +156,6 @@ impl Smoothing {
 
     /// Rprop: moves each parameter up its slope, in steps that grow while the slope keeps its sign.
     fn climb(&mut self, left_out: &LeftOut, known_levels: usize, tolerance: f64) {
-        let within = |point: [f64; 2], bounds: [(f64, f64); 2]| {
-            [0, 1].map(|axis| point[axis].clamp(bounds[axis].0, bounds[axis].1))
-        };
-        for level in &mut self.levels {
-            *level = at_coordinates(within(coordinates(*level), STARTING_BOUNDS));
-        }
         let is_fitted = |level| level < known_levels && known_levels > SKELETON + 1;
         let first_steps = |level| [if is_fitted(level) { 0.3 } else { 1.0 }; 2];
         let mut steps: Vec<[f64; 2]> = (0..self.levels.len()).map(first_steps).collect();
@@ -175,7 +169,7 @@ impl Smoothing {
                     *step = step.clamp(-2.0, 2.0).copysign(slope);
                 }
                 let from = coordinates(*level);
-                let to = within([from[0] + steps[0], from[1] + steps[1]], BOUNDS);
+                let to = [0, 1].map(|at| (from[at] + steps[at]).clamp(BOUNDS[at].0, BOUNDS[at].1));
                 progress += slopes[0] * (to[0] - from[0]) + slopes[1] * (to[1] - from[1]);
                 *level = at_coordinates(to);
             }
