@@ -10,8 +10,8 @@ use crate::analysis::Bounds;
 use crate::characters::TextScorer;
 use crate::{Pdfa, Sampler, Scorer, Symbol, seeded};
 
-/// Bounds on L1 that are further apart than this say less than draws can.
-pub(super) const WIDE: f64 = 0.05;
+/// An interval on L1 that is wider than this is worth a try at bounds.
+const WIDE: f64 = 0.05;
 /// The chance that an interval misses.
 const DELTA: f64 = 0.05;
 /// About how many symbols and ends all the draws together may have.

@@ -33,7 +33,7 @@ pub struct ModelDifferences {
     pub exact: bool,
     /// Whether texts were compared, and not tokens. The traces and states are then over characters.
     pub characters: bool,
-    /// The middle of the bounds, or an estimate from draws if they are over 0.05 apart.
+    /// The middle of the bounds, or an estimate from draws if they are over 0.01 apart.
     pub l1: f64,
     /// Bounds that always hold on the L1 distance: 0 for equal models, 2 for disjoint ones.
     pub l1_bounds: Bounds,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::comparison::{Comparison, LIKELIEST_EDGES};
 use super::differences::{StateDifference, TraceDifference, TraceDifferences};
-use super::estimate::{Estimate, WIDE, are_equal, draw_texts, draw_traces};
+use super::estimate::{Estimate, are_equal, draw_texts, draw_traces};
 use super::findings::{CompareOptions, ComparedState, ComparedTrace, ModelDifferences, neither};
 use super::l1::{Effort, from_kl, from_traces};
 use super::product::aligned;
@@ -15,6 +15,9 @@ use crate::analysis::{AnalysisError, Bounds, MatchingError};
 use crate::characters::{MAX_STATES, Spelled, TextScorer};
 use crate::escape::name_of_bytes;
 use crate::{Pdfa, Symbol};
+
+/// Bounds on L1 that are further apart than this get an estimate from draws beside them.
+const WORTH_DRAWS: f64 = 0.01;
 
 /// Measures how far apart two models are, and finds where they differ most. It uses a few threads.
 ///
@@ -91,7 +94,7 @@ impl Sides<'_> {
         seed: u64,
     ) -> (Estimate, [Option<Estimate>; 2]) {
         let Self { originals, models, error, .. } = *self;
-        let (kl, is_wide) = (if error > 0.0 { [None; 2] } else { kl }, l1.width() > WIDE);
+        let (kl, is_wide) = (if error > 0.0 { [None; 2] } else { kl }, l1.width() > WORTH_DRAWS);
         let draw = |side: usize, is_needed: bool| match is_needed || kl[side].is_none() {
             false => Vec::new(),
             true if error > 0.0 => draw_texts(originals[side], originals[1 - side], seed),
