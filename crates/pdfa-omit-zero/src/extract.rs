@@ -199,7 +199,11 @@ impl Job<'_> {
             pace.keep(learner);
             (self.watcher)(Progress::Learning(learner.statistics()));
         })?;
-        let fidelity = Fidelity::against_automaton(&extraction.model, target, seed);
+        let fidelity = if known::is_copy(&extraction.model, target) {
+            Fidelity::default()
+        } else {
+            Fidelity::against_automaton(&extraction.model, target, seed)
+        };
         // A result with its source's very probabilities needs no record of them.
         let is_copy = fidelity.interval[1] == 0.0;
         Ok((extraction, fidelity, if is_copy { Measured::default() } else { Measured::of(target) }))

@@ -17,8 +17,9 @@ const DRAWS: (usize, usize) = (30, 50_000);
 /// About how many symbols all the draws together may have.
 const SYMBOLS: f64 = 500_000.0;
 
-/// An estimate of the L1 distance, from 0 to 2, between a result and its source.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// An estimate of the L1 distance, from 0 to 2, between a result and its source. The default is
+/// that it is certainly 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fidelity {
     /// The estimate. Cut draws can only make it too low.
     pub l1: f64,

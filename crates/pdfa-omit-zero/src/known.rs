@@ -7,7 +7,7 @@
 
 use std::borrow::Cow;
 
-use pdfa_core::Pdfa;
+use pdfa_core::{Edge, Pdfa};
 use pdfa_oracles::equivalence::ExactEquivalence;
 use pdfa_oracles::{AutomatonModel, ModelError, Partition};
 
@@ -68,4 +68,28 @@ pub(crate) fn run(
         }
     }
     learner.run()
+}
+
+/// Whether a result is its target with only identical states merged. Most are, and this is several
+/// times quicker than comparing two automata in general.
+pub(crate) fn is_copy(result: &Pdfa, target: &Pdfa) -> bool {
+    let mut images = vec![None; target.state_count()];
+    images[target.initial().index()] = Some(result.initial());
+    let mut pending = vec![(result.initial(), target.initial())];
+    while let Some((image, state)) = pending.pop() {
+        let (ours, theirs) = (result.edges(image), target.edges(state));
+        let mut agree = |(our, their): (&Edge, &Edge)| {
+            let image = images[their.target.index()].get_or_insert_with(|| {
+                pending.push((our.target, their.target));
+                our.target
+            });
+            *our == Edge { target: *image, ..*their }
+        };
+        let is_alike = result.stop(image) == target.stop(state) && ours.len() == theirs.len();
+        if !(is_alike && target.backoff(state).is_none() && ours.iter().zip(theirs).all(&mut agree))
+        {
+            return false;
+        }
+    }
+    true
 }
