@@ -11,10 +11,8 @@ use pdfa_oracles::Decoding;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::language_model::Prompt;
 use pdfa_oracles::source::{
-    self, Cache, Constrained, Event, Kind, Observer, Settings, SourceError,
+    Cache, Constrained, Event, Kind, Observer, Settings, Source, SourceError,
 };
-
-pub use pdfa_oracles::source::Constrained as Source;
 
 use crate::Usage;
 use crate::options::constraint::{ConstraintOptions, HEADING};
@@ -94,17 +92,13 @@ impl SourceOptions {
     }
 
     /// Opens the source for a run with this budget, with its constraint not yet applied.
-    pub fn load(&self, budget: &Budget) -> Result<source::Source> {
+    pub fn load(&self, budget: &Budget) -> Result<Source> {
         self.refuse_idle_options()?;
         self.load_with(self.prompt.prompt()?, self.characters, budget)
     }
 
     /// Reads a file of prompts, and opens the source with the first.
-    pub fn load_for_prompts(
-        &self,
-        budget: &Budget,
-        path: &Path,
-    ) -> Result<(source::Source, Vec<Prompt>)> {
+    pub fn load_for_prompts(&self, budget: &Budget, path: &Path) -> Result<(Source, Vec<Prompt>)> {
         self.refuse_idle_options()?;
         if !Kind::of(&self.source).reads_tokens() {
             return Err(Usage("--prompts is only for an hf: source or a server".to_owned()).into());
@@ -113,12 +107,7 @@ impl SourceOptions {
         Ok((self.load_with(prompts[0].clone(), self.characters, budget)?, prompts))
     }
 
-    fn load_with(
-        &self,
-        prompt: Prompt,
-        characters: bool,
-        budget: &Budget,
-    ) -> Result<source::Source> {
+    fn load_with(&self, prompt: Prompt, characters: bool, budget: &Budget) -> Result<Source> {
         let mut settings = Settings {
             prompt,
             characters,
@@ -135,9 +124,9 @@ impl SourceOptions {
         self.server.apply(&mut settings);
         if input::is_standard(&self.source) {
             let (model, name) = (input::model(&self.source)?, input::name(&self.source));
-            return Ok(source::Source::from_automaton(model, &name, &settings)?);
+            return Ok(Source::from_automaton(model, &name, &settings)?);
         }
-        source::Source::open(&self.source, &settings).map_err(with_advice)
+        Source::open(&self.source, &settings).map_err(with_advice)
     }
 
     /// Names the model file in an error from constraining it.
