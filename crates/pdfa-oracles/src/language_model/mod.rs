@@ -88,7 +88,7 @@ pub trait LanguageModel {
     /// Answers a batch of queries, in order. `None` means that nothing can follow the prefix.
     ///
     /// A prefix's ancestors need not have been asked about, and may be in the same batch. To keep
-    /// something for each prefix between calls, use a [`PrefixMap`](crate::language_model::PrefixMap).
+    /// something for each prefix between calls, use a [`PrefixMap`].
     fn evaluate(
         &mut self,
         prefixes: &PrefixTrie,
