@@ -241,8 +241,15 @@ def check_empty(page: Page) -> None:
     expect(page.locator(".variants .row")).to_have_text(["100%(empty)"])
 
 
-USING = [check_pointer, check_keyboard, check_fit, check_slider, check_lists]
-CHECKS: dict[str, list[Callable[[Page], None]]] = {
+Check = Callable[[Page], None]
+USING: list[Check] = [
+    check_pointer,
+    check_keyboard,
+    check_fit,
+    check_slider,
+    check_lists,
+]
+CHECKS: dict[str, list[Check]] = {
     "back-off": [check_figures],
     "shop": USING,
     "tangled-model": USING,
@@ -283,7 +290,7 @@ def tangled_cases() -> list[list[str]]:
     return cases
 
 
-def visit(browser: Browser, path: Path, checks: list[Callable[[Page], None]]) -> None:
+def visit(browser: Browser, path: Path, checks: list[Check]) -> None:
     """Runs checks, during which the page must report no error and load nothing else."""
     page = browser.new_page(viewport={"width": 1400, "height": 900}, has_touch=True)
     problems: list[str] = []

@@ -111,7 +111,10 @@ fn activities_in_any_order_share_a_box() {
 #[test]
 fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
     let steps = |skipped| {
-        (0..70).filter(|&step| step % 10 != skipped).map(|step| format!("s{step} ")).collect::<String>()
+        (0..70)
+            .filter(|&step| step % 10 != skipped)
+            .map(|step| format!("s{step} "))
+            .collect::<String>()
     };
     let row = log(&steps(70));
     let map = ProcessMap::new(&row);

@@ -97,3 +97,39 @@ fn targets_first(model: &Pdfa) -> (Vec<StateId>, Vec<bool>) {
     }
     (order, closes_cycle)
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::{Sampler, Scorer, seeded};
+
+    #[test]
+    fn every_text_keeps_its_probability() {
+        for seed in 0..40 {
+            let random = &mut seeded(seed);
+            let mut builder = PdfaBuilder::new(Alphabet::from_texts(["a", "b", " ", "."]));
+            for state in 0..12 {
+                let (stop, first) =
+                    (if state % 4 == 3 { 0.5 } else { 0.0 }, random.random_range(0..4));
+                let targets = [(state + 1) % 12, random.random_range(0..12)];
+                let targets = &targets[..random.random_range(1..=2)];
+                let edge = |(&target, at): (&usize, usize)| Edge {
+                    symbol: Symbol::new(at % 4),
+                    target: StateId::new(target),
+                    probability: (1.0 - stop) / targets.len() as f64,
+                };
+                builder.add_state(stop, targets.iter().zip(first..).map(edge), None);
+            }
+            let letters = builder.build().unwrap().with_separator("");
+            let words = join(&letters);
+            let (sampler, mut trace) = (Sampler::new(&words), Vec::new());
+            for _ in 0..20 {
+                sampler.draw(random, 10_000, &mut trace).unwrap();
+                let expected = letters.text_log_probability(&words.text(&trace));
+                assert!((Scorer::new(&words).log_probability(&trace) - expected).abs() < 1e-9);
+            }
+        }
+    }
+}
