@@ -103,8 +103,9 @@ pub(super) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditE
             batch.iter().map(|&at| (draws[at].prefix, draws[at].guide)).collect();
         let mut goes_on = vec![true; running.len()];
         match tree.stepper.ask(&questions)? {
-            Ok(steps) => {
-                for ((&at, step), goes_on) in batch.iter().zip(steps).zip(&mut goes_on) {
+            Ok(answers) => {
+                for ((&at, answer), goes_on) in batch.iter().zip(answers).zip(&mut goes_on) {
+                    let step = tree.stepper.divide(draws[at].prefix, answer)?;
                     let random = (!has_greedy || at > 0).then_some(&mut random);
                     *goes_on = draws[at].advance(tree, step, random)?;
                 }
@@ -165,7 +166,7 @@ impl Draw {
         if let (true, Kind::Rest(taken)) = (self.is_at_rest, &tree.leaves[self.leaf].kind)
             && !taken.is_empty()
         {
-            step.outcomes.retain(|outcome| taken.binary_search(&outcome.0).is_err());
+            step.leave_out(taken);
             total = step.outcomes.iter().map(|outcome| outcome.1.constrained).sum();
         }
         self.is_at_rest = false;

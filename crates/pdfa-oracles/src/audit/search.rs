@@ -88,8 +88,10 @@ pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
             (batch, rest) = rest.split_at(size);
             let questions: Vec<_> = batch.iter().map(|leaf| tree.open(leaf.0)).collect();
             match tree.stepper.ask(&questions)? {
-                Ok(steps) => {
-                    for (&(leaf, share), step) in batch.iter().zip(steps) {
+                Ok(answers) => {
+                    for ((&(leaf, share), at), answer) in batch.iter().zip(&questions).zip(answers)
+                    {
+                        let step = tree.stepper.divide(at.0, answer)?;
                         tree.split(leaf, step, share)?;
                     }
                 }

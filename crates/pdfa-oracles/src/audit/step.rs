@@ -43,7 +43,7 @@ impl AddAssign for Mass {
 
 /// What follows a prefix, as shares of its mass.
 pub(super) struct Step {
-    /// Each allowed outcome with the share that it surely gets, and the guide's state after it.
+    /// Each allowed outcome in order, with the share that it surely gets, and the guide's state after it.
     pub outcomes: Vec<(Outcome, Mass, GuideState)>,
     /// The share that may go to any allowed outcome, because the source left some out.
     pub unknown: Mass,
@@ -51,8 +51,19 @@ pub(super) struct Step {
     pub wanted: Option<Outcome>,
 }
 
+impl Step {
+    /// Drops these outcomes, which are in order.
+    pub fn leave_out(&mut self, taken: &[Outcome]) {
+        let mut taken = taken.iter().peekable();
+        self.outcomes.retain(|next| {
+            while taken.next_if(|&&outcome| outcome < next.0).is_some() {}
+            taken.peek() != Some(&&next.0)
+        });
+    }
+}
+
 /// What the guide allows after a prefix, if there is one, and the model's probabilities for that.
-type Answer = (Option<Arc<GuideRow>>, Probabilities);
+pub(super) type Answer = (Option<Arc<GuideRow>>, Probabilities);
 
 /// Why a batch was not answered.
 pub(super) enum Refusal {
@@ -143,17 +154,15 @@ impl<'a> Stepper<'a> {
         if room == 0 { Err(Limit::Queries) } else { Ok(room) }
     }
 
-    /// The step after each prefix, which comes with the guide's state there.
+    /// Asks about each prefix, which comes with the guide's state there.
     pub fn ask(
         &mut self,
         batch: &[(PrefixId, GuideState)],
-    ) -> Result<Result<Vec<Step>, Refusal>, AuditError> {
+    ) -> Result<Result<Vec<Answer>, Refusal>, AuditError> {
         match self.answers(batch) {
             Ok(answers) => {
                 self.queries += batch.len();
-                let steps = batch.iter().zip(answers);
-                let steps = steps.map(|(at, (row, next))| self.divide(at.0, row.as_deref(), next));
-                steps.collect::<Result<_, _>>().map(Ok)
+                Ok(Ok(answers))
             }
             Err(ModelError::Interrupted) => {
                 Ok(Err(Refusal::Budget(self.budget.check_clock().err().unwrap_or(Limit::Time))))
@@ -187,14 +196,15 @@ impl<'a> Stepper<'a> {
         Ok(rows.into_iter().zip(answers).collect())
     }
 
-    fn divide(
-        &self,
-        prefix: PrefixId,
-        row: Option<&GuideRow>,
-        mut answer: Probabilities,
-    ) -> Result<Step, AuditError> {
-        if (f64::MIN_POSITIVE..UNDERFLOW).contains(&answer.total()) {
-            answer = Probabilities { open: answer.open + UNDERFLOW, ..Probabilities::default() };
+    /// The step after a prefix. A step may span a vocabulary, so make one at a time.
+    pub fn divide(&self, prefix: PrefixId, (row, mut answer): Answer) -> Result<Step, AuditError> {
+        let row = row.as_deref();
+        let is_tiny = answer.stop < UNDERFLOW && answer.next.iter().all(|next| next.1 < UNDERFLOW);
+        if is_tiny && answer.total() > 0.0 {
+            answer = Probabilities {
+                open: answer.open + answer.total().max(UNDERFLOW),
+                ..Probabilities::default()
+            };
         }
         let power = self.decoding.temperature().recip();
         let weigh = |p: f64, weight: f64| Mass {
@@ -226,17 +236,21 @@ impl<'a> Stepper<'a> {
         }
 
         let mut unknown = Mass { constrained: 0.0, raw: answer.open };
+        // Free text is the source's own distribution, over the symbols that it has.
+        let raw = if row.is_none() { (total.raw + answer.open).recip() } else { 1.0 };
+        let mut scale = Mass { constrained: 1.0, raw };
         if let Some((outcome, state)) = row.and_then(only_outcome) {
             outcomes = vec![(outcome, Mass { constrained: 1.0, raw: total.raw }, state)];
+        } else if total.constrained < UNDERFLOW {
+            unknown.constrained = 1.0;
+        } else if self.cuts() {
+            unknown.constrained = self.cut(&mut outcomes, answer.open);
         } else {
-            unknown.constrained = self.normalise(&mut outcomes, answer.open);
+            scale.constrained = (total.constrained + answer.open).recip();
+            unknown.constrained = answer.open;
         }
-        if row.is_none() {
-            // Free text is the source's own distribution, over the symbols that it has.
-            let scale = (total.raw + answer.open).recip();
-            outcomes.iter_mut().for_each(|outcome| outcome.1.raw *= scale);
-            unknown.raw *= scale;
-        }
+        outcomes.iter_mut().for_each(|outcome| outcome.1 = outcome.1 * scale);
+        let unknown = unknown * scale;
         let is_masked = |outcome: &Outcome| match (row, *outcome) {
             (Some(row), Outcome::Symbol(symbol)) => row.step(symbol).is_none(),
             (row, _) => row.is_some_and(|row| row.stop == 0.0),
@@ -244,27 +258,24 @@ impl<'a> Stepper<'a> {
         Ok(Step { outcomes, unknown, wanted: answer.likeliest.map(|top| top.0).filter(is_masked) })
     }
 
-    /// Turns the constrained weights into the shares that the decoder surely gives them, though
+    /// Turns the constrained weights into the shares that top-k and top-p surely give them, though
     /// there may be up to `open` more weight anywhere. Gives the share that is left.
-    fn normalise(&self, outcomes: &mut [(Outcome, Mass, GuideState)], open: f64) -> f64 {
+    fn cut(&self, outcomes: &mut [(Outcome, Mass, GuideState)], open: f64) -> f64 {
         let weights = outcomes.iter().map(|outcome| (outcome.0, outcome.1.constrained));
-        if self.cuts() && open == 0.0 {
+        if open == 0.0 {
             let whole = Distribution::from_outcomes(weights).expect("some weight is positive");
             let cut = self.decoding.without_temperature().apply(whole);
             outcomes.iter_mut().for_each(|next| next.1.constrained = cut.probability(next.0));
             return 0.0;
         }
-        let weights = weights.map(|entry| entry.1);
-        let (least, total) = match self.cuts() {
-            true => surely_kept(weights.collect(), open, self.decoding),
-            false => (0.0, weights.sum::<f64>() + open),
-        };
+        let (least, total) =
+            surely_kept(weights.map(|entry| entry.1).collect(), open, self.decoding);
         let mut given = 0.0;
         for (_, Mass { constrained, .. }, _) in outcomes {
             *constrained = if *constrained >= least { *constrained / total } else { 0.0 };
             given += *constrained;
         }
-        if open == 0.0 { 0.0 } else { (1.0 - given).max(0.0) }
+        (1.0 - given).max(0.0)
     }
 }
 

@@ -82,14 +82,17 @@ impl Estimate {
 
     /// The same, from the sums of the known draws and of their squares.
     ///
-    /// The interval is Agresti and Coull's: the normal one, after about two more draws at each end
-    /// of the range. Those keep it wide enough when rare values have not come up.
+    /// The end towards one half is Wilson's. His other end is too bold after one or two hits, so that
+    /// is Agresti and Coull's. Both allow for rare values that have not come up.
     pub fn from_sums(count: f64, unknown: f64, [sum, squares]: [f64; 2], guess: f64) -> Self {
         let end = |ones: f64, sign: f64| {
-            let (count, ones) = (count + Z * Z, ones + Z * Z / 2.0);
-            let mean = (sum + ones) / count;
-            let variance = ((squares + ones) / count - mean * mean).max(0.0);
-            (mean + sign * Z * (variance / count).sqrt()).clamp(0.0, 1.0)
+            let (sum, squares, padded) = (sum + ones, squares + ones, count + Z * Z);
+            let middle = (sum + Z * Z / 2.0) / padded;
+            let variance = match (middle - 0.5) * sign < 0.0 {
+                true => (squares - sum * sum / count + Z * Z / 4.0) / padded,
+                false => (squares + Z * Z / 2.0) / padded - middle * middle,
+            };
+            (middle + sign * Z * (variance.max(0.0) / padded).sqrt()).clamp(0.0, 1.0)
         };
         let interval = [end(0.0, -1.0), end(unknown, 1.0)];
         Self { value: (sum + guess * unknown) / count, interval }

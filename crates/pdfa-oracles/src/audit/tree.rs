@@ -173,7 +173,7 @@ impl<'a> Tree<'a> {
             self.nodes[node].wanted = step.wanted;
             unknown = mass * step.unknown;
         }
-        step.outcomes.retain(|outcome| taken.binary_search(&outcome.0).is_err());
+        step.leave_out(&taken);
 
         let total: f64 = step.outcomes.iter().map(|outcome| outcome.1.raw).sum();
         let likeliest = step.outcomes.iter().map(|outcome| outcome.1.raw).fold(0.0, f64::max);
