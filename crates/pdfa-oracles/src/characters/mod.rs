@@ -24,7 +24,9 @@ use beam::{Beam, Row};
 const WIDTHS: (usize, usize) = (64, 4_096);
 const QUERIES_PER_WIDTH: usize = 256;
 /// Once the beams that are kept have this many new probabilities, older ones are dropped.
-const KEPT_PROBABILITIES: usize = 10_000_000;
+const KEPT_PROBABILITIES: usize = 6_000_000;
+/// About the most probabilities in one batch of the model's answers.
+const BATCH_PROBABILITIES: usize = 1_200_000;
 
 /// The symbols of [`Characters`]: symbol i is the byte i.
 pub fn bytes() -> Alphabet {
@@ -53,6 +55,8 @@ pub struct Characters<M> {
     /// The beams after recent texts, and after older ones.
     beams: [HashMap<PrefixId, Rc<Beam>>; 2],
     recent_probabilities: usize,
+    /// The most probabilities in one of the model's answers.
+    widest: usize,
     inner_queries: usize,
 }
 
@@ -75,6 +79,7 @@ impl<M: LanguageModel> Characters<M> {
             tokens: PrefixTrie::default(),
             beams: Default::default(),
             recent_probabilities: 0,
+            widest: 1,
             inner_queries: 0,
         })
     }
@@ -92,6 +97,12 @@ impl<M: LanguageModel> Characters<M> {
             let next = row.symbols.iter().map(|&byte| (byte, 1.0)).collect();
             Probabilities { stop: row.stop, next, ..Probabilities::default() }
         }))
+    }
+
+    /// Takes as many texts or sequences of tokens as may be worked on at once.
+    fn take_batch<'a, T>(&self, rest: &mut &'a [T]) -> Option<&'a [T]> {
+        let size = (BATCH_PROBABILITIES / self.widest).clamp(1, MAX_BATCH);
+        rest.split_off(..size.min(rest.len())).filter(|batch| !batch.is_empty())
     }
 
     fn kept(&self, text: PrefixId) -> Option<Rc<Beam>> {
@@ -157,7 +168,8 @@ impl<M: LanguageModel> Characters<M> {
             if asked.is_empty() {
                 return Ok(());
             }
-            for batch in asked.chunks(MAX_BATCH) {
+            let mut rest = &asked[..];
+            while let Some(batch) = self.take_batch(&mut rest) {
                 self.clock.check_clock().map_err(|_| ModelError::Interrupted)?;
                 let queries: Vec<_> = batch.iter().map(|asked| asked.1.into()).collect();
                 let answers = Asking::Bounded.ask(&mut self.model, &self.tokens, &queries)?;
@@ -165,6 +177,7 @@ impl<M: LanguageModel> Characters<M> {
                 for (&(at, tokens, weight), answer) in batch.iter().zip(answers) {
                     let Some(answer) = answer else { continue };
                     self.recent_probabilities += answer.next.next().len();
+                    self.widest = self.widest.max(answer.next.next().len());
                     beams[at].add(
                         Row::new(tokens, &answer, &self.pieces),
                         weight,
@@ -215,10 +228,14 @@ impl<M: LanguageModel> LanguageModel for Characters<M> {
             answers.push(self.forced(text)?);
             texts.extend(answers[answers.len() - 1].is_none().then_some(text));
         }
-        let mut beams = self.beams_after(&texts)?.into_iter();
+        let (mut rest, mut computed) = (&texts[..], Vec::new());
+        while let Some(batch) = self.take_batch(&mut rest) {
+            let beams = self.beams_after(batch)?;
+            computed.extend(beams.iter().map(|beam| beam.next_bytes(&self.pieces)));
+        }
+        let mut computed = computed.into_iter();
         let complete = |(forced, query): (Option<Probabilities>, &Query<'_>)| {
-            let computed = || beams.next().map(|beam| beam.next_bytes(&self.pieces));
-            let mut answer = forced.or_else(computed).unwrap_or_default();
+            let mut answer = forced.or_else(|| computed.next()).unwrap_or_default();
             if let Some(allowed) = query.allowed {
                 let is_asked = |byte: &Symbol| allowed.symbols.binary_search(byte).is_ok();
                 answer.next.retain(|entry| is_asked(&entry.0));
