@@ -15,7 +15,8 @@ pub const CLASSES_HANDICAP: f64 = 20.0;
 /// In that comparison, what a state must save on all the traces, in nats.
 pub const STATE_PRICE: f64 = 0.05;
 /// With more symbols than this, each pass over a large corpus waits on memory. There, a part of
-/// the corpus chooses between merging and classes, and only the winner sees the rest.
+/// the corpus chooses between merging and classes, and only the winner sees the rest. A quick fit
+/// just takes classes.
 pub const HUGE_ALPHABET: usize = 5_000;
 /// The positions in that part.
 pub const PRELIMINARY_POSITIONS: usize = 400_000;

@@ -4,6 +4,17 @@ use super::formula::Count;
 use crate::traces::contexts::ContextTree;
 use crate::traces::tables::EntryId;
 
+/// An outcome's count and its context's, in half the memory: fitting needs no more digits.
+#[derive(Clone, Copy)]
+pub(super) struct Packed([f32; 4]);
+
+impl Packed {
+    #[inline]
+    pub fn unpack(&self) -> [Count; 2] {
+        [0, 2].map(|at| Count { observations: self.0[at].into(), tables: self.0[at + 1].into() })
+    }
+}
+
 /// Counts as the formula takes them.
 pub(super) struct Counts {
     /// For each entry, the weight that no deeper context has.
@@ -54,7 +65,7 @@ impl Counts {
 
     /// Appends the counts of an entry and its context, and then those of each ancestor, without
     /// one of the entry's observations.
-    pub fn leave_out(&self, tree: &ContextTree, mut entry: EntryId, out: &mut Vec<[Count; 2]>) {
+    pub fn leave_out(&self, tree: &ContextTree, mut entry: EntryId, out: &mut Vec<Packed>) {
         let mut removed = 1.0;
         while entry != EntryId::NONE {
             let (count, all) = (self.entries[entry], self.contexts[tree.entries[entry].context]);
@@ -62,7 +73,9 @@ impl Counts {
                 with_tables((count.observations - removed).max(0.0), self.exponent);
             let observations = (all.observations - removed).max(0.0);
             let tables = (all.tables - count.tables + left.tables).max(0.0);
-            out.push([left, Count { observations, tables }]);
+            out.push(Packed(
+                [left.observations, left.tables, observations, tables].map(|count| count as f32),
+            ));
             let passed_before =
                 if self.exponent == 1.0 { count.observations } else { count.tables };
             removed = passed_before - passed_on;

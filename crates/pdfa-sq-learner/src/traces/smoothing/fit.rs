@@ -1,7 +1,7 @@
 //! Fitting θ and d, by leaving out one observation at a time.
 
-use super::counts::Counts;
-use super::formula::{Count, Parameters, Smoothing};
+use super::counts::{Counts, Packed};
+use super::formula::{Parameters, Smoothing};
 use crate::traces::constants::smoothing::*;
 use crate::traces::contexts::{ContextTree, ROOT, SKELETON};
 use crate::traces::tables::EntryId;
@@ -17,7 +17,7 @@ pub(super) struct Fit {
 /// Left-out observations.
 struct LeftOut {
     /// Each one's counts, from its own level up to level 0.
-    counts: Vec<[Count; 2]>,
+    counts: Vec<Packed>,
     /// Each one's number of levels, and the weight that it stands for.
     cases: Vec<(usize, f64)>,
     uniform: f64,
@@ -56,7 +56,11 @@ fn choose(tree: &ContextTree, counts: &Counts) -> Vec<(EntryId, f64)> {
 impl LeftOut {
     /// An entry of a level that `counts` lacks is left out as its parent.
     fn new(tree: &ContextTree, counts: &Counts, chosen: &[(EntryId, f64)]) -> Self {
-        let mut left_out = Self { counts: Vec::new(), cases: Vec::new(), uniform: tree.uniform() };
+        let mut left_out = Self {
+            counts: Vec::with_capacity(chosen.len() * tree.levels.len()),
+            cases: Vec::with_capacity(chosen.len()),
+            uniform: tree.uniform(),
+        };
         for &(entry, weight) in chosen {
             let (start, is_counted) = (left_out.counts.len(), entry.index() < counts.entries.len());
             let entry = if is_counted { entry } else { tree.entries[entry].parent };
@@ -69,13 +73,15 @@ impl LeftOut {
     /// Tells `visit` each case's weight, its counts, and its probability before level 0 and after
     /// each level. Levels that have no parameters are skipped.
     #[inline]
-    fn predict(&self, levels: &[Parameters], mut visit: impl FnMut(f64, &[[Count; 2]], &[f64])) {
+    fn predict(&self, levels: &[Parameters], mut visit: impl FnMut(f64, &[Packed], &[f64])) {
         let mut probabilities = vec![self.uniform; levels.len() + 1];
         let mut rest = &self.counts[..];
         for &(depth, weight) in &self.cases {
             let counts;
             (counts, rest) = rest.split_at(depth);
-            for (at, (&[outcome, context], level)) in counts.iter().rev().zip(levels).enumerate() {
+            for (at, ([outcome, context], level)) in
+                counts.iter().map(Packed::unpack).rev().zip(levels).enumerate()
+            {
                 probabilities[at + 1] = level.probability(outcome, context, probabilities[at]);
             }
             visit(weight, counts, &probabilities[..=depth.min(levels.len())]);
@@ -96,7 +102,9 @@ impl LeftOut {
         self.predict(levels, |weight, counts, probabilities| {
             // The chain rule, from the deepest level up.
             let mut factor = weight / probabilities[counts.len()];
-            for (&[outcome, context], at) in counts.iter().zip((0..counts.len()).rev()) {
+            for ([outcome, context], at) in
+                counts.iter().map(Packed::unpack).zip((0..counts.len()).rev())
+            {
                 let (in_parent, here) = (probabilities[at], probabilities[at + 1]);
                 let slopes = levels[at].slopes(outcome, context, in_parent, here);
                 gradient[at] = [0, 1].map(|axis| gradient[at][axis] + factor * slopes[axis]);
