@@ -132,6 +132,6 @@ impl Ranking<'_> {
     /// What is unusual about one of this ranking's traces.
     pub fn reason(&self, outlier: &Outlier) -> Reason {
         let (model, trace) = (&self.fold_models[outlier.fold], self.sample.trace(outlier.trace));
-        outlier.verdict.reason_under(Some(&self.rule), model, trace)
+        outlier.verdict.reason_under(Some(&self.rule), model, trace, true)
     }
 }

@@ -3,34 +3,42 @@
 use std::ops::RangeInclusive;
 
 use super::Verdict;
+use super::path::Path;
 use super::reason::{Finding, Reason};
 use super::rule::Parts;
-use super::views::{Measure, View, Views, Vocabulary};
-use crate::{Outcome, Pdfa, StateId, Step, Symbol, TraceScore};
+use super::views::{Measure, View, Views};
+use crate::{Outcome, Pdfa, StateId, Symbol, TraceScore};
 
 /// A symbol that fewer traces than this share have, or lack, is worth naming before anything else.
 const RARE_SHARE: f64 = 0.02;
 /// The usual counts of a symbol leave out this share at each end.
 const UNUSUAL_SHARE: f64 = 0.025;
-/// A step is nearly as rare as the least likely one if it has this share of its surprise.
-const NEARLY_AS_RARE: f64 = 0.7;
-/// A second outcome is named as expected if it has this probability.
-const RUNNER_UP: f64 = 0.1;
 
 impl Verdict {
     /// Why the trace is as unusual as it is. The model and the trace are those that were judged.
     pub fn reason(&self, model: &Pdfa, trace: &[Symbol]) -> Reason {
-        self.reason_under(model.anomaly_rule().map(|rule| &rule.0), model, trace)
+        self.reason_under(model.anomaly_rule().map(|rule| &rule.0), model, trace, true)
     }
 
-    /// [`Self::reason`], for a rule that the model does not hold.
+    /// [`Self::reason`] without what was expected, which takes long to find on a wide alphabet.
+    pub fn blame(&self, model: &Pdfa, trace: &[Symbol]) -> Reason {
+        self.reason_under(model.anomaly_rule().map(|rule| &rule.0), model, trace, false)
+    }
+
+    /// Either of those, for a rule that the model need not hold.
     #[doc(hidden)]
-    pub fn reason_under(&self, rule: Option<&Parts>, model: &Pdfa, trace: &[Symbol]) -> Reason {
-        let by_model = || Path::new(model, trace, None).rare_step(trace, self.open);
+    pub fn reason_under(
+        &self,
+        rule: Option<&Parts>,
+        model: &Pdfa,
+        trace: &[Symbol],
+        with_expected: bool,
+    ) -> Reason {
+        let by_model = || Path::new(model, trace, None).rare_step(trace, self.open, with_expected);
         let Some(rule) = rule else { return by_model() };
         let mut views = Views::default();
         views.arrange(trace, &rule.vocabulary);
-        let case = Case { rule, trace, views: &views, open: self.open };
+        let case = Case { rule, trace, views: &views, open: self.open, with_expected };
         let uses_model = rule.checks.iter().any(|check| check.measure == Measure::ModelStep);
         let found = match self.strongest {
             Measure::ModelStep | Measure::OrderStep => case.rare_symbol(RARE_SHARE),
@@ -45,78 +53,13 @@ impl Verdict {
     }
 }
 
-/// A sequence's way through an automaton, as far as that is possible.
-struct Path<'a> {
-    automaton: &'a Pdfa,
-    /// Present if the automaton is over codes.
-    vocabulary: Option<&'a Vocabulary>,
-    /// The state before each step, and the step's probability. The stop comes last.
-    steps: Vec<(StateId, f64)>,
-}
-
-impl<'a> Path<'a> {
-    fn new(automaton: &'a Pdfa, symbols: &[Symbol], vocabulary: Option<&'a Vocabulary>) -> Self {
-        let (mut steps, mut state) = (Vec::new(), automaton.initial());
-        for &symbol in symbols {
-            let edge = automaton.step(state, symbol).filter(|edge| edge.probability > 0.0);
-            steps.push((state, edge.map_or(0.0, |edge| edge.probability)));
-            let Some(edge) = edge else { return Self { automaton, vocabulary, steps } };
-            state = edge.target;
-        }
-        steps.push((state, automaton.stop(state)));
-        Self { automaton, vocabulary, steps }
-    }
-
-    fn logs(&self) -> impl Iterator<Item = f64> {
-        self.steps.iter().map(|step| step.1.ln())
-    }
-
-    fn probability(&self, state: StateId, symbol: Symbol) -> f64 {
-        self.automaton.step(state, symbol).map_or(0.0, |edge| edge.probability)
-    }
-
-    /// The one or two likeliest outcomes of a step. The code for all other symbols has no name.
-    fn expected(&self, position: usize) -> Vec<(Outcome, f64)> {
-        let Some(&(state, _)) = self.steps.get(position) else { return Vec::new() };
-        let named = |code: Symbol| match self.vocabulary {
-            Some(vocabulary) => vocabulary.ranked.get(code.index()).copied(),
-            None => Some(code),
-        };
-        // What was seen in the state or just below it outweighs the rest of its back-off chain.
-        let seen = self.automaton.chain(state).take(2).flat_map(|(at, _)| self.automaton.edges(at));
-        let mut best = [(Outcome::Stop, self.automaton.stop(state)), (Outcome::Stop, 0.0)];
-        for (edge, symbol) in seen.filter_map(|edge| Some((edge, named(edge.symbol)?))) {
-            let entry = (Outcome::Symbol(symbol), self.probability(state, edge.symbol));
-            if entry.1 > best[0].1 {
-                best = [entry, best[0]];
-            } else if entry.1 > best[1].1 && entry.0 != best[0].0 {
-                best[1] = entry;
-            }
-        }
-        let floor = self.steps[position].1;
-        let worth_naming = best.into_iter().zip([floor, floor.max(RUNNER_UP)]);
-        worth_naming.filter(|(entry, floor)| entry.1 > *floor).map(|(entry, _)| entry).collect()
-    }
-
-    /// Blames the first of the least likely steps, since the others often follow from it.
-    fn rare_step(&self, trace: &[Symbol], open: bool) -> Reason {
-        let logs = || self.logs().take(trace.len() + usize::from(!open));
-        let bar = NEARLY_AS_RARE * logs().fold(0.0, f64::min);
-        let (log_probability, position) =
-            logs().zip(0..).find(|step| step.0 <= bar).unwrap_or_default();
-        let outcome = trace.get(position).map_or(Outcome::Stop, |&symbol| Outcome::Symbol(symbol));
-        let step = Step { position, outcome, log_probability };
-        let known = self.vocabulary.map_or(self.automaton.alphabet().len(), |v| v.spreads.len());
-        Reason { expected: self.expected(step.position), ..Reason::of_step(step, known) }
-    }
-}
-
 /// A trace under a rule. Each method gives the reason of one kind, if the trace has one.
 struct Case<'a> {
     rule: &'a Parts,
     trace: &'a [Symbol],
     views: &'a Views,
     open: bool,
+    with_expected: bool,
 }
 
 impl Case<'_> {
@@ -130,7 +73,7 @@ impl Case<'_> {
     }
 
     fn step(&self) -> Option<Reason> {
-        Some(self.path(View::Order)?.rare_step(self.trace, self.open))
+        Some(self.path(View::Order)?.rare_step(self.trace, self.open, self.with_expected))
     }
 
     fn presence(&self, share: f64) -> Option<Reason> {
@@ -157,7 +100,10 @@ impl Case<'_> {
                 0 => Finding::Unknown(symbol),
                 _ => Finding::Rare { symbol, spread, traces },
             },
-            expected: self.path(View::Order).map_or(Vec::new(), |path| path.expected(position)),
+            expected: match self.with_expected {
+                true => self.path(View::Order).map_or(Vec::new(), |path| path.expected(position)),
+                false => Vec::new(),
+            },
         })
     }
 

@@ -11,6 +11,7 @@ use crate::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 pub(crate) struct RuleFile {
     false_positive_rate: f64,
     calibration_traces: Option<u64>,
+    contamination: f64,
     traces: u64,
     spreads: Vec<u64>,
     ranked: Vec<u32>,
@@ -57,6 +58,7 @@ impl RuleFile {
         Self {
             false_positive_rate: rule.false_positive_rate,
             calibration_traces: rule.calibration_traces,
+            contamination: rule.contamination,
             traces: rule.vocabulary.traces,
             spreads: rule.vocabulary.spreads.clone(),
             ranked: rule.vocabulary.ranked.iter().map(|symbol| symbol.index() as u32).collect(),
@@ -99,6 +101,7 @@ impl RuleFile {
             alphabet: alphabet.clone(),
             false_positive_rate: rate,
             calibration_traces: self.calibration_traces,
+            contamination: self.contamination,
             vocabulary,
             automata,
             checks,

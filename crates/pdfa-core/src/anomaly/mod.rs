@@ -30,6 +30,7 @@ mod blame;
 mod curve;
 mod detector;
 mod file;
+mod path;
 mod reason;
 mod released;
 mod rule;

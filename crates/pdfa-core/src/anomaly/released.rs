@@ -66,6 +66,7 @@ impl ReleasedRule {
             alphabet: alphabet.clone(),
             false_positive_rate: rate,
             calibration_traces: None,
+            contamination: 0.0,
             vocabulary,
             automata: [None, None, set],
             checks,

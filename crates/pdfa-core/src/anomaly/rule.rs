@@ -22,6 +22,8 @@ pub struct Parts {
     pub false_positive_rate: f64,
     /// The number of traces that the p-values were calibrated on, if that is known.
     pub calibration_traces: Option<u64>,
+    /// The share of the training traces that were set aside as abnormal.
+    pub contamination: f64,
     /// The codes in which the views are written.
     pub vocabulary: Vocabulary,
     /// An automaton over those codes for each view that a check needs.
@@ -75,6 +77,12 @@ impl AnomalyRule {
     /// The share of normal traces that is flagged at most, unless another is asked for.
     pub fn false_positive_rate(&self) -> f64 {
         self.0.false_positive_rate
+    }
+
+    /// The share of the training traces that were set aside as abnormal. If they were normal after
+    /// all, false alarms can exceed the rate by so much.
+    pub fn contamination(&self) -> f64 {
+        self.0.contamination
     }
 
     /// The least rate that the training sample can honour: 1 / (n + 1) for n traces. Smaller

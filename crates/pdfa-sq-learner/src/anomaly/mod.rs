@@ -84,8 +84,7 @@ impl Calibrator<'_> {
     pub fn calibrate(self, contamination: f64) -> Calibration {
         let traces = self.traces;
         let mut calibration = self.calibrate_on(&vec![true; traces.len()]);
-        let total: u64 = traces.iter().map(|&(_, draws)| draws).sum();
-        let abnormal = (contamination.clamp(0.0, 0.5) * total as f64).round() as u64;
+        let abnormal = (contamination.clamp(0.0, 0.5) * self.total() as f64).round() as u64;
         for _ in (0..TRIMMING_ROUNDS).filter(|_| abnormal > 0) {
             let scores = calibration.scores.iter().map(|score| score.0);
             let ranks = ranks(scores.clone().zip(traces.iter().map(|&(_, draws)| draws)));
@@ -94,6 +93,10 @@ impl Calibrator<'_> {
             calibration = self.calibrate_on(&is_kept);
         }
         calibration
+    }
+
+    fn total(self) -> u64 {
+        self.traces.iter().map(|&(_, draws)| draws).sum()
     }
 
     fn calibrate_on(self, is_kept: &[bool]) -> Calibration {
@@ -151,6 +154,7 @@ impl Calibrator<'_> {
             alphabet: sample.alphabet().clone(),
             false_positive_rate: stated_rate(calibration_traces),
             calibration_traces: Some(calibration_traces),
+            contamination: 1.0 - calibration_traces as f64 / self.total() as f64,
             automata: automata.finish().map(Some),
             vocabulary,
             checks,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pdfa_core::Pdfa;
-use pdfa_core::anomaly::{Detector, Reason, Verdict};
+use pdfa_core::anomaly::{AnomalyRule, Detector, Reason, Verdict};
 use pdfa_core::traces::Format;
 use pdfa_oracles::source::Constrained;
 use pdfa_oracles::using::{has_tokens, score, score_texts};
@@ -57,14 +57,7 @@ impl Args {
         let reading = if characters { &self.reading.as_text() } else { &self.reading };
         let mut file = reading.live(&self.traces, &source, self.idle)?;
         let is_text = has_tokens(&source) && (characters || file.report().format == Format::Chars);
-        let rule = match &source {
-            Constrained::Automaton { model, .. } if !is_text => model.anomaly_rule(),
-            _ => None,
-        };
-        let rates = rule.map(|rule| {
-            (self.false_positive_rate.unwrap_or(rule.false_positive_rate()), rule.least_rate())
-        });
-        if self.false_positive_rate.is_some() && rates.is_none() {
+        if self.false_positive_rate.is_some() && rule(&source).is_none_or(|_| is_text) {
             let problem = "--false-positive-rate needs a model with an anomaly rule: \
                 one that `pdfa learn` made from 10 traces or more, with no guide or decoding option";
             return Err(Usage(problem.to_owned()).into());
@@ -85,8 +78,8 @@ impl Args {
         })?;
         let traces = file.report().rows;
         file.close(anomalies, "traces anomalous");
-        if let Some((rate, least)) = rates {
-            terminal::say(false_alarms(rate, least, traces));
+        if let Some(rule) = rule(&source).filter(|_| !is_text) {
+            terminal::say(false_alarms(rule, self.false_positive_rate, traces));
         }
         if is_text && matches!(source, Constrained::Model(_)) {
             terminal::say(
@@ -106,15 +99,21 @@ impl Args {
         rows: &mut ScoreRows<impl Write>,
     ) -> Result<()> {
         let mut detector = Detector::new(model, self.false_positive_rate);
+        let reason_for = if self.explain { Verdict::reason } else { Verdict::blame };
         let judged: Result<()> = detector.judge_all(file.reader(), |batch| {
             for (trace, verdict) in batch.traces.iter().zip(batch.verdicts) {
-                let reason = verdict.anomalous.then(|| verdict.reason(model, &trace.symbols));
+                let reason = verdict.anomalous.then(|| reason_for(verdict, model, &trace.symbols));
                 rows.write(trace, batch.alphabet, verdict, reason.as_ref())?;
             }
             Ok(rows.flush()?)
         });
         judged.map_err(|error| error.downcast().map_or_else(|other| other, advise))
     }
+}
+
+fn rule(source: &Constrained) -> Option<&AnomalyRule> {
+    let Constrained::Automaton { model, .. } = source else { return None };
+    model.anomaly_rule()
 }
 
 /// Scores with a language model, or as texts. No rule applies, so only the impossible is flagged.

@@ -1,16 +1,22 @@
 //! What the summaries of `pdfa score` and `pdfa outliers` say about false alarms.
 
-use pdfa_core::internal::{figure, grouped};
+use pdfa_core::anomaly::AnomalyRule;
+use pdfa_core::internal::{figure, grouped, percent};
 
-/// The rate in force, and what it means for so many traces. `least` is the least that can be
-/// honoured, if that is known.
-pub fn false_alarms(rate: f64, least: Option<f64>, traces: u64) -> String {
-    match least {
+/// The rate in force, which is the rule's own unless one was `asked` for, and what it means.
+pub fn false_alarms(rule: &AnomalyRule, asked: Option<f64>, traces: u64) -> String {
+    let rate = asked.unwrap_or(rule.false_positive_rate());
+    match rule.least_rate() {
         _ if rate == 0.0 => "false-positive rate 0: only impossible traces are flagged".to_owned(),
         Some(least) if rate < least => format!(
             "too few traces to honour the false-positive rate {}: expect up to {}",
             shown(rate),
             shown(least)
+        ),
+        Some(_) if rule.contamination() > 0.0 => format!(
+            "false-positive rate {}, if the {} of training traces that were set aside were abnormal",
+            shown(rate),
+            percent(rule.contamination())
         ),
         Some(_) => format!(
             "false-positive rate {}: chance alone would flag up to about {} of them",
