@@ -18,7 +18,7 @@
 //! ```
 
 use pdfa_core::anomaly::parts::Parts;
-use pdfa_core::anomaly::{Reason, Verdict};
+use pdfa_core::anomaly::{DEFAULT_FALSE_POSITIVE_RATE, Reason, Verdict};
 use pdfa_core::traces::Trace;
 use pdfa_core::{Pdfa, Sample};
 
@@ -84,7 +84,7 @@ pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooF
     let ranks = ranks(scores.iter().map(|score| score.0).zip(kept.iter().copied()));
     let normal = ranks[ranks.len() - 1].1;
     let least = 1.0 / normal as f64;
-    let rate = config.false_positive_rate.unwrap_or(rule.false_positive_rate.max(least));
+    let rate = config.false_positive_rate.unwrap_or(DEFAULT_FALSE_POSITIVE_RATE.max(least));
     let mut order: Vec<usize> = (0..traces.len()).collect();
     order.sort_by(|&a, &b| scores[b].0.total_cmp(&scores[a].0));
     let outlier = |at: usize| {

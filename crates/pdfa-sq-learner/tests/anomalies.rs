@@ -62,14 +62,14 @@ fn reason(model: &Pdfa, trace: &str, open: bool) -> Option<(String, usize)> {
 fn the_stated_rate_holds_over_many_samples() {
     for source in [order, visit, page] {
         let fresh = draw(source, 2_000, 1_000);
-        for (size, samples, stated) in [(20, 100, 0.048), (100, 40, 0.01), (1_000, 10, 0.002)] {
+        for (size, samples, stated) in [(20, 100, 0.072), (100, 40, 0.015), (1_000, 10, 0.002)] {
             let share = |seed| {
                 let model = model(&draw(source, size, seed), &Config::default());
                 assert_eq!(model.anomaly_rule().unwrap().false_positive_rate(), stated);
                 flagged(&model, None, &fresh)
             };
             let mean = (0..samples).map(share).sum::<f64>() / samples as f64;
-            assert!(mean <= 1.2 * stated, "{mean} from {size} traces like {:?}", fresh[0]);
+            assert!(mean <= stated, "{mean} from {size} traces like {:?}", fresh[0]);
         }
     }
 }

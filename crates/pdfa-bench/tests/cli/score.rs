@@ -83,14 +83,14 @@ fn normal_model() -> Folder {
 #[test]
 fn a_raw_log_s_faults_are_traced_to_their_lines() {
     let printed = normal_model().run("score m.json tuesday.log --explain");
-    assert!(printed.summary.contains("false-positive rate 0.002"), "{}", printed.summary);
+    assert!(printed.summary.contains("false-positive rate 0.003"), "{}", printed.summary);
     let flagged: Vec<_> = rows(&printed.out).into_iter().filter(|row| row[3] == "true").collect();
     let faults = [("order-2041", "Label"), ("order-2127", "Charged"), ("order-2210", "retrying")];
     assert_eq!(flagged.len(), faults.len(), "{flagged:?}");
     for (row, (order, word)) in flagged.iter().zip(faults) {
         let line = TUESDAY.lines().nth(row[9].parse::<usize>().unwrap() - 1).unwrap();
         assert!(row[0] == order && line.contains(order) && line.contains(word), "{row:?}: {line}");
-        assert!(!row[7].is_empty() && row[8].parse::<f64>().unwrap() <= 0.002);
+        assert!(!row[7].is_empty() && row[8].parse::<f64>().unwrap() <= 0.003);
     }
 }
 
@@ -129,7 +129,7 @@ fn a_rate_needs_a_rule_and_enough_traces() {
     folder.fails("score plain.json t.txt --false-positive-rate 0.1", 2, &["anomaly rule"]);
     folder.fails("score plain.json t.txt --false-positive-rate 5", 2, &["from 0 to 0.5"]);
     folder.run("learn t.txt -o m.json");
-    assert!(folder.run("score m.json t.txt").summary.contains("false-positive rate 0.048"));
+    assert!(folder.run("score m.json t.txt").summary.contains("false-positive rate 0.072"));
     let summary = folder.run("score m.json t.txt --false-positive-rate 0.001").summary;
     assert!(summary.contains("too few traces") && summary.contains("0.0476"), "{summary}");
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use pdfa_core::anomaly::parts::{Measure, View, Views, Vocabulary};
-use pdfa_core::{Pdfa, Sample, Symbol};
+use pdfa_core::{Pdfa, Sample, Scorer, Symbol};
 
 use super::counted::Counted;
 
@@ -12,6 +12,12 @@ const MAX_RANKED: usize = 1_000;
 /// An automaton may have an entry for so many steps of the distinct traces, within these bounds.
 const STEPS_AN_ENTRY: u64 = 20;
 const ENTRIES: (u64, u64) = (2_000, 20_000);
+/// Past this many steps, the automata count only every so many of the draws,
+const MAX_STEPS: u64 = 400_000;
+/// but about this many distinct traces at least.
+const MIN_COUNTED: u64 = 1_000;
+/// A symbol past the end of any alphabet.
+const UNSEEN: Symbol = Symbol::new(u32::MAX as usize);
 /// New symbols are routine if there is one in this many traces.
 const ROUTINE: u64 = 10;
 
@@ -43,73 +49,84 @@ pub(super) fn vocabulary<'a>(
     (Vocabulary::new(ranked, total, spreads), too_rare + 1)
 }
 
-pub(super) struct Automata<'a> {
-    vocabulary: &'a Vocabulary,
-    least_spread: u64,
+/// The three automata, as counts and as they will be saved.
+pub(super) struct Automata {
     counted: [Counted; 3],
-    /// The trace at hand, and whether it is among those counted.
-    views: Views,
-    was_counted: bool,
-    /// The same with unseen symbols for those that owe their code to it, if there are any.
-    as_new: Option<Views>,
-    logs: Vec<f64>,
+    pub saved: [Pdfa; 3],
+    /// How many draws of each trace they count.
+    draws: Vec<u64>,
 }
 
-impl<'a> Automata<'a> {
+impl Automata {
     pub fn new<'t>(
-        vocabulary: &'a Vocabulary,
-        least_spread: u64,
-        traces: impl Iterator<Item = (&'t [Symbol], &'t u64)>,
+        vocabulary: &Vocabulary,
+        traces: impl Iterator<Item = (&'t [Symbol], &'t u64)> + Clone,
     ) -> Self {
+        let steps: u64 = traces.clone().map(|(trace, _)| trace.len() as u64 + 1).sum();
+        let stride =
+            steps.div_ceil(MAX_STEPS).min(traces.clone().count() as u64 / MIN_COUNTED).max(1);
         let mut counted = View::ALL.map(|view| Counted::new(view, vocabulary));
-        let (mut views, mut steps) = (Views::default(), 0);
-        for (trace, &draws) in traces {
-            steps += trace.len() as u64 + 1;
-            views.arrange(trace, vocabulary);
-            for (counted, view) in counted.iter_mut().zip(View::ALL) {
-                counted.add(views.of(view), draws);
+        let (mut views, mut before) = (Views::default(), 0);
+        let count = |(trace, &draws): (&[Symbol], &u64)| {
+            before += draws;
+            let draws = before / stride - (before - draws) / stride;
+            if draws > 0 {
+                views.arrange(trace, vocabulary);
+                for (counted, view) in counted.iter_mut().zip(View::ALL) {
+                    counted.add(views.of(view), draws);
+                }
             }
-        }
-        let max_entries = (steps / STEPS_AN_ENTRY).clamp(ENTRIES.0, ENTRIES.1);
-        counted.iter_mut().for_each(|counted| counted.finish(max_entries));
-        Self {
-            vocabulary,
-            least_spread,
-            counted,
-            views,
-            was_counted: false,
-            as_new: None,
-            logs: Vec::new(),
-        }
-    }
-
-    /// Chooses the trace to measure.
-    pub fn take(&mut self, trace: &[Symbol], was_counted: bool) {
-        self.views.arrange(trace, self.vocabulary);
-        self.was_counted = was_counted;
-        let is_own =
-            |symbol: Symbol| was_counted && self.vocabulary.spread(symbol) == self.least_spread;
-        self.as_new = trace.iter().any(|&symbol| is_own(symbol)).then(|| {
-            let unseen = Symbol::new(u32::MAX as usize);
-            let as_new = trace.iter().map(|&symbol| if is_own(symbol) { unseen } else { symbol });
-            let mut views = Views::default();
-            views.arrange(&as_new.collect::<Vec<_>>(), self.vocabulary);
-            views
-        });
-    }
-
-    /// Any measure but the model's.
-    pub fn measure(&mut self, measure: Measure) -> f64 {
-        let Some(view) = measure.view() else {
-            return self.vocabulary.presence(&self.views, self.was_counted.into(), false);
+            draws
         };
-        let views = self.as_new.as_ref().unwrap_or(&self.views);
-        let left_out = self.was_counted.then(|| self.views.of(view));
-        self.counted[view as usize].steps(views.of(view), left_out, &mut self.logs);
-        measure.of_steps(views, self.logs.iter().copied())
+        let draws = traces.map(count).collect();
+        let max_entries = (steps / STEPS_AN_ENTRY).clamp(ENTRIES.0, ENTRIES.1);
+        let saved = counted.each_mut().map(|counted| {
+            counted.finish(max_entries);
+            counted.automaton(vocabulary)
+        });
+        Self { counted, saved, draws }
     }
 
-    pub fn finish(self) -> [Pdfa; 3] {
-        self.counted.map(|mut counted| counted.automaton(self.vocabulary))
+    /// Measures each of the same traces as if it were new. The model's step is left at 0.
+    pub fn measure<'t, const N: usize>(
+        &mut self,
+        (vocabulary, least_spread): (&Vocabulary, u64),
+        traces: impl Iterator<Item = (&'t [Symbol], &'t u64)>,
+        measures: [Measure; N],
+    ) -> Vec<[f64; N]> {
+        let scorers = self.saved.each_ref().map(Scorer::new);
+        let (mut views, mut as_new, mut logs) = (Views::default(), Views::default(), Vec::new());
+        let measure = |((trace, &draws), &counted): ((&[Symbol], &u64), &u64)| {
+            views.arrange(trace, vocabulary);
+            // Without this trace, a symbol at the least spread would have no code of its own.
+            let owes = |symbol: &Symbol| draws > 0 && vocabulary.spread(*symbol) == least_spread;
+            let loses_codes = counted > 0 && trace.iter().any(owes);
+            if loses_codes {
+                let renamed =
+                    trace.iter().map(|symbol| if owes(symbol) { UNSEEN } else { *symbol });
+                as_new.arrange(&renamed.collect::<Vec<_>>(), vocabulary);
+            }
+            measures.map(|measure| {
+                let Some(view) = measure.view() else {
+                    let is_presence = measure == Measure::Presence;
+                    return if is_presence {
+                        vocabulary.presence(&views, draws.min(1), false)
+                    } else {
+                        0.0
+                    };
+                };
+                let of_a_copy =
+                    || measure.of_steps(&views, scorers[view as usize].steps(views.of(view)));
+                if counted == 0 {
+                    return of_a_copy();
+                }
+                let new = if loses_codes { &as_new } else { &views };
+                self.counted[view as usize].steps(new.of(view), views.of(view), &mut logs);
+                let left_out = measure.of_steps(new, logs.iter().copied());
+                // An unseen symbol may be the lesser surprise, but a copy must not outrank the trace.
+                if loses_codes { left_out.max(of_a_copy()) } else { left_out }
+            })
+        };
+        traces.zip(&self.draws).map(measure).collect()
     }
 }

@@ -199,14 +199,13 @@ impl Counted {
 
     /// The log-probability of each step of a sequence, as it would be if one copy of `left_out` had
     /// not been counted.
-    pub fn steps(&mut self, codes: &[Symbol], left_out: Option<&[Symbol]>, logs: &mut Vec<f64>) {
-        self.walk(left_out.unwrap_or(codes));
-        let own = self.path.len() * usize::from(left_out.is_some());
-        let mut first = 0;
-        if left_out.is_some_and(|left_out| left_out != codes) {
-            first = own;
+    pub fn steps(&mut self, codes: &[Symbol], left_out: &[Symbol], logs: &mut Vec<f64>) {
+        self.walk(left_out);
+        let own = self.path.len();
+        if codes != left_out {
             self.walk_on(codes);
         }
+        let first = self.path.len() - (codes.len() + 1);
         self.change(own, -1);
         logs.clear();
         logs.extend(self.path[first..].iter().map(|&entry| self.probability(entry).ln()));
@@ -284,15 +283,15 @@ mod tests {
             let sequences: Vec<_> = traces.iter().map(&mut arranged).collect();
             let without = |left_out: usize| {
                 let mut counted = Counted::new(view, &vocabulary);
-                for (at, codes) in sequences.iter().enumerate() {
-                    counted.add(codes, u64::from(at != left_out));
+                for (_, codes) in sequences.iter().enumerate().filter(|(at, _)| *at != left_out) {
+                    counted.add(codes, 1);
                 }
                 counted.finish(u64::MAX);
                 counted
             };
             let mut all = without(usize::MAX);
             for (at, codes) in sequences.iter().enumerate() {
-                all.steps(codes, Some(codes), &mut logs);
+                all.steps(codes, codes, &mut logs);
                 let others = without(at).automaton(&vocabulary);
                 for (own, refitted) in logs.iter().zip(Scorer::new(&others).steps(codes)) {
                     assert!((own - refitted).abs() < 1e-6, "{view:?}, trace {at}");

@@ -4,6 +4,8 @@ use pdfa_core::{Pdfa, Sample, Scorer, Symbol, TraceScore, seeded};
 use rand::seq::SliceRandom;
 
 const FOLDS: u64 = 5;
+/// To score every trace of a sample with more steps than this, two halves do, in a quarter of the time.
+const MANY_STEPS: usize = 500_000;
 /// A large sample is calibrated on as many folds as hold this many traces,
 const ENOUGH_TRACES: f64 = 4_000.0;
 /// and this many steps in their distinct traces, which is what the time goes by.
@@ -15,6 +17,7 @@ pub(crate) struct Folds<'a> {
     pub draws: &'a [u64],
     /// The fold that gets each distinct trace's first draw.
     starts: Vec<u8>,
+    count: u64,
     /// The folds before this one are held out in turn.
     used: u64,
 }
@@ -29,30 +32,34 @@ pub(crate) struct HeldOut {
 }
 
 impl<'a> Folds<'a> {
-    /// Folds that are all held out, so that every trace gets a score.
-    pub fn all(sample: &'a Sample, draws: &'a [u64], seed: u64) -> Self {
+    fn new(sample: &'a Sample, draws: &'a [u64], seed: u64, count: u64) -> Self {
         let mut order: Vec<u32> = (0..draws.len() as u32).collect();
         order.shuffle(&mut seeded(seed));
         let (mut starts, mut next) = (vec![0; draws.len()], 0);
         for trace in order {
             starts[trace as usize] = next as u8;
-            next = (next + draws[trace as usize]) % FOLDS;
+            next = (next + draws[trace as usize]) % count;
         }
-        Self { sample, draws, starts, used: FOLDS }
+        Self { sample, draws, starts, count, used: count }
+    }
+
+    /// Folds that are all held out, so that every trace gets a score.
+    pub fn all(sample: &'a Sample, draws: &'a [u64], seed: u64) -> Self {
+        Self::new(sample, draws, seed, if distinct_steps(sample) > MANY_STEPS { 2 } else { FOLDS })
     }
 
     /// Folds of which only as many are held out as calibration needs.
     pub fn enough(sample: &'a Sample, draws: &'a [u64], seed: u64) -> Self {
-        let steps: usize = sample.iter().map(|(trace, _)| trace.len() + 1).sum();
         let traces: u64 = draws.iter().sum();
-        let share = (ENOUGH_TRACES / traces as f64).max(ENOUGH_STEPS / steps as f64);
+        let share =
+            (ENOUGH_TRACES / traces as f64).max(ENOUGH_STEPS / distinct_steps(sample) as f64);
         let used = ((share * FOLDS as f64).ceil() as u64).min(FOLDS);
-        Self { used, ..Self::all(sample, draws, seed) }
+        Self { used, ..Self::new(sample, draws, seed, FOLDS) }
     }
 
     fn draws_in(&self, fold: u64, trace: usize) -> u64 {
-        let turn = (fold + FOLDS - u64::from(self.starts[trace])) % FOLDS;
-        (self.draws[trace] + FOLDS - 1 - turn) / FOLDS
+        let turn = (fold + self.count - u64::from(self.starts[trace])) % self.count;
+        (self.draws[trace] + self.count - 1 - turn) / self.count
     }
 
     /// The distinct traces that are held out at some time, each with its draws in those folds.
@@ -92,4 +99,8 @@ impl<'a> Folds<'a> {
         }
         scores.into_iter().map(|score| score.expect("each trace is in a fold")).collect()
     }
+}
+
+fn distinct_steps(sample: &Sample) -> usize {
+    sample.iter().map(|(trace, _)| trace.len() + 1).sum()
 }

@@ -14,7 +14,7 @@ mod folds;
 
 use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts};
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
-use pdfa_core::{Pdfa, Sample, Symbol};
+use pdfa_core::{Pdfa, Sample};
 
 use self::automata::{Automata, vocabulary};
 pub(crate) use self::curves::ranks;
@@ -113,22 +113,18 @@ impl Calibrator<'_> {
             true => vocabulary(sample, sequences()),
             false => vocabulary(sample, sample.iter().map(|(trace, _)| trace).zip(folds.draws)),
         };
-        let mut automata = Automata::new(&vocabulary, least_spread, sequences());
+        let mut automata = Automata::new(&vocabulary, sequences());
 
         let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
         let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
         let steps =
             sample.iter().zip(folds.draws).map(|((trace, _), n)| (trace.len() as u64 + 1) * n);
         let never_seen = (steps.sum::<u64>() as f64).ln() + NEVER_SEEN;
-        let measure = |(at, (trace, &draws)): (usize, (&[Symbol], &u64))| {
-            automata.take(trace, draws > 0);
-            measures.map(|measure| match model_scores.filter(|_| measure == Measure::ModelStep) {
-                Some(scores) if scores[at].has_unseen => never_seen,
-                Some(scores) => never_seen.min(-scores[at].score.worst.log_probability),
-                None => automata.measure(measure),
-            })
-        };
-        let values: Vec<_> = sequences().enumerate().map(measure).collect();
+        let mut values = automata.measure((&vocabulary, least_spread), sequences(), measures);
+        for (values, held_out) in values.iter_mut().zip(model_scores.unwrap_or_default()) {
+            let surprise = -held_out.score.worst.log_probability;
+            values[0] = if held_out.has_unseen { never_seen } else { surprise.min(never_seen) };
+        }
 
         let check = |(at, measure): (usize, Measure)| {
             let ranks = ranks(values.iter().map(|values| values[at]).zip(kept.iter().copied()));
@@ -155,7 +151,7 @@ impl Calibrator<'_> {
             false_positive_rate: stated_rate(calibration_traces),
             calibration_traces: Some(calibration_traces),
             contamination: 1.0 - calibration_traces as f64 / self.total() as f64,
-            automata: automata.finish().map(Some),
+            automata: automata.saved.map(Some),
             vocabulary,
             checks,
             combination,
@@ -165,14 +161,10 @@ impl Calibrator<'_> {
     }
 }
 
-/// The default rate, or 1 / (n + 1) rounded up to two digits if n traces cannot honour that.
+/// The default rate, or 1.5 / (n + 1) rounded up if that is more. A new trace then has
+/// to outrank all n, which one in n + 1 does. The rest is a margin, since the curves and the automata
+/// are fitted to those same n traces.
 fn stated_rate(traces: u64) -> f64 {
-    let unit = if traces < 10 {
-        100
-    } else if traces < 100 {
-        1_000
-    } else {
-        10_000u64
-    };
-    (unit.div_ceil(traces + 1) as f64 / unit as f64).max(DEFAULT_FALSE_POSITIVE_RATE)
+    let unit: u64 = if traces < 150 { 1_000 } else { 10_000 };
+    ((3 * unit).div_ceil(2 * (traces + 1)) as f64 / unit as f64).max(DEFAULT_FALSE_POSITIVE_RATE)
 }

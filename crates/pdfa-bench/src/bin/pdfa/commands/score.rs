@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The share of normal traces that may be flagged as anomalous [default: the model's, which is
-    /// 0.002 from 500 training traces up]
+    /// 0.002 from 750 training traces up]
     #[arg(long, value_name = "RATE", value_parser = share)]
     false_positive_rate: Option<f64>,
     /// Add a column that says why each anomalous trace is so
