@@ -133,14 +133,17 @@ impl<'a> Scorer<'a> {
     #[inline]
     pub fn steps(&self, trace: &[Symbol]) -> impl Iterator<Item = f64> {
         let mut state = self.model.initial();
-        (0..trace.len() + 1).map(move |at| match trace.get(at) {
-            Some(&symbol) => {
-                let (log_probability, target) = self.take(state, symbol);
-                state = target;
-                log_probability
-            }
-            None => self.log_stops[state.index()],
-        })
+        (0..trace.len() + 1).map(
+            #[inline(always)]
+            move |at| match trace.get(at) {
+                Some(&symbol) => {
+                    let (log_probability, target) = self.take(state, symbol);
+                    state = target;
+                    log_probability
+                }
+                None => self.log_stops[state.index()],
+            },
+        )
     }
 
     /// The natural logarithm of a whole trace's probability.
