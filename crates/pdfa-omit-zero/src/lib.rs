@@ -4,7 +4,7 @@
 //! Use this crate when you can *ask* a model about any prefix. If all that you have is traces, use
 //! `pdfa-sq-learner`. Models, guides and partitions are in `pdfa-oracles`.
 //!
-//! [`extract`] does the whole job, within safe budgets. The model that it gives knows its source,
+//! [`extract()`] does the whole job, within safe budgets. The model that it gives knows its source,
 //! and how far it can be from it.
 //!
 //! ```no_run
