@@ -12,6 +12,8 @@
 //! ```
 
 #[cfg(feature = "json-schema")]
+mod place;
+#[cfg(feature = "json-schema")]
 mod schema;
 #[cfg(feature = "json-schema")]
 mod values;
