@@ -31,7 +31,7 @@ const TRIMMING_ROUNDS: usize = 3;
 /// The weights of the least likely step, the order, the counts, the set and presence.
 pub(crate) type Weights = [f64; 5];
 /// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
-const AGAINST_NORMAL: Weights = [0.5, 1.0, 0.5, 1.0, 0.6];
+const AGAINST_NORMAL: Weights = [0.5, 1.0, 0.5, 1.0, 0.75];
 /// A log's own faults teach the automata their order and counts, and are then no longer odd in those.
 /// What they have or lack stays rare.
 pub(crate) const WITHIN_A_LOG: Weights = [0.5, 1.0, 0.5, 1.5, 1.5];
