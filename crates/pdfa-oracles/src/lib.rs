@@ -1,11 +1,19 @@
 //! What the PDFA learners ask their questions of: language models, guides, partitions and oracles.
 //!
-//! You need this crate to attach a model of your own to `pdfa-omit-zero`, or an oracle of your own
-//! to `pdfa-sq-learner`.
+//! You need this crate to audit or use a language model, to attach a model of your own to
+//! `pdfa-omit-zero`, or an oracle of your own to `pdfa-sq-learner`.
 //!
-//! A [`LanguageModel`] gives next-symbol probabilities. [`AutomatonModel`] and
-//! [`command::CommandModel`] are two. [`Guided`], [`Decoded`] and [`cache::CacheFile`] wrap one, and are
-//! one themselves:
+//! | Job | Modules |
+//! |---|---|
+//! | Open a model by its name, under a constraint | [`source`], [`constraint`] |
+//! | Audit it, or score, predict and sample with it | [`audit`], [`using`] |
+//! | Be a model | [`language_model`], [`command`]; `hf` and `server` with the feature `hf` |
+//! | Wrap a model | [`guide`], [`decoding`], [`characters`] |
+//! | Teach a learner that asks about prefixes | [`cache`], [`budget`], [`partition`], [`equivalence`] |
+//! | Teach a learner that asks about events | [`sq`] |
+//!
+//! A [`LanguageModel`] gives next-symbol probabilities. [`Guided`] and [`Decoded`] wrap one, and
+//! are one themselves:
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -25,11 +33,6 @@
 //! assert!((first.next()[0].1 - 0.8).abs() < 1e-12);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! A learner sees a model through a [`equivalence::Teacher`], which is a [`cache::PrefixCache`] with a [`Partition`],
-//! and tests its guesses with an [`EquivalenceOracle`].
-//!
-//! The statistical, L∞ and sampling oracles are in [`sq`].
 
 pub mod audit;
 pub mod budget;
