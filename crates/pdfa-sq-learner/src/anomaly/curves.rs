@@ -40,8 +40,9 @@ fn thinned(ranks: &[(f64, u64)], growth: f64) -> Vec<(f64, u64)> {
 }
 
 /// The evidence that each value of a measure gives: the negative logarithm of the share of traces
-/// that reach it. The tail is smooth, so a new trace gains nothing by just passing the largest.
-pub(super) fn evidence(measure: Measure, weight: f64, ranks: &[(f64, u64)]) -> Curve {
+/// that reach it, relative to `common`.
+/// The tail is smooth, so a new trace gains nothing by just passing the largest.
+pub(super) fn evidence(measure: Measure, weight: f64, common: f64, ranks: &[(f64, u64)]) -> Curve {
     // The least rise in the measure, in nats, that is worth one unit of evidence before weighting.
     let least_scale = if matches!(measure, Measure::Order | Measure::Set) { 0.05 } else { 0.5 };
     let total = ranks[ranks.len() - 1].1;
@@ -56,7 +57,7 @@ pub(super) fn evidence(measure: Measure, weight: f64, ranks: &[(f64, u64)]) -> C
     }
     // The median excess is not swayed by a few wild traces, as the mean is.
     let scale = (ranks[middle].0 - ranks[edge].0) / std::f64::consts::LN_2;
-    knots.iter_mut().for_each(|knot| knot.1 = rounded(weight * knot.1));
+    knots.iter_mut().for_each(|knot| knot.1 = rounded(weight * (knot.1 + common.ln()).max(0.0)));
     Curve { knots, slope: rounded(weight / scale.max(least_scale)) }
 }
 

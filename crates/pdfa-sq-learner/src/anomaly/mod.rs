@@ -28,13 +28,20 @@ const NEVER_SEEN: f64 = 2.0;
 /// Abnormal traces hide each other, so the most unusual are set aside and chosen again so often.
 const TRIMMING_ROUNDS: usize = 3;
 
-/// The weights of the least likely step, the order, the counts, the set and presence.
-pub(crate) type Weights = [f64; 5];
+/// How the measures' evidence adds up.
+#[derive(Clone, Copy)]
+pub(crate) struct Weights {
+    /// Of the least likely step, the order, the counts, the set and presence.
+    each: [f64; 5],
+    /// A value that this share of the traces reach is no evidence.
+    common: f64,
+}
+
 /// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
-const AGAINST_NORMAL: Weights = [0.5, 1.0, 0.5, 1.0, 0.75];
-/// A log's own faults teach the automata their order and counts, and are then no longer odd in those.
-/// What they have or lack stays rare.
-pub(crate) const WITHIN_A_LOG: Weights = [0.5, 1.0, 0.5, 1.5, 1.5];
+const AGAINST_NORMAL: Weights = Weights { each: [0.5, 1.0, 0.5, 1.0, 0.75], common: 1.0 };
+/// A log's own faults teach the automata their order and counts, but what they have or lack stays
+/// rare. With such weights, a common variant would outrank one wrong step if it counted in full.
+pub(crate) const WITHIN_A_LOG: Weights = Weights { each: [0.5, 1.0, 0.75, 1.5, 2.5], common: 0.1 };
 
 /// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
 /// which the share `contamination` may be abnormal. `None` with under ten draws.
@@ -128,7 +135,7 @@ impl Calibrator<'_> {
 
         let check = |(at, measure): (usize, Measure)| {
             let ranks = ranks(values.iter().map(|values| values[at]).zip(kept.iter().copied()));
-            let mut evidence = curves::evidence(measure, weights[at], &ranks);
+            let mut evidence = curves::evidence(measure, weights.each[at], weights.common, &ranks);
             if measure == Measure::ModelStep {
                 let last = evidence.knots.last().map_or(0.0, |knot| knot.0).max(never_seen);
                 evidence.knots.push((last, evidence.at(last)));

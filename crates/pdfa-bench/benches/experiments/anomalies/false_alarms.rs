@@ -13,7 +13,7 @@ use crate::table::Table;
 use crate::{Context, row};
 
 /// Each size of the training sample, with its number of splits.
-const SIZES: [(usize, usize); 5] = [(20, 200), (100, 50), (1_000, 10), (10_000, 4), (100_000, 1)];
+const SIZES: [(usize, usize); 5] = [(20, 60), (100, 20), (1_000, 4), (10_000, 2), (100_000, 1)];
 /// A split has at most this many fresh traces for each training trace.
 const FRESH: usize = 20;
 
