@@ -167,3 +167,16 @@ fn a_log_s_own_faults_come_first() {
     let few = sample(&draw(order, 9, 1));
     assert_eq!(rank(&few, &outliers::Config::default()).err(), Some(TooFewTraces(9)));
 }
+
+#[test]
+fn a_runaway_loop_outranks_a_log_s_many_oddities() {
+    let odd = (0..30).map(|n| format!("receive odd{n} {}ship", "pack ".repeat(1 + n % 15)));
+    let mut log: Vec<_> = draw(order, 3_000, 1).into_iter().chain(odd).collect();
+    let runaway = format!("receive {}charge pack ship", "reserve retry ".repeat(100));
+    assert!(reason(&model(&log, &Config::default()), &runaway, false).is_some());
+
+    log.push(runaway);
+    let log = sample(&log);
+    let first = rank(&log, &outliers::Config::default()).unwrap().outliers()[0];
+    assert!(first.verdict.anomalous && log.trace(first.trace).len() == 204);
+}

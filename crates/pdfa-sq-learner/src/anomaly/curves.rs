@@ -6,6 +6,9 @@ use super::counted::rounded;
 
 /// Past this many traces from the top, ranks give way to an exponential tail.
 const TAIL_TRACES: u64 = 10;
+/// A few odd training traces make the tail of the counts so flat that a runaway loop would pass. So
+/// from the first multiple of the tail's median value, its scale is at most the second.
+const RUNAWAY: (f64, f64) = (3.0, 0.05);
 /// To outrank one of n training traces, a new one must beat its score by the first number plus the
 /// second over n. Equal traces score differently, since their automata differ by one trace in n.
 const TIE: (f64, f64) = (0.05, 40.0);
@@ -58,7 +61,13 @@ pub(super) fn evidence(measure: Measure, weight: f64, common: f64, ranks: &[(f64
     // The median excess is not swayed by a few wild traces, as the mean is.
     let scale = (ranks[middle].0 - ranks[edge].0) / std::f64::consts::LN_2;
     knots.iter_mut().for_each(|knot| knot.1 = rounded(weight * (knot.1 + common.ln()).max(0.0)));
-    Curve { knots, slope: rounded(weight / scale.max(least_scale)) }
+    let mut curve = Curve { knots, slope: rounded(weight / scale.max(least_scale)) };
+    if measure == Measure::Counts {
+        let start = rounded(RUNAWAY.0 * ranks[middle].0);
+        curve.knots.push((start, curve.at(start)));
+        curve.slope = rounded(weight / scale.min(RUNAWAY.1 * ranks[middle].0).max(least_scale));
+    }
+    curve
 }
 
 /// The p-value of each score, as evidence. If k of n traces reach the score it is (k + 1) / (n + 1),

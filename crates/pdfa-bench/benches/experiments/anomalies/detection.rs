@@ -24,7 +24,7 @@ struct Row {
 pub fn run(context: &Context, data: &Path) -> Result<Table> {
     let title = "Average precision, and the verdicts at the default rate";
     let columns = ["data", "pdfa", "best peer", "which", "F1", "normal flagged %", "recall %"];
-    let mut table = Table::new("anomalies", title, &columns).plot("average precision", &[1, 2]);
+    let mut table = Table::new("anomalies", title, &columns);
     let [train, test, model] =
         ["train.txt", "test.txt", "m.json"].map(|name| context.scratch(name));
     for (name, folder, dirt, contamination) in [
