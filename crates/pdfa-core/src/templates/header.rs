@@ -15,10 +15,14 @@ const MAX_FIELDS: usize = 16;
 const REGULAR: f64 = 0.9;
 const REGULAR_TAG: f64 = 0.75;
 
-const LEVELS: [&str; 22] = [
-    "trace", "debug", "fine", "info", "notice", "warn", "warning", "err", "error", "severe",
-    "crit", "critical", "fatal", "dbg", "inf", "wrn", "v", "d", "i", "w", "e", "f",
-];
+const LEVELS: &str = "trace debug fine info notice warn warning dbg inf wrn v d i w";
+/// A message at one of these levels is another event than the same message at a lower one.
+const ERROR_LEVELS: &str = "err error severe crit critical fatal e f";
+
+fn is_level(field: &str, levels: &str) -> bool {
+    let bare = field.trim_matches(['[', ']', ':', ',']);
+    levels.split(' ').any(|level| level.eq_ignore_ascii_case(bare))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,8 +50,7 @@ impl Kind {
         [Self::Column, Self::Level, Self::Tag, Self::Bracketed, Self::Value, Self::Name];
 
     fn of(field: &str, after: &str) -> Self {
-        let bare = field.trim_matches(['[', ']', ':', ',']);
-        if LEVELS.iter().any(|level| level.eq_ignore_ascii_case(bare)) {
+        if is_level(field, LEVELS) || is_level(field, ERROR_LEVELS) {
             Self::Level
         } else if after.trim_start().starts_with('|') {
             Self::Column
@@ -122,6 +125,17 @@ impl Header {
         let mut kinds: Vec<_> = kinds.collect();
         kinds.truncate(length(&kinds));
         Self(kinds)
+    }
+
+    /// What goes before the name of a masked line: a mark if its header says that it is an error.
+    pub fn severity(&self, line: &str) -> &'static str {
+        let header = &line[..line.len() - self.cut(line).len()];
+        let is_error = |field| is_level(field, ERROR_LEVELS);
+        if self.0.contains(&Kind::Level) && header.split([' ', '|']).any(is_error) {
+            "ERROR "
+        } else {
+            ""
+        }
     }
 
     /// A masked line's message. A line that lacks the header is all message.

@@ -65,12 +65,34 @@ pub fn mask(line: &[u8], out: &mut Vec<u8>) {
             out.extend_from_slice(word);
         }
         match line.get(at) {
+            Some(b'"') if out.ends_with(b"] ") && mask_request(&line[at + 1..], out).is_some() => {
+                return;
+            }
             Some(&byte) if byte > b' ' => out.push(byte),
             Some(_) if out.last() != Some(&b' ') => out.push(b' '),
             _ => (),
         }
         at += 1;
     }
+}
+
+/// In the Common Log Format of web servers, the path and the status are all that a line says. If
+/// this is `GET /item/7?a=b HTTP/1.1" 200 …`, the whole line becomes `GET /item/<*> 200`.
+fn mask_request(request: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    let mut fields = request.split(|&byte| byte == b' ');
+    let [method, path, protocol, status] = [(); 4].map(|()| fields.next().unwrap_or_default());
+    let is_status = status.len() == 3 && status.iter().all(u8::is_ascii_digit);
+    (protocol.starts_with(b"HTTP/") && is_status).then_some(())?;
+    out.clear();
+    out.extend(method.iter().chain(b" "));
+    let route = path.split(|&byte| byte == b'?').next()?;
+    for segment in route.split(|&byte| byte == b'/') {
+        let is_id = segment.iter().any(u8::is_ascii_digit);
+        out.extend(if is_id { VALUE.as_bytes() } else { segment }.iter().chain(b"/"));
+    }
+    out.pop();
+    out.extend(b" ".iter().chain(status));
+    Some(())
 }
 
 /// Whether a word with no digit is a value all the same.
@@ -111,9 +133,9 @@ pub fn tokens(mut text: &str) -> impl Iterator<Item = &str> + Clone {
     })
 }
 
-/// Whether a text has a word in it.
+/// Whether a masked text has a word in it. A number that was kept counts as one.
 pub fn has_letters(text: &str) -> bool {
-    text.bytes().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+    text.bytes().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
 }
 
 /// Makes one value of each list of them, such as a time or an address with its port.

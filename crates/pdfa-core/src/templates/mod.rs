@@ -18,6 +18,7 @@
 //!
 //! 1. `mask` replaces what looks like a value by `<*>`. Only this step runs for every line.
 //! 2. `header` cuts off the fields that all the log's lines begin with, and leaves the message.
+//!    Only a level of error or worse is kept, as `ERROR`.
 //! 3. `variables` masks the places where the log shows that words are values too, such as user names.
 //! 4. Messages with the same words share the name of the commonest one, so that an empty value or
 //!    a longer list makes no new template.
@@ -80,6 +81,9 @@ impl Miner {
         let mut messages: Vec<_> =
             lines.iter().map(|(line, count)| (join_values(header.cut(line)), *count)).collect();
         let variables = Variables::find(&mut messages);
+        for ((message, _), (line, _)) in messages.iter_mut().zip(&lines) {
+            message.insert_str(0, header.severity(line));
+        }
 
         let mut commonest: Vec<_> = variables::tally(messages.iter().cloned());
         commonest.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
@@ -161,8 +165,10 @@ impl Matcher {
             self.remembered_bytes = 0;
         }
         self.remembered.entry_ref(&self.masked[..]).or_insert_with(|| {
-            let mut message = join_values(self.header.cut(&String::from_utf8_lossy(&self.masked)));
+            let line = String::from_utf8_lossy(&self.masked);
+            let mut message = join_values(self.header.cut(&line));
             self.variables.mask(&mut message);
+            message.insert_str(0, self.header.severity(&line));
             let name = self.by_words.get(&words(&message)).cloned().unwrap_or(message);
             self.remembered_bytes += self.masked.len() + name.len() + size_of::<[String; 4]>();
             name

@@ -34,7 +34,7 @@ fn headers_of_many_styles_are_cut_off() {
         |_| String::new(),
         |n| format!("2026-03-01T09:00:{n:02}Z "),
         |n| format!("Mar  1 09:00:{n:02} {} {}[{n}]: ", word(n % 2), ["cron", "My App"][n / 19]),
-        |n| format!("[Sun Mar 01 09:00:{n:02} 2026] [{}] ", ["notice", "error"][n % 2]),
+        |n| format!("[Sun Mar 01 09:00:{n:02} 2026] [{}] ", ["notice", "warn"][n % 2]),
         |n| format!("2026-03-01 09:00:{n:02},120 INFO [pool {} on {n}] org.shop.Cart: ", word(n)),
         |n| format!("2026-03-01 09:00:{n:02} - WARN  [Peer[id=1]:Election@{n}] - "),
         |n| format!("09:00:{n:02} | {} | ", word(n % 5)),
@@ -87,6 +87,31 @@ fn rare_outcomes_among_common_ones_stay_apart() {
     let lines: Vec<_> =
         outcomes.iter().map(|how| format!("payment for order 7 was {how}")).collect();
     assert_eq!(distinct(&lines).len(), 4);
+}
+
+#[test]
+fn a_few_names_that_several_messages_share_are_values() {
+    let forms = ["Accepted password for N", "Closed the session of user N"];
+    let lines: Vec<_> = (0..100).map(|n| forms[n % 2].replace('N', &word(n % 5))).collect();
+    assert_eq!(distinct(&lines), ["Accepted password for <*>", "Closed the session of user <*>"]);
+}
+
+#[test]
+fn an_error_is_not_the_same_event_as_its_message_at_another_level() {
+    let line = |level| format!("09:00:01 {level} payment ended with status 500");
+    let expected = ["ERROR payment ended with status <*>", "payment ended with status <*>"];
+    assert_eq!(distinct(&["INFO", "DEBUG", "error"].map(line)), expected);
+}
+
+#[test]
+fn a_web_server_log_keeps_its_routes_and_statuses() {
+    let line = |(path, status)| {
+        format!(
+            "10.0.0.1 - ann [01/Mar/2026:09:00:00 +0000] \"GET {path} HTTP/1.1\" {status} 51 \"-\" \"curl\""
+        )
+    };
+    let lines = [("/item/7", 200), ("/item/8?from=home", 200), ("/cart", 200), ("/cart", 500)];
+    assert_eq!(distinct(&lines.map(line)), ["GET /cart 200", "GET /cart 500", "GET /item/<*> 200"]);
 }
 
 #[test]

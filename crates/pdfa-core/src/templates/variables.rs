@@ -6,13 +6,14 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::mask::{VALUE, has_letters, join_values, tokens};
 
 // How many different words make a place a variable. The fewer there are, the more else it takes.
-/// If the message has two other words, and the rare words are a fair share of the lines.
+/// If the message has two other words, and the rare words are a fair share of the lines, or other
+/// messages vary among the same words.
 const FEW_WORDS: u32 = 4;
 const LINES_A_RARE_WORD: u64 = 20;
 /// If half of them are rare.
@@ -87,6 +88,8 @@ struct Evidence {
     words: u32,
     /// The words that came once or twice.
     rare_words: u32,
+    /// The words that other messages vary among too, as users do who both log in and log out.
+    shared_words: u32,
     /// The lines with any of the words.
     lines: u64,
     /// Whether a masked value has stood there too.
@@ -108,9 +111,10 @@ impl Evidence {
         let is_set_apart = place.before.trim_end().ends_with(['=', ':', '(', '[', '"', '\'']);
         // A rare failure among common outcomes is what a log is read for, so it must stay apart.
         let none_dominates = self.lines <= LINES_A_RARE_WORD * u64::from(self.rare_words);
+        let all_shared = self.shared_words == self.words;
         let has_few = self.words + u32::from(is_set_apart) >= FEW_WORDS;
         context + usize::from(is_set_apart) >= 2
-            && (self.has_value || (has_few && keep_coming && none_dominates))
+            && (self.has_value || (has_few && (all_shared || (keep_coming && none_dominates))))
     }
 }
 
@@ -186,30 +190,54 @@ impl Variables {
     }
 }
 
+/// One message's token in one place.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Sighting {
+    place: Key,
+    /// A hash of the word, or `None` for a value.
+    word: Option<u64>,
+    lines: u64,
+    /// How many words and values the message has.
+    length: usize,
+}
+
 /// The evidence at each place where more than one thing has stood.
 fn gather(messages: &[(String, u64)]) -> HashMap<Key, Evidence> {
-    let hash = |token: &str| (token != VALUE).then(|| FixedState::default().hash_one(token));
-    let mut seen: Vec<_> = (messages.iter())
-        .flat_map(|(message, count)| {
-            places(message).into_iter().map(|place| (place.key, hash(place.token), *count))
-        })
-        .collect();
+    let mut seen = Vec::new();
+    for (message, lines) in messages {
+        let places = places(message);
+        let length = places.iter().filter(|place| place.to_end).count();
+        seen.extend(places.iter().map(|place| {
+            let word = (place.token != VALUE).then(|| FixedState::default().hash_one(place.token));
+            Sighting { place: place.key, word, lines: *lines, length }
+        }));
+    }
     seen.sort_unstable();
-    let places =
-        seen.chunk_by(|a, b| a.0 == b.0).filter(|place| place[0].1 != place[place.len() - 1].1);
-    let weigh = |place: &[(Key, Option<u64>, u64)]| {
+    let same_word = |a: &Sighting, b: &Sighting| a.word == b.word;
+    let kinds = |place: &[Sighting]| place.chunk_by(same_word).count();
+    let places = seen.chunk_by(|a, b| a.place == b.place).filter(|place| kinds(place) > 1);
+
+    // Messages of one length may be one statement with two variables, so only other lengths count.
+    let mut first_length = HashMap::new();
+    let varied = places.clone().filter(|place| kinds(place) >= FEW_WORDS as usize).flatten();
+    let elsewhere =
+        varied.filter(|seen| *first_length.entry(seen.word).or_insert(seen.length) != seen.length);
+    let shared: HashSet<_> = elsewhere.map(|seen| seen.word).collect();
+
+    let weigh = |place: &[Sighting]| {
         let mut evidence = Evidence::default();
-        for token in place.chunk_by(|a, b| a.1 == b.1) {
-            if token[0].1.is_none() {
+        for token in place.chunk_by(same_word) {
+            if token[0].word.is_none() {
                 evidence.has_value = true;
             } else {
+                let lines: u64 = token.iter().map(|seen| seen.lines).sum();
                 evidence.words += 1;
-                let lines: u64 = token.iter().map(|seen| seen.2).sum();
                 evidence.lines += lines;
                 evidence.rare_words += u32::from(lines <= 2);
+                evidence.shared_words += u32::from(shared.contains(&token[0].word));
             }
         }
-        (place[0].0, evidence)
+        (place[0].place, evidence)
     };
     places.map(weigh).collect()
 }
