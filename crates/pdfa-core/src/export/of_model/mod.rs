@@ -22,6 +22,8 @@ const SMOOTHING: f64 = 0.002;
 const TRIFLE: f64 = 1e-4;
 /// A model with no more transitions than this, and no smoothing, is drawn with all of them.
 const FEW_TRANSITIONS: usize = 50;
+/// With no more arrows than this apart from smoothing, all of those are drawn.
+const FEW_ARROWS: usize = 40;
 /// In a model that may never stop, each step counts this much of the one before it.
 const SURVIVAL: f64 = 0.99;
 /// The most lines in an arrow's label, if the model has few transitions and if it has many.
@@ -90,6 +92,11 @@ impl OfModel<'_> {
             row.sort_by_key(|edge| edge.target);
             let groups = row.chunk_by(|a, b| a.target == b.target);
             arrows.extend(groups.map(|edges| self.arrow(source, visits[source], edges, is_small)));
+        }
+        let ordinary: Vec<_> =
+            arrows.iter_mut().filter(|arrow| arrow.need == Need::Ordinary).collect();
+        if ordinary.len() <= FEW_ARROWS {
+            ordinary.into_iter().for_each(|arrow| arrow.need = Need::Essential);
         }
         let places = visits.iter().enumerate().map(|(place, &visits)| self.place(place, visits));
         Ok(Graph::new(places.collect(), arrows, 1.0))
