@@ -182,6 +182,12 @@ impl<'a> TraceReader<'a> {
         self
     }
 
+    /// For a caller that measures the time between events.
+    pub(super) fn with_waits(mut self) -> Self {
+        self.findings.wants_waits = true;
+        self
+    }
+
     /// Makes each file a log of its own. Returns false, and reads only the first, unless they are raw
     /// logs, whose templates must be mined together.
     pub(super) fn keep_files_apart(&mut self) -> bool {

@@ -36,6 +36,8 @@ pub struct Report {
     pub loose_events: u64,
     /// The lines, such as a stack trace's, that were taken as part of the line before.
     pub continuations: u64,
+    /// The lines of a log whose time could not be read, and that got a neighbour's.
+    pub untimed: u64,
     /// The traces of XES whose events were not in the order of their times.
     pub reordered: u64,
     /// Whether the rows were in falling time, so that those with equal times were reversed too.
@@ -74,6 +76,7 @@ impl fmt::Display for Report {
             phrase(self.reordered, "trace", "sorted by time"),
             phrase(self.spanning, "case", "in more than one file"),
             phrase(self.continuations, "line", "joined to the line before"),
+            phrase(self.untimed, "line", "with no readable time, given a neighbour's"),
             phrase(self.evicted, "session", "cut short to bound memory"),
             (!left_out.is_empty()).then(|| format!("left out: {}", left_out.join(", "))),
             phrase(self.blank_ends, "blank line", &ends).map(|blank| format!("ignored {blank}")),

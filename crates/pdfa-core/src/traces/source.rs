@@ -45,6 +45,8 @@ pub(super) struct Findings {
     pub reading: Option<SavedReading>,
     /// Whether the caller looks at each event's place and time.
     pub wants_details: bool,
+    /// Whether the caller measures the time between events, which a date's order must not change.
+    pub wants_waits: bool,
     /// Whether the same id in two files stands for two cases.
     pub keeps_files_apart: bool,
     /// Whether symbols are templates that are being mined.

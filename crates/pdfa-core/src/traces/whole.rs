@@ -63,6 +63,7 @@ pub fn read_sample(
 }
 
 /// The traces of some files in memory, with their ids, lines and times, and the sample of them.
+/// Dates that can be read in more than one way are an error if that changes the time between events.
 #[derive(Clone, Debug)]
 pub struct Log {
     traces: Vec<Trace>,
@@ -73,12 +74,12 @@ pub struct Log {
 impl Log {
     /// Reads some files, of which `-` is standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::open(paths, options)?)
+        Self::collect(TraceReader::open(paths, options)?.with_waits())
     }
 
     /// Reads bytes that have no path.
     pub fn from_reader(input: impl Read, options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::new(input, options, Alphabet::default())?)
+        Self::collect(TraceReader::new(input, options, Alphabet::default())?.with_waits())
     }
 
     fn collect(reader: TraceReader<'_>) -> Result<Self, TraceError> {

@@ -3,12 +3,11 @@
 use super::events::Timing;
 use super::time::clock::{Clock, or_file_order};
 use super::time::dates::unix_units;
-use super::time::stamp::{Kind, Stamp, YEAR};
+use super::time::stamp::{DAY, Kind, Stamp, YEAR};
 use crate::internal::Groups;
 use crate::traces::error::{Fault, Setting, TraceError, ambiguous, quote};
-use crate::traces::options::{DateOrder, ReadOptions};
-use crate::traces::report::Report;
-use crate::traces::source::Next;
+use crate::traces::options::{DateOrder, ReadOptions, Window};
+use crate::traces::source::{Findings, Next};
 use crate::traces::trace::{Place, Trace};
 use crate::{Alphabet, Symbol};
 
@@ -26,12 +25,37 @@ pub(super) struct Gathered {
     /// Each of these has one for each event, or none at all.
     places: Vec<Place>,
     stamps: Vec<Stamp>,
+    /// Whether an event whose time cannot be read gets a neighbour's, as in a raw log.
+    is_lenient: bool,
+    /// What was wrong with the first such time, and how many there are.
+    untimed: Option<(TraceError, usize)>,
+    /// Whether windows of time are cut across days, so that a date decides where they end.
+    cuts_across_days: bool,
 }
 
 impl Gathered {
-    pub fn new(options: &ReadOptions, timing: Timing) -> Self {
-        let (ids, starts, cases, symbols, places, stamps) = Default::default();
-        Self { timing, clock: Clock::new(options), ids, starts, cases, symbols, places, stamps }
+    pub fn new(options: &ReadOptions, timing: Timing, is_lenient: bool) -> Self {
+        let (ids, starts, cases, symbols, places, stamps, untimed) = Default::default();
+        let cuts_across_days = matches!(options.window,
+            Some(Window::Milliseconds(size)) if DAY as u64 * 1_000 % size != 0);
+        Self {
+            timing,
+            clock: Clock::new(options),
+            ids,
+            starts,
+            cases,
+            symbols,
+            places,
+            stamps,
+            is_lenient,
+            untimed,
+            cuts_across_days,
+        }
+    }
+
+    /// Whether the last event was of this case.
+    pub fn was_last(&self, id: &str) -> bool {
+        self.cases.last().is_some_and(|&last| self.ids.name(last) == id)
     }
 
     /// `time` is the event's own text, and the seconds that a running clock made of it, if one ran.
@@ -61,7 +85,16 @@ impl Gathered {
             (Timing::Logged, Some(seconds)) => {
                 self.stamps.resize(self.symbols.len(), Stamp::from_seconds(seconds))
             }
-            (Timing::Sorted, _) => self.stamps.push(self.clock.read(time, place.line())?),
+            (Timing::Sorted, _) => match self.clock.read(time, place.line()) {
+                Ok(stamp) if self.untimed.is_none() => self.stamps.push(stamp),
+                // The events before the first readable time get that one.
+                Ok(stamp) => self.stamps.resize(self.symbols.len(), stamp),
+                Err(error) if self.is_lenient && self.clock.is_unreadable(time) => {
+                    self.untimed.get_or_insert((error, 0)).1 += 1;
+                    self.stamps.extend(self.stamps.last().copied());
+                }
+                Err(error) => return Err(error),
+            },
             (Timing::Watched(_), _) => match self.clock.read(time, place.line()) {
                 Ok(stamp) => self.stamps.push(stamp),
                 Err(_) => (self.timing, self.stamps) = (Timing::None, Vec::new()),
@@ -76,7 +109,13 @@ impl Gathered {
 
     /// Groups the events, and settles their order. What the file leaves open is an error if it
     /// changes any trace.
-    pub fn into_cases(mut self, report: &mut Report) -> Result<Cases, TraceError> {
+    pub fn into_cases(mut self, findings: &mut Findings) -> Result<Cases, TraceError> {
+        let report = &mut findings.report;
+        match self.untimed.take() {
+            Some((error, count)) if 2 * count > self.symbols.len() => return Err(error),
+            Some((_, count)) => report.untimed += count as u64,
+            None => {}
+        }
         let cases = std::mem::take(&mut self.cases);
         let members = Groups::new(self.ids.len(), cases.iter().map(|case| case.index()).zip(0..));
         drop(cases);
@@ -97,6 +136,12 @@ impl Gathered {
             first_open,
         };
         cases.settle_order()?;
+        let Gathered { clock, cuts_across_days, .. } = &cases.events;
+        if *cuts_across_days {
+            clock.check_dates("the events", |orders| cases.first_to_shift(orders, |_| 0))?;
+        } else if findings.wants_waits {
+            clock.check_dates("the waits", |orders| cases.first_to_shift(orders, |first| first))?;
+        }
         report.newest_first |= cases.is_reversed;
         report.spanning += (0..cases.len()).filter(|&case| cases.spans_files(case)).count() as u64;
         Ok(cases)
@@ -212,6 +257,20 @@ impl Cases {
         };
         let case =
             (0..self.len()).find(|&case| symbols(case, orders[0]).ne(symbols(case, orders[1])))?;
+        Some(self.events.ids.name(Symbol::new(case)))
+    }
+
+    /// The id of the first case with an event whose time moves, between two orders, by other than is
+    /// `allowed`, given how far the case's first event moves.
+    fn first_to_shift(&self, orders: [DateOrder; 2], allowed: fn(i64) -> i64) -> Option<&str> {
+        let shift = |&event: &u32| {
+            let stamp = self.events.stamps.get(event as usize);
+            stamp.map_or(0, |stamp| stamp.key(orders[0]).0 - stamp.key(orders[1]).0)
+        };
+        let case = (0..self.len()).find(|&case| {
+            let allowed = allowed(shift(&self.members[case][0]));
+            self.members[case].iter().any(|event| shift(event) != allowed)
+        })?;
         Some(self.events.ids.name(Symbol::new(case)))
     }
 

@@ -8,8 +8,8 @@ use crate::traces::rows::words::letters;
 
 const LISTED_HEADINGS: usize = 40;
 
-/// What a column is for, and its usual names, as [`letters`] gives them. A name in an earlier
-/// group wins; two in one group are ambiguous.
+/// What a column is for, and its usual names, as [`letters`] gives them or with an `@`. A name
+/// in an earlier group wins; two in one group are ambiguous.
 pub(super) struct Role {
     setting: Setting,
     names: &'static [&'static str],
@@ -41,12 +41,19 @@ pub(super) const TIME: Role = Role {
         "timestamp",
         "time date datetime ts eventtime eventdate eventtimestamp start starttime startdate \
          starttimestamp end endtime enddate endtimestamp complete completetime completetimestamp",
+        "@t",
     ],
 };
 
 pub(super) const MESSAGE: Role = Role {
     setting: Setting::Message,
-    names: &["message", "msg", "content", "log", "body", "text"],
+    names: &["message", "msg", "content", "log", "body", "text", "@mt", "@m"],
+};
+
+#[cfg(feature = "raw-logs")]
+pub(super) const LEVEL: Role = Role {
+    setting: Setting::Message,
+    names: &["levelname", "level", "severity", "lvl", "loglevel", "@l"],
 };
 
 pub(super) const TRACE: Role = Role { setting: Setting::Trace, names: &[] };
@@ -62,8 +69,8 @@ impl Role {
         };
         let among = |names: &str| {
             having(&|heading| {
-                let heading = letters(heading);
-                !heading.is_empty() && names.split(' ').any(|name| name == heading)
+                let plain = letters(heading);
+                !plain.is_empty() && names.split(' ').any(|name| name == plain || name == heading)
             })
         };
         let groups = match named {

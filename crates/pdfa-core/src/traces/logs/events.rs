@@ -21,6 +21,13 @@ pub(super) struct Event<'a> {
 
 pub(super) enum Row<'a> {
     Event(Event<'a>),
+    /// A line at the margin that lacks the mark of an entry, such as a time. It is an event if it
+    /// names a case, unless it is in a stack trace and the last event was of that case too.
+    #[cfg_attr(not(feature = "raw-logs"), allow(dead_code))]
+    Unmarked {
+        event: Event<'a>,
+        in_stack_trace: bool,
+    },
     /// A row with no event. It has been counted if it is worth a mention.
     Skipped,
     End,

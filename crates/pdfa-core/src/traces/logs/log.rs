@@ -1,5 +1,6 @@
 //! From the events of one or more files to their traces.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use super::cases::{Cases, Gathered};
@@ -72,7 +73,11 @@ impl<'a> LogSource<'a> {
         let store = if (ends_early || is_in_order) && !findings.mines {
             Store::Live(Sessions::new(idle, file.timing == Timing::Sorted))
         } else {
-            Store::Gathering(Box::new(Gathered::new(&options, file.timing.clone())))
+            Store::Gathering(Box::new(Gathered::new(
+                &options,
+                file.timing.clone(),
+                file.has_messages,
+            )))
         };
         let windows = options.window.map(|size| Windows::new(size, ends_early));
         let (clock, timing) = (RunningClock::new(&options), file.timing.clone());
@@ -128,6 +133,17 @@ impl<'a> Source<'a> for LogSource<'a> {
             }
             match self.file.events.next(&mut findings.report)? {
                 Row::Event(event) => self.grouper.add(&event, self.index, findings)?,
+                Row::Unmarked { event, in_stack_trace } => {
+                    let case = qualified(event.case, self.index, findings);
+                    if event.case.is_empty()
+                        || self.grouper.windows.is_some()
+                        || (in_stack_trace && self.grouper.was_last(&case))
+                    {
+                        findings.report.continuations += 1;
+                    } else {
+                        self.grouper.add(&event, self.index, findings)?;
+                    }
+                }
                 Row::Skipped => {}
                 Row::End => return Ok(Next::End),
             }
@@ -167,7 +183,26 @@ impl<'a> Source<'a> for LogSource<'a> {
     }
 }
 
+/// A case's id, with its file if the same id in another file stands for another case.
+#[inline]
+fn qualified<'a>(case: &'a str, file: usize, findings: &Findings) -> Cow<'a, str> {
+    if findings.keeps_files_apart && file > 0 {
+        format!("{file}\0{case}").into()
+    } else {
+        case.into()
+    }
+}
+
 impl Grouper {
+    /// Whether the last event was of this case.
+    fn was_last(&self, case: &str) -> bool {
+        match &self.store {
+            Store::Gathering(events) => events.was_last(case),
+            Store::Live(sessions) => sessions.was_last(case),
+            Store::Gathered(_) => false,
+        }
+    }
+
     #[inline]
     fn add(
         &mut self,
@@ -198,8 +233,7 @@ impl Grouper {
             None => findings.names.intern(event.symbol),
         };
         self.events += 1;
-        let qualified = (findings.keeps_files_apart && file > 0).then(|| format!("{file}\0{case}"));
-        let case = qualified.as_deref().unwrap_or(case);
+        let case = &*qualified(case, file, findings);
         match &mut self.store {
             Store::Gathering(events) => {
                 events.add(case, symbol, place, wants_details, (event.time, seconds))?
@@ -208,7 +242,8 @@ impl Grouper {
                 if starts_window {
                     sessions.end_all(false);
                 }
-                findings.report.evicted += sessions.add(case, symbol, place, seconds);
+                sessions.add(case, symbol, place, seconds);
+                findings.report.evicted += std::mem::take(&mut sessions.evicted);
                 if self.windows.as_ref().is_some_and(Windows::is_full) {
                     sessions.end_all(false);
                 }
@@ -235,7 +270,7 @@ impl Grouper {
                 if let Some(templater) = self.templater.take() {
                     templater.finish(events.symbols_mut(), findings);
                 }
-                let mut cases = events.into_cases(&mut findings.report)?;
+                let mut cases = events.into_cases(findings)?;
                 cases.leave_open(is_interrupted && self.windows.is_none(), has_open_window);
                 self.store = Store::Gathered(Box::new(cases));
             }

@@ -27,6 +27,17 @@ struct Session {
     last: Moment,
 }
 
+/// A line whose time is far from the log's clock. It is held, and the clock stands, until the next
+/// line shows whether the log has moved on or this time is a stray one.
+struct Jump {
+    seconds: f64,
+    /// How far it would move the clock.
+    length: Duration,
+    /// How long the reader had waited before it.
+    waited: Duration,
+    event: Option<(Box<str>, Symbol, Place)>,
+}
+
 pub(super) struct Sessions {
     idle: Option<Duration>,
     sorts: bool,
@@ -41,31 +52,73 @@ pub(super) struct Sessions {
     /// The log's latest time, and how long the reader has waited since it came.
     latest: Option<f64>,
     waited: Duration,
+    jump: Option<Jump>,
+    /// How many sessions had to make room.
+    pub evicted: u64,
 }
 
 impl Sessions {
     /// `sorts` says whether to put each session's events in the order of their times.
     pub fn new(idle: Option<Duration>, sorts: bool) -> Self {
-        let (open, by_silence, bytes, ended, now, latest, waited) = Default::default();
-        Self { idle, sorts, open, by_silence, bytes, ended, now, latest, waited }
+        let (open, by_silence, bytes, ended, now, latest, waited, jump, evicted) =
+            Default::default();
+        Self { idle, sorts, open, by_silence, bytes, ended, now, latest, waited, jump, evicted }
     }
 
     /// No input came for so long.
     pub fn wait(&mut self, length: Duration) {
         self.waited += length;
-        self.pass(length);
+        if self.jump.is_none() {
+            self.pass(length);
+        } else if self.idle.is_some_and(|idle| self.waited > idle) {
+            self.settle_jump(None);
+        }
     }
 
     /// A line with this time has come.
     #[inline]
     pub fn advance(&mut self, seconds: Option<f64>) {
         let Some(seconds) = seconds else { return };
+        if self.jump.is_some() {
+            self.settle_jump(Some(seconds));
+        }
         let step = seconds - *self.latest.get_or_insert(seconds);
         if !(-RESTART..=0.0).contains(&step) {
-            let step = Duration::try_from_secs_f64(step).unwrap_or_default();
+            let length = Duration::try_from_secs_f64(step).unwrap_or_default();
             let waited = std::mem::take(&mut self.waited);
+            let length = length.saturating_sub(waited);
+            if self.idle.is_some_and(|idle| step < 0.0 || length.saturating_mul(2) > idle) {
+                self.jump = Some(Jump { seconds, length, waited, event: None });
+            } else {
+                self.latest = Some(seconds);
+                self.pass(length);
+            }
+        }
+    }
+
+    /// Follows the jump, unless the `next` line's time is nearer to where the clock stood.
+    #[cold]
+    fn settle_jump(&mut self, next: Option<f64>) {
+        let Some(Jump { seconds, length, waited, event }) = self.jump.take() else { return };
+        let waited_since = self.waited;
+        let goes_back = |(next, latest): (f64, f64)| (next - latest).abs() < (next - seconds).abs();
+        if next.zip(self.latest).is_some_and(goes_back) {
+            self.waited += waited;
+        } else {
             self.latest = Some(seconds);
-            self.pass(step.saturating_sub(waited));
+            self.pass(length);
+        }
+        if let Some((id, symbol, place)) = event {
+            self.push(&id, symbol, place, Some(seconds));
+        }
+        self.pass(waited_since);
+    }
+
+    /// Whether the last event was of this session.
+    pub fn was_last(&self, id: &str) -> bool {
+        match self.jump.as_ref().and_then(|jump| jump.event.as_ref()) {
+            Some((held, ..)) => **held == *id,
+            None => self.open.get(id).is_some_and(|session| session.last.1 == self.now.1),
         }
     }
 
@@ -76,10 +129,17 @@ impl Sessions {
         }
     }
 
-    /// Adds an event. Returns how many sessions had to make room.
     #[inline]
-    pub fn add(&mut self, id: &str, symbol: Symbol, place: Place, seconds: Option<f64>) -> u64 {
+    pub fn add(&mut self, id: &str, symbol: Symbol, place: Place, seconds: Option<f64>) {
         self.advance(seconds);
+        match &mut self.jump {
+            Some(jump) if seconds.is_some() => jump.event = Some((id.into(), symbol, place)),
+            _ => self.push(id, symbol, place, seconds),
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, id: &str, symbol: Symbol, place: Place, seconds: Option<f64>) {
         self.now.1 += 1;
         let session = self.open.entry_ref(id).or_insert_with(|| {
             self.by_silence.push(Reverse((self.now, id.into())));
@@ -94,15 +154,14 @@ impl Sessions {
         session.trace.times.extend(seconds);
         self.bytes += EVENT_BYTES;
         let most = if self.idle.is_some() { MAX_BYTES } else { MAX_BYTES_UNENDING };
-        let mut evicted = 0;
         while self.bytes > most && self.end_longest_silent(Duration::MAX, true) {
-            evicted += 1;
+            self.evicted += 1;
         }
-        evicted
     }
 
     /// Ends every session, in the order in which they started.
     pub fn end_all(&mut self, as_open: bool) {
+        self.settle_jump(None);
         let mut sessions: Vec<_> = self.open.drain().map(|(_, session)| session.trace).collect();
         sessions.sort_unstable_by_key(|trace| trace.place_of(0));
         self.by_silence.clear();

@@ -1,7 +1,7 @@
 use super::time::dates;
 use super::time::stamp::Stamp;
 use crate::traces::tests::{fails, named, read};
-use crate::traces::{BlankLines, DateOrder, Log, Order, ReadOptions, read_sample};
+use crate::traces::{BlankLines, DateOrder, Log, Order, ReadOptions, Window, read_sample};
 
 const CLEAN: [&str; 2] = ["NA:a|b, \"c\"", "2:a"];
 
@@ -154,6 +154,17 @@ fn an_open_date_is_settled_by_the_file_or_by_an_option() {
     assert_eq!(read(timed(&["01/02/2024", "02/01/2024", "13/01/2024"]), &csv()), ["1:b|c|a"]);
     assert_eq!(read(timed(&["02/01/2024", "01/01/2024"]), &csv()), ["1:b|a"]);
     fails(timed(&["13/01/2024", "01/13/2024"]), &csv(), &["line 3", "dmy"]);
+}
+
+#[test]
+fn an_open_date_is_an_error_where_it_changes_waits_or_windows() {
+    let file = timed(&["01/03/2024 10:00", "02/03/2024 10:00"]);
+    assert!(read_sample(file.as_bytes(), &csv()).is_ok());
+    let error = Log::from_reader(file.as_bytes(), &csv()).unwrap_err();
+    assert!(error.to_string().contains("the waits of case"), "{error}");
+    assert!(Log::from_reader(file.replace("02/03", "01/03").as_bytes(), &csv()).is_ok());
+    let window = Some(Window::Milliseconds((7 * 86_400_000).try_into().unwrap()));
+    fails(file, &ReadOptions { window, ..csv() }, &["DateOrder=dmy"]);
 }
 
 const XES: &str = r#"<?xml version="1.0"?>

@@ -1,7 +1,7 @@
 //! The named values of a line of JSON or logfmt, and which of them holds what.
 
 use crate::traces::format::Format;
-use crate::traces::logs::columns::{CASE, MESSAGE, Role, SYMBOL, TIME, time_columns};
+use crate::traces::logs::columns::{CASE, LEVEL, MESSAGE, Role, SYMBOL, TIME, time_columns};
 use crate::traces::logs::events::{Event, Row, compose};
 use crate::traces::logs::time::dates;
 use crate::traces::options::{Order, ReadOptions};
@@ -10,6 +10,24 @@ use crate::traces::report::Report;
 /// How many of the first lines show which fields there are, and how many fields are looked at.
 pub(super) const LEADING_LINES: usize = 1_000;
 const MAX_KEYS: usize = 200;
+
+/// The levels of error and worse. The numbers are those of Pino and Bunyan.
+const ERROR_LEVELS: [&str; 14] = [
+    "error",
+    "err",
+    "eror",
+    "severe",
+    "fatal",
+    "crit",
+    "critical",
+    "alert",
+    "emerg",
+    "emergency",
+    "panic",
+    "dpanic",
+    "50",
+    "60",
+];
 
 /// A line's keys with their values.
 pub(super) type Record = Vec<(String, String)>;
@@ -63,7 +81,8 @@ pub(super) fn choose(
         let usual = time_columns(&keys, &Order::Usual)
             .unwrap_or_else(|_| TIME.usual(&keys).into_iter().collect());
         let is_time = |&key: &usize| {
-            options.time_format.is_some() || values(key).all(|time| dates::parse(time).is_some())
+            let readable = values(key).filter(|time| dates::parse(time).is_some());
+            options.time_format.is_some() || 2 * readable.count() > values(key).count()
         };
         chosen.order = match usual.first().filter(|key| is_time(key)) {
             Some(_) => Order::Columns(usual.iter().map(|&key| keys[key].clone()).collect()),
@@ -79,7 +98,7 @@ pub(super) fn choose(
 
 /// The fields that matter, and their values in the line that is being read.
 pub(super) struct Fields {
-    /// The case's and the message's, which may be empty, then the symbol's, then the time's.
+    /// The case's, the message's and the level's, which may be empty, then the symbol's, then the time's.
     keys: Vec<String>,
     values: Vec<String>,
     first_time: usize,
@@ -89,9 +108,16 @@ pub(super) struct Fields {
 }
 
 impl Fields {
-    pub fn new(options: &ReadOptions) -> Self {
-        let mut keys =
-            [&options.case, &options.message].map(|key| key.clone().unwrap_or_default()).to_vec();
+    pub fn new(options: &ReadOptions, leading: &[Record]) -> Self {
+        let level = options.message.as_ref().and_then(|message| {
+            let seen = keys(leading);
+            // Serilog leaves the level out of ordinary lines, so the first ones may not show it.
+            let unseen = || message.starts_with("@m").then(|| "@l".to_owned());
+            LEVEL.usual(&seen).map(|key| seen[key].clone()).or_else(unseen)
+        });
+        let mut keys = [&options.case, &options.message, &level]
+            .map(|key| key.clone().unwrap_or_default())
+            .to_vec();
         keys.extend_from_slice(&options.symbols);
         let first_time = keys.len();
         if let Order::Columns(names) = &options.order {
@@ -99,6 +125,11 @@ impl Fields {
         }
         let values = vec![String::new(); keys.len()];
         Self { keys, values, first_time, symbol: String::new(), time: String::new() }
+    }
+
+    /// Whether a line's symbol is a template, and not the value of some fields.
+    pub fn has_messages(&self) -> bool {
+        self.first_time == 3
     }
 
     pub fn wants_any(&self) -> bool {
@@ -139,7 +170,7 @@ impl Fields {
         report: &mut Report,
     ) -> Row<'a> {
         let (values, times) = self.values.split_at(self.first_time);
-        let (case, message, parts) = (&values[0], &values[1], &values[2..]);
+        let (case, message, level, parts) = (&values[0], &values[1], &values[2], &values[3..]);
         if times.iter().any(|part| !part.is_empty()) {
             self.time.clear();
             self.time.extend(times.iter().flat_map(|part| [part, " "]));
@@ -147,6 +178,11 @@ impl Fields {
         let case = if self.keys[0].is_empty() { text } else { case };
         let symbol = match parts {
             [] if message.is_empty() => text,
+            [] if ERROR_LEVELS.iter().any(|name| name.eq_ignore_ascii_case(level)) => {
+                self.symbol.clear();
+                self.symbol.extend(["ERROR ", message.trim_start()]);
+                &self.symbol
+            }
             [] => message,
             _ if !case.is_empty() && parts.iter().all(String::is_empty) => {
                 report.unreadable += 1;

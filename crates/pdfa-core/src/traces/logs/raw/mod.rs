@@ -17,8 +17,9 @@ pub(in crate::traces) use self::suggest::refuse_raw_log;
 pub(super) use self::templater::templater;
 use super::columns::{self, CASE, MESSAGE, SYMBOL};
 use super::events::{EventFile, Events, Timing};
+use super::time::clock::or_file_order;
 use super::windows::describe_cases;
-use crate::traces::error::TraceError;
+use crate::traces::error::{TraceError, malformed};
 use crate::traces::format::Format;
 use crate::traces::input::{Feed, Head, TextLines};
 use crate::traces::options::{Order, ReadOptions};
@@ -75,10 +76,18 @@ pub(super) fn open<'a>(
 
     let timing = match options.order {
         Order::Columns(_) => Timing::Sorted,
+        Order::Usual if is_timed && stamps::is_newest_first(head, &options) => {
+            if options.idle.is_some() || options.window.is_some() {
+                return Err(or_file_order(malformed(
+                    "the log has its newest line first, so it cannot be followed or cut into windows; reverse its lines",
+                )));
+            }
+            Timing::Sorted
+        }
         Order::Usual if is_timed => Timing::Logged,
         _ => Timing::None,
     };
-    let (mut lines, fields) = (TextLines::new(feed), Fields::new(&options));
+    let (mut lines, fields) = (TextLines::new(feed), Fields::new(&options, &leading));
     if format == Format::Log || has_messages {
         lines = lines.lenient();
     }

@@ -39,7 +39,7 @@ impl Events for Matched<'_> {
 
     fn next(&mut self, report: &mut Report) -> Result<Row<'_>, TraceError> {
         let mut row = self.events.next(report)?;
-        if let Row::Event(event) = &mut row {
+        if let Row::Event(event) | Row::Unmarked { event, .. } = &mut row {
             self.regex.search_captures_with(
                 &mut self.cache,
                 &Input::new(event.case),

@@ -6,8 +6,12 @@ use std::sync::LazyLock;
 use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
 
+use super::fields::LEADING_LINES;
+use super::text::{is_in_stack_trace, is_indented};
 use crate::traces::input::Head;
 use crate::traces::logs::time::dates;
+use crate::traces::logs::time::running::RunningClock;
+use crate::traces::options::ReadOptions;
 
 /// A line's time ends within so many bytes of its start.
 const REACH: usize = 128;
@@ -33,15 +37,34 @@ pub(super) struct StampFinder {
     /// The start of the last line with a time, up to the end of that, with 0 for each digit.
     last_shape: Vec<u8>,
     last_start: usize,
+    /// How many words this log puts before its times. A time much further on is only quoted.
+    usual_words: usize,
 }
 
 impl Default for StampFinder {
     fn default() -> Self {
-        Self { cache: TIME.create_cache(), last_shape: Vec::new(), last_start: 0 }
+        Self {
+            cache: TIME.create_cache(),
+            last_shape: Vec::new(),
+            last_start: 0,
+            usual_words: REACH,
+        }
     }
 }
 
 impl StampFinder {
+    /// A finder that looks only about where nine in ten of a log's first entries have their times.
+    pub fn of_log(head: &Head) -> Self {
+        let mut finder = Self::default();
+        let entries = head.lines().take(LEADING_LINES).filter(|line| !is_in_stack_trace(line));
+        let mut words: Vec<_> =
+            entries.filter_map(|line| Some(words_before(line, finder.find(line)?.start))).collect();
+        words.sort_unstable();
+        let usual_words =
+            words.get(words.len().saturating_sub(1) * 9 / 10).copied().unwrap_or(REACH);
+        Self { usual_words, last_shape: Vec::new(), ..finder }
+    }
+
     /// Where a line's time stands.
     #[inline]
     pub fn find(&mut self, line: &str) -> Option<Range<usize>> {
@@ -58,14 +81,33 @@ impl StampFinder {
         }
         let found =
             TIME.search_with(&mut self.cache, &Input::new(line).range(..line.len().min(REACH)))?;
-        self.last_start =
+        let start =
             found.start() + usize::from(!line.as_bytes()[found.start()].is_ascii_alphanumeric());
+        let further = words_before(line, start).saturating_sub(self.usual_words);
+        if further > 1 || (further == 1 && (is_indented(line) || is_in_stack_trace(line))) {
+            return None;
+        }
+        self.last_start = start;
         self.last_shape.clear();
         self.last_shape.extend(
             line.as_bytes().get(..=found.end()).unwrap_or_default().iter().map(|&byte| shape(byte)),
         );
         Some(self.last_start..found.end())
     }
+}
+
+fn words_before(line: &str, at: usize) -> usize {
+    line.as_bytes()[..at].windows(2).filter(|pair| pair[0] > b' ' && pair[1] <= b' ').count()
+}
+
+/// Whether the first entries' times fall, and hardly ever rise.
+pub(super) fn is_newest_first(head: &Head, options: &ReadOptions) -> bool {
+    let (mut finder, mut clock) = (StampFinder::of_log(head), RunningClock::new(options));
+    let lines = head.lines().take(LEADING_LINES);
+    let times: Vec<_> = lines.filter_map(|line| clock.read(&line[finder.find(line)?])).collect();
+    let falls = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
+    let rises = times.windows(2).filter(|pair| pair[1] > pair[0]).count();
+    falls > 1 && falls > 20 * rises
 }
 
 /// Whether a log's entries have times. Stack traces may outnumber them, so fewer will do if the times

@@ -31,8 +31,9 @@ pub(in crate::traces) fn refuse_raw_log(head: &Head, format: Format) -> Result<(
 
 pub(super) fn uncut(head: &Head, format: Format, records: &[Record]) -> TraceError {
     let mut error = TraceError::from(Fault::Uncut);
+    let is_list = |value: &str| serde_json::from_str::<Vec<serde::de::IgnoredAny>>(value).is_ok();
     if let Some((key, _)) =
-        records.first().and_then(|first| first.iter().find(|(_, value)| value.starts_with('[')))
+        records.first().and_then(|first| first.iter().find(|(_, value)| is_list(value)))
         && format == Format::JsonEvents
     {
         error = error.or_set(Setting::Trace, key, "takes that list as a whole trace");

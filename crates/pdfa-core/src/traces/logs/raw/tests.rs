@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use super::stamps::StampFinder;
 use crate::traces::logs::time::running::RunningClock;
 use crate::traces::tests::{all, fails, named, read, show};
-use crate::traces::{Log, ModelSymbols, ReadOptions, Trace, TraceReader, Window};
+use crate::traces::{Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader, Window};
 use crate::{Alphabet, Sample};
 
 const TEXT: &str = "\
@@ -15,7 +15,7 @@ const TEXT: &str = "\
 2025-03-03 09:00:01,007 INFO opened req-2 from 10.0.0.2
 2025-03-03 09:00:02,500 INFO cache is warm
 2025-03-03 09:00:03,000 INFO giving up on req-1
-java.io.IOException: req-2 was in the way
+java.io.IOException: req-1 was in the way
 \tat Main.run(Main.java:7)
 
 2025-03-03 09:07:00,000 INFO giving up on req-2
@@ -67,6 +67,93 @@ fn a_pattern_groups_lines_and_a_stack_trace_stays_with_its_line() {
 fn stack_traces_are_told_in_a_log_with_no_times() {
     let file = "open r1\nTraceback (most recent call last):\n  File r1\nKeyError: r1\nclose r1\n";
     assert_eq!(lines(log(file, &by_pattern(r"r\d")).traces()), ["r1 [1, 5]"]);
+}
+
+#[test]
+fn a_line_with_no_time_is_an_event_of_the_session_that_it_names() {
+    let options = by_pattern(r"req-\d+");
+    let today = log(TEXT, &options);
+    for (line, expected) in [
+        ("PANIC req-1", ["req-1 [1, 4, 5]", "req-2 [2, 8]"]),
+        ("IOException: req-2", ["req-1 [1, 4]", "req-2 [2, 5, 8]"]),
+        ("IOException: req-1", ["req-1 [1, 4]", "req-2 [2, 8]"]),
+    ] {
+        let file = TEXT.replace("java.io.IOException: req-1", line);
+        assert_eq!(lines(log(&file, &options).traces()), expected);
+        assert_eq!(lines(&read_after(today.sample(), &file, &named("-")).0), expected);
+    }
+}
+
+#[test]
+fn a_quoted_time_starts_no_entry() {
+    let options = ReadOptions { window: Some(Window::Events(9.try_into().unwrap())), ..named("-") };
+    for start in ["java.io.IOException:", "the lease ran out at"] {
+        let file = TEXT.replace("java.io.IOException:", &format!("{start} 2025-03-01 10:00:00"));
+        assert_eq!(lines(log(file, &options).traces()), ["1 [1, 2, 3, 4, 8] open"]);
+    }
+}
+
+#[test]
+fn a_text_log_that_is_newest_first_is_read_in_time_order() {
+    let file = [(3, "d"), (2, "c"), (2, "b"), (1, "a")]
+        .map(|(second, word)| format!("Mar  3 09:00:0{second} {word} r1\n"))
+        .concat();
+    assert_eq!(lines(log(&file, &by_pattern(r"r\d")).traces()), ["r1 [4, 3, 2, 1]"]);
+    let window = Some(Window::Events(2.try_into().unwrap()));
+    fails(file, &ReadOptions { window, ..named("-") }, &["newest line first", "Time=none"]);
+}
+
+#[test]
+fn a_bad_time_gets_a_neighbours_and_the_others_still_sort() {
+    let file = ["bad", "1700000005", "bad", "1700000001", "1700000009"]
+        .map(|time| format!("ts={time} rid=1 msg=step\n"))
+        .concat();
+    let log = log(&file, &by_field("rid"));
+    assert_eq!(lines(log.traces()), ["1 [4, 1, 2, 3, 5]"]);
+    assert_eq!(log.report().untimed, 2);
+    fails(file, &ReadOptions { time_format: Some("%F".into()), ..by_field("rid") }, &["line 1"]);
+}
+
+#[test]
+fn a_level_of_error_or_worse_makes_another_symbol() {
+    let files = [
+        "rid=1 level=info msg=query\nrid=2 level=warn msg=query\nrid=3 level=FATAL msg=query\n",
+        r#"{"rid": 1, "log": {"level": "info"}, "msg": "query"}
+{"rid": 2, "msg": "query"}
+{"rid": 3, "log": {"level": "error"}, "msg": "query"}"#,
+        r#"{"rid": 1, "@t": "2025-03-03T09:00:00Z", "@m": "query"}
+{"rid": 2, "@t": "2025-03-03T09:00:01Z", "@m": "query"}
+{"rid": 3, "@t": "2025-03-03T09:00:02Z", "@m": "query", "@l": "Error"}"#,
+    ];
+    for file in files {
+        assert_eq!(read(file, &by_field("rid")), ["1:query", "2:query", "3:ERROR query"]);
+    }
+    assert!(log(files[2], &by_field("rid")).report().has_dates);
+}
+
+#[test]
+fn only_a_list_is_suggested_as_a_trace() {
+    let suggests = |file: &str| {
+        let error = Log::from_reader(file.as_bytes(), &named("-")).unwrap_err();
+        error.remedies.iter().any(|remedy| remedy.setting == Setting::Trace)
+    };
+    assert!(suggests(r#"{"log": ["a", "b"]}"#));
+    assert!(!suggests(r#"{"log": "[req-0] opened"}"#));
+}
+
+#[test]
+fn one_stray_time_ends_no_session() {
+    let today = log(TEXT, &by_pattern(r"req-\d+"));
+    let options = ReadOptions { idle: Some(Duration::from_secs(30)), ..named("-") };
+    for stray in ["2025-03-04 09", "2025-03-03 10", "1970-01-01 09"] {
+        for second in ["01", "02"] {
+            let file = TEXT.replace("09:07:00", "09:00:04");
+            let file =
+                file.replace(&format!("2025-03-03 09:00:{second}"), &format!("{stray}:00:00"));
+            let traces = read_after(today.sample(), &file, &options).0;
+            assert_eq!(lines(&traces), ["req-1 [1, 4] open", "req-2 [2, 8] open"]);
+        }
+    }
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl<'a> TextEvents<'a> {
         let mark = if format == Format::Logfmt {
             Mark::Pair
         } else if is_timed {
-            Mark::Time(Box::default())
+            Mark::Time(Box::new(StampFinder::of_log(head)))
         } else if head.lines().all(is_indented) {
             Mark::Nothing
         } else {
@@ -63,6 +63,14 @@ impl<'a> TextEvents<'a> {
 
 pub(super) fn is_indented(line: &str) -> bool {
     line.starts_with([' ', '\t'])
+}
+
+/// Whether a line at the margin is plainly one of a stack trace, such as `java.io.IOException: gone`.
+pub(super) fn is_in_stack_trace(line: &str) -> bool {
+    let name = line.split([':', ' ']).next().unwrap_or_default();
+    ["Caused by:", "Traceback (", "goroutine "].iter().any(|start| line.starts_with(start))
+        || name.ends_with("Exception")
+        || name.strip_suffix("Error").is_some_and(|kind| !kind.is_empty())
 }
 
 impl Events for TextEvents<'_> {
@@ -95,10 +103,14 @@ impl Events for TextEvents<'_> {
             }
             Mark::Nothing => Some(""),
         };
-        let Some(time) = entry else {
+        if entry.is_none()
+            && (is_indented(line)
+                || matches!(self.mark, Mark::Margin)
+                || !self.fields.has_messages())
+        {
             report.continuations += 1;
             return Ok(Row::Skipped);
-        };
+        }
         if self.has_fields {
             self.fields.clear();
             for (key, written) in pairs::pairs(line) {
@@ -107,6 +119,13 @@ impl Events for TextEvents<'_> {
                 }
             }
         }
-        Ok(self.fields.event(number, line, time, report))
+        Ok(match (entry, self.fields.event(number, line, entry.unwrap_or_default(), report)) {
+            (None, Row::Event(event)) => {
+                let ends_one =
+                    std::mem::replace(&mut self.in_traceback, line.starts_with("Traceback ("));
+                Row::Unmarked { event, in_stack_trace: ends_one || is_in_stack_trace(line) }
+            }
+            (_, row) => row,
+        })
     }
 }

@@ -69,13 +69,22 @@ impl Clock {
                 effect,
             ));
         }
+        self.check_dates("the order", |orders| differs(orders.map(Some)))
+    }
+
+    /// Asks for the order of a date's parts if `differs` finds a case in which it changes `what`.
+    pub fn check_dates<'a>(
+        &self,
+        what: &str,
+        differs: impl Fn([DateOrder; 2]) -> Option<&'a str>,
+    ) -> Result<(), TraceError> {
         if let Some((line, text)) = &self.doubt
             && let Some(case) =
-                self.orders[1..].iter().find_map(|&other| differs([first, Some(other)]))
+                self.orders[1..].iter().find_map(|&other| differs([self.orders[0], other]))
         {
             let (text, case) = (quote(text), quote(case));
             let error = ambiguous(format!(
-                "the date {text} can be read in more than one way, which changes the order of case {case}"
+                "the date {text} can be read in more than one way, which changes {what} of case {case}"
             ));
             return Err(self.orders.iter().fold(error.at(*line), |error, order| {
                 let effect = match order {
@@ -99,6 +108,12 @@ impl Clock {
         }
         self.cyclic
             .take_if(|_| kind != Kind::TimeOfDay && !(is_number && dates::may_be_date(text)));
+    }
+
+    /// Whether a text is no time at all, as against one that does not go with the others.
+    pub fn is_unreadable(&self, text: &str) -> bool {
+        let parsed = self.pattern.as_ref().map(|pattern| dates::parse_as(pattern, text));
+        parsed.unwrap_or_else(|| dates::parse(text)).is_none()
     }
 
     pub fn read(&mut self, text: &str, line: u64) -> Result<Stamp, TraceError> {
