@@ -110,6 +110,22 @@ pub(super) fn is_marked_as_lines(head: &Head) -> bool {
     head.text.starts_with(EMPTY) || head.text.starts_with("<0x")
 }
 
+/// Whether a model's symbols join with nothing between them, and some are longer than a character.
+pub(super) fn are_tokens<'a>(mut names: impl Iterator<Item = &'a str>, separator: &str) -> bool {
+    separator.is_empty() && names.any(|name| name.chars().nth(1).is_some())
+}
+
+/// Whether rows list tokens, and are not plain text. That each word is a token shows nothing.
+pub(super) fn lists_tokens(head: &Head) -> bool {
+    is_marked_as_lines(head) || has_escapes(head)
+}
+
+/// Whether a leading row has an escape other than those for line breaks, which `chars` has too.
+fn has_escapes(head: &Head) -> bool {
+    let mut rows = head.lines().take(LEADING_ROWS);
+    rows.any(|row| row.replace("<0x0A>", "").replace("<0x0D>", "").contains("<0x"))
+}
+
 /// Whether the first rows are objects that hold no trace.
 fn has_json_events(head: &Head) -> bool {
     let is_event = |value: &serde_json::Value| {
@@ -162,8 +178,9 @@ impl Model<'_> {
     fn takes_as_text(&self, head: &Head) -> bool {
         let rows: Vec<_> =
             head.lines().take(LEADING_ROWS).filter(|row| row.trim() != EMPTY).collect();
-        let has_escapes =
-            |row: &&str| row.replace("<0x0A>", "").replace("<0x0D>", "").contains("<0x");
+        if are_tokens(self.names.of_model(), self.separator) {
+            return !lists_tokens(head);
+        }
         let is_listed = |row: &&&str| {
             let symbols = id_lines::fields(row)
                 .filter(|(id, _)| id.contains(|c: char| c.is_ascii_digit()) && !id.contains(' '));
@@ -173,7 +190,7 @@ impl Model<'_> {
                     || symbols.is_some_and(|(_, trace)| trace.contains(' ') && has_words(trace)))
         };
         self.separator.is_empty()
-            && !rows.iter().any(has_escapes)
+            && !has_escapes(head)
             && 2 * rows.iter().filter(is_listed).count() < rows.len()
     }
 

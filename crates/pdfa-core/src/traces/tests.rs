@@ -264,7 +264,8 @@ fn a_model_says_how_a_line_falls_into_its_symbols() {
 
     let tokens = Alphabet::new(["4", "2", "2 4", "it"]).unwrap();
     assert_eq!(read_for("42<0x0A>\n", &named("-"), &tokens, ""), ["4|2|\n"]);
-    assert_eq!(read_for("it 2 4\n", &named("-"), &tokens, ""), ["it|2|4"]);
+    assert_eq!(read_for("it 2\n", &named("-"), &tokens, ""), ["i|t| |2"]);
+    assert_eq!(read_for("it 2<0x20>4\n", &named("-"), &tokens, ""), ["it|2 4"]);
 }
 
 #[test]
@@ -313,17 +314,20 @@ proptest! {
             1 => any::<String>(),
         ], 3),
         traces in prop::collection::vec(prop::collection::vec(0..3usize, 0..4), 1..4),
+        may_be_tokens: bool,
     ) {
         let mut alphabet = Alphabet::default();
         let symbols: Vec<_> = names.iter().map(|name| alphabet.intern(name)).collect();
-        let mut writer = LinesWriter::new(Vec::new(), &alphabet);
+        let is_long = |name: &String| name.chars().count() > 1;
+        let separator = if may_be_tokens && names.iter().any(is_long) { "" } else { " " };
+        let mut writer = LinesWriter::for_model(Vec::new(), &alphabet, separator);
         let mut expected = Vec::new();
         for trace in &traces {
             writer.write(&trace.iter().map(|&at| symbols[at]).collect::<Vec<_>>()).unwrap();
             expected.push(trace.iter().map(|&at| &*names[at]).collect::<Vec<_>>().join("|"));
         }
         let file = String::from_utf8(writer.finish().unwrap()).unwrap();
-        prop_assert_eq!(read_for(&file, &named("t.txt"), &alphabet, " "), expected);
+        prop_assert_eq!(read_for(&file, &named("t.txt"), &alphabet, separator), expected);
     }
 
     #[test]

@@ -77,6 +77,15 @@ impl Log {
         Self::collect(TraceReader::open(paths, options)?.with_waits())
     }
 
+    /// Like [`Self::read`], for a caller that needs only the order of events: a date that can be read
+    /// in more than one way is an error only if that changes a trace.
+    pub fn read_without_waits(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<Self, TraceError> {
+        Self::collect(TraceReader::open(paths, options)?)
+    }
+
     /// Reads bytes that have no path.
     pub fn from_reader(input: impl Read, options: &ReadOptions) -> Result<Self, TraceError> {
         Self::collect(TraceReader::new(input, options, Alphabet::default())?.with_waits())

@@ -32,6 +32,8 @@ pub struct LinesWriter<W> {
     /// Each symbol's word, with a space or a comma after it.
     words: Vec<Box<[u8]>>,
     is_json: bool,
+    /// Whether the traces are for a model over tokens, which takes unmarked rows for plain text.
+    has_tokens: bool,
     pending: Vec<u8>,
     rows: usize,
     started: bool,
@@ -42,14 +44,39 @@ impl<W: Write> LinesWriter<W> {
     pub fn new(out: W, alphabet: &Alphabet) -> Self {
         let word = |name| [escape(name).as_bytes(), b" "].concat().into();
         let words = alphabet.names().map(word).collect();
-        Self { out, words, is_json: false, pending: Vec::new(), rows: 0, started: false }
+        Self {
+            out,
+            words,
+            is_json: false,
+            has_tokens: false,
+            pending: Vec::new(),
+            rows: 0,
+            started: false,
+        }
+    }
+
+    /// A writer of `lines` that the model with this alphabet and separator reads back unchanged.
+    /// A model over tokens would otherwise take rows with no escape for plain text.
+    pub fn for_model(out: W, alphabet: &Alphabet, separator: &str) -> Self {
+        Self {
+            has_tokens: recognize::are_tokens(alphabet.names(), separator),
+            ..Self::new(out, alphabet)
+        }
     }
 
     /// A writer of JSON lines, with an array for each trace.
     pub fn json(out: W, alphabet: &Alphabet) -> Self {
         let word = |name| format!("{},", serde_json::Value::from(name)).into_bytes().into();
         let words = alphabet.names().map(word).collect();
-        Self { out, words, is_json: true, pending: Vec::new(), rows: 0, started: false }
+        Self {
+            out,
+            words,
+            is_json: true,
+            has_tokens: false,
+            pending: Vec::new(),
+            rows: 0,
+            started: false,
+        }
     }
 
     /// Adds a trace. Panics if a symbol is not in the alphabet.
@@ -83,12 +110,16 @@ impl<W: Write> LinesWriter<W> {
         Ok(self.out)
     }
 
+    fn needs_mark(&self, head: &Head) -> bool {
+        (self.has_tokens && self.rows > 0 && !recognize::lists_tokens(head))
+            || recognize::format(head, &ReadOptions::default()).ok() != Some(Format::Lines)
+    }
+
     fn send(&mut self) -> io::Result<()> {
         let mut rest = &self.pending[..];
         if !std::mem::replace(&mut self.started, true)
             && !self.is_json
-            && recognize::format(&Head::new(rest, true), &ReadOptions::default()).ok()
-                != Some(Format::Lines)
+            && self.needs_mark(&Head::new(rest, true))
         {
             let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
             let first = first.expect("a row was recognised").to_string();
