@@ -7,6 +7,7 @@ use crate::traces::options::Order;
 use crate::traces::rows::words::letters;
 
 const LISTED_HEADINGS: usize = 40;
+pub(super) const IN_FILE_ORDER: &str = "in file order";
 
 /// What a column is for, and its usual names, as [`letters`] gives them or with an `@`. A name
 /// in an earlier group wins; two in one group are ambiguous.
@@ -142,7 +143,7 @@ pub(super) fn layout(case: &str, symbol: &[&str], message: Option<&str>, time: &
         None => format!("symbol {:?}", symbol.join("+")),
     };
     let order = if time.is_empty() {
-        "in file order".to_owned()
+        IN_FILE_ORDER.to_owned()
     } else {
         format!("time {:?}", time.join(" "))
     };

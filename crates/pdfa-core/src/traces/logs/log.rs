@@ -22,7 +22,7 @@ enum Store {
     /// Every event, until the input ends.
     Gathering(Box<Gathered>),
     Gathered(Box<Cases>),
-    Live(Sessions),
+    Live(Box<Sessions>),
 }
 
 pub(super) struct LogSource<'a> {
@@ -71,7 +71,7 @@ impl<'a> LogSource<'a> {
         };
         findings.holds_cases = !ends_early || findings.mines;
         let store = if (ends_early || is_in_order) && !findings.mines {
-            Store::Live(Sessions::new(idle, file.timing == Timing::Sorted))
+            Store::Live(Box::new(Sessions::new(idle, file.timing == Timing::Sorted)))
         } else {
             Store::Gathering(Box::new(Gathered::new(
                 &options,
@@ -265,7 +265,8 @@ impl Grouper {
         }
         let is_cut_off = is_interrupted || self.options.idle.is_some();
         let has_open_window = self.windows.as_ref().is_some_and(|windows| !windows.is_full());
-        match std::mem::replace(&mut self.store, Store::Live(Sessions::new(None, false))) {
+        match std::mem::replace(&mut self.store, Store::Live(Box::new(Sessions::new(None, false))))
+        {
             Store::Gathering(mut events) => {
                 if let Some(templater) = self.templater.take() {
                     templater.finish(events.symbols_mut(), findings);

@@ -61,7 +61,17 @@ pub(super) fn open<'a>(
     let [symbols, time] = [&options.symbols[..], time]
         .map(|names| names.iter().map(String::as_str).collect::<Vec<_>>());
     let cases = describe_cases(&options, options.case.as_deref());
-    findings.describe(plan, columns::layout(&cases, &symbols, options.message.as_deref(), &time));
+    let is_newest_first =
+        is_timed && options.order == Order::Usual && stamps::is_newest_first(head, &options);
+    let layout = columns::layout(&cases, &symbols, options.message.as_deref(), &time);
+    findings.describe(
+        plan,
+        if is_newest_first {
+            layout.replace(columns::IN_FILE_ORDER, "in time order")
+        } else {
+            layout
+        },
+    );
     findings.guesses = Guesses {
         case: options.case.clone().filter(|_| plan.options.case.is_none()),
         other_case: suggest::likeliest_field(&leading).filter(|_| plan.options.case.is_none()),
@@ -76,7 +86,7 @@ pub(super) fn open<'a>(
 
     let timing = match options.order {
         Order::Columns(_) => Timing::Sorted,
-        Order::Usual if is_timed && stamps::is_newest_first(head, &options) => {
+        Order::Usual if is_newest_first => {
             if options.idle.is_some() || options.window.is_some() {
                 return Err(or_file_order(malformed(
                     "the log has its newest line first, so it cannot be followed or cut into windows; reverse its lines",
