@@ -110,7 +110,8 @@ impl Prompt {
     ///
     /// If the first such line is a JSON string, array or object, then all are JSON: a string, an
     /// array of messages, or an object with `prompt`, with `messages`, or with `user` and perhaps
-    /// `system`. The lines may also form one JSON array of those. Otherwise each line is a text.
+    /// `system`. The lines may also form one JSON array of those. Otherwise each line is a text,
+    /// and such an array or object among them is refused.
     pub fn parse_list(text: &str) -> Result<Vec<Self>, InvalidPrompt> {
         let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         let (_, first) = lines.clone().next().ok_or(InvalidPrompt::Empty)?;
@@ -132,6 +133,13 @@ impl Prompt {
                 .is_ok_and(|value| value.is_string() || value.is_array() || value.is_object());
         let read = |(line, text): (usize, &str)| {
             if !is_json {
+                let is_prompt =
+                    |value: Value| !value.is_string() && Self::from_json(&value).is_ok();
+                if serde_json::from_str(text).is_ok_and(is_prompt) {
+                    let cause = "a prompt in JSON among plain ones; write them all as JSON, with \
+                                 each text in double quotes";
+                    return Err(InvalidPrompt::Line { line, cause: cause.to_owned() });
+                }
                 return Ok(text.into());
             }
             let value = serde_json::from_str(text).map_err(|error| format!("not JSON ({error})"));
@@ -230,6 +238,7 @@ mod tests {
         assert_eq!(list(r#"[{"role": "user", "content": "c"}]"#).unwrap(), expected[2..]);
         assert!(list("{\"prompt\": \"a\"}\n\nb").unwrap_err().starts_with("line 3: not JSON"));
         assert!(list("{\"text\": \"a\"}").unwrap_err().contains("\"prompt\""));
+        assert!(list("a\n{\"prompt\":\"b\"}").unwrap_err().starts_with("line 2: a prompt in JSON"));
         assert!(list(" \n").unwrap_err().contains("empty"));
     }
 }
