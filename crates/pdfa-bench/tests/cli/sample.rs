@@ -52,4 +52,6 @@ fn characters_writes_plain_text() {
     assert_eq!(folder.run("sample m.json -n 9 --characters").out, " 42\n".repeat(9));
     assert_eq!(folder.run("sample lines.json -n 1 --characters").out, "<0x0A>42\n");
     assert!(folder.run("sample m.json").summary.contains("--characters"));
+    folder.run("extract m.json --characters -o spelled.json");
+    assert_eq!(folder.run("sample spelled.json -n 2").out, " 42\n 42\n");
 }

@@ -42,8 +42,9 @@ impl Args {
         let wants_json = self.wants_json()?;
         let mut model = self.source.open()?;
         let (alphabet, separator) = (model.alphabet().clone(), model.separator().to_owned());
+        let as_text = self.source.characters() || is_extracted_text(&model);
         output.write(|out| {
-            if self.source.characters() {
+            if as_text {
                 return self.draw(&mut model, |draw| {
                     write_text(out, &draw.text(&alphabet, &separator), wants_json)
                 });
@@ -54,7 +55,7 @@ impl Args {
             lines.finish()?;
             Ok(())
         })?;
-        if has_tokens(&model) && !self.source.characters() {
+        if has_tokens(&model) && !as_text {
             terminal::say("each word is a token; --characters writes plain text");
         }
         Ok(())
@@ -103,6 +104,16 @@ impl Args {
             ))),
         }
     }
+}
+
+/// Whether a model was extracted from another, with a symbol for each character or byte.
+fn is_extracted_text(model: &Constrained) -> bool {
+    let Constrained::Automaton { model, .. } = model else { return false };
+    let alphabet = model.alphabet();
+    let is_single = |at| alphabet.text(at).len() == 1 || alphabet.name(at).chars().count() == 1;
+    model.provenance().is_some()
+        && model.separator().is_empty()
+        && alphabet.symbols().all(is_single)
 }
 
 /// Writes a text as one line that reads back as its characters.
