@@ -1,5 +1,6 @@
 //! Drawing texts from the open leaves, in proportion to their constrained mass.
 
+use hashbrown::HashSet;
 use pdfa_core::{Outcome, Random, seeded};
 use rand::RngExt;
 
@@ -40,6 +41,15 @@ pub(super) struct Draws {
     pub sample: Vec<Draw>,
     /// One that always took the likeliest step, to find a likely text. It is no part of the sample.
     pub greedy: Option<Draw>,
+}
+
+impl Draws {
+    /// The finished draws, with each sequence of symbols once. Their masses are known, and apart.
+    pub fn measured(&self) -> Vec<&Draw> {
+        let mut seen = HashSet::new();
+        let all = self.sample.iter().chain(&self.greedy);
+        all.filter(|draw| draw.is_finished && seen.insert(draw.prefix)).collect()
+    }
 }
 
 /// Whether draws start from a leaf.
@@ -163,10 +173,7 @@ impl Draw {
         random: Option<&mut Random>,
     ) -> Result<bool, AuditError> {
         let mut total = 1.0;
-        if let (true, Kind::Rest(taken)) = (self.is_at_rest, &tree.leaves[self.leaf].kind)
-            && !taken.is_empty()
-        {
-            step.leave_out(taken);
+        if self.is_at_rest && tree.keep_own(self.leaf, &mut step)? {
             total = step.outcomes.iter().map(|outcome| outcome.1.constrained).sum();
         }
         self.is_at_rest = false;

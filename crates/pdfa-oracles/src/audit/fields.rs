@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 use super::results::{Field, FieldValue};
-use super::tally::{Share, Tally};
+use super::tally::Tally;
 use super::tree::Node;
 
 /// A leaf lighter than this is taken to know no more than its node, which saves reading it.
@@ -80,11 +80,10 @@ pub(super) fn distributions(tally: &Tally<'_>) -> Vec<Field> {
         }
     });
     let at_leaves: Vec<_> = at_leaves.collect();
-    let at_draws: Vec<_> =
-        tally.draws.iter().map(|at| tree.values(at.prefix, at.position)).collect();
+    let at_draws = tally.by_draw(|at| Rc::new(tree.values(at.prefix, at.position)));
     let field = |(index, keys): (usize, &Vec<String>)| {
-        let answers = tally
-            .ask(|leaf, _| at_leaves[leaf][index].clone(), |at, _| at_draws[at][index].clone());
+        let answers =
+            tally.ask(|leaf, _| at_leaves[leaf][index].clone(), |at| at_draws(at)[index].clone());
         let mut seen = Vec::from_iter(answers.seen(2));
         seen.sort_by_key(|entry| Reverse(Priority(entry.1)));
         let value = |(json, _): &(Rc<str>, f64)| FieldValue {
@@ -93,7 +92,7 @@ pub(super) fn distributions(tally: &Tally<'_>) -> Vec<Field> {
         };
         let mut values: Vec<_> = seen.iter().take(tree.options.top).map(value).collect();
         values.sort_by_key(|value| Reverse(Priority(value.sides.constrained.estimate)));
-        let unseen = Share::default().bounds(&answers.undecided, &tally.total);
+        let unseen = answers.unseen();
         let widths = values.iter().map(|value| value.sides.conditioned.bounds().width());
         let open_conditioned = widths.fold(unseen.conditioned.high, f64::max);
         let open_constrained = unseen.constrained.high;

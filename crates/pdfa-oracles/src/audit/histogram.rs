@@ -22,11 +22,9 @@ pub(super) fn bins(tally: &Tally<'_>) -> Vec<Bin> {
         (tree.outlook(leaf).is_complete && is_short).then(|| number(tree.text(leaf)))
     });
     let at_leaves: Vec<_> = at_leaves.collect();
-    let at_draws =
-        tally.draws.iter().map(|at| at.is_finished.then(|| number(tree.stepper.text(at.prefix))));
-    let at_draws: Vec<_> = at_draws.collect();
+    let at_draws = tally.by_draw(|at| at.is_finished.then(|| number(tree.stepper.text(at.prefix))));
 
-    let values = tally.ask(|at, _| at_leaves[at].map(Priority), |at, _| at_draws[at].map(Priority));
+    let values = tally.ask(|at, _| at_leaves[at].map(Priority), |at| at_draws(at).map(Priority));
     let (numbers, others): (Vec<_>, Vec<_>) =
         values.seen(1).into_iter().map(|(key, p)| (key.0, p)).partition(|entry| !entry.0.is_nan());
     let total: f64 = numbers.iter().map(|entry| entry.1).sum();
@@ -55,7 +53,7 @@ pub(super) fn bins(tally: &Tally<'_>) -> Vec<Bin> {
     };
     // Without the nudge, 0.3 / 0.1 would fall into the bin below.
     let bin = |number: f64| (!number.is_nan()).then(|| (number / width + 1e-9).floor() as i64);
-    let answers = tally.ask(|at, _| at_leaves[at].map(bin), |at, _| at_draws[at].map(bin));
+    let answers = tally.ask(|at, _| at_leaves[at].map(bin), |at| at_draws(at).map(bin));
     let range = bin(least).unwrap_or(0)..=bin(most).unwrap_or(0);
     let bins = range.map(|index| Bin {
         from: index as f64 * width,

@@ -35,6 +35,7 @@ struct States {
 }
 
 /// What is known at a [`Position`].
+#[derive(Clone)]
 pub(super) struct Outlook {
     /// For each event, whether it holds, if every way on gives the same answer.
     pub verdicts: Vec<Option<bool>>,
@@ -49,6 +50,7 @@ pub(super) struct Lookahead {
     events: Vec<Pattern>,
     positions: Vec<(States, Outlook)>,
     numbers: HashMap<States, Position>,
+    narrowed: HashMap<(Position, Vec<Option<bool>>), Position>,
     verdicts: HashMap<(usize, PatternState, PatternState), Option<bool>>,
     forced: HashMap<PatternState, (Rc<[u8]>, bool)>,
     pairs: usize,
@@ -66,6 +68,7 @@ impl Lookahead {
             events: events.iter().map(|event| compile(event)).collect::<Result<_, _>>()?,
             positions: Vec::new(),
             numbers: HashMap::new(),
+            narrowed: HashMap::new(),
             verdicts: HashMap::new(),
             forced: HashMap::new(),
             pairs: 0,
@@ -113,6 +116,18 @@ impl Lookahead {
                 holds.map_err(|cause| failure(event.as_str(), cause))?.then_some(Pattern::START);
         }
         Ok(self.number(States { constraint: None, events, pending: Vec::new(), has_ended: true }))
+    }
+
+    /// The position `at`, for only those ways on that have the verdicts of a `later` one.
+    pub fn narrow(&mut self, at: Position, later: Position) -> Position {
+        let both = self.outlook(at).verdicts.iter().zip(&self.outlook(later).verdicts);
+        let verdicts: Vec<_> = both.map(|(now, later)| now.or(*later)).collect();
+        *self.narrowed.entry((at, verdicts)).or_insert_with_key(|(_, verdicts)| {
+            let (states, mut outlook) = self.positions[at.index()].clone();
+            outlook.verdicts.clone_from(verdicts);
+            self.positions.push((states, outlook));
+            Position::new(self.positions.len() - 1)
+        })
     }
 
     fn number(&mut self, states: States) -> Position {

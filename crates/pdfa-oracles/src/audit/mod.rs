@@ -55,7 +55,7 @@ pub use page::page;
 pub use results::{Audit, Bend, Bin, Event, Field, FieldValue, Probability, Sides, Status, Text};
 
 use crate::ModelError;
-use crate::budget::Budget;
+use crate::budget::{Budget, Limit};
 use crate::language_model::Prompt;
 use crate::source::Source;
 
@@ -78,8 +78,8 @@ pub struct Options {
     /// Ends each text after this many symbols, as a limit on new tokens does. For free text only.
     pub truncate: Option<usize>,
     /// With no limit on queries or time, a run ends at 5,000 queries, or 100,000 for an
-    /// automaton. [`Budget::states`] limits the tree's inner nodes, and [`Budget::probabilities`]
-    /// its leaves, to 3 million by default.
+    /// automaton. It also ends at [`Budget::states`] inner nodes of the tree. At
+    /// [`Budget::probabilities`] leaves, 3 million by default, the rest goes to draws.
     pub budget: Budget,
     /// The seed of the draws.
     pub seed: u64,
@@ -144,7 +144,10 @@ pub fn audit(source: &mut Source, options: &Options) -> Result<Audit, AuditError
     }
     let mut tree = tree::Tree::new(parts, options)?;
     let searched = search::grow(&mut tree)?;
-    let (draws, limit) = draws::draw(&mut tree)?;
+    let (draws, limit) = match searched {
+        Some(Limit::States) => Default::default(),
+        _ => draws::draw(&mut tree)?,
+    };
     Ok(summary::summarise(&tree, &draws, limit.or(searched), description))
 }
 

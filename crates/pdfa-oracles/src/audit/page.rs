@@ -56,6 +56,7 @@ fn article(audit: &Audit) -> String {
             (at.label(), Sides { constrained: at.constrained, conditioned: at.conditioned })
         }),
     );
+    html.extend(audit.caveat().map(|caveat| format!("<p>{caveat}.\n")));
     if !audit.bends.is_empty() {
         let bends = audit.bends.iter().map(|bend| format!("<li>{}\n", prose(&bend.to_string())));
         html += &format!(

@@ -53,8 +53,12 @@ pub struct Sides {
 /// The result of [`audit`](super::audit).
 #[derive(Clone, Debug, Serialize)]
 pub struct Audit {
-    /// The likeliest texts found on either side, in the order of the constrained one.
+    /// The likeliest texts found on either side, in the order of the constrained one. For events
+    /// in free text, the search follows the events, so only texts that are surely among the
+    /// likeliest are listed.
     pub texts: Vec<Text>,
+    /// The most probability that any one text that is not listed can have, on either side.
+    pub unlisted: f64,
     /// The events that were asked about, in order.
     pub events: Vec<Event>,
     /// The probability that the unmasked model writes an allowed text and ends there. With no

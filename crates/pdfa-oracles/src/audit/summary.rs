@@ -16,7 +16,7 @@ pub(super) fn summarise(
     limit: Option<Limit>,
     description: Description,
 ) -> Audit {
-    let tally = Tally::new(tree, &draws.sample);
+    let tally = Tally::new(tree, draws);
     let found = Found::new(&tally, draws);
     let drawn_valid = tally.raw_mass(tally.total.valid, |_| true);
     let mut valid = match tree.stepper.is_free() {
@@ -28,11 +28,13 @@ pub(super) fn summarise(
     }
     let event = |(index, pattern): (usize, &String)| {
         let verdict = |position| tree.lookahead.outlook(position).verdicts[index];
-        let answers = tally.ask(|_, leaf| verdict(leaf.position), |_, at| verdict(at.position));
+        let answers = tally.ask(|_, leaf| verdict(leaf.position), |at| verdict(at.position));
         Event { pattern: pattern.clone(), sides: answers.probability(&true) }
     };
+    let (texts, unlisted) = found.likeliest(&tally, valid);
     Audit {
-        texts: found.likeliest(&tally, valid),
+        texts,
+        unlisted,
         events: tree.options.events.iter().enumerate().map(event).collect(),
         valid,
         distance: found.distance(&tally, valid),

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use super::draws::{Draw, is_drawn_from};
+use hashbrown::HashMap;
+
+use super::draws::{Draw, Draws, is_drawn_from};
 use super::results::{Probability, Sides};
+use super::step::Mass;
 use super::tree::{Leaf, Tree};
 
 /// The normal quantile for an interval that covers 95 times in 100.
@@ -25,6 +28,12 @@ impl Share {
         let (constrained, raw) = (leaf.mass.constrained, leaf.mass.raw);
         let valid = if leaf.is_finished() || tree.stepper.is_free() { raw } else { 0.0 };
         Self { constrained, valid, open: raw - valid }
+    }
+
+    fn remove(&mut self, part: Self) {
+        self.constrained = (self.constrained - part.constrained).max(0.0);
+        self.valid = (self.valid - part.valid).max(0.0);
+        self.open = (self.open - part.open).max(0.0);
     }
 
     pub fn raw(&self) -> f64 {
@@ -107,6 +116,7 @@ impl Estimate {
 pub(super) struct Tally<'a> {
     pub tree: &'a Tree<'a>,
     pub draws: &'a [Draw],
+    measured: Vec<&'a Draw>,
     pub total: Share,
     /// The constrained mass that was drawn from, and the raw mass that is open elsewhere.
     pub drawn_from: f64,
@@ -116,9 +126,10 @@ pub(super) struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(tree: &'a Tree<'a>, draws: &'a [Draw]) -> Self {
-        let total = Share::default();
-        let mut tally = Self { tree, draws, total, drawn_from: 0.0, undrawn: 0.0, heaviest: 0.0 };
+    pub fn new(tree: &'a Tree<'a>, draws: &'a Draws) -> Self {
+        let (total, measured, draws) = (Share::default(), draws.measured(), &draws.sample);
+        let mut tally =
+            Self { tree, draws, measured, total, drawn_from: 0.0, undrawn: 0.0, heaviest: 0.0 };
         for leaf in &tree.leaves {
             let share = Share::of(tree, leaf);
             tally.total += share;
@@ -154,11 +165,21 @@ impl<'a> Tally<'a> {
         Some(mass)
     }
 
+    /// Works something out once for each draw, and gives the way to look it up.
+    pub fn by_draw<T: Clone>(&self, of: impl Fn(&Draw) -> T) -> impl Fn(&Draw) -> T {
+        let key = |draw: &Draw| (draw.prefix, draw.position, draw.is_finished);
+        let mut known = HashMap::new();
+        for draw in self.draws.iter().chain(self.measured.iter().copied()) {
+            known.entry(key(draw)).or_insert_with(|| of(draw));
+        }
+        move |draw| known[&key(draw)].clone()
+    }
+
     /// Sorts the leaves and the draws by their answer to a question, where they have one.
     pub fn ask<K: Ord + Clone>(
         &'a self,
         of_leaf: impl Fn(usize, &Leaf) -> Option<K>,
-        of_draw: impl Fn(usize, &Draw) -> Option<K>,
+        of_draw: impl Fn(&Draw) -> Option<K>,
     ) -> Answers<'a, K> {
         let (mut shares, mut undecided) = (BTreeMap::<K, Share>::new(), Share::default());
         for (index, leaf) in self.tree.leaves.iter().enumerate() {
@@ -166,26 +187,50 @@ impl<'a> Tally<'a> {
                 of_leaf(index, leaf).map_or(&mut undecided, |k| shares.entry(k).or_default());
             *share += Share::of(self.tree, leaf);
         }
-        let sort = |(index, draw): (usize, &Draw)| {
-            (of_leaf(draw.leaf, &self.tree.leaves[draw.leaf]).is_none(), of_draw(index, draw))
-        };
-        let draws = self.draws.iter().enumerate().map(sort).collect();
-        Answers { tally: self, shares, undecided, draws }
+        let before = |draw: &Draw| of_leaf(draw.leaf, &self.tree.leaves[draw.leaf]);
+        let draws = self.draws.iter().map(|draw| (before(draw).is_none(), of_draw(draw))).collect();
+
+        let mut known = Known { shares: shares.clone(), undecided, total: self.total };
+        for draw in &self.measured {
+            let Some(key) = of_draw(draw) else { continue };
+            let Mass { constrained, raw } = draw.mass;
+            let is = Share { constrained, valid: raw, open: 0.0 };
+            let was = if self.tree.stepper.is_free() {
+                is
+            } else {
+                Share { valid: 0.0, open: raw, ..is }
+            };
+            let Known { shares, undecided, total } = &mut known;
+            before(draw).map_or(undecided, |key| shares.entry(key).or_default()).remove(was);
+            *shares.entry(key).or_default() += is;
+            total.remove(was);
+            *total += is;
+        }
+        Answers { tally: self, shares, undecided, known, draws }
     }
+}
+
+/// The leaves' shares of the answers, after the mass of each finished draw has gone to its own.
+/// Bounds rest on these, and estimates on the leaves that the draws were taken from.
+struct Known<K> {
+    shares: BTreeMap<K, Share>,
+    undecided: Share,
+    total: Share,
 }
 
 /// The distribution of the answers to one question.
 pub(super) struct Answers<'a, K> {
     tally: &'a Tally<'a>,
     shares: BTreeMap<K, Share>,
-    pub undecided: Share,
+    undecided: Share,
+    known: Known<K>,
     /// For each draw, whether its leaf had no answer, and its own.
     draws: Vec<(bool, Option<K>)>,
 }
 
 impl<K: Ord + Clone> Answers<'_, K> {
     /// Every answer seen, with a rough guess at its probability on the side where that is greater.
-    /// One that only draws gave must have come up `least` times.
+    /// One that only unfinished draws gave must have come up `least` times.
     pub fn seen(&self, least: usize) -> BTreeMap<K, f64> {
         let rough = |share: &Share| share.constrained.max(share.valid / self.tally.total.raw());
         let mut seen: BTreeMap<_, _> =
@@ -197,14 +242,24 @@ impl<K: Ord + Clone> Answers<'_, K> {
             let share = same.len() as f64 / self.draws.len() as f64;
             *seen.entry(same[0].clone()).or_default() += self.tally.drawn_from * share;
         }
+        for (key, share) in &self.known.shares {
+            let guess = seen.entry(key.clone()).or_default();
+            *guess = rough(share).max(*guess);
+        }
         seen
+    }
+
+    /// Bounds on the probability of any answer that was not seen.
+    pub fn unseen(&self) -> Sides {
+        Share::default().bounds(&self.known.undecided, &self.known.total)
     }
 
     /// The probability of one answer.
     pub fn probability(&self, key: &K) -> Sides {
         let Self { tally, undecided, .. } = self;
         let share = self.shares.get(key).copied().unwrap_or_default();
-        let mut sides = share.bounds(undecided, &tally.total);
+        let measured = self.known.shares.get(key).copied().unwrap_or_default();
+        let mut sides = measured.bounds(&self.known.undecided, &self.known.total);
         let open = self.draws.iter().filter(|draw| draw.0);
         let hits = open.map(|draw| draw.1.as_ref().map(|answer| f64::from(answer == key)));
         let is_wide = |side: Probability| side.bounds().width() > tally.tree.options.tolerance;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use pdfa_core::escape::name_of_bytes;
 use pdfa_core::internal::Priority;
 use pdfa_core::{Outcome, Symbol};
@@ -26,6 +26,8 @@ pub(super) struct Found {
     texts: Vec<FoundText>,
     /// The draws that may have been any text.
     unfinished: usize,
+    /// The most that any other text can have, on either side.
+    unseen: f64,
 }
 
 #[derive(Default)]
@@ -42,6 +44,10 @@ struct FoundText {
 
 fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
     bytes.iter().map(|&byte| Symbol::new(byte.into()))
+}
+
+fn greater(sides: &Sides, figure: fn(Probability) -> f64) -> f64 {
+    figure(sides.constrained).max(figure(sides.conditioned))
 }
 
 impl Found {
@@ -81,37 +87,48 @@ impl Found {
 
         // An open leaf may hold any text that begins as it does.
         let mut undecided = vec![Share::default(); bytes.prefix_count()];
+        // The leaves that part from all those texts, by where and with which byte.
+        let mut apart = HashMap::<_, Share>::new();
         for leaf in open {
-            let ending = tree.ending(leaf);
-            let found =
-                symbols(&ending).try_fold(at_nodes[leaf.node], |at, b| bytes.find_child(at, b));
-            if let Some(id) = found {
-                undecided[id.index()] += Share::of(tree, leaf);
-            }
+            let step = |at, byte| bytes.find_child(at, byte).ok_or((at, byte));
+            *match symbols(&tree.ending(leaf)).try_fold(at_nodes[leaf.node], step) {
+                Ok(id) => &mut undecided[id.index()],
+                Err(fork) => apart.entry(fork).or_default(),
+            } += Share::of(tree, leaf);
         }
         for id in 1..undecided.len() {
             let (shorter, _) = bytes.split_last(PrefixId::new(id)).expect("only 0 is the root");
             let inherited = undecided[shorter.index()];
             undecided[id] += inherited;
         }
+        apart.iter_mut().for_each(|((at, _), share)| *share += undecided[at.index()]);
+        let most = |share| greater(&Share::default().bounds(share, &tally.total), |p| p.high);
+        let unseen = undecided.iter().chain(apart.values()).map(most).fold(0.0, f64::max);
         let whole =
             |(id, text): (PrefixId, _)| FoundText { id, undecided: undecided[id.index()], ..text };
-        Self { texts: texts.into_iter().map(whole).collect(), bytes, unfinished }
+        Self { texts: texts.into_iter().map(whole).collect(), bytes, unfinished, unseen }
     }
 
-    pub fn likeliest(&self, tally: &Tally<'_>, valid: Probability) -> Vec<Text> {
+    /// The texts to list, and the most that any other can have.
+    pub fn likeliest(&self, tally: &Tally<'_>, valid: Probability) -> (Vec<Text>, f64) {
         let mut texts: Vec<_> =
             self.texts.iter().map(|at| (at.id, self.sides(at, tally, valid))).collect();
-        texts.retain(|(_, sides)| sides.constrained.high.max(sides.conditioned.high) > 0.0);
-        let greater = |sides: &Sides| sides.constrained.estimate.max(sides.conditioned.estimate);
-        texts.sort_by_key(|text| Reverse(Priority(greater(&text.1))));
-        texts.truncate(tally.tree.options.top);
+        texts.retain(|text| greater(&text.1, |p| p.high) > 0.0);
+        texts.sort_by_key(|text| Reverse(Priority(greater(&text.1, |p| p.estimate))));
+        let raise = |most: f64, text: (_, Sides)| most.max(greater(&text.1, |p| p.high));
+        let top = tally.tree.options.top.min(texts.len());
+        let mut unlisted = texts.drain(top..).fold(self.unseen, raise);
+        if tally.tree.is_for_events() {
+            let least = unlisted.max(f64::MIN_POSITIVE);
+            let doubtful = texts.extract_if(.., |text| greater(&text.1, |p| p.low) < least);
+            unlisted = doubtful.fold(unlisted, raise);
+        }
         texts.sort_by_key(|text| Reverse(Priority(text.1.constrained.estimate)));
         let named = texts.into_iter().map(|(id, Sides { constrained, conditioned })| {
             let bytes: Vec<_> = self.bytes.symbols(id).iter().map(|b| b.index() as u8).collect();
             Text { text: name_of_bytes(&bytes), constrained, conditioned }
         });
-        named.collect()
+        (named.collect(), unlisted)
     }
 
     /// L1 is 2 (1 − Σ min(p, q)), which bounds it from above, and at least twice the difference

@@ -1,5 +1,8 @@
 //! The tree of the prefixes evaluated so far. Its leaves divide all of the probability among them.
 
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
 use pdfa_core::{Outcome, Symbol};
 
 use super::fields::{self, Values};
@@ -11,10 +14,13 @@ use crate::guide::GuideState;
 use crate::language_model::PrefixId;
 use crate::source::Unguided;
 
-/// A step with more outcomes than this keeps the unlikely ones together, in one leaf.
+/// A step with more outcomes than this keeps the unlikely ones together, in one leaf for each
+/// set of verdicts on the events.
 const WIDE: usize = 256;
 /// An outcome with this share of all that is open always gets a leaf of its own.
 const NOTABLE: f64 = 2e-6;
+/// The most positions for which the symbols' groups are remembered.
+const MAX_GROUPINGS: usize = 256;
 /// Raw masses below this could round to 0, so they are left open at this size.
 const TINY: f64 = 1e-290;
 
@@ -45,7 +51,8 @@ pub(super) enum Kind {
     Finished(Outcome),
     /// Those that go on with this symbol.
     Child(Symbol, GuideState),
-    /// Those that go on with none of these outcomes, which are in order.
+    /// Those that go on with none of these outcomes, which are in order. If there are any, only
+    /// the outcomes whose [group](Tree::groups) is the leaf's position count.
     Rest(Box<[Outcome]>),
     /// Those that the source's answer did not account for.
     Unknown,
@@ -75,6 +82,8 @@ pub(super) struct Tree<'a> {
     /// Each comes after its parent.
     pub nodes: Vec<Node>,
     pub leaves: Vec<Leaf>,
+    /// Each symbol's group, by the position and by whether the symbol is a text's first, or last.
+    groupings: HashMap<(Position, bool, bool), Vec<Option<Position>>>,
 }
 
 impl<'a> Tree<'a> {
@@ -87,6 +96,7 @@ impl<'a> Tree<'a> {
             options,
             nodes: Vec::new(),
             leaves: Vec::new(),
+            groupings: HashMap::new(),
         };
         let (mass, position) = (Mass { constrained: 1.0, raw: 1.0 }, Lookahead::START);
         let root = Leaf { node: 0, kind: Kind::Rest(Box::default()), mass, position };
@@ -173,7 +183,7 @@ impl<'a> Tree<'a> {
             self.nodes[node].wanted = step.wanted;
             unknown = mass * step.unknown;
         }
-        step.leave_out(&taken);
+        self.keep_own(index, &mut step)?;
 
         let total: f64 = step.outcomes.iter().map(|outcome| outcome.1.raw).sum();
         let likeliest = step.outcomes.iter().map(|outcome| outcome.1.raw).fold(0.0, f64::max);
@@ -181,14 +191,15 @@ impl<'a> Tree<'a> {
             ..=WIDE => 0.0,
             _ => (total * (NOTABLE / share).min(0.001)).min(likeliest),
         };
-        let (first, mut rest) = (self.leaves.len(), Mass::default());
-        for (outcome, share, guide) in step.outcomes {
+        let groups = if least > 0.0 { self.groups(node, &step)? } else { Vec::new() };
+        let (first, mut rests) = (self.leaves.len(), BTreeMap::<Position, Mass>::new());
+        for (at, (outcome, share, guide)) in step.outcomes.into_iter().enumerate() {
             let mut mass = mass * share;
             if mass.raw < TINY && share.raw > 0.0 && self.nodes[node].mass.raw > 0.0 {
                 (mass.raw, unknown.raw) = (0.0, unknown.raw + TINY);
             }
             if share.raw < least && outcome != Outcome::Stop {
-                rest += mass;
+                *rests.entry(groups[at]).or_default() += mass;
                 continue;
             }
             taken.push(outcome);
@@ -196,7 +207,8 @@ impl<'a> Tree<'a> {
             self.leaves.push(Leaf { node, kind, mass, position });
         }
         taken.sort_unstable();
-        for (kind, mass) in [(Kind::Rest(taken.into()), rest), (Kind::Unknown, unknown)] {
+        let rests = rests.into_iter().map(|(at, mass)| (Kind::Rest(taken[..].into()), mass, at));
+        for (kind, mass, position) in rests.chain([(Kind::Unknown, unknown, position)]) {
             if mass != Mass::default() {
                 self.leaves.push(Leaf { node, kind, mass, position });
             }
@@ -205,9 +217,51 @@ impl<'a> Tree<'a> {
         if self.leaves.len() > first {
             self.leaves.swap_remove(index);
         } else {
-            self.leaves[index] = Leaf { node, kind: Kind::Unknown, mass: rest, position };
+            self.leaves[index] = Leaf { node, kind: Kind::Unknown, mass: unknown, position };
         }
         Ok(())
+    }
+
+    /// Drops the outcomes that a leaf does not hold from its node's step. Tells whether it is
+    /// only a part of that step.
+    pub fn keep_own(&mut self, index: usize, step: &mut Step) -> Result<bool, AuditError> {
+        let Leaf { node, position, ref kind, .. } = self.leaves[index];
+        match kind {
+            Kind::Rest(taken) if !taken.is_empty() => step.leave_out(taken),
+            _ => return Ok(false),
+        }
+        let mut groups = self.groups(node, step)?.into_iter();
+        step.outcomes.retain(|_| groups.next() == Some(position));
+        Ok(true)
+    }
+
+    /// Each outcome's group: the node's position, with the verdicts that the outcome adds.
+    fn groups(&mut self, node: usize, step: &Step) -> Result<Vec<Position>, AuditError> {
+        let Node { prefix, position, .. } = self.nodes[node];
+        if self.lookahead.outlook(position).verdicts.iter().all(Option::is_some) {
+            return Ok(vec![position; step.outcomes.len()]);
+        }
+        let length = self.stepper.prefixes.length(prefix);
+        let key = (position, length == 0, self.stepper.truncates(length + 1));
+        let mut known = self.groupings.remove(&key).unwrap_or_default();
+        known.resize(self.stepper.alphabet().len() + 1, None);
+        let mut groups = Vec::with_capacity(step.outcomes.len());
+        for &(outcome, _, guide) in &step.outcomes {
+            let slot = match outcome {
+                Outcome::Stop => &mut known[0],
+                Outcome::Symbol(symbol) => &mut known[symbol.index() + 1],
+            };
+            if slot.is_none() {
+                let (_, later) = self.follow(prefix, position, outcome, guide)?;
+                *slot = Some(self.lookahead.narrow(position, later));
+            }
+            groups.extend(*slot);
+        }
+        if self.groupings.len() >= MAX_GROUPINGS {
+            self.groupings.clear();
+        }
+        self.groupings.insert(key, known);
+        Ok(groups)
     }
 
     /// Where an outcome leads from a prefix at `position`.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use pdfa_core::escape::{EMPTY, STOP};
 use pdfa_core::internal::{figure, percent, short};
 
-use super::results::{Bend, Field, FieldValue, Probability, Status, Text};
+use super::results::{Audit, Bend, Field, FieldValue, Probability, Status, Text};
 
 /// Two ends with three digits each, rounded outwards; or one number, if both round to it.
 fn range(low: f64, high: f64) -> String {
@@ -52,8 +52,15 @@ fn percentage(probability: Probability) -> String {
     }
 }
 
+/// Like [`short`], for a text in which the bytes that are not UTF-8 are escaped already.
+fn shown(text: &str, longest: usize) -> String {
+    let once =
+        |text: String, digit| text.replace(&format!("<0x3C>0x{digit}"), &format!("<0x{digit}"));
+    "89ABCDEF".chars().fold(short(text, longest), once)
+}
+
 fn quoted(text: &str) -> String {
-    format!("`{}`", short(text, 60).replace('`', "<0x60>"))
+    format!("`{}`", shown(text, 60).replace('`', "<0x60>"))
 }
 
 impl Display for Bend {
@@ -84,7 +91,12 @@ impl Display for Bend {
             Some(wanted) => write!(out, " (it wants {})", quoted(wanted))?,
             None => {}
         }
+        let ends_there = |text: &str| {
+            let added = text.strip_prefix(&self.after).map(str::trim_start);
+            added == Some(self.symbol.as_deref().unwrap_or("").trim_start())
+        };
         match &self.forced {
+            Some(text) if ends_there(text) => write!(out, ", since the text must end there."),
             Some(text) => write!(out, ", and it is forced into {}.", quoted(text)),
             None => write!(out, "."),
         }
@@ -105,10 +117,19 @@ impl Display for Status {
     }
 }
 
+impl Audit {
+    /// A sentence on the texts that are not listed, if the search followed only the events.
+    pub fn caveat(&self) -> Option<String> {
+        let is_partial = self.description.constraint.is_none() && !self.events.is_empty();
+        (is_partial && self.unlisted > 0.0 && !self.texts.is_empty())
+            .then(|| format!("Any text that is not listed has {}", range(0.0, self.unlisted)))
+    }
+}
+
 impl Text {
     /// The text on one line, with nothing invisible in it.
     pub fn label(&self) -> String {
-        if self.text.is_empty() { EMPTY.to_owned() } else { short(&self.text, 200) }
+        if self.text.is_empty() { EMPTY.to_owned() } else { shown(&self.text, 200) }
     }
 }
 
@@ -138,6 +159,11 @@ impl Display for Field {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_partial_character_is_escaped_once() {
+        assert_eq!(shown(" <0xE2>\n", 60), "␣<0xE2><0x0A>");
+    }
 
     #[test]
     fn printed_bounds_hold_the_true_ones() {

@@ -2,6 +2,7 @@
 
 mod toy;
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use pdfa_core::{Alphabet, Pdfa, seeded};
@@ -56,6 +57,10 @@ fn figures(audit: &Audit, truth: &Truth) -> Vec<(Probability, f64)> {
     for text in &audit.texts {
         figures
             .extend([text.constrained, text.conditioned].into_iter().zip(truth.texts[&text.text]));
+    }
+    let listed: HashSet<_> = audit.texts.iter().map(|text| &text.text).collect();
+    for (text, p) in truth.texts.iter().filter(|text| !listed.contains(text.0)) {
+        assert!(p[0].max(p[1]) <= audit.unlisted + 1e-9, "{text}: {p:?} > {}", audit.unlisted);
     }
     for (event, (_, holds)) in audit.events.iter().zip(EVENTS) {
         let Sides { constrained, conditioned } = event.sides;
@@ -131,6 +136,26 @@ fn a_wide_vocabulary_loses_no_mass() {
         let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
         assert_holds(&figures(&audit, &truth), &format!("{queries} queries"));
     }
+    // The unlikely symbols share leaves, and still count for or against an event.
+    let options = Options { tolerance: 1e-9, truncate: Some(1), ..options(&EVENTS, 100, 0) };
+    let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+    assert_eq!((audit.status, audit.queries), (Status::Settled, 1));
+}
+
+#[test]
+fn beside_events_only_the_surely_likeliest_texts_are_listed() {
+    let mut listed = 0;
+    for seed in 0..20 {
+        let toy = Toy::new(seed, 3);
+        let truth = toy.brute_force(None, Decoding::default());
+        let options = Options { top: 2, ..options(&EVENTS[1..2 + seed as usize % 2], 500, 0) };
+        for text in audit(&mut source(&toy, None, Decoding::default()), &options).unwrap().texts {
+            let own = truth.texts[&text.text][0];
+            assert!(truth.texts.values().filter(|p| p[0] > own).count() < 2, "seed {seed}");
+            listed += 1;
+        }
+    }
+    assert!(listed >= 10, "{listed}");
 }
 
 #[test]
@@ -152,7 +177,7 @@ fn intervals_cover_and_beat_plain_sampling() {
     assert!(covered >= RUNS * 94 / 100, "{covered} of {RUNS}");
 
     let (toy, mut random) = (Toy::new(3, 7), seeded(0));
-    let mut asked = std::collections::HashSet::new();
+    let mut asked = HashSet::new();
     let plain_draws = (0..).take_while(|_| {
         let mut prefix = Vec::new();
         while prefix.len() < 7 {
@@ -198,28 +223,34 @@ fn a_text_with_many_splits_is_estimated_from_its_draws() {
     let truth = toy.brute_force(Some(&texts), Decoding::default());
     let mut source = source(&toy, Constraint::choices(&texts).ok(), Decoding::default());
     let (mut intervals, mut covered) = (0, 0);
-    for seed in 0..50 {
+    for seed in 0..400 {
         let mut options = options(&[], 200, seed);
-        options.budget.states = Some(5);
+        options.budget.probabilities = Some(8);
         for text in audit(&mut source, &options).unwrap().texts {
             let Some([from, to]) = text.constrained.interval else { continue };
             intervals += 1;
             covered += usize::from((from..=to).contains(&truth.texts[&text.text][0]));
         }
     }
-    assert!(intervals >= 25 && covered * 100 >= intervals * 93, "{covered} of {intervals}");
+    assert!(intervals >= 200 && covered * 100 >= intervals * 93, "{covered} of {intervals}");
 }
 
 #[test]
 fn what_cannot_be_asked_stays_open_and_is_named() {
     let toy = Toy::new(2, 5);
     let truth = toy.brute_force(None, Decoding::default());
+    let one_state = Budget { states: Some(1), ..Budget::default() };
     let interrupted = Options::default();
     interrupted.budget.interrupt.raise();
     for (toy, options, status) in [
         (Toy { window: 2, ..toy.clone() }, Options::default(), Status::TooLong),
         (toy.clone(), Options { max_length: Some(2), ..Options::default() }, Status::TooLong),
         (Toy { listed: 2, ..toy.clone() }, Options::default(), Status::Incomplete),
+        (
+            toy.clone(),
+            Options { budget: one_state, ..Options::default() },
+            Status::Budget(Limit::States),
+        ),
         (toy.clone(), interrupted, Status::Budget(Limit::Interrupt)),
     ] {
         let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
@@ -330,7 +361,9 @@ fn each_field_has_bounds_that_hold() {
     let truth = toy.brute_force(Some(&texts), Decoding::default());
     let mut source = source(&toy, Constraint::json_schema(schema).ok(), Decoding::default());
     for queries in (1..30).chain([1_000]) {
-        let fields = audit(&mut source, &options(&[], queries, 0)).unwrap().fields;
+        let Audit { fields, texts, .. } = audit(&mut source, &options(&[], queries, 0)).unwrap();
+        let proven: f64 = texts.iter().map(|text| text.constrained.low).sum();
+        assert!(fields.iter().all(|field| field.open_constrained <= 1.0 - proven + 1e-9));
         for (field, value) in
             fields.iter().flat_map(|field| field.values.iter().map(move |v| (field, v)))
         {

@@ -19,13 +19,16 @@ pub fn write_tables(out: &mut dyn Write, audit: &Audit, is_one_of_many: bool) ->
         events.map(|at| (at.sides.constrained, at.sides.conditioned, short(&at.pattern, 200)));
     table(out, is_masked, "event", events.collect())?;
     for field in &audit.fields {
-        writeln!(out, "{field}")?;
+        writeln!(out, "{field}{}", if field.values.is_empty() { "\n" } else { "" })?;
         let values =
             field.values.iter().map(|at| (at.sides.constrained, at.sides.conditioned, at.label()));
         table(out, is_masked, "value", values.collect())?;
     }
     let texts = audit.texts.iter().map(|at| (at.constrained, at.conditioned, at.label()));
     table(out, is_masked, "text", texts.collect())?;
+    if let Some(caveat) = audit.caveat() {
+        writeln!(out, "{caveat}\n")?;
+    }
     if audit.description.constraint.is_some() {
         writeln!(out, "Valid: {} of the unmasked model's probability", audit.valid)?;
     }
