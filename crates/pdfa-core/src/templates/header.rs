@@ -149,7 +149,7 @@ impl Header {
             expected += usize::from(kind != Kind::Word);
             found += usize::from(field.is_some());
             if let Some((_, rest)) = field
-                && 2 * found >= expected
+                && 3 * found >= 2 * expected
                 && has_letters(rest)
             {
                 message = rest;

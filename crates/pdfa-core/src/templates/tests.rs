@@ -104,6 +104,13 @@ fn an_error_is_not_the_same_event_as_its_message_at_another_level() {
 }
 
 #[test]
+fn a_line_without_the_header_keeps_its_first_words() {
+    let lines = ["2026-03-01 09:00:01 INFO opened a file", "2026-03-01 09:00:02 INFO closed it"];
+    let mut matcher = names(&lines).1.matcher();
+    assert_eq!(matcher.name(b"PANIC req-7 out of memory"), "PANIC <*> out of memory");
+}
+
+#[test]
 fn a_web_server_log_keeps_its_routes_and_statuses() {
     let line = |(path, status)| {
         format!(

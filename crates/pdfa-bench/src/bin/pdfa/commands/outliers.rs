@@ -51,7 +51,7 @@ impl Args {
         let Self { contamination, false_positive_rate, seed, .. } = self;
         let inputs: Vec<_> = self.traces.iter().map(PathBuf::as_path).collect();
         let output = Output::new(self.output.as_deref(), &inputs)?;
-        let log = self.reading.read_log(&self.traces)?;
+        let log = self.reading.read_log_without_waits(&self.traces)?;
         let ranking = rank(log.sample(), &Config { contamination, false_positive_rate, seed })
             .with_context(|| log.report().files.join(", "))?;
         let ranked = ranking.order(log.traces());

@@ -49,8 +49,10 @@ impl Args {
                     write_text(out, &draw.text(&alphabet, &separator), wants_json)
                 });
             }
-            let writer = if wants_json { LinesWriter::json } else { LinesWriter::new };
-            let mut lines = writer(out, &alphabet);
+            let mut lines = match wants_json {
+                true => LinesWriter::json(out, &alphabet),
+                false => LinesWriter::for_model(out, &alphabet, &separator),
+            };
             self.draw(&mut model, |draw| Ok(lines.write(&draw.symbols)?))?;
             lines.finish()?;
             Ok(())

@@ -154,6 +154,11 @@ impl TraceOptions {
         self.with(paths, |options| Log::read(paths, &options)).map(|(log, _)| log)
     }
 
+    /// The same, where only the order of the times matters.
+    pub fn read_log_without_waits(&self, paths: &[PathBuf]) -> Result<Log> {
+        self.with(paths, |options| Log::read_without_waits(paths, &options)).map(|(log, _)| log)
+    }
+
     /// Opens files to read a trace at a time, in a source's symbols.
     pub fn stream(&self, paths: &[PathBuf], source: &Constrained) -> Result<TraceFile> {
         self.stream_for(paths, Some(symbols(source)), None)
