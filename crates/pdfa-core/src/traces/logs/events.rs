@@ -69,8 +69,7 @@ pub(super) trait Templater {
         false
     }
 
-    /// After the last message, puts the final symbols in place of the provisional ones, which are
-    /// in the order of the messages.
+    /// After the last message, puts the final symbols in place of provisional ones.
     fn finish(self: Box<Self>, _: &mut [Symbol], _: &mut Findings) {}
 }
 
