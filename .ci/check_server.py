@@ -22,6 +22,7 @@ KEY = "a-key-for-this-check"
 PROMPT = ["--prompt", "the roll is"]
 # Some of these tokens are part of a character, and most are far down the server's list.
 DIE = [*PROMPT, "--pattern", "[1-6]|one|two|é"]
+AS_TOKENS = ["--format", "lines"]
 TOLERANCE = 1e-3
 
 
@@ -89,7 +90,7 @@ def audited(source: list[str], *options: str) -> list[float]:
 
 
 def scored(source: list[str], traces: Path) -> list[float]:
-    rows = csv.DictReader(pdfa("score", *source, traces).splitlines())
+    rows = csv.DictReader(pdfa("score", *source, traces, *AS_TOKENS).splitlines())
     return [float(row["log_probability"]) for row in rows]
 
 
@@ -114,7 +115,7 @@ def check_answers(served: list[str], local: list[str], folder: Path) -> None:
 
     faces = pdfa("sample", *served, *PROMPT, "--pattern", "[1-6]", "-n", "2000")
     assert set(faces.split()) == set("123456"), faces
-    assert len(pdfa("predict", *served, *PROMPT, traces).splitlines()) == 4
+    assert len(pdfa("predict", *served, *PROMPT, traces, *AS_TOKENS).splitlines()) == 4
 
 
 def check_failures(served: list[str], folder: Path) -> None:
