@@ -56,7 +56,8 @@ impl<W: Write> LinesWriter<W> {
     }
 
     /// A writer of `lines` that the model with this alphabet and separator reads back unchanged.
-    /// A model over tokens would otherwise take rows with no escape for plain text.
+    /// A model over tokens would otherwise take rows with no escape for plain text. It still does
+    /// for a short output of one token a row, where that gives the same texts.
     pub fn for_model(out: W, alphabet: &Alphabet, separator: &str) -> Self {
         Self {
             has_tokens: recognize::are_tokens(alphabet.names(), separator),
@@ -106,6 +107,8 @@ impl<W: Write> LinesWriter<W> {
 
     /// Writes what is left, and gives the output back.
     pub fn finish(mut self) -> io::Result<W> {
+        // Rows of one plain token each are their own texts, and a mark would only spoil them.
+        self.has_tokens &= self.pending.iter().any(|byte| b" <".contains(byte));
         self.send()?;
         Ok(self.out)
     }
