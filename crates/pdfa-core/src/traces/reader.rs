@@ -166,6 +166,11 @@ impl<'a> TraceReader<'a> {
         self.findings.holds_cases
     }
 
+    /// Whether the traces are plain text: the options say so, or the first file is read as characters.
+    pub fn reads_text(&self) -> bool {
+        self.options.is_text || self.report().format == Format::Chars
+    }
+
     /// The model's alphabet, if there is one, and then the other names met so far.
     pub fn alphabet(&self) -> &Alphabet {
         &self.findings.names.alphabet
