@@ -102,6 +102,12 @@ impl Alphabet {
         self.unusual_texts.get(&symbol).map_or(self.name(symbol).as_bytes(), |text| text)
     }
 
+    /// Whether, with this separator, the symbols are pieces of text that can spell one text in
+    /// several ways.
+    pub fn has_tokens(&self, separator: &str) -> bool {
+        separator.is_empty() && self.names().any(|name| name.chars().nth(1).is_some())
+    }
+
     /// The number of symbols.
     pub fn len(&self) -> usize {
         self.names.len()

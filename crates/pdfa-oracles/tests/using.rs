@@ -1,9 +1,14 @@
 //! An automaton gives the same answers whether it is known whole or can only be asked.
 
+use std::error::Error;
+
+use pdfa_core::traces::{Format, ReadOptions, TraceReader};
 use pdfa_core::{Alphabet, Pdfa, Symbol};
 use pdfa_oracles::AutomatonModel;
 use pdfa_oracles::source::Constrained;
-use pdfa_oracles::using::{self, Length, SampleError};
+use pdfa_oracles::using::{self, Basis, Length, NoAnomalyRule, SampleError, ScoreOptions};
+
+type Outcome = Result<(), Box<dyn Error>>;
 
 fn both() -> [Constrained; 2] {
     let model = Pdfa::from_json(
@@ -15,6 +20,62 @@ fn both() -> [Constrained; 2] {
     .unwrap();
     let asked = Constrained::Model(Box::new(AutomatonModel::new(model.clone())));
     [Constrained::Automaton { model: Box::new(model), guide: None }, asked]
+}
+
+fn reader(file: &'static str, format: Option<Format>, model: &Constrained) -> TraceReader<'static> {
+    let options = ReadOptions { format, ..ReadOptions::default() };
+    TraceReader::new_for(file.as_bytes(), &options, model).unwrap()
+}
+
+#[test]
+fn a_file_is_scored_as_text_unless_it_names_tokens() {
+    for (mut model, is_asked) in both().into_iter().zip([false, true]) {
+        for (format, probability, reason) in [
+            (None, (0.3 + 0.2 * 0.5) * 0.5, "impossible step: x at 1"),
+            (Some(Format::Lines), 0.3 * 0.5, "unknown symbol: x at 1"),
+        ] {
+            let (mut file, mut rows) = (reader("4é\nx\n", format, &model), Vec::new());
+            let basis = using::score_all(&mut model, &mut file, ScoreOptions::default(), |batch| {
+                for (_, verdict, reason) in batch.rows() {
+                    let words = reason.map(|reason| reason.describe(batch.judged.alphabet));
+                    rows.push((verdict.score.log_probability.exp(), words));
+                }
+                Outcome::Ok(())
+            });
+            assert_eq!(matches!(basis.unwrap(), Basis::Estimates), is_asked && format.is_none());
+            assert!((rows[0].0 - probability).abs() < 1e-12 && rows[0].1.is_none(), "{rows:?}");
+            assert_eq!(rows[1], (0.0, Some(reason.to_owned())));
+        }
+    }
+}
+
+#[test]
+fn a_rate_of_false_alarms_needs_a_rule() {
+    for mut model in both() {
+        let options = ScoreOptions { false_positive_rate: Some(0.01), explain: false };
+        let mut file = reader("4é\n", Some(Format::Lines), &model);
+        let refused = using::score_all(&mut model, &mut file, options, |_| Outcome::Ok(()));
+        assert!(refused.unwrap_err().is::<NoAnomalyRule>());
+    }
+}
+
+#[test]
+fn after_a_file_of_text_come_bytes_and_after_tokens_come_tokens() {
+    for (format, likeliest) in [(None, "4"), (Some(Format::Lines), "4é")] {
+        for model in both() {
+            let (mut file, mut next) = (reader("4é\nx\n4é4é\n", format, &model), Vec::new());
+            using::predict_all(model, &mut file, 1, |batch| {
+                let first = |index: usize| batch.predictions[index].symbols[0].0;
+                let name = |index| batch.alphabet.name(first(index)).to_owned();
+                next.extend(batch.indices.iter().map(|index| index.map(name)));
+                Outcome::Ok(())
+            })
+            .unwrap();
+            // The last line is a text, but the name of no token.
+            let expected = [Some(likeliest), None, format.is_none().then_some(likeliest)];
+            assert_eq!(next, expected.map(|name| name.map(str::to_owned)));
+        }
+    }
 }
 
 #[test]

@@ -27,11 +27,35 @@
 //! })?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`score_all`] and [`predict_all`] do the same for whole files or pipes, as the command does.
+//!
+//! ```no_run
+//! use pdfa_core::traces::{ReadOptions, TraceReader};
+//! use pdfa_oracles::source::{Settings, Source};
+//! use pdfa_oracles::using::{ScoreOptions, score_all};
+//!
+//! let mut model = Source::open("normal.json", &Settings::default())?.constrained()?;
+//! let mut reader = TraceReader::open_for(&["today.txt"], &ReadOptions::default(), &model)?;
+//! score_all(&mut model, &mut reader, ScoreOptions::default(), |batch| {
+//!     for (trace, _verdict, reason) in batch.rows() {
+//!         if let Some(reason) = reason {
+//!             println!("line {}: {}", trace.line, reason.describe(batch.judged.alphabet));
+//!         }
+//!     }
+//!     Ok::<(), Box<dyn std::error::Error>>(())
+//! })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod predict;
 mod sample;
 mod score;
+mod text;
+mod verdicts;
 
-pub use predict::{Prediction, predict};
+pub use predict::{Predicted, Prediction, predict, predict_all};
 pub use sample::{Draw, Length, SampleError, sample};
-pub use score::{has_tokens, score, score_texts, text_log_probabilities};
+pub use score::{score, score_texts, text_log_probabilities};
+pub use text::{has_tokens, is_extracted_text};
+pub use verdicts::{Basis, NoAnomalyRule, ScoreOptions, Scored, score_all};

@@ -1,10 +1,19 @@
 //! What may come after a prefix.
 
-use pdfa_core::{Distribution, Symbol};
+use hashbrown::HashMap;
+use pdfa_core::traces::{Trace, TraceError, TraceReader};
+use pdfa_core::{Alphabet, Distribution, Symbol};
 
+use super::text::{are_texts, byte_symbols, spell};
 use crate::ModelError;
+use crate::budget::Budget;
 use crate::cache::PrefixCache;
+use crate::characters::Characters;
 use crate::source::Constrained;
+
+/// The most prefixes in a batch, and about the most probabilities in their predictions.
+const BATCH: usize = 16_384;
+const BATCH_PROBABILITIES: usize = 4_000_000;
 
 /// What may come next.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,21 +45,82 @@ pub fn predict(
     prefixes: &[impl AsRef<[Symbol]>],
     top: usize,
 ) -> Result<Vec<Option<Prediction>>, ModelError> {
-    let mut predictions = vec![None; prefixes.len()];
+    let (predictions, indices) = shared_predictions(model, prefixes, top)?;
+    Ok(indices.into_iter().map(|index| Some(predictions[index?].clone())).collect())
+}
+
+/// Some prefixes of a stream, with what may come after them.
+#[derive(Clone, Copy, Debug)]
+pub struct Predicted<'a> {
+    /// The prefixes, in the order in which they were read.
+    pub prefixes: &'a [Trace],
+    /// For each, the index of its prediction, or `None` if it is impossible.
+    pub indices: &'a [Option<usize>],
+    /// The predictions. Prefixes that lead to one state of an automaton share one.
+    pub predictions: &'a [Prediction],
+    /// The names of the predicted symbols. They are the same in every batch.
+    pub alphabet: &'a Alphabet,
+}
+
+/// Predicts the `top` likeliest symbols after every prefix of a reader that was
+/// [opened for](TraceReader::open_for) the model, and hands them to `report` in batches.
+///
+/// If the model has tokens and the reader [reads text](TraceReader::reads_text), it predicts the
+/// next byte, whichever way the text is split.
+pub fn predict_all<E: From<TraceError> + From<ModelError>>(
+    mut model: Constrained,
+    reader: &mut TraceReader<'_>,
+    top: usize,
+    mut report: impl FnMut(Predicted<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    let as_texts = are_texts(&model, reader);
+    if as_texts {
+        let bytes = Characters::new(model.into_model(), &Budget::default())?;
+        model = Constrained::Model(Box::new(bytes));
+    }
+    let most = (BATCH_PROBABILITIES / (model.alphabet().len().min(top) + 1)).clamp(1, BATCH);
+    let mut prefixes = Vec::new();
+    while reader.read_batch(&mut prefixes, most)? {
+        let symbols = prefixes.iter().map(|prefix| &prefix.symbols);
+        let (predictions, indices) = if as_texts {
+            let texts = symbols.map(|symbols| byte_symbols(&spell(symbols, reader.alphabet())));
+            shared_predictions(&mut model, &Vec::from_iter(texts), top)?
+        } else {
+            shared_predictions(&mut model, &Vec::from_iter(symbols), top)?
+        };
+        let (prefixes, indices, predictions) = (&prefixes, &indices, &predictions);
+        report(Predicted { prefixes, indices, predictions, alphabet: model.alphabet() })?;
+    }
+    Ok(())
+}
+
+/// Some predictions, and the index of each possible prefix's among them.
+fn shared_predictions(
+    model: &mut Constrained,
+    prefixes: &[impl AsRef<[Symbol]>],
+    top: usize,
+) -> Result<(Vec<Prediction>, Vec<Option<usize>>), ModelError> {
+    let (mut predictions, mut indices) = (Vec::new(), vec![None; prefixes.len()]);
+    let mut add = |next: &Distribution| {
+        predictions.push(Prediction::new(next, top));
+        predictions.len() - 1
+    };
     match model {
         Constrained::Automaton { model, .. } => {
-            for (prefix, prediction) in prefixes.iter().zip(&mut predictions) {
-                let state = model.state_after(prefix.as_ref());
-                *prediction = state.map(|state| Prediction::new(&model.distribution(state), top));
+            let mut by_state = HashMap::new();
+            for (prefix, index) in prefixes.iter().zip(&mut indices) {
+                *index = model.state_after(prefix.as_ref()).map(|state| {
+                    *by_state.entry(state).or_insert_with(|| add(&model.distribution(state)))
+                });
             }
         }
         Constrained::Model(model) => {
             PrefixCache::new(model).follow(prefixes, |prefix, length, next| {
                 if length == prefixes[prefix].as_ref().len() {
-                    predictions[prefix] = Some(Prediction::new(next, top));
+                    indices[prefix] = Some(add(next));
                 }
             })?;
         }
     }
-    Ok(predictions)
+    Ok((predictions, indices))
 }

@@ -3,17 +3,12 @@
 use pdfa_core::characters::TextScorer;
 use pdfa_core::{Alphabet, Scorer, Symbol, TraceScore};
 
+use super::text::{byte_symbols, spell};
 use crate::budget::Budget;
 use crate::cache::PrefixCache;
 use crate::characters::Characters;
 use crate::source::Constrained;
 use crate::{LanguageModel, ModelError};
-
-/// Whether a model's symbols are pieces of text, so that one text may be split in many ways.
-pub fn has_tokens(model: &Constrained) -> bool {
-    let is_long = |name: &str| name.chars().nth(1).is_some();
-    model.separator().is_empty() && model.alphabet().names().any(is_long)
-}
 
 /// Scores traces of the model's symbols. They share the work on their common prefixes.
 pub fn score(
@@ -49,9 +44,7 @@ pub fn score_texts(
     traces: &[impl AsRef<[Symbol]>],
     alphabet: &Alphabet,
 ) -> Result<Vec<TraceScore>, ModelError> {
-    let spell =
-        |trace: &[Symbol]| Vec::from_iter(trace.iter().flat_map(|&s| alphabet.text(s)).copied());
-    let texts: Vec<_> = traces.iter().map(|trace| spell(trace.as_ref())).collect();
+    let texts: Vec<_> = traces.iter().map(|trace| spell(trace.as_ref(), alphabet)).collect();
     let scores = traces.iter().zip(byte_steps(model, &texts)?).map(|(trace, bytes)| {
         let mut bytes = bytes.into_iter();
         let lengths = trace.as_ref().iter().map(|&symbol| alphabet.text(symbol).len()).chain([1]);
@@ -71,8 +64,7 @@ fn byte_steps(
             Ok(texts.iter().map(|text| scorer.steps(text.as_ref())).collect())
         }
         Constrained::Model(model) => {
-            let symbols = |text: &[u8]| Vec::from_iter(text.iter().map(|&b| Symbol::new(b.into())));
-            let traces: Vec<_> = texts.iter().map(|text| symbols(text.as_ref())).collect();
+            let traces: Vec<_> = texts.iter().map(|text| byte_symbols(text.as_ref())).collect();
             steps(Characters::new(model, &Budget::default())?, &traces)
         }
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use pdfa_core::escape::EMPTY;
 use pdfa_core::traces::{Format, LinesWriter};
 use pdfa_oracles::source::Constrained;
-use pdfa_oracles::using::{Draw, Length, SampleError, has_tokens, sample};
+use pdfa_oracles::using::{Draw, Length, SampleError, has_tokens, is_extracted_text, sample};
 
 use crate::Usage;
 use crate::options::source::SourceOptions;
@@ -106,16 +106,6 @@ impl Args {
             ))),
         }
     }
-}
-
-/// Whether a model was extracted from another, with a symbol for each character or byte.
-fn is_extracted_text(model: &Constrained) -> bool {
-    let Constrained::Automaton { model, .. } = model else { return false };
-    let alphabet = model.alphabet();
-    let is_single = |at| alphabet.text(at).len() == 1 || alphabet.name(at).chars().count() == 1;
-    model.provenance().is_some()
-        && model.separator().is_empty()
-        && alphabet.symbols().all(is_single)
 }
 
 /// Writes a text as one line that reads back as its characters.

@@ -63,10 +63,10 @@ impl Output {
     }
 
     /// Writes the result, gzipped if the name ends in `.gz`. If `fill` fails, a file stays as it was.
-    pub fn write(
+    pub fn write<T>(
         &self,
-        fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<()>,
-    ) -> Result<()> {
+        fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<T>,
+    ) -> Result<T> {
         let (output, failure) = match self {
             Self::Standard => {
                 (&files::Output::STANDARD, "cannot write to standard output".to_owned())
@@ -79,10 +79,11 @@ impl Output {
                 signals::on_abort(move || _ = fs::remove_file(&unfinished));
             }
             let mut out = BufWriter::with_capacity(1 << 16, &mut draft as &mut dyn Write);
-            fill(&mut out)?;
+            let filled = fill(&mut out)?;
             out.flush()?;
             drop(out);
-            Ok(draft.commit()?)
+            draft.commit()?;
+            Ok(filled)
         };
         // A bare I/O error is the writer's own: readers' errors have types that name their file.
         write().map_err(|error: anyhow::Error| match error.chain().next() {
