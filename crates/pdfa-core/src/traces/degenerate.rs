@@ -4,8 +4,9 @@
 //! tell every other kind of file apart beforehand, the reader goes ahead and then looks at what came
 //! out. Traces that nobody can have meant are refused, with the settings that would read the file.
 
-use super::error::{Fault, Setting, TraceError, quote};
+use super::error::{Setting, TraceError, degenerate, quote};
 use super::format::Format;
+use super::logs::refuse_raw_log;
 use super::recognize::is_marked_as_lines;
 use super::rows::splitter::SEPARATORS;
 use super::source::{Findings, Guesses, Names, Plan};
@@ -32,7 +33,7 @@ enum Sign {
 pub(super) struct Suspicion {
     /// The leading rows, if they are split on white space for want of anything better.
     rows: Vec<String>,
-    has_ids: bool,
+    format: Format,
 }
 
 impl Suspicion {
@@ -48,12 +49,11 @@ impl Suspicion {
         let words = || rows.iter().flat_map(|row| row.split_whitespace().take(100));
         let is_known = names.known > 0
             && 2 * words().filter(|word| names.knows(word)).count() > words().count();
-        #[cfg(feature = "raw-logs")]
         if is_guess && !is_known && table_heading(&rows).is_none() {
-            super::logs::refuse_raw_log(&plan.head, plan.format)?;
+            refuse_raw_log(&plan.head, plan.format)?;
         }
         let rows = rows.into_iter().filter(|_| !is_known).map(str::to_owned).collect();
-        Ok(Self { rows, has_ids: plan.format == Format::IdLines })
+        Ok(Self { rows, format: plan.format })
     }
 
     pub fn judge(&self, traces: &[Trace], findings: &Findings) -> Result<(), TraceError> {
@@ -102,7 +102,7 @@ impl Suspicion {
         let has_words = || symbols().any(|&symbol| names.alphabet.name(symbol).chars().count() > 1);
         let has_long_rows = is_text && is_many && !has_single_events;
         let has_ids = has_long_rows
-            && !self.has_ids
+            && self.format != Format::IdLines
             && traces.iter().all(starts_with_id)
             && 2 * unique < events + traces.len();
         let has_header = has_long_rows
@@ -125,7 +125,7 @@ impl Suspicion {
     /// The separator that most rows have, about as often as between every few words. Prose has fewer.
     fn separator(&self) -> Option<&'static str> {
         let words: usize = self.rows.iter().map(|row| row.split_whitespace().count()).sum();
-        SEPARATORS.into_iter().filter(|_| !self.has_ids).find(|separator| {
+        SEPARATORS.into_iter().filter(|_| self.format != Format::IdLines).find(|separator| {
             let counts = self.rows.iter().map(|row| loose_separators(row, separator));
             2 * counts.clone().filter(|&count| count > 0).count() > self.rows.len()
                 && 5 * counts.sum::<usize>() >= words
@@ -134,15 +134,12 @@ impl Suspicion {
 
     fn blame_format(&self, sign: &Sign, seen: &str) -> TraceError {
         let rows: Vec<_> = self.rows.iter().map(String::as_str).collect();
-        let (format, table) = (
-            if self.has_ids { Format::IdLines } else { Format::Lines },
-            table_heading(&rows).filter(|_| !matches!(sign, Sign::Ids)),
-        );
+        let format = self.format;
+        let table = table_heading(&rows).filter(|_| !matches!(sign, Sign::Ids));
         let cause = table.map_or(String::new(), |first| {
             format!("; it may be a table, whose first row is {}", quote(first))
         });
-        let mut error =
-            TraceError::from(Fault::Degenerate(format!("read as {format}, {seen}{cause}")));
+        let mut error = degenerate(format!("read as {format}, {seen}{cause}"));
         if table.is_some() {
             error = error
                 .or_set(Setting::Format, "csv", "reads it as a table, with an event a row")
@@ -170,10 +167,7 @@ fn blame_column(sign: &Sign, seen: &str, guesses: &Guesses) -> TraceError {
         _ => ("symbol", Setting::Symbol, &guesses.symbol),
     };
     let column = column.as_deref().unwrap_or_default();
-    let error = TraceError::from(Fault::Degenerate(format!(
-        "with {} as the {role}, {seen}",
-        quote(column)
-    )));
+    let error = degenerate(format!("with {} as the {role}, {seen}", quote(column)));
     match (sign, &guesses.other_case) {
         (Sign::SingleEvents, Some(other)) => {
             error.or_set(setting, other, "takes the column that looks most like case ids")

@@ -24,6 +24,9 @@ pub enum Fault {
     /// The file is missing, or may not be read.
     #[error("cannot open it: {0}")]
     Open(io::Error),
+    /// `-` is among the paths more than once.
+    #[error("standard input can be read only once")]
+    StandardInputTwice,
     /// The input failed.
     #[error("cannot be read: {0}")]
     Io(io::Error),
@@ -118,12 +121,6 @@ pub struct Remedy {
     pub effect: &'static str,
 }
 
-impl Fault {
-    pub(super) fn at(self, line: u64) -> TraceError {
-        TraceError::from(self).at(line)
-    }
-}
-
 impl TraceError {
     pub(super) fn at(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
@@ -189,6 +186,14 @@ pub(super) fn malformed(problem: impl Into<String>) -> TraceError {
 
 pub(super) fn ambiguous(problem: impl Into<String>) -> TraceError {
     Fault::Ambiguous(problem.into()).into()
+}
+
+pub(super) fn degenerate(problem: String) -> TraceError {
+    Fault::Degenerate(problem).into()
+}
+
+pub(super) fn too_large(problem: impl Into<String>) -> TraceError {
+    Fault::TooLarge(problem.into()).into()
 }
 
 /// A piece of the file in quotes, for a message. A long one is cut.

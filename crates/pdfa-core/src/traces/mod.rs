@@ -7,8 +7,8 @@
 //! | also keep each trace's id, lines and times | [`Log::read`] |
 //! | stream files or a pipe, in a model's symbols | [`TraceReader::open_for`] |
 //!
-//! Unless it is told the [`Format`], a reader goes by the first rows. CSV, TSV and XES need the
-//! `event-logs` feature; text logs, logfmt and JSON events need `raw-logs`.
+//! Unless it is told the [`Format`], a reader goes by the first rows. Tables, XES and raw
+//! logs need the feature `event-logs`, whose other name is `raw-logs`.
 //!
 //! ```
 //! use pdfa_core::Alphabet;
@@ -34,7 +34,7 @@ mod degenerate;
 mod error;
 mod format;
 mod input;
-#[cfg(feature = "event-logs")]
+#[cfg(feature = "raw-logs")]
 mod logs;
 mod options;
 mod reader;
@@ -58,3 +58,23 @@ pub use saved::{ModelSymbols, SavedReading};
 pub use trace::{Place, Trace, UnknownSymbol};
 pub use whole::{Log, read_sample};
 pub use writer::{LinesWriter, write_json_line};
+
+/// What stands in for the readers of logs in a build without them.
+#[cfg(not(feature = "raw-logs"))]
+mod logs {
+    use super::input::Head;
+    use super::source::{File, Findings, Source};
+    use super::{Fault, Format, ReadOptions, TraceError};
+
+    pub fn open<'a>(file: File<'a>, _: &mut Findings) -> Result<Box<dyn Source<'a> + 'a>, Fault> {
+        Err(Fault::NeedsFeature(file.plan.format))
+    }
+
+    pub fn recognize(_: &Head, _: &ReadOptions) -> Option<Format> {
+        None
+    }
+
+    pub fn refuse_raw_log(_: &Head, _: Format) -> Result<(), TraceError> {
+        Ok(())
+    }
+}

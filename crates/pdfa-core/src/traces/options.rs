@@ -67,6 +67,11 @@ impl ReadOptions {
         self.case_pattern.is_some() || self.window.is_some()
     }
 
+    /// The orders that the parts of a date may be in.
+    pub(super) fn date_orders(&self) -> Vec<DateOrder> {
+        self.date_order.map_or(DateOrder::ALL.to_vec(), |order| vec![order])
+    }
+
     pub(super) fn names_columns(&self) -> bool {
         let named = [&self.case, &self.message, &self.trace].into_iter().any(Option::is_some);
         named || !self.symbols.is_empty() || matches!(self.order, Order::Columns(_))

@@ -13,9 +13,9 @@ use super::input::{Feed, Head, Patience};
 use super::options::ReadOptions;
 use super::report::Report;
 use super::saved::{ModelSymbols, SavedReading};
-use super::source::{File, Findings, Guesses, Names, Next, Source};
+use super::source::{File, Findings, Guesses, Names, Need, Next, Source};
 use super::trace::Trace;
-use super::{recognize, rows};
+use super::{logs, recognize, rows};
 use crate::Alphabet;
 
 /// How long a batch, or the check of a reading, waits on a pipe for more traces after its first.
@@ -36,8 +36,10 @@ pub struct TraceReader<'a> {
     /// The index of the file that the source reads.
     file: usize,
     source: Option<Box<dyn Source<'a> + 'a>>,
-    /// Whether the source has had all its input, and the file that comes after it.
-    closed: Option<Option<File<'a>>>,
+    /// Whether the source has had all its input.
+    is_closed: bool,
+    /// The file for the next source.
+    upcoming: Option<File<'a>>,
     /// Present until the source's first traces have been checked.
     suspicion: Option<Suspicion>,
     /// Traces that were read early, and the error that came after them.
@@ -63,6 +65,9 @@ impl TraceReader<'static> {
 
     fn start_paths(mut self, paths: &[impl AsRef<Path>]) -> Result<Self, TraceError> {
         self.paths = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        if self.paths.iter().filter(|path| *path == "-").count() > 1 {
+            return Err(Fault::StandardInputTwice.into());
+        }
         for (index, path) in self.paths.iter().enumerate() {
             let (is_standard, report) = (path == "-", &mut self.findings.report);
             let name = if is_standard { Path::new("standard input") } else { path };
@@ -85,11 +90,8 @@ impl<'a> TraceReader<'a> {
         options: &ReadOptions,
         alphabet: Alphabet,
     ) -> Result<Self, TraceError> {
-        Self::new_for(
-            input,
-            options,
-            ModelSymbols { alphabet: &alphabet, separator: " ", reading: None },
-        )
+        let model = ModelSymbols { alphabet: &alphabet, separator: " ", reading: None };
+        Self::new_for(input, options, model)
     }
 
     /// Like [`Self::open_for`], for bytes that have no path. It takes them 64 KiB at a time.
@@ -110,10 +112,11 @@ impl<'a> TraceReader<'a> {
             paths: Vec::new(),
             options: options.clone(),
             model: model.map(|model| (model.separator.to_owned(), model.reading.cloned())),
-            findings: Findings { names, wants_details: true, ..Findings::default() },
+            findings: Findings { names, ..Findings::default() },
             file: 0,
             source: None,
-            closed: None,
+            is_closed: false,
+            upcoming: None,
             suspicion: None,
             ahead: VecDeque::new(),
             failure: None,
@@ -156,9 +159,13 @@ impl<'a> TraceReader<'a> {
 
     /// Whether [`Self::read`] can return without waiting for a pipe.
     pub fn is_ready(&mut self) -> bool {
-        !self.ahead.is_empty()
-            || self.failure.is_some()
-            || self.read_ahead(Patience::of(Duration::ZERO)) != Next::Waiting
+        let mut trace = Trace::default();
+        match self.fetch(&mut trace, Patience::of(Duration::ZERO)) {
+            Ok(Next::Trace) => self.ahead.push_front(trace),
+            Ok(Next::Waiting) => return false,
+            other => self.failure = other.err(),
+        }
+        true
     }
 
     /// Whether no trace will come before the input ends, as in a log with no [`ReadOptions::idle`].
@@ -181,15 +188,8 @@ impl<'a> TraceReader<'a> {
         &self.findings.report
     }
 
-    /// Lets formats skip the events' places and times where that saves work.
-    pub(super) fn without_details(mut self) -> Self {
-        self.findings.wants_details = false;
-        self
-    }
-
-    /// For a caller that measures the time between events.
-    pub(super) fn with_waits(mut self) -> Self {
-        self.findings.wants_waits = true;
+    pub(super) fn needing(mut self, need: Need) -> Self {
+        self.findings.need = need;
         self
     }
 
@@ -208,45 +208,46 @@ impl<'a> TraceReader<'a> {
         self.findings
     }
 
+    /// Gives out the next trace, with its number.
     #[inline]
     fn next(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
-        while self.ahead.is_empty() {
+        let next = self.fetch(trace, patience)?;
+        if next == Next::Trace {
+            self.findings.report.rows += 1;
+            trace.number = self.findings.report.rows;
+        }
+        Ok(next)
+    }
+
+    /// The next trace of any file, or one that was read early.
+    #[inline]
+    fn fetch(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
+        loop {
+            if let Some(early) = self.ahead.pop_front() {
+                *trace = early;
+                return Ok(Next::Trace);
+            }
             if let Some(error) = self.failure.take() {
                 return Err(error);
             }
             match self.parse(trace, patience)? {
-                Next::Trace if self.suspicion.is_some() => self.queue(mem::take(trace)),
-                Next::Trace => break,
-                other => return Ok(other),
+                Next::Trace if let Some(suspicion) = self.suspicion.take() => {
+                    self.judge(mem::take(trace), &suspicion);
+                }
+                Next::End if self.advance().map_err(|error| self.blame(error))? => {}
+                next => return Ok(next),
             }
         }
-        if let Some(early) = self.ahead.pop_front() {
-            *trace = early;
-        }
-        self.findings.report.rows += 1;
-        trace.number = self.findings.report.rows;
-        Ok(Next::Trace)
     }
 
-    /// Queues one more trace. An error is kept for later, and counts as the end.
-    fn read_ahead(&mut self, patience: Patience) -> Next {
-        let mut trace = Trace::default();
-        let next = self.parse(&mut trace, patience).map_err(|error| self.failure = Some(error));
-        if next == Ok(Next::Trace) {
-            self.queue(trace);
-        }
-        next.unwrap_or(Next::End)
-    }
-
-    /// If this is a source's first trace, it reads enough more to judge the reading.
-    fn queue(&mut self, trace: Trace) {
-        self.ahead.push_back(trace);
-        let Some(suspicion) = self.suspicion.take() else { return };
+    /// Reads ahead from a source's first trace, far enough to judge the reading.
+    fn judge(&mut self, first: Trace, suspicion: &Suspicion) {
+        self.ahead.push_back(first);
         let patience = if self.model.is_some() { Patience::of(GRACE) } else { Patience::Endless };
         let mut steps = 0;
         while steps < degenerate::STEPS_JUDGED {
             let mut trace = Trace::default();
-            match self.parse_source(&mut trace, patience) {
+            match self.parse(&mut trace, patience) {
                 Ok(Next::Trace) => steps += trace.symbols.len() + 1,
                 other => {
                     self.failure = other.err();
@@ -261,19 +262,9 @@ impl<'a> TraceReader<'a> {
         }
     }
 
-    /// The next trace of any file.
+    /// The source's next trace.
     #[inline]
     fn parse(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
-        loop {
-            let next = self.parse_source(trace, patience)?;
-            if next != Next::End || !self.advance().map_err(|error| self.blame(error))? {
-                return Ok(next);
-            }
-        }
-    }
-
-    #[inline]
-    fn parse_source(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
         let Some(source) = &mut self.source else { return Ok(Next::End) };
         trace.clear();
         trace.file = self.file;
@@ -284,27 +275,25 @@ impl<'a> TraceReader<'a> {
     #[cold]
     fn advance(&mut self) -> Result<bool, TraceError> {
         let Some(mut source) = self.source.take() else { return Ok(false) };
-        match self.closed.take() {
-            Some(Some(file)) => self.start(file)?,
-            Some(None) if self.report().rows == 0 && !self.options.is_interrupted() => {
-                return Err(Fault::Empty.into());
-            }
-            Some(None) => return Ok(false),
-            None => {
-                let next = self.open_file(self.file + 1)?;
-                let (index, is_last) = (self.file + 1, next.is_none());
-                let next = next.map(|file| source.continue_with(file, &mut self.findings));
-                match next.transpose().map_err(|error| self.report().blame(error, index))?.flatten()
-                {
-                    None if !is_last => self.file = index,
-                    refused => {
-                        source.close(&mut self.findings)?;
-                        self.closed = Some(refused);
-                    }
-                }
-                self.source = Some(source);
+        if mem::take(&mut self.is_closed) {
+            let is_empty = self.report().rows == 0 && !self.options.is_interrupted();
+            return match self.upcoming.take() {
+                Some(file) => self.start(file).map(|()| true),
+                None if is_empty => Err(Fault::Empty.into()),
+                None => Ok(false),
+            };
+        }
+        let next = self.file + 1;
+        if let Some(file) = self.open_file(next)? {
+            let refused = source.continue_with(file, &mut self.findings);
+            self.upcoming = refused.map_err(|error| self.report().blame(error, next))?;
+            if self.upcoming.is_none() {
+                (self.file, self.source) = (next, Some(source));
+                return Ok(true);
             }
         }
+        source.close(&mut self.findings)?;
+        (self.is_closed, self.source) = (true, Some(source));
         Ok(true)
     }
 
@@ -347,18 +336,10 @@ impl<'a> TraceReader<'a> {
             self.findings.reading = SavedReading::of(plan.format, &plan.options);
         }
         self.source = Some(if plan.format.has_event_rows() || plan.format == Format::Xes {
-            open_log(File { feed, plan }, &mut self.findings)?
+            logs::open(File { feed, plan }, &mut self.findings)?
         } else {
             rows::open(feed, &plan, &mut self.findings)?
         });
         Ok(())
     }
-}
-
-#[cfg(feature = "event-logs")]
-use super::logs::open as open_log;
-
-#[cfg(not(feature = "event-logs"))]
-fn open_log<'a>(file: File<'a>, _: &mut Findings) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
-    Err(Fault::NeedsFeature(file.plan.format).into())
 }

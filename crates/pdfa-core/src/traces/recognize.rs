@@ -1,8 +1,11 @@
 //! Telling a file's format from its first rows, its name, and the model that it is read for.
 
+use serde_json::Value;
+
 use super::error::TraceError;
 use super::format::Format;
 use super::input::{Head, LEADING_ROWS};
+use super::logs;
 use super::options::ReadOptions;
 use super::rows::splitter::{SEPARATORS, items, phrases};
 use super::rows::{counted, id_lines, json_values};
@@ -34,23 +37,17 @@ pub(super) fn plan(
     let plain = format(&head, &options);
     let saved =
         model.saved.filter(|saved| model.applies(saved, &head, &options, plain.as_ref().ok()));
-    let (format, separator) = match (saved, plain) {
-        (Some(_), Ok(format))
-            if options.format.is_some() || format.is_table() || format == Format::Xes =>
-        {
-            (format, None)
-        }
-        (Some(saved), _) => (saved.format, None),
-        (None, plain) if let Some(better) = model.improve(plain.as_ref().ok(), &head, &options) => {
-            better
-        }
-        (None, Ok(format)) => (format, None),
-        (None, Err(error)) => {
-            // Times such as 09:00:00,120 look like ids that repeat.
-            #[cfg(feature = "raw-logs")]
-            super::logs::refuse_raw_log(&head, Format::Lines)?;
-            return Err(error);
-        }
+    let (format, separator) = if let Some(saved) = saved {
+        // Tables and XES are told for certain. Other text may be the saved kind of log in disguise.
+        let is_certain = |format: &Format| {
+            options.format.is_some() || format.is_table() || *format == Format::Xes
+        };
+        (plain.ok().filter(is_certain).unwrap_or(saved.format), None)
+    } else if let Some(better) = model.improve(plain.as_ref().ok(), &head, &options) {
+        better
+    } else {
+        // Times such as 09:00:00,120 look like ids that repeat.
+        (plain.or_else(|error| logs::refuse_raw_log(&head, Format::Lines).and(Err(error)))?, None)
     };
     let format = match format {
         Format::Lines if options.separator.take_if(|it| it.is_empty()).is_some() => Format::Chars,
@@ -83,7 +80,7 @@ pub(super) fn format(head: &Head, options: &ReadOptions) -> Result<Format, Trace
         Format::Xes
     } else if named.is_none() && json_values::fits(head) {
         Format::Jsonl
-    } else if let Some(format) = recognize_log(head, options) {
+    } else if let Some(format) = logs::recognize(head, options) {
         format
     } else if options.names_columns() || options.time_format.is_some() || (is_log && named_as_table)
     {
@@ -91,11 +88,8 @@ pub(super) fn format(head: &Head, options: &ReadOptions) -> Result<Format, Trace
     } else if is_log {
         Format::Log
     } else if options.separator.is_some() {
-        if id_lines::is_header(rows.first().unwrap_or(&"")) {
-            Format::IdLines
-        } else {
-            Format::Lines
-        }
+        let has_header = rows.first().is_some_and(|row| id_lines::is_header(row));
+        if has_header { Format::IdLines } else { Format::Lines }
     } else if id_lines::fits(&rows, named_as_table)? {
         Format::IdLines
     } else {
@@ -128,22 +122,11 @@ fn has_escapes(head: &Head) -> bool {
 
 /// Whether the first rows are objects that hold no trace.
 fn has_json_events(head: &Head) -> bool {
-    let is_event = |value: &serde_json::Value| {
-        let holds_trace = |(key, value): (&String, &serde_json::Value)| {
-            key.eq_ignore_ascii_case("trace") && value.is_array()
-        };
-        value.as_object().is_some_and(|object| !object.iter().any(holds_trace))
-    };
-    let values = json_values::leading(head, LEADING_ROWS);
-    !values.is_empty() && values.iter().all(is_event)
-}
-
-#[cfg(feature = "event-logs")]
-use super::logs::recognize as recognize_log;
-
-#[cfg(not(feature = "event-logs"))]
-fn recognize_log(_: &Head, _: &ReadOptions) -> Option<Format> {
-    None
+    let holds_trace =
+        |(key, value): (&String, &Value)| key.eq_ignore_ascii_case("trace") && value.is_array();
+    let is_event = |row: &Value| row.as_object().is_some_and(|it| !it.iter().any(holds_trace));
+    let rows = json_values::leading(head, LEADING_ROWS, |row| serde_json::from_str(row).ok());
+    !rows.is_empty() && rows.iter().all(is_event)
 }
 
 impl Model<'_> {

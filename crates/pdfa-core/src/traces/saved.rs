@@ -42,24 +42,18 @@ impl SavedReading {
         let makes_symbols = options.message.is_some() || options.symbols.len() > 1;
         let has_settings = format.is_raw() && options.names_columns();
         let has_lifecycle = options.lifecycle && (format.is_table() || format == Format::Xes);
-        (makes_symbols || has_settings || has_lifecycle || options.cuts_lines()).then(|| {
-            let ReadOptions { case, case_pattern, window, symbols, message, .. } = options.clone();
-            let ReadOptions { lifecycle, order, date_order, time_format, .. } = options.clone();
-            let (timed, templates) = (None, None);
-            Self {
-                format,
-                case,
-                case_pattern,
-                window,
-                symbols,
-                message,
-                lifecycle,
-                order,
-                date_order,
-                time_format,
-                timed,
-                templates,
-            }
+        (makes_symbols || has_settings || has_lifecycle || options.cuts_lines()).then(|| Self {
+            format,
+            case: options.case.clone(),
+            case_pattern: options.case_pattern.clone(),
+            window: options.window,
+            symbols: options.symbols.clone(),
+            message: options.message.clone(),
+            lifecycle: options.lifecycle,
+            order: options.order.clone(),
+            date_order: options.date_order,
+            time_format: options.time_format.clone(),
+            ..Self::default()
         })
     }
 

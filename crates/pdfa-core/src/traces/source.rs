@@ -43,10 +43,7 @@ pub(super) struct Findings {
     pub report: Report,
     /// What a model of these traces should remember.
     pub reading: Option<SavedReading>,
-    /// Whether the caller looks at each event's place and time.
-    pub wants_details: bool,
-    /// Whether the caller measures the time between events, which a date's order must not change.
-    pub wants_waits: bool,
+    pub need: Need,
     /// Whether the same id in two files stands for two cases.
     pub keeps_files_apart: bool,
     /// Whether symbols are templates that are being mined.
@@ -54,6 +51,18 @@ pub(super) struct Findings {
     /// Whether no trace comes before the input ends.
     pub holds_cases: bool,
     pub guesses: Guesses,
+}
+
+/// How much the caller needs to know of each event.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Need {
+    /// Its symbol alone, so that formats may skip the rest.
+    Symbols,
+    /// Its place and its time too.
+    #[default]
+    Places,
+    /// Also the time since the event before, which the order of a date's parts must not change.
+    Waits,
 }
 
 /// The columns that a parser took by their names alone.

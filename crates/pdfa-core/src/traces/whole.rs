@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::error::{Fault, TraceError};
+use super::error::{Fault, TraceError, malformed, too_large};
 use super::options::ReadOptions;
 use super::reader::TraceReader;
 use super::report::Report;
-use super::source::Findings;
+use super::source::{Findings, Need};
 use super::trace::Trace;
 use crate::{Alphabet, Sample, SampleBuilder};
 
@@ -17,8 +17,7 @@ impl Sample {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<(Self, Report), TraceError> {
-        collect(TraceReader::open(paths, options)?.without_details(), |_| {})
-            .map(|all| (all.sample, all.report))
+        sample_of(TraceReader::open(paths, options)?)
     }
 
     /// A sample for each file, to compare them. Raw logs get one set of templates, so that their
@@ -29,12 +28,10 @@ impl Sample {
     ) -> Result<Vec<(Self, Report)>, TraceError> {
         let mut reader = TraceReader::open(paths, options)?;
         if !reader.keep_files_apart() {
-            let first =
-                collect(reader.without_details(), |_| {}).map(|all| (all.sample, all.report));
             let others = paths[1..].iter().map(|path| Self::read(&[path], options));
-            return [first].into_iter().chain(others).collect();
+            return [sample_of(reader)].into_iter().chain(others).collect();
         }
-        let Log { traces, sample, report } = Log::collect(reader)?;
+        let Log { traces, sample, report } = Log::collect(reader, Need::Places)?;
         let of_file = |file: usize| {
             let own = traces.iter().filter(|trace| trace.file == file);
             let names =
@@ -44,10 +41,8 @@ impl Sample {
             if rows == 0 {
                 return Err(report.blame(Fault::Empty.into(), file));
             }
-            Ok((
-                own.with_reading(sample.reading().cloned()),
-                Report { files, rows, ..report.clone() },
-            ))
+            let report = Report { files, rows, ..report.clone() };
+            Ok((own.with_reading(sample.reading().cloned()), report))
         };
         (0..paths.len()).map(of_file).collect()
     }
@@ -58,8 +53,11 @@ pub fn read_sample(
     input: impl Read,
     options: &ReadOptions,
 ) -> Result<(Sample, Report), TraceError> {
-    let reader = TraceReader::new(input, options, Alphabet::default())?;
-    collect(reader.without_details(), |_| {}).map(|all| (all.sample, all.report))
+    sample_of(TraceReader::new(input, options, Alphabet::default())?)
+}
+
+fn sample_of(reader: TraceReader<'_>) -> Result<(Sample, Report), TraceError> {
+    Log::collect(reader, Need::Symbols).map(|log| (log.sample, log.report))
 }
 
 /// The traces of some files in memory, with their ids, lines and times, and the sample of them.
@@ -74,7 +72,7 @@ pub struct Log {
 impl Log {
     /// Reads some files, of which `-` is standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::open(paths, options)?.with_waits())
+        Self::collect(TraceReader::open(paths, options)?, Need::Waits)
     }
 
     /// Like [`Self::read`], for a caller that needs only the order of events: a date that can be read
@@ -83,22 +81,45 @@ impl Log {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::open(paths, options)?)
+        Self::collect(TraceReader::open(paths, options)?, Need::Places)
     }
 
     /// Reads bytes that have no path.
     pub fn from_reader(input: impl Read, options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::new(input, options, Alphabet::default())?.with_waits())
+        Self::collect(TraceReader::new(input, options, Alphabet::default())?, Need::Waits)
     }
 
-    fn collect(reader: TraceReader<'_>) -> Result<Self, TraceError> {
-        let mut traces = Vec::new();
-        let Collected { sample, report, alphabet } =
-            collect(reader, |trace| traces.push(trace.clone()))?;
-        let sorted = sample.alphabet().trace(alphabet.names()).expect("the names are the same");
+    /// Reads to the end. If only symbols are needed, the traces go into the sample alone.
+    fn collect(reader: TraceReader<'_>, need: Need) -> Result<Self, TraceError> {
+        let mut reader = reader.needing(need);
+        let (mut builder, mut trace) = (SampleBuilder::default(), Trace::default());
+        let (mut traces, mut any_kept, mut negative) = (Vec::new(), false, 0);
+        while reader.read(&mut trace)? {
+            if !trace.is_positive() {
+                negative += 1;
+            } else if trace.count > 0 {
+                any_kept = true;
+                builder.add(&trace.symbols, trace.count).map_err(|limit| {
+                    reader.report().blame(too_large(limit.to_string()).at(trace.line), trace.file)
+                })?;
+                if need != Need::Symbols {
+                    traces.push(trace.clone());
+                }
+            }
+        }
+        if !any_kept {
+            let reason = if negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
+            let error = malformed(format!("there is nothing to learn from: every trace {reason}"));
+            return Err(reader.report().blame(error, trace.file));
+        }
+        let Findings { names, report, reading, .. } = reader.into_findings();
+        let sample = builder.build(&names.alphabet).with_separator(report.format.separator());
+        // The reader has the names in the order in which they came, and the sample has them sorted.
+        let sorted = sample.alphabet().trace(names.alphabet.names()).expect("they are the same");
         for symbol in traces.iter_mut().flat_map(|trace| &mut trace.symbols) {
             *symbol = sorted[symbol.index()];
         }
+        let (sample, report) = (sample.with_reading(reading), Report { negative, ..report });
         Ok(Self { traces, sample, report })
     }
 
@@ -121,42 +142,4 @@ impl Log {
     pub fn report(&self) -> &Report {
         &self.report
     }
-}
-
-struct Collected {
-    sample: Sample,
-    report: Report,
-    /// The reader's alphabet, which has the sample's names in the order in which they came.
-    alphabet: Alphabet,
-}
-
-/// Shows `keep` each trace that goes into the sample.
-fn collect(
-    mut reader: TraceReader<'_>,
-    mut keep: impl FnMut(&Trace),
-) -> Result<Collected, TraceError> {
-    let (mut builder, mut trace) = (SampleBuilder::default(), Trace::default());
-    let (mut any_kept, mut negative) = (false, 0);
-    while reader.read(&mut trace)? {
-        if !trace.is_positive() {
-            negative += 1;
-        } else if trace.count > 0 {
-            any_kept = true;
-            builder.add(&trace.symbols, trace.count).map_err(|limit| {
-                let error = Fault::TooLarge(limit.to_string()).at(trace.line);
-                reader.report().blame(error, trace.file)
-            })?;
-            keep(&trace);
-        }
-    }
-    if !any_kept {
-        let reason = if negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
-        let problem = format!("there is nothing to learn from: every trace {reason}");
-        return Err(reader.report().blame(Fault::Malformed(problem).into(), trace.file));
-    }
-    let Findings { names, mut report, reading, .. } = reader.into_findings();
-    let alphabet = names.alphabet;
-    report.negative = negative;
-    let sample = builder.build(&alphabet).with_separator(report.format.separator());
-    Ok(Collected { sample: sample.with_reading(reading), report, alphabet })
 }

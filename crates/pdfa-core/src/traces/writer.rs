@@ -31,59 +31,52 @@ pub struct LinesWriter<W> {
     out: W,
     /// Each symbol's word, with a space or a comma after it.
     words: Vec<Box<[u8]>>,
-    is_json: bool,
-    /// Whether the traces are for a model over tokens, which takes unmarked rows for plain text.
-    has_tokens: bool,
+    style: Style,
     pending: Vec<u8>,
     rows: usize,
     started: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Style {
+    Lines,
+    /// Lines for a model over tokens, which takes unmarked rows for plain text.
+    Tokens,
+    Json,
+}
+
 impl<W: Write> LinesWriter<W> {
     /// A writer of `lines` over this alphabet.
     pub fn new(out: W, alphabet: &Alphabet) -> Self {
-        let word = |name| [escape(name).as_bytes(), b" "].concat().into();
-        let words = alphabet.names().map(word).collect();
-        Self {
-            out,
-            words,
-            is_json: false,
-            has_tokens: false,
-            pending: Vec::new(),
-            rows: 0,
-            started: false,
-        }
+        Self::in_style(out, alphabet, Style::Lines)
     }
 
     /// A writer of `lines` that the model with this alphabet and separator reads back unchanged.
     /// A model over tokens would otherwise take rows with no escape for plain text. It still does
     /// for a short output of one token a row, where that gives the same texts.
     pub fn for_model(out: W, alphabet: &Alphabet, separator: &str) -> Self {
-        Self {
-            has_tokens: recognize::are_tokens(alphabet.names(), separator),
-            ..Self::new(out, alphabet)
-        }
+        let has_tokens = recognize::are_tokens(alphabet.names(), separator);
+        Self::in_style(out, alphabet, if has_tokens { Style::Tokens } else { Style::Lines })
     }
 
     /// A writer of JSON lines, with an array for each trace.
     pub fn json(out: W, alphabet: &Alphabet) -> Self {
-        let word = |name| format!("{},", serde_json::Value::from(name)).into_bytes().into();
-        let words = alphabet.names().map(word).collect();
-        Self {
-            out,
-            words,
-            is_json: true,
-            has_tokens: false,
-            pending: Vec::new(),
-            rows: 0,
-            started: false,
-        }
+        Self::in_style(out, alphabet, Style::Json)
+    }
+
+    fn in_style(out: W, alphabet: &Alphabet, style: Style) -> Self {
+        let word = |name| match style {
+            Style::Json => format!("{},", serde_json::Value::from(name)),
+            _ => format!("{} ", escape(name)),
+        };
+        let words = alphabet.names().map(|name| word(name).into_bytes().into()).collect();
+        Self { out, words, style, pending: Vec::new(), rows: 0, started: false }
     }
 
     /// Adds a trace. Panics if a symbol is not in the alphabet.
     #[inline]
     pub fn write(&mut self, trace: &[Symbol]) -> io::Result<()> {
-        if self.is_json {
+        if self.style == Style::Json {
             self.pending.push(b'[');
         }
         for symbol in trace {
@@ -92,7 +85,7 @@ impl<W: Write> LinesWriter<W> {
         if !trace.is_empty() {
             self.pending.pop();
         }
-        if self.is_json {
+        if self.style == Style::Json {
             self.pending.push(b']');
         } else if trace.is_empty() {
             self.pending.extend_from_slice(EMPTY.as_bytes());
@@ -108,20 +101,22 @@ impl<W: Write> LinesWriter<W> {
     /// Writes what is left, and gives the output back.
     pub fn finish(mut self) -> io::Result<W> {
         // Rows of one plain token each are their own texts, and a mark would only spoil them.
-        self.has_tokens &= self.pending.iter().any(|byte| b" <".contains(byte));
+        if self.style == Style::Tokens && !self.pending.iter().any(|byte| b" <".contains(byte)) {
+            self.style = Style::Lines;
+        }
         self.send()?;
         Ok(self.out)
     }
 
     fn needs_mark(&self, head: &Head) -> bool {
-        (self.has_tokens && self.rows > 0 && !recognize::lists_tokens(head))
+        (self.style == Style::Tokens && self.rows > 0 && !recognize::lists_tokens(head))
             || recognize::format(head, &ReadOptions::default()).ok() != Some(Format::Lines)
     }
 
     fn send(&mut self) -> io::Result<()> {
         let mut rest = &self.pending[..];
         if !std::mem::replace(&mut self.started, true)
-            && !self.is_json
+            && self.style != Style::Json
             && self.needs_mark(&Head::new(rest, true))
         {
             let first = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());

@@ -84,7 +84,7 @@ fn refuse_binary(start: &[u8]) -> Result<(), Fault> {
     })
 }
 
-#[cfg(feature = "event-logs")]
+#[cfg(feature = "raw-logs")]
 fn declared(start: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     let text = start.utf8_chunks().next()?.valid();
     let quick_xml::events::Event::Decl(declaration) =
@@ -96,7 +96,7 @@ fn declared(start: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     Some(Encoding::from_label(&declaration.encoding()?.ok()?)?.0.output_encoding())
 }
 
-#[cfg(not(feature = "event-logs"))]
+#[cfg(not(feature = "raw-logs"))]
 fn declared(_: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     None
 }

@@ -41,8 +41,8 @@ type Block = Result<Vec<u8>, TraceError>;
 enum Origin<'a> {
     Reader(Box<dyn Read + 'a>),
     Thread(Receiver<Block>),
-    Failed(TraceError),
-    Ended,
+    /// With the error that ended it, until that is given out.
+    Ended(Option<TraceError>),
 }
 
 pub(in crate::traces) struct Feed<'a> {
@@ -106,10 +106,7 @@ impl<'a> Feed<'a> {
                     return Ok(bytes.take(BLOCK_BYTES as u64).read_to_end(out)?);
                 }
                 Origin::Thread(_) => _ = self.receive(POLL),
-                _ => match mem::replace(&mut self.origin, Origin::Ended) {
-                    Origin::Failed(error) => return Err(error),
-                    _ => return Ok(0),
-                },
+                Origin::Ended(error) => return error.take().map_or(Ok(0), Err),
             }
         }
         let length = self.pending.len();
@@ -129,13 +126,13 @@ impl<'a> Feed<'a> {
         let is_interrupted = self.observer.as_ref().is_some_and(|it| it.is_interrupted());
         match blocks.recv_timeout(if is_interrupted { POLL } else { timeout }) {
             Ok(Ok(block)) => move_to_end(block, &mut self.pending),
-            Ok(Err(error)) => self.origin = Origin::Failed(error),
+            Ok(Err(error)) => self.origin = Origin::Ended(Some(error)),
             Err(RecvTimeoutError::Timeout) if !is_interrupted => return false,
-            Err(_) => self.origin = Origin::Ended,
+            Err(_) => self.origin = Origin::Ended(None),
         }
         self.blocks_after_interrupt += usize::from(is_interrupted);
         if self.blocks_after_interrupt > BLOCKS_AFTER_INTERRUPT {
-            self.origin = Origin::Ended;
+            self.origin = Origin::Ended(None);
         }
         true
     }

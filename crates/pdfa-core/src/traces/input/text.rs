@@ -6,7 +6,7 @@ use std::mem;
 use memchr::{memchr, memchr2, memrchr2};
 
 use super::feed::{Feed, Patience};
-use crate::traces::error::{Fault, TraceError};
+use crate::traces::error::{TraceError, too_large};
 
 pub(in crate::traces) const MAX_LINE_BYTES: usize = 256 << 20;
 
@@ -123,7 +123,7 @@ impl<'a> TextLines<'a> {
             }
             if bytes.len() > MAX_LINE_BYTES {
                 let problem = "the line is longer than 256 MiB, which is the limit";
-                return Err(Fault::TooLarge(problem.to_owned()).at(self.number + 1));
+                return Err(too_large(problem).at(self.number + 1));
             }
         }
         (self.block, self.is_mended) = match String::from_utf8(bytes) {

@@ -1,19 +1,21 @@
 //! Events in any order, gathered into their cases once all have come.
 
-use super::events::Timing;
+use super::events::{EventFile, Timing};
 use super::time::clock::{Clock, or_file_order};
 use super::time::dates::unix_units;
+use super::time::running::RunningClock;
 use super::time::stamp::{DAY, Kind, Stamp, YEAR};
 use crate::internal::Groups;
-use crate::traces::error::{Fault, Setting, TraceError, ambiguous, quote};
+use crate::traces::error::{Setting, TraceError, ambiguous, quote, too_large};
 use crate::traces::options::{DateOrder, ReadOptions, Window};
-use crate::traces::source::{Findings, Next};
+use crate::traces::source::{Findings, Need, Next};
 use crate::traces::trace::{Place, Trace};
 use crate::{Alphabet, Symbol};
 
 const MAX_EVENTS: usize = 4_000_000_000;
 
 /// A log's events, in flat arrays by their place in the input.
+#[derive(Default)]
 pub(super) struct Gathered {
     timing: Timing,
     clock: Clock,
@@ -21,7 +23,7 @@ pub(super) struct Gathered {
     ids: Alphabet,
     starts: Vec<Place>,
     cases: Vec<Symbol>,
-    symbols: Vec<Symbol>,
+    pub symbols: Vec<Symbol>,
     /// Each of these has one for each event, or none at all.
     places: Vec<Place>,
     stamps: Vec<Stamp>,
@@ -29,28 +31,12 @@ pub(super) struct Gathered {
     is_lenient: bool,
     /// What was wrong with the first such time, and how many there are.
     untimed: Option<(TraceError, usize)>,
-    /// Whether windows of time are cut across days, so that a date decides where they end.
-    cuts_across_days: bool,
 }
 
 impl Gathered {
-    pub fn new(options: &ReadOptions, timing: Timing, is_lenient: bool) -> Self {
-        let (ids, starts, cases, symbols, places, stamps, untimed) = Default::default();
-        let cuts_across_days = matches!(options.window,
-            Some(Window::Milliseconds(size)) if DAY as u64 * 1_000 % size != 0);
-        Self {
-            timing,
-            clock: Clock::new(options),
-            ids,
-            starts,
-            cases,
-            symbols,
-            places,
-            stamps,
-            is_lenient,
-            untimed,
-            cuts_across_days,
-        }
+    pub fn new(options: &ReadOptions, file: &EventFile<'_>) -> Self {
+        let (timing, is_lenient) = (file.timing.clone(), file.has_messages);
+        Self { timing, clock: Clock::new(options), is_lenient, ..Self::default() }
     }
 
     /// Whether the last event was of this case.
@@ -58,7 +44,7 @@ impl Gathered {
         self.cases.last().is_some_and(|&last| self.ids.name(last) == id)
     }
 
-    /// `time` is the event's own text, and the seconds that a running clock made of it, if one ran.
+    /// Adds an event, whose time comes next.
     #[inline]
     pub fn add(
         &mut self,
@@ -66,11 +52,10 @@ impl Gathered {
         symbol: Symbol,
         place: Place,
         keeps_place: bool,
-        (time, seconds): (&str, Option<f64>),
     ) -> Result<(), TraceError> {
         if self.symbols.len() == MAX_EVENTS {
             let problem = "the log has more than 4 billion events, which is the limit";
-            return Err(Fault::TooLarge(problem.to_owned()).at(place.line()));
+            return Err(too_large(problem).at(place.line()));
         }
         let same = self.cases.last().copied().filter(|&last| self.ids.name(last) == id);
         let case = same.unwrap_or_else(|| self.ids.intern(id));
@@ -80,36 +65,44 @@ impl Gathered {
         self.cases.push(case);
         self.symbols.push(symbol);
         self.places.extend(keeps_place.then_some(place));
-        match (&self.timing, seconds) {
-            (Timing::None, _) | (Timing::Logged, None) => {}
-            (Timing::Logged, Some(seconds)) => {
-                self.stamps.resize(self.symbols.len(), Stamp::from_seconds(seconds))
+        Ok(())
+    }
+
+    /// Gives the last event its time: the `text` of its field, or in a text log that of the `running` clock.
+    #[inline]
+    pub fn add_time(
+        &mut self,
+        text: &str,
+        running: &RunningClock,
+        line: u64,
+    ) -> Result<(), TraceError> {
+        let stamp = match (&self.timing, running.seconds) {
+            (Timing::None, _) | (Timing::Logged, None) => return Ok(()),
+            (Timing::Logged, Some(seconds)) => Ok(Stamp::from_seconds(seconds)),
+            (Timing::Sorted | Timing::Watched(_), _) => self.clock.read(text, line),
+        };
+        match stamp {
+            // Any events before the first readable time get that one too.
+            Ok(stamp) => self.stamps.resize(self.symbols.len(), stamp),
+            Err(_) if matches!(self.timing, Timing::Watched(_)) => {
+                (self.timing, self.stamps) = (Timing::None, Vec::new());
             }
-            (Timing::Sorted, _) => match self.clock.read(time, place.line()) {
-                Ok(stamp) if self.untimed.is_none() => self.stamps.push(stamp),
-                // The events before the first readable time get that one.
-                Ok(stamp) => self.stamps.resize(self.symbols.len(), stamp),
-                Err(error) if self.is_lenient && self.clock.is_unreadable(time) => {
-                    self.untimed.get_or_insert((error, 0)).1 += 1;
-                    self.stamps.extend(self.stamps.last().copied());
-                }
-                Err(error) => return Err(error),
-            },
-            (Timing::Watched(_), _) => match self.clock.read(time, place.line()) {
-                Ok(stamp) => self.stamps.push(stamp),
-                Err(_) => (self.timing, self.stamps) = (Timing::None, Vec::new()),
-            },
+            Err(error) if self.is_lenient && self.clock.is_unreadable(text) => {
+                self.untimed.get_or_insert((error, 0)).1 += 1;
+                self.stamps.extend(self.stamps.last().copied());
+            }
+            Err(error) => return Err(error),
         }
         Ok(())
     }
 
-    pub fn symbols_mut(&mut self) -> &mut [Symbol] {
-        &mut self.symbols
-    }
-
     /// Groups the events, and settles their order. What the file leaves open is an error if it
     /// changes any trace.
-    pub fn into_cases(mut self, findings: &mut Findings) -> Result<Cases, TraceError> {
+    pub fn into_cases(
+        mut self,
+        window: Option<Window>,
+        findings: &mut Findings,
+    ) -> Result<Cases, TraceError> {
         let report = &mut findings.report;
         match self.untimed.take() {
             Some((error, count)) if 2 * count > self.symbols.len() => return Err(error),
@@ -119,27 +112,18 @@ impl Gathered {
         let cases = std::mem::take(&mut self.cases);
         let members = Groups::new(self.ids.len(), cases.iter().map(|case| case.index()).zip(0..));
         drop(cases);
-        let order = self.clock.orders[0];
         let first = self.stamps.first().filter(|_| self.clock.kind() == Some(Kind::Number));
-        let units = first.map_or(Some(1.0), |number| unix_units(number.seconds(order)));
+        let units = first.map_or(Some(1.0), |number| unix_units(number.seconds as f64));
         if self.timing != Timing::Logged {
             report.has_dates = units.is_some() && !self.stamps.is_empty();
         }
         let (units, is_reversed, next, first_open) = (units.unwrap_or(1.0), false, 0, usize::MAX);
-        let mut cases = Cases {
-            events: self,
-            members,
-            order: Some(order),
-            units,
-            is_reversed,
-            next,
-            first_open,
-        };
+        let mut cases = Cases { events: self, members, units, is_reversed, next, first_open };
         cases.settle_order()?;
-        let Gathered { clock, cuts_across_days, .. } = &cases.events;
-        if *cuts_across_days {
+        let clock = &cases.events.clock;
+        if window.is_some_and(cuts_across_days) {
             clock.check_dates("the events", |orders| cases.first_to_shift(orders, |_| 0))?;
-        } else if findings.wants_waits {
+        } else if findings.need == Need::Waits {
             clock.check_dates("the waits", |orders| cases.first_to_shift(orders, |first| first))?;
         }
         report.newest_first |= cases.is_reversed;
@@ -148,12 +132,16 @@ impl Gathered {
     }
 }
 
+/// Whether a date decides where such windows end.
+fn cuts_across_days(window: Window) -> bool {
+    matches!(window, Window::Milliseconds(size) if DAY as u64 * 1_000 % size != 0)
+}
+
+/// The cases of a whole log, which come out one by one.
 pub(super) struct Cases {
     events: Gathered,
     /// Each case's events, in the order of the input.
     members: Groups<u32>,
-    /// How to read the dates that sort a case's events. With none, the input's order holds.
-    order: Option<DateOrder>,
     /// How many units of the times make a second.
     units: f64,
     /// Whether the rows are newest first.
@@ -175,27 +163,23 @@ impl Cases {
 
     fn settle_order(&mut self) -> Result<(), TraceError> {
         let clock = &self.events.clock;
+        let sorting_moves = |order| self.first_to_differ([None, Some(order)]);
         match &self.events.timing {
-            Timing::None | Timing::Logged => self.order = None,
+            Timing::None | Timing::Logged => {}
             Timing::Sorted => {
-                clock.check(|orders| self.first_to_differ(orders))?;
+                clock.check_sorting(|| sorting_moves(clock.orders[0]))?;
+                clock.check_dates("the order", |orders| self.first_to_differ(orders.map(Some)))?;
                 self.is_reversed = self.is_newest_first(clock.orders[0]);
             }
             Timing::Watched(heading) => {
-                let differing =
-                    clock.orders.iter().map(|&order| self.first_to_differ([None, Some(order)]));
-                if let Some(cases) = differing.collect::<Option<Vec<_>>>() {
-                    let (column, case) = (quote(heading), quote(cases[0]));
-                    let problem = format!(
-                        "the column {column} has times, and the rows of case {case} are not in their order"
-                    );
-                    return Err(or_file_order(ambiguous(problem).or_set(
-                        Setting::Time,
-                        heading,
-                        "sorts by them",
-                    )));
-                }
-                self.order = None;
+                let moved: Option<Vec<_>> =
+                    clock.orders.iter().copied().map(sorting_moves).collect();
+                let Some(cases) = moved else { return Ok(()) };
+                let (column, case) = (quote(heading), quote(cases[0]));
+                let error = ambiguous(format!(
+                    "the column {column} has times, and the rows of case {case} are not in their order"
+                ));
+                return Err(or_file_order(error.or_set(Setting::Time, heading, "sorts by them")));
             }
         }
         Ok(())
@@ -210,8 +194,8 @@ impl Cases {
             long_cases += usize::from(self.members[case].len() > 1);
             for pair in self.members[case].windows(2) {
                 let (before, after) = (key(pair[0]), key(pair[1]));
-                (falls, rises) =
-                    (falls + usize::from(after < before), rises + usize::from(after > before));
+                falls += usize::from(after < before);
+                rises += usize::from(after > before);
             }
         }
         let always_falls =
@@ -280,10 +264,10 @@ impl Cases {
     }
 
     pub fn next(&mut self, trace: &mut Trace) -> Next {
-        let (Gathered { ids, starts, symbols, places, stamps, .. }, case) =
-            (&self.events, self.next);
+        let Gathered { ids, starts, symbols, places, stamps, clock, timing, .. } = &self.events;
+        let (case, order) = (self.next, (*timing == Timing::Sorted).then_some(clock.orders[0]));
         let Some(start) = starts.get(case) else { return Next::End };
-        for ((seconds, nanoseconds), event) in self.arrange(case, self.order) {
+        for ((seconds, nanoseconds), event) in self.arrange(case, order) {
             trace.symbols.push(symbols[event]);
             trace.places.extend(places.get(event));
             let time = (seconds as f64 + f64::from(nanoseconds) / 1e9) / self.units;

@@ -2,12 +2,13 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use crate::internal::counted;
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
-use crate::traces::options::Order;
+use crate::traces::options::{Order, ReadOptions, Window};
 use crate::traces::rows::words::letters;
+use crate::traces::source::Guesses;
 
 const LISTED_HEADINGS: usize = 40;
-pub(super) const IN_FILE_ORDER: &str = "in file order";
 
 /// What a column is for, and its usual names, as [`letters`] gives them or with an `@`. A name
 /// in an earlier group wins; two in one group are ambiguous.
@@ -51,7 +52,6 @@ pub(super) const MESSAGE: Role = Role {
     names: &["message", "msg", "content", "log", "body", "text", "@mt", "@m"],
 };
 
-#[cfg(feature = "raw-logs")]
 pub(super) const LEVEL: Role = Role {
     setting: Setting::Message,
     names: &["levelname", "level", "severity", "lvl", "loglevel", "@l"],
@@ -108,6 +108,11 @@ impl Role {
         };
         Err(error.or_set(self.setting, "", "names it, by its heading or by its number from 1"))
     }
+
+    /// The column for each of these names.
+    pub fn columns(&self, headings: &[String], names: &[String]) -> Result<Vec<usize>, TraceError> {
+        names.iter().map(|name| self.column(headings, Some(name))).collect()
+    }
 }
 
 /// The index of the column that a number stands for.
@@ -129,25 +134,43 @@ pub(super) fn time_columns(headings: &[String], order: &Order) -> Result<Vec<usi
         (Order::File, ..) | (Order::Usual, [], _) => Ok(Vec::new()),
         (Order::Usual, [_, _], Some((date, time))) => Ok(vec![date, time]),
         (Order::Usual, ..) => Ok(vec![TIME.column(headings, None)?]),
-        (Order::Columns(names), ..) => {
-            names.iter().map(|name| TIME.column(headings, Some(name))).collect()
-        }
+        (Order::Columns(names), ..) => TIME.columns(headings, names),
     }
 }
 
-/// Where a log has what, for a summary. Each list has the headings that are joined.
-pub(super) fn layout(case: &str, symbol: &[&str], message: Option<&str>, time: &[&str]) -> String {
-    let symbol = match message {
+/// Where a log has what, for a summary. `chosen` names every column that is used. With none for
+/// the time, the rows are `otherwise`.
+pub(super) fn layout(chosen: &ReadOptions, otherwise: &str) -> String {
+    let cases = match (chosen.window, &chosen.case_pattern) {
+        (Some(Window::Events(size)), _) => format!("windows of {}", counted(size, "event")),
+        (Some(Window::Milliseconds(size)), _) => {
+            format!("windows of {} s", size.get() as f64 / 1e3)
+        }
+        (None, Some(pattern)) => format!("cases by the pattern `{pattern}`"),
+        (None, None) => format!("case {:?}", chosen.case.as_deref().unwrap_or_default()),
+    };
+    let symbols = match &chosen.message {
         Some(message) => format!("templates of {message:?}"),
-        None if symbol.is_empty() => "templates of whole lines".to_owned(),
-        None => format!("symbol {:?}", symbol.join("+")),
+        None if chosen.symbols.is_empty() => "templates of whole lines".to_owned(),
+        None => format!("symbol {:?}", chosen.symbols.join("+")),
     };
-    let order = if time.is_empty() {
-        IN_FILE_ORDER.to_owned()
-    } else {
-        format!("time {:?}", time.join(" "))
-    };
-    format!("{case}, {symbol}, {order}")
+    match &chosen.order {
+        Order::Columns(time) => format!("{cases}, {symbols}, time {:?}", time.join(" ")),
+        _ => format!("{cases}, {symbols}, {otherwise}"),
+    }
+}
+
+/// The columns that were `chosen` without being `asked` for.
+pub(super) fn guesses(
+    asked: &ReadOptions,
+    chosen: &ReadOptions,
+    other_case: Option<String>,
+) -> Guesses {
+    Guesses {
+        case: chosen.case.clone().filter(|_| asked.case.is_none()),
+        other_case: other_case.filter(|_| asked.case.is_none()),
+        symbol: chosen.symbols.first().cloned().filter(|_| asked.symbols.is_empty()),
+    }
 }
 
 /// Of some named values from so many rows, the name whose values look most like the ids of sessions:

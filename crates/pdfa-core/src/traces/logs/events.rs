@@ -1,10 +1,8 @@
 //! What the formats with an event a row have in common.
 
-use crate::Symbol;
 use crate::traces::error::TraceError;
 use crate::traces::input::Patience;
 use crate::traces::report::Report;
-use crate::traces::source::{Findings, Names};
 
 /// The key of an event's lifecycle transition in XES.
 pub(super) const LIFECYCLE: &str = "lifecycle:transition";
@@ -17,17 +15,21 @@ pub(super) struct Event<'a> {
     /// Its symbol, or the message whose template is.
     pub symbol: &'a str,
     pub time: &'a str,
+    pub mark: Mark,
+}
+
+/// Whether a line of a text log has what marks its entries, such as a time.
+#[derive(Clone, Copy)]
+pub(super) enum Mark {
+    Entry,
+    /// It has not, but is an event all the same if it names a case.
+    Missing,
+    /// Likewise, unless the last event was of that case too.
+    InStackTrace,
 }
 
 pub(super) enum Row<'a> {
     Event(Event<'a>),
-    /// A line at the margin that lacks the mark of an entry, such as a time. It is an event if it
-    /// names a case, unless it is in a stack trace and the last event was of that case too.
-    #[cfg_attr(not(feature = "raw-logs"), allow(dead_code))]
-    Unmarked {
-        event: Event<'a>,
-        in_stack_trace: bool,
-    },
     /// A row with no event. It has been counted if it is worth a mention.
     Skipped,
     End,
@@ -42,8 +44,9 @@ pub(super) trait Events {
 }
 
 /// What the events' times are for.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) enum Timing {
+    #[default]
     None,
     /// They put a case's events in order.
     Sorted,
@@ -58,19 +61,6 @@ pub(super) struct EventFile<'a> {
     pub events: Box<dyn Events + 'a>,
     pub has_messages: bool,
     pub timing: Timing,
-}
-
-/// Turns messages into symbols.
-pub(super) trait Templater {
-    fn symbol(&mut self, message: &str, names: &mut Names) -> Symbol;
-
-    /// Whether those symbols only stand in until [`Self::finish`].
-    fn is_provisional(&self) -> bool {
-        false
-    }
-
-    /// After the last message, puts the final symbols in place of provisional ones.
-    fn finish(self: Box<Self>, _: &mut [Symbol], _: &mut Findings) {}
 }
 
 /// A symbol of several parts. `complete` adds nothing, as it is what an event means by default.

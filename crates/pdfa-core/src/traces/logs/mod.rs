@@ -7,19 +7,19 @@ mod cases;
 mod columns;
 mod events;
 mod log;
-#[cfg(feature = "raw-logs")]
+mod pattern;
 mod raw;
 mod sessions;
 mod table;
+mod templater;
 #[cfg(test)]
 mod tests;
 mod time;
 mod windows;
 mod xes;
 
-#[cfg(feature = "raw-logs")]
 pub(super) use self::raw::refuse_raw_log;
-use self::table::Table;
+use self::table::{Header, Table};
 use super::error::TraceError;
 use super::format::Format;
 use super::input::Head;
@@ -42,10 +42,8 @@ pub(super) fn open<'a>(
 
 /// The format, if the first rows have the columns or fields that the options need.
 pub(super) fn recognize(head: &Head, options: &ReadOptions) -> Option<Format> {
-    let table = table::header::Header::find(head, options).filter(|header| header.is_complete);
-    let table =
-        table.map(|header| if header.delimiter == b'\t' { Format::Tsv } else { Format::Csv });
-    #[cfg(feature = "raw-logs")]
-    let table = table.or_else(|| raw::recognize(head, options));
-    table
+    match Header::find(head, options).filter(|header| header.is_complete) {
+        Some(header) => Some(if header.delimiter == b'\t' { Format::Tsv } else { Format::Csv }),
+        None => raw::recognize(head, options),
+    }
 }

@@ -38,6 +38,7 @@ struct Jump {
     event: Option<(Box<str>, Symbol, Place)>,
 }
 
+#[derive(Default)]
 pub(super) struct Sessions {
     idle: Option<Duration>,
     sorts: bool,
@@ -60,9 +61,7 @@ pub(super) struct Sessions {
 impl Sessions {
     /// `sorts` says whether to put each session's events in the order of their times.
     pub fn new(idle: Option<Duration>, sorts: bool) -> Self {
-        let (open, by_silence, bytes, ended, now, latest, waited, jump, evicted) =
-            Default::default();
-        Self { idle, sorts, open, by_silence, bytes, ended, now, latest, waited, jump, evicted }
+        Self { idle, sorts, ..Self::default() }
     }
 
     /// No input came for so long.

@@ -103,7 +103,7 @@ fn the_usual_spellings_give_one_instant() {
     for text in spellings {
         assert_eq!(key(dates::parse(text)), Some((1_710_428_645, 250_000_000)), "{text}");
     }
-    let day_of_year = dates::parse_as("%Y+%j %H%M%S%.f", "2024+074 150405.25");
+    let day_of_year = dates::parse_as(Some("%Y+%j %H%M%S%.f"), "2024+074 150405.25");
     assert_eq!(key(day_of_year), Some((1_710_428_645, 250_000_000)));
     for text in ["soon", "1,234", "NaN", "2024-03", "2024-03-14 25:00", "Mar 14", "13:00 pm"] {
         assert_eq!(key(dates::parse(text)), None, "{text}");

@@ -1,7 +1,6 @@
 //! Cutting a log that has no cases into windows.
 
-use crate::internal::counted;
-use crate::traces::options::{ReadOptions, Window};
+use crate::traces::options::Window;
 
 /// Gives each event the id of its window: the time at which it starts if the log spells out its
 /// days, and else a number that is 1 for the first.
@@ -59,17 +58,5 @@ impl Windows {
     /// Whether the current window has all its events.
     pub fn is_full(&self) -> bool {
         matches!(self.size, Window::Events(size) if self.events % size == 0)
-    }
-}
-
-/// Where the cases come from, for a summary. `column` is the one with their ids.
-pub(super) fn describe_cases(options: &ReadOptions, column: Option<&str>) -> String {
-    match (options.window, &options.case_pattern) {
-        (Some(Window::Events(size)), _) => format!("windows of {}", counted(size, "event")),
-        (Some(Window::Milliseconds(size)), _) => {
-            format!("windows of {} s", size.get() as f64 / 1e3)
-        }
-        (None, Some(pattern)) => format!("cases by the pattern `{pattern}`"),
-        (None, None) => format!("case {:?}", column.unwrap_or_default()),
     }
 }

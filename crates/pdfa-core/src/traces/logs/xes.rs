@@ -9,7 +9,7 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::events::{LIFECYCLE, compose};
 use super::time::dates;
-use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
+use crate::traces::error::{Fault, Setting, TraceError, malformed, quote, too_large};
 use crate::traces::input::{Feed, MAX_LINE_BYTES, Patience};
 use crate::traces::options::{DateOrder, Order, ReadOptions};
 use crate::traces::source::{Findings, Next, Source};
@@ -81,14 +81,28 @@ enum Element {
     Other,
 }
 
-/// The attributes of an event that matter, and their values in the event that is being read.
+/// An attribute that matters, and its value in the event that is being read.
+#[derive(Default)]
+struct Attribute {
+    key: String,
+    value: String,
+    is_found: bool,
+}
+
+impl Attribute {
+    fn new(key: &str) -> Self {
+        Self { key: key.to_owned(), ..Self::default() }
+    }
+}
+
+/// What makes an event's symbol and its time.
 struct Attributes {
-    /// The keys of the name, the lifecycle transition and the time, and then those of the symbol.
-    /// One that is not used is empty.
-    keys: Vec<String>,
-    values: Vec<String>,
-    found: Vec<bool>,
-    /// Whether the symbol's keys were asked for. If not, the name stands in for one that is missing.
+    name: Attribute,
+    /// Its key is empty if the symbol is not to end in it.
+    transition: Attribute,
+    time: Attribute,
+    parts: Vec<Attribute>,
+    /// Whether the symbol's parts were asked for. If not, the name stands in when one is missing.
     is_asked: bool,
     /// Whether to take them from the next classifier of activities.
     wants_classifier: bool,
@@ -96,8 +110,6 @@ struct Attributes {
 }
 
 impl Attributes {
-    const FIXED: usize = 3;
-
     fn new(options: &ReadOptions) -> Self {
         let is_asked = !options.symbols.is_empty();
         let wants_classifier = options.lifecycle && !is_asked;
@@ -105,16 +117,14 @@ impl Attributes {
             Order::Columns(keys) => keys.first().map_or(TIME, |key| key),
             _ => TIME,
         };
-        let fixed = [NAME, if wants_classifier { LIFECYCLE } else { "" }, time].map(str::to_owned);
-        let keys = [&fixed[..], &options.symbols].concat();
-        Self {
-            keys,
-            values: Vec::new(),
-            found: Vec::new(),
-            is_asked,
-            wants_classifier,
-            symbol: String::new(),
-        }
+        let [name, transition, time] =
+            [NAME, if wants_classifier { LIFECYCLE } else { "" }, time].map(Attribute::new);
+        let parts = options.symbols.iter().map(|key| Attribute::new(key)).collect();
+        Self { name, transition, time, parts, is_asked, wants_classifier, symbol: String::new() }
+    }
+
+    fn all(&mut self) -> impl Iterator<Item = &mut Attribute> {
+        [&mut self.name, &mut self.transition, &mut self.time].into_iter().chain(&mut self.parts)
     }
 
     fn declare_classifier(&mut self, name: &str, keys: &str) {
@@ -123,52 +133,46 @@ impl Attributes {
             0 => part.split_whitespace().collect(),
             _ => vec![part],
         });
-        let keys = keys.map(str::to_owned);
         let is_of_resources =
-            |key: String| key.starts_with("org:") || key.eq_ignore_ascii_case("resource");
-        if self.is_asked && self.keys[Self::FIXED..] == [name] {
-            self.keys.splice(Self::FIXED.., keys);
+            |key: &str| key.starts_with("org:") || key.eq_ignore_ascii_case("resource");
+        if self.is_asked && matches!(&self.parts[..], [only] if only.key == name) {
+            self.parts = keys.map(Attribute::new).collect();
         } else if self.wants_classifier && !keys.clone().any(is_of_resources) {
-            self.keys.extend(keys.filter(|key| key != LIFECYCLE));
+            self.parts = keys.filter(|&key| key != LIFECYCLE).map(Attribute::new).collect();
             self.wants_classifier = false;
         }
     }
 
     fn start_event(&mut self) {
-        self.values.resize(self.keys.len(), String::new());
-        self.values.iter_mut().for_each(String::clear);
-        self.found.clear();
-        self.found.resize(self.keys.len(), false);
+        for attribute in self.all() {
+            attribute.value.clear();
+            attribute.is_found = false;
+        }
     }
 
     fn note(&mut self, tag: &BytesStart<'_>) -> Result<(), TraceError> {
-        let Some(key) = attribute(tag, "key")?.filter(|key| !key.is_empty()) else { return Ok(()) };
-        for ((wanted, value), found) in self.keys.iter().zip(&mut self.values).zip(&mut self.found)
-        {
-            if *wanted == key && !std::mem::replace(found, true) {
-                value.push_str(&attribute(tag, "value")?.unwrap_or_default());
-            }
+        let key = property(tag, "key")?;
+        for wanted in self.all().filter(|it| it.key == key && !key.is_empty() && !it.is_found) {
+            wanted.value.push_str(&property(tag, "value")?);
+            wanted.is_found = true;
         }
         Ok(())
     }
 
     fn symbol(&mut self) -> Result<&str, TraceError> {
-        let (fixed, parts) = self.values.split_at(Self::FIXED);
-        let missing = self.found[Self::FIXED..].iter().position(|found| !found);
-        let (parts, missing) = match missing {
-            None if !parts.is_empty() => (parts, None),
-            Some(part) if self.is_asked => (parts, Some(&*self.keys[Self::FIXED + part])),
-            _ => (&fixed[..1], (!self.found[0]).then_some(NAME)),
-        };
-        if let Some(key) = missing {
-            let error = malformed(format!("the event has no {}", quote(key)));
+        let has_parts =
+            !self.parts.is_empty() && (self.is_asked || self.parts.iter().all(|it| it.is_found));
+        let parts = if has_parts { &self.parts } else { std::slice::from_ref(&self.name) };
+        if let Some(missing) = parts.iter().find(|part| !part.is_found) {
+            let error = malformed(format!("the event has no {}", quote(&missing.key)));
             return Err(error.or_set(Setting::Symbol, "", "names the key of its symbol"));
         }
-        Ok(compose(parts.iter().map(String::as_str), &fixed[1], &mut self.symbol))
+        let parts = parts.iter().map(|part| part.value.as_str());
+        Ok(compose(parts, &self.transition.value, &mut self.symbol))
     }
 
     fn seconds(&self) -> Option<f64> {
-        Some(dates::parse(&self.values[2])?.0.seconds(DateOrder::YearMonthDay))
+        Some(dates::parse(&self.time.value)?.0.seconds(DateOrder::YearMonthDay))
     }
 }
 
@@ -216,21 +220,16 @@ impl<'a> Xes<'a> {
                     (Some(Element::Event), _) => self.attributes.note(&tag)?,
                     (None, "log") => element = Element::Log,
                     (None, name) => {
-                        return Err(malformed(format!(
-                            "XES starts with <log>, not {}",
-                            quote(name)
-                        )));
+                        let name = quote(name);
+                        return Err(malformed(format!("XES starts with <log>, not {name}")));
                     }
                     (Some(Element::Log), "trace") => {
                         (element, trace.line) = (Element::Trace, self.xml.get_mut().line());
                     }
                     (Some(Element::Log), "event") => findings.report.loose_events += 1,
                     (Some(Element::Log), "classifier") => {
-                        let [name, keys, scope] =
-                            ["name", "keys", "scope"].map(|key| attribute(&tag, key));
-                        if scope?.is_none_or(|scope| scope == "event") {
-                            let (name, keys) =
-                                (name?.unwrap_or_default(), keys?.unwrap_or_default());
+                        if matches!(&*property(&tag, "scope")?, "" | "event") {
+                            let (name, keys) = (property(&tag, "name")?, property(&tag, "keys")?);
                             self.attributes.declare_classifier(&name, &keys);
                         }
                     }
@@ -239,19 +238,16 @@ impl<'a> Xes<'a> {
                         trace.places.push(Place::new(trace.file, self.xml.get_mut().line()));
                         self.attributes.start_event();
                     }
-                    (Some(Element::Trace), _) => {
-                        let wanted = self.case_key.as_deref().unwrap_or(NAME);
-                        if attribute(&tag, "key")?.is_some_and(|key| key == wanted) {
-                            trace
-                                .id
-                                .replace_range(.., &attribute(&tag, "value")?.unwrap_or_default());
-                        }
+                    (Some(Element::Trace), _)
+                        if property(&tag, "key")? == self.case_key.as_deref().unwrap_or(NAME) =>
+                    {
+                        trace.id.replace_range(.., &property(&tag, "value")?);
                     }
                     _ => {}
                 }
                 if self.open.len() == MAX_DEPTH {
                     let problem = "elements are nested more than 10,000 deep, which is the limit";
-                    return Err(Fault::TooLarge(problem.to_owned()).into());
+                    return Err(too_large(problem));
                 }
                 self.open.push(element);
             }
@@ -284,9 +280,10 @@ impl<'a> Xes<'a> {
     }
 }
 
-fn attribute<'a>(tag: &'a BytesStart<'_>, name: &str) -> Result<Option<Cow<'a, str>>, TraceError> {
+/// The value of one of a tag's XML attributes. It is empty if there is none.
+fn property<'a>(tag: &'a BytesStart<'_>, name: &str) -> Result<Cow<'a, str>, TraceError> {
     let found = tag.try_get_attribute(name).map_err(|error| fault(error.into()))?;
-    found.map(|found| found.normalized_value(XmlVersion::Implicit1_0)).transpose().map_err(fault)
+    found.map_or(Ok("".into()), |it| it.normalized_value(XmlVersion::Implicit1_0).map_err(fault))
 }
 
 fn fault(error: quick_xml::Error) -> TraceError {

@@ -1,7 +1,7 @@
 //! The PAutomaC and Abbadingo formats, which count their traces and each trace's symbols.
 
 use super::words::{Words, first_word};
-use crate::traces::error::{Fault, TraceError, malformed, quote};
+use crate::traces::error::{Fault, TraceError, malformed, quote, too_large};
 use crate::traces::format::Format;
 use crate::traces::input::{Patience, TextLines};
 use crate::traces::source::{Findings, Next, Source};
@@ -102,14 +102,8 @@ impl<'a> Counted<'a> {
         for _ in 0..=MAX_TITLE_ROWS {
             let Some((header_line, row)) = text.next_row()? else { break };
             if let Some(header) = Header::parse(row) {
-                return Ok(Self {
-                    text,
-                    rows: 0,
-                    words: Words::new(),
-                    format,
-                    header,
-                    header_line,
-                });
+                let words = Words::new();
+                return Ok(Self { text, rows: 0, words, format, header, header_line });
             }
             first.get_or_insert((header_line, quote(row)));
             if !is_title(row) {
@@ -180,7 +174,7 @@ impl Source<'_> for Counted<'_> {
         let size = self.header.symbols;
         if size > MAX_DECLARED_SYMBOLS.max(seen.len() as u64) {
             let problem = format!("the header declares {size} symbols, and the limit is 1 million");
-            return Err(Fault::TooLarge(problem).at(self.header_line));
+            return Err(too_large(problem).at(self.header_line));
         }
         let mut ranges = [0..size, 1..size + 1].into_iter();
         for number in ranges.find(|range| seen.iter().all(|n| range.contains(n))).unwrap_or(0..0) {

@@ -124,12 +124,11 @@ impl Source<'_> for IdLines<'_> {
                 && memchr::memchr2(b',', b';', symbols.as_bytes()).is_some()
                 && !is_list(symbols)
             {
-                return Err(malformed(
-                    "the row has more than an id and symbols with spaces between them",
-                )
-                .at(line)
-                .or_set(Setting::Trace, "", "names a table's column of traces")
-                .or_set(Setting::Separator, "", "says what stands between symbols"));
+                let problem = "the row has more than an id and symbols with spaces between them";
+                return Err(malformed(problem)
+                    .at(line)
+                    .or_set(Setting::Trace, "", "names a table's column of traces")
+                    .or_set(Setting::Separator, "", "says what stands between symbols"));
             }
             trace.line = line;
             trace.id.push_str(id);

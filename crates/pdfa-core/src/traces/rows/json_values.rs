@@ -7,9 +7,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, Visitor};
-use serde_json::Value;
 
-use crate::traces::error::{Fault, TraceError, malformed};
+use crate::traces::error::{TraceError, malformed, too_large};
 use crate::traces::input::{Feed, Head, MAX_LINE_BYTES, Patience, TextLines};
 use crate::traces::options::ReadOptions;
 
@@ -39,11 +38,10 @@ impl Shape {
 pub(in crate::traces) fn fits(head: &Head) -> bool {
     let (rows, start) = (head.rows(), head.text.trim_start());
     let is_object = |row: &&&str| row.starts_with("{\"");
+    let parse = |row: &str| serde_json::from_str::<IgnoredAny>(row).ok();
     let first_is_valid = || match Shape::of(head) {
-        Shape::Lines => {
-            rows.first().is_some_and(|row| serde_json::from_str::<IgnoredAny>(row).is_ok())
-        }
-        _ => !leading(head, 1).is_empty(),
+        Shape::Lines => rows.first().copied().and_then(parse).is_some(),
+        _ => !leading(head, 1, parse).is_empty(),
     };
     start.starts_with("{\"")
         || 2 * rows.iter().filter(is_object).count() > rows.len()
@@ -52,16 +50,18 @@ pub(in crate::traces) fn fits(head: &Head) -> bool {
             && first_is_valid())
 }
 
-/// Those of the first rows that are valid, up to any that is too long to be worth holding as a tree.
-pub(in crate::traces) fn leading(head: &Head, count: usize) -> Vec<Value> {
+/// Those of the first rows that can be parsed, up to any that is too long to be worth holding.
+pub(in crate::traces) fn leading<T>(
+    head: &Head,
+    count: usize,
+    parse: fn(&str) -> Option<T>,
+) -> Vec<T> {
     let Ok(feed) = Feed::from_reader(head.text.as_bytes(), &ReadOptions::default()) else {
         return Vec::new();
     };
     let mut values = JsonValues::new(TextLines::new(feed).lenient(), head);
-    let rows = (0..count).map_while(|_| {
-        Some(serde_json::from_str(values.next().ok()?.filter(|(_, row)| row.len() < 1 << 20)?.1))
-    });
-    rows.flatten().collect()
+    let next = |_| Some(parse(values.next().ok()?.filter(|(_, row)| row.len() < 1 << 20)?.1));
+    (0..count).map_while(next).flatten().collect()
 }
 
 pub(in crate::traces) struct JsonValues<'a> {
@@ -127,7 +127,7 @@ impl<'a> JsonValues<'a> {
             }
             if self.value.len() > MAX_LINE_BYTES {
                 let problem = "the JSON value is longer than 256 MiB, which is the limit";
-                return Err(Fault::TooLarge(problem.to_owned()).at(start));
+                return Err(too_large(problem).at(start));
             }
             match self.text.next_row()? {
                 Some((number, line)) => {

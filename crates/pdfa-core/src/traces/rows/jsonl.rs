@@ -30,8 +30,8 @@ impl Source<'_> for Jsonl<'_> {
         let Some((line, row)) = self.values.next()? else { return Ok(Next::End) };
         trace.line = line;
         let mut json = serde_json::Deserializer::from_str(row);
-        let read = json.deserialize_any(Row { names: &mut findings.names, trace, key: &self.key });
-        read.and_then(|()| json.end()).map_err(|error| {
+        let mut row = Row { names: &mut findings.names, trace, key: &self.key };
+        json.deserialize_any(&mut row).and_then(|()| json.end()).map_err(|error| {
             malformed(format!("not a trace in JSON lines: {}", problem(&error))).at(line)
         })?;
         Ok(Next::Trace)
@@ -45,7 +45,7 @@ struct Row<'a> {
     trace: &'a mut Trace,
 }
 
-impl<'de> Visitor<'de> for Row<'_> {
+impl<'de> Visitor<'de> for &mut Row<'_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -67,11 +67,7 @@ impl<'de> Visitor<'de> for Row<'_> {
                 if std::mem::replace(&mut has_trace, true) {
                     return Err(de::Error::custom(format!("duplicate field `{key}`")));
                 }
-                object.next_value_seed(Row {
-                    names: self.names,
-                    key: self.key,
-                    trace: self.trace,
-                })?;
+                object.next_value_seed(&mut *self)?;
             } else if is("count") {
                 self.trace.count = count(&object.next_value()?).map_err(de::Error::custom)?;
             } else if is("id") || is("case") {
@@ -81,15 +77,12 @@ impl<'de> Visitor<'de> for Row<'_> {
                 object.next_value::<IgnoredAny>()?;
             }
         }
-        if has_trace {
-            Ok(())
-        } else {
-            Err(de::Error::custom(format!("missing field `{}`", self.key)))
-        }
+        let missing = || de::Error::custom(format!("missing field `{}`", self.key));
+        has_trace.then_some(()).ok_or_else(missing)
     }
 }
 
-impl<'de> de::DeserializeSeed<'de> for Row<'_> {
+impl<'de> de::DeserializeSeed<'de> for &mut Row<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {

@@ -66,16 +66,11 @@ impl Source<'_> for Lines<'_> {
                     (trace.line, self.waiting) = (first_blank, first_blank + 1..line + 1);
                 }
                 None => {
-                    return Err(ambiguous(
-                        "a blank line between traces may be an empty trace or nothing",
-                    )
-                    .at(first_blank)
-                    .or_set(Setting::BlankLines, "skip", "takes it for nothing")
-                    .or_set(
-                        Setting::BlankLines,
-                        "empty",
-                        "takes it for the empty trace",
-                    ));
+                    let problem = "a blank line between traces may be an empty trace or nothing";
+                    return Err(ambiguous(problem)
+                        .at(first_blank)
+                        .or_set(Setting::BlankLines, "skip", "takes it for nothing")
+                        .or_set(Setting::BlankLines, "empty", "takes it for the empty trace"));
                 }
             }
             return Ok(Next::Trace);

@@ -21,12 +21,12 @@ pub(super) fn open<'a>(
     findings: &mut Findings,
 ) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
     let (text, options) = (TextLines::new(feed), &plan.options);
-    let splitter = || Splitter::new(options.separator.as_deref(), plan.longest_name);
+    let separator = options.separator.as_deref().or((plan.format == Format::Chars).then_some(""));
+    let splitter = || Splitter::new(separator, plan.longest_name);
     if let Some(separator) = &options.separator {
         findings.describe(plan, format!("split at {separator:?}"));
     }
     Ok(match plan.format {
-        Format::Chars => Box::new(lines::Lines::new(text, Splitter::chars(), options.blank_lines)),
         Format::IdLines => Box::new(id_lines::IdLines::new(text, splitter())),
         Format::Pautomac | Format::Abbadingo => Box::new(counted::Counted::new(text, plan.format)?),
         Format::Jsonl => Box::new(jsonl::Jsonl {

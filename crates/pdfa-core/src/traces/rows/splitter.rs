@@ -22,13 +22,9 @@ impl Splitter {
     pub fn new(separator: Option<&str>, longest_name: usize) -> Self {
         match separator {
             None => Self::Words(Words::new(), longest_name),
-            Some("") => Self::chars(),
+            Some("") => Self::Chars(Box::new([None; 128])),
             Some(separator) => Self::Separated(separator.to_owned()),
         }
-    }
-
-    pub fn chars() -> Self {
-        Self::Chars(Box::new([None; 128]))
     }
 
     /// Puts a line's symbols in an empty trace. Returns false if the line is blank.

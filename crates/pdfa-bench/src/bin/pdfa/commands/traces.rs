@@ -7,7 +7,7 @@ use anyhow::Result;
 use pdfa_core::internal::counted;
 use pdfa_core::traces::write_json_line;
 
-use crate::options::traces::TraceOptions;
+use crate::options::traces::{TraceOptions, advise};
 use crate::system::output::Output;
 use crate::system::{input, terminal};
 
@@ -37,12 +37,12 @@ impl Args {
         let model = self.model.as_deref().map(input::model).transpose()?;
         let mut file =
             self.reading.stream_for(&self.traces, model.as_ref().map(Into::into), None)?;
-        let (mut batch, mut symbols) = (Vec::new(), 0);
+        let (reader, mut batch, mut symbols) = (file.reader(), Vec::new(), 0);
         output.write(|out| {
-            while file.next_batch(&mut batch, 4_096)? {
+            while reader.read_batch(&mut batch, 4_096).map_err(advise)? {
                 for trace in &batch {
                     symbols += trace.symbols.len();
-                    write_json_line(&mut *out, trace, file.alphabet())?;
+                    write_json_line(&mut *out, trace, reader.alphabet())?;
                 }
                 out.flush()?;
             }

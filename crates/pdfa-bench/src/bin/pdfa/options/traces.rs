@@ -25,7 +25,7 @@ use crate::system::{input, signals, terminal};
 #[command(next_help_heading = "Reading traces")]
 pub struct TraceOptions {
     /// The traces' format [default: by the first rows and the extension, else lines]
-    #[arg(long, ignore_case = true, value_parser = format_parser())]
+    #[arg(long, ignore_case = true, value_parser = one_of(Format::ALL, Format::name))]
     format: Option<Format>,
     /// The text's encoding, such as windows-1252 [default: UTF-8, or what the file declares]
     #[arg(long, value_name = "LABEL", value_parser = encoding)]
@@ -61,7 +61,7 @@ pub struct TraceOptions {
     #[arg(long, value_name = "COLUMN")]
     time: Vec<String>,
     /// How to read dates such as 01/02/03 [default: the only way that fits every row]
-    #[arg(long, value_name = "ORDER", value_parser = date_order_parser())]
+    #[arg(long, value_name = "ORDER", value_parser = one_of(&DateOrder::ALL, DateOrder::name))]
     date_order: Option<DateOrder>,
     /// A strftime pattern for times in an unusual spelling, such as '%Y-%j %H%M', or "number"
     #[arg(long, value_name = "PATTERN", conflicts_with = "date_order")]
@@ -72,23 +72,20 @@ pub struct TraceOptions {
     is_text: bool,
 }
 
-fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
-        .map(|name| Format::from_name(&name).expect("the name is a format's"))
+/// A parser that takes the name of one of these values.
+fn one_of<T: Copy + Send + Sync>(
+    values: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(values.iter().copied().map(name)).map(move |given| {
+        let is_given = |&value: &T| name(value).eq_ignore_ascii_case(&given);
+        values.iter().copied().find(is_given).expect("only their names are accepted")
+    })
 }
 
 fn blank_lines_parser() -> impl TypedValueParser<Value = BlankLines> {
     PossibleValuesParser::new(["skip", "empty"])
         .map(|name| if name == "skip" { BlankLines::Skip } else { BlankLines::Empty })
-}
-
-fn date_order_parser() -> impl TypedValueParser<Value = DateOrder> {
-    PossibleValuesParser::new(DateOrder::ALL.map(DateOrder::name)).map(|name| {
-        DateOrder::ALL
-            .into_iter()
-            .find(|order| order.name() == name)
-            .expect("it is an order's name")
-    })
 }
 
 fn separator(text: &str) -> Result<String, Infallible> {
@@ -117,11 +114,9 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn window(text: &str) -> Result<Window, &'static str> {
-    let milliseconds =
-        || NonZeroU64::new((duration(text).ok()?.as_secs_f64() * 1e3).round() as u64);
-    let has_unit = text.ends_with(char::is_alphabetic);
-    let size = if has_unit {
-        milliseconds().map(Window::Milliseconds)
+    let size = if text.ends_with(char::is_alphabetic) {
+        let milliseconds = duration(text).unwrap_or_default().as_secs_f64() * 1e3;
+        NonZeroU64::new(milliseconds.round() as u64).map(Window::Milliseconds)
     } else {
         text.parse().ok().map(Window::Events)
     };
@@ -203,9 +198,6 @@ impl TraceOptions {
         paths: &[PathBuf],
         read: impl FnOnce(ReadOptions) -> Result<T, TraceError>,
     ) -> Result<(T, Progress)> {
-        if paths.iter().filter(|path| input::is_standard(path)).count() > 1 {
-            return Err(Usage("standard input can be read only once".to_owned()).into());
-        }
         let size = |path: &PathBuf| Some(path.metadata().ok().filter(|file| file.is_file())?.len());
         // What comes through a pipe may never end, and a bar would get between its rows.
         let bar = match paths.iter().map(size).sum() {
@@ -213,30 +205,26 @@ impl TraceOptions {
             None => ProgressBar::hidden(),
         };
         let progress = Progress { bar, interrupt: Interrupt::default() };
-        let Self { format, encoding, blank_lines, window, date_order, lifecycle, is_text, .. } =
-            *self;
-        let Self { separator, case, case_pattern, symbol, message, trace, time_format, .. } =
-            self.clone();
         let options = ReadOptions {
-            format,
-            is_text,
-            encoding,
-            blank_lines,
-            separator,
-            case,
-            case_pattern,
-            window,
-            symbols: symbol,
-            message,
-            trace,
-            lifecycle,
+            format: self.format,
+            is_text: self.is_text,
+            encoding: self.encoding,
+            blank_lines: self.blank_lines,
+            separator: self.separator.clone(),
+            case: self.case.clone(),
+            case_pattern: self.case_pattern.clone(),
+            window: self.window,
+            symbols: self.symbol.clone(),
+            message: self.message.clone(),
+            trace: self.trace.clone(),
+            lifecycle: self.lifecycle,
             order: match &self.time[..] {
                 [] => Order::Usual,
                 [only] if only == "none" => Order::File,
                 columns => Order::Columns(columns.to_vec()),
             },
-            date_order,
-            time_format,
+            date_order: self.date_order,
+            time_format: self.time_format.clone(),
             observer: Some(Arc::new(progress.clone())),
             ..ReadOptions::default()
         };
@@ -268,7 +256,8 @@ pub fn advise(error: TraceError) -> anyhow::Error {
             Some(value) => format!("{option} '{}'", value.replace('\'', r"'\''")),
         }
     });
-    if matches!(error.fault, Fault::Invalid(..)) { Usage(message).into() } else { anyhow!(message) }
+    let is_usage = matches!(error.fault, Fault::Invalid(..) | Fault::StandardInputTwice);
+    if is_usage { Usage(message).into() } else { anyhow!(message) }
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use crate::traces::format::Format;
 use crate::traces::logs::columns::{CASE, LEVEL, MESSAGE, Role, SYMBOL, TIME, time_columns};
-use crate::traces::logs::events::{Event, Row, compose};
+use crate::traces::logs::events::{Event, Mark, Row, compose};
 use crate::traces::logs::time::dates;
 use crate::traces::options::{Order, ReadOptions};
 use crate::traces::report::Report;
@@ -10,6 +10,8 @@ use crate::traces::report::Report;
 /// How many of the first lines show which fields there are, and how many fields are looked at.
 pub(super) const LEADING_LINES: usize = 1_000;
 const MAX_KEYS: usize = 200;
+/// Fields that lie deeper inside others are read only if they are asked for.
+const MAX_DEPTH: usize = 16;
 
 /// The levels of error and worse. The numbers are those of Pino and Bunyan.
 const ERROR_LEVELS: [&str; 14] = [
@@ -29,8 +31,26 @@ const ERROR_LEVELS: [&str; 14] = [
     "60",
 ];
 
-/// A line's keys with their values.
+/// What takes the fields of a line as they are parsed.
+pub(super) trait Notes {
+    /// Whether it wants this field, or one inside it.
+    fn wants(&self, key: &str) -> bool;
+
+    fn note(&mut self, key: &str, value: &str);
+}
+
+/// All of a line's keys with their values.
 pub(super) type Record = Vec<(String, String)>;
+
+impl Notes for Record {
+    fn wants(&self, key: &str) -> bool {
+        key.matches('.').count() < MAX_DEPTH
+    }
+
+    fn note(&mut self, key: &str, value: &str) {
+        self.push((key.to_owned(), value.to_owned()));
+    }
+}
 
 /// The distinct keys of some lines.
 pub(super) fn keys(records: &[Record]) -> Vec<String> {
@@ -136,27 +156,9 @@ impl Fields {
         self.keys.iter().any(|key| !key.is_empty())
     }
 
-    /// Whether it wants this field, or one inside it.
-    #[inline]
-    pub fn wants(&self, key: &str) -> bool {
-        self.keys.iter().any(|own| {
-            own.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        })
-    }
-
     #[inline]
     pub fn clear(&mut self) {
         self.values.iter_mut().for_each(String::clear);
-    }
-
-    /// Takes a field of the line. Of two with one key, the first counts.
-    #[inline]
-    pub fn note(&mut self, key: &str, value: &str) {
-        for (own, slot) in self.keys.iter().zip(&mut self.values) {
-            if own == key && !key.is_empty() && slot.is_empty() {
-                slot.push_str(value);
-            }
-        }
     }
 
     /// The line's event. Its `text` stands in for a case or a message that has no field, and `time`
@@ -167,6 +169,7 @@ impl Fields {
         line: u64,
         text: &'a str,
         time: &'a str,
+        mark: Mark,
         report: &mut Report,
     ) -> Row<'a> {
         let (values, times) = self.values.split_at(self.first_time);
@@ -191,6 +194,24 @@ impl Fields {
             _ => compose(parts.iter().map(String::as_str), "", &mut self.symbol),
         };
         let time = if times.is_empty() { time } else { self.time.trim() };
-        Row::Event(Event { line, case, symbol, time })
+        Row::Event(Event { line, case, symbol, time, mark })
+    }
+}
+
+impl Notes for Fields {
+    #[inline]
+    fn wants(&self, key: &str) -> bool {
+        let mut rests = self.keys.iter().filter_map(|own| own.strip_prefix(key));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// Of two fields with one key, the first counts.
+    #[inline]
+    fn note(&mut self, key: &str, value: &str) {
+        for (own, slot) in self.keys.iter().zip(&mut self.values) {
+            if own == key && slot.is_empty() {
+                slot.push_str(value);
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::fields::{LEADING_LINES, Record};
+use super::fields::{LEADING_LINES, Notes, Record};
 use crate::traces::input::Head;
 
 fn is_in_key(byte: &u8) -> bool {
@@ -18,7 +18,7 @@ pub(super) fn starts_line(line: &str) -> bool {
 
 /// Each key, with its value as it is written.
 #[inline]
-pub(super) fn pairs(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
+fn pairs(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || {
         let (before, after) = rest.split_once('=')?;
         let key = &before[before.len() - before.bytes().rev().take_while(is_in_key).count()..];
@@ -40,7 +40,7 @@ pub(super) fn pairs(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// A value without its quotes, or without the punctuation of the sentence that it stands in.
 #[inline]
-pub(super) fn value(written: &str) -> Cow<'_, str> {
+fn value(written: &str) -> Cow<'_, str> {
     match written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inside) if inside.contains('\\') => {
             serde_json::from_str(written).map_or(inside.into(), Cow::Owned)
@@ -51,11 +51,22 @@ pub(super) fn value(written: &str) -> Cow<'_, str> {
     }
 }
 
+/// Notes the wanted pairs of a line.
+#[inline]
+pub(super) fn read(line: &str, notes: &mut impl Notes) {
+    for (key, written) in pairs(line) {
+        if !key.is_empty() && notes.wants(key) {
+            notes.note(key, &value(written));
+        }
+    }
+}
+
 /// The pairs of those of the first lines that have any.
 pub(super) fn leading(head: &Head) -> Vec<Record> {
-    let record = |line| -> Record {
-        let named = pairs(line).filter(|(key, _)| !key.is_empty());
-        named.map(|(key, written)| (key.to_owned(), value(written).into_owned())).collect()
+    let record = |line| {
+        let mut record = Record::new();
+        read(line, &mut record);
+        Some(record).filter(|record| !record.is_empty())
     };
-    head.lines().take(LEADING_LINES).map(record).filter(|record| !record.is_empty()).collect()
+    head.lines().take(LEADING_LINES).filter_map(record).collect()
 }

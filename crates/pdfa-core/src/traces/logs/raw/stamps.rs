@@ -1,4 +1,6 @@
 //! Finding the time in a line of text.
+//!
+//! A parser of dates must be told where one starts and ends, so a regular expression finds that.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,7 +9,7 @@ use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
 
 use super::fields::LEADING_LINES;
-use super::text::{is_in_stack_trace, is_indented};
+use super::stack_traces::{is_in_stack_trace, is_indented};
 use crate::traces::input::Head;
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::running::RunningClock;
@@ -70,13 +72,9 @@ impl StampFinder {
     pub fn find(&mut self, line: &str) -> Option<Range<usize>> {
         let shape = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
         // Most lines start as the last did but for their digits. The byte after the time counts too.
-        if let Some(start) =
-            line.as_bytes().get(..self.last_shape.len()).filter(|start| !start.is_empty())
-            && start
-                .iter()
-                .zip(&self.last_shape)
-                .fold(true, |same, (&byte, &last)| same & (shape(byte) == last))
-        {
+        let start = line.as_bytes().get(..self.last_shape.len()).unwrap_or_default();
+        let bytes = start.iter().zip(&self.last_shape);
+        if bytes.fold(!start.is_empty(), |same, (&byte, &last)| same & (shape(byte) == last)) {
             return Some(self.last_start..start.len() - 1);
         }
         let found =
@@ -88,10 +86,8 @@ impl StampFinder {
             return None;
         }
         self.last_start = start;
-        self.last_shape.clear();
-        self.last_shape.extend(
-            line.as_bytes().get(..=found.end()).unwrap_or_default().iter().map(|&byte| shape(byte)),
-        );
+        let through_time = line.as_bytes().get(..=found.end()).unwrap_or_default();
+        self.last_shape.splice(.., through_time.iter().copied().map(shape));
         Some(self.last_start..found.end())
     }
 }
@@ -113,16 +109,15 @@ pub(super) fn is_newest_first(head: &Head, options: &ReadOptions) -> bool {
 /// Whether a log's entries have times. Stack traces may outnumber them, so fewer will do if the times
 /// start their lines.
 pub(super) fn is_timed(head: &Head) -> bool {
-    let lines = head.lines().take(1_000);
-    if !lines.clone().any(|line| {
-        line.contains(|c: char| c.is_ascii_digit()) && line.contains(char::is_alphabetic)
-    }) {
+    let lines = head.lines().take(LEADING_LINES);
+    let has_digit = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
+    if !lines.clone().filter(has_digit).any(|line| line.contains(char::is_alphabetic)) {
         return false;
     }
     let (mut finder, mut entries, mut timed) = (StampFinder::default(), 0, 0);
     for line in lines {
         let time = finder.find(line).filter(|span| dates::parse(&line[span.clone()]).is_some());
-        entries += usize::from(time.is_some() || !line.starts_with([' ', '\t']));
+        entries += usize::from(time.is_some() || !is_indented(line));
         timed += time.map_or(0, |span| if span.start <= 1 { 3 } else { 1 });
     }
     2 * timed > entries

@@ -1,8 +1,8 @@
 //! What to tell someone who gives a raw log and no way to cut it.
 
 use super::fields::{LEADING_LINES, Record};
+use super::stack_traces::is_indented;
 use super::stamps::{StampFinder, is_timed};
-use super::text::is_indented;
 use crate::traces::error::{Fault, Setting, TraceError};
 use crate::traces::format::Format;
 use crate::traces::input::Head;
@@ -19,12 +19,8 @@ pub(in crate::traces) fn refuse_raw_log(head: &Head, format: Format) -> Result<(
     };
     let has_levels = 10 * entries().filter(has_level).count() > 8 * entries().count();
     if is_timed(head) || (has_levels && likeliest_pattern(head).is_some()) {
-        let error = uncut(head, Format::Log, &[]);
-        return Err(error.or_set(
-            Setting::Format,
-            format.name(),
-            "reads each line as a trace all the same",
-        ));
+        let effect = "reads each line as a trace all the same";
+        return Err(uncut(head, Format::Log, &[]).or_set(Setting::Format, format.name(), effect));
     }
     Ok(())
 }
@@ -39,32 +35,27 @@ pub(super) fn uncut(head: &Head, format: Format, records: &[Record]) -> TraceErr
         error = error.or_set(Setting::Trace, key, "takes that list as a whole trace");
     }
     let field = likeliest_field(records).filter(|_| format != Format::Log);
-    match (field, likeliest_pattern(head)) {
-        (Some(field), _) => error.or_set(
-            Setting::Case,
-            &field,
-            "groups lines by the field that looks most like a session's id",
-        ),
-        (None, Some(pattern)) => error.or_set(
+    let (setting, value, effect) = match (field, likeliest_pattern(head)) {
+        (Some(field), _) => {
+            (Setting::Case, field, "groups lines by the field that looks most like a session's id")
+        }
+        (None, Some(pattern)) => {
+            (Setting::CasePattern, pattern, "groups lines by what looks most like a session's id")
+        }
+        (None, None) if format == Format::Log => (
             Setting::CasePattern,
-            &pattern,
-            "groups lines by what looks most like a session's id",
-        ),
-        (None, None) if format == Format::Log => error.or_set(
-            Setting::CasePattern,
-            "",
+            String::new(),
             "groups lines by a regular expression for a session's id",
         ),
-        (None, None) => error.or_set(Setting::Case, "", "names the field with a session's id"),
-    }
-    .or_set(Setting::Window, "100", "or a time such as 5m cuts a log that has no sessions")
+        (None, None) => (Setting::Case, String::new(), "names the field with a session's id"),
+    };
+    let windows = "or a time such as 5m cuts a log that has no sessions";
+    error.or_set(setting, &value, effect).or_set(Setting::Window, "100", windows)
 }
 
 pub(super) fn likeliest_field(records: &[Record]) -> Option<String> {
-    likeliest_id(
-        records.iter().flatten().map(|(key, value)| (key.clone(), value.as_str())),
-        records.len(),
-    )
+    let values = records.iter().flatten().map(|(key, value)| (key.clone(), value.as_str()));
+    likeliest_id(values, records.len())
 }
 
 /// Gives each word with a digit a pattern that would find it, and takes the best pattern.

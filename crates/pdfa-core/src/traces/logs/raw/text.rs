@@ -4,15 +4,16 @@ use std::borrow::Cow;
 
 use super::fields::Fields;
 use super::pairs;
+use super::stack_traces::{Traceback, is_in_stack_trace, is_indented};
 use super::stamps::StampFinder;
 use crate::traces::error::TraceError;
 use crate::traces::format::Format;
 use crate::traces::input::{Head, Patience, TextLines, uncoloured};
-use crate::traces::logs::events::{Events, Row};
+use crate::traces::logs::events::{Events, Mark, Row};
 use crate::traces::report::Report;
 
 /// What marks a line as a new entry.
-enum Mark {
+enum Marker {
     /// It has a time near its start.
     Time(Box<StampFinder>),
     /// It starts with a `key=value` pair.
@@ -24,13 +25,12 @@ enum Mark {
 
 pub(super) struct TextEvents<'a> {
     lines: TextLines<'a>,
-    mark: Mark,
+    marker: Marker,
     fields: Fields,
     has_fields: bool,
     /// The line, if it had to be changed.
     plain: String,
-    /// Whether the line before was in a Python traceback, whose last line is not indented.
-    in_traceback: bool,
+    traceback: Traceback,
 }
 
 impl<'a> TextEvents<'a> {
@@ -41,36 +41,18 @@ impl<'a> TextEvents<'a> {
         is_timed: bool,
         fields: Fields,
     ) -> Self {
-        let mark = if format == Format::Logfmt {
-            Mark::Pair
+        let marker = if format == Format::Logfmt {
+            Marker::Pair
         } else if is_timed {
-            Mark::Time(Box::new(StampFinder::of_log(head)))
+            Marker::Time(Box::new(StampFinder::of_log(head)))
         } else if head.lines().all(is_indented) {
-            Mark::Nothing
+            Marker::Nothing
         } else {
-            Mark::Margin
+            Marker::Margin
         };
-        Self {
-            lines,
-            mark,
-            has_fields: fields.wants_any(),
-            fields,
-            plain: String::new(),
-            in_traceback: false,
-        }
+        let (has_fields, traceback) = (fields.wants_any(), Traceback::default());
+        Self { lines, marker, fields, has_fields, plain: String::new(), traceback }
     }
-}
-
-pub(super) fn is_indented(line: &str) -> bool {
-    line.starts_with([' ', '\t'])
-}
-
-/// Whether a line at the margin is plainly one of a stack trace, such as `java.io.IOException: gone`.
-pub(super) fn is_in_stack_trace(line: &str) -> bool {
-    let name = line.split([':', ' ']).next().unwrap_or_default();
-    ["Caused by:", "Traceback (", "goroutine "].iter().any(|start| line.starts_with(start))
-        || name.ends_with("Exception")
-        || name.strip_suffix("Error").is_some_and(|kind| !kind.is_empty())
 }
 
 impl Events for TextEvents<'_> {
@@ -92,40 +74,32 @@ impl Events for TextEvents<'_> {
         if line.is_empty() {
             return Ok(Row::Skipped);
         }
-        let entry = match &mut self.mark {
-            Mark::Time(finder) => finder.find(line).map(|span| &line[span]),
-            Mark::Pair => pairs::starts_line(line.trim_start_matches(' ')).then_some(""),
-            Mark::Margin if is_indented(line) => None,
-            Mark::Margin => {
-                let ends_one =
-                    std::mem::replace(&mut self.in_traceback, line.starts_with("Traceback ("));
-                (!ends_one && !self.in_traceback && !line.starts_with("Caused by:")).then_some("")
+        let entry = match &mut self.marker {
+            Marker::Time(finder) => finder.find(line).map(|span| &line[span]),
+            Marker::Pair => pairs::starts_line(line.trim_start_matches(' ')).then_some(""),
+            Marker::Margin => {
+                let continues = is_indented(line)
+                    || self.traceback.takes(line)
+                    || line.starts_with("Caused by:");
+                (!continues).then_some("")
             }
-            Mark::Nothing => Some(""),
+            Marker::Nothing => Some(""),
         };
-        if entry.is_none()
-            && (is_indented(line)
-                || matches!(self.mark, Mark::Margin)
-                || !self.fields.has_messages())
-        {
+        let may_lack_mark = !matches!(self.marker, Marker::Margin) && self.fields.has_messages();
+        let mark = if entry.is_some() {
+            Mark::Entry
+        } else if is_indented(line) || !may_lack_mark {
             report.continuations += 1;
             return Ok(Row::Skipped);
-        }
+        } else if self.traceback.takes(line) || is_in_stack_trace(line) {
+            Mark::InStackTrace
+        } else {
+            Mark::Missing
+        };
         if self.has_fields {
             self.fields.clear();
-            for (key, written) in pairs::pairs(line) {
-                if self.fields.wants(key) {
-                    self.fields.note(key, &pairs::value(written));
-                }
-            }
+            pairs::read(line, &mut self.fields);
         }
-        Ok(match (entry, self.fields.event(number, line, entry.unwrap_or_default(), report)) {
-            (None, Row::Event(event)) => {
-                let ends_one =
-                    std::mem::replace(&mut self.in_traceback, line.starts_with("Traceback ("));
-                Row::Unmarked { event, in_stack_trace: ends_one || is_in_stack_trace(line) }
-            }
-            (_, row) => row,
-        })
+        Ok(self.fields.event(number, line, entry.unwrap_or_default(), mark, report))
     }
 }

@@ -6,13 +6,12 @@ use super::header::is_header;
 use crate::traces::error::{Fault, Setting, TraceError, ambiguous};
 use crate::traces::input::Patience;
 use crate::traces::logs::columns::{self, CASE, MESSAGE, SYMBOL, TRANSITION, likeliest_id};
-use crate::traces::logs::events::{Event, EventFile, Events, Row, Timing, compose};
+use crate::traces::logs::events::{Event, EventFile, Events, Mark, Row, Timing, compose};
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::stamp::Kind;
-use crate::traces::logs::windows::describe_cases;
 use crate::traces::options::{Order, ReadOptions};
 use crate::traces::report::Report;
-use crate::traces::source::{Findings, Guesses, Plan};
+use crate::traces::source::{Findings, Plan};
 
 impl<'a> Table<'a> {
     pub fn into_events(
@@ -25,20 +24,10 @@ impl<'a> Table<'a> {
             Columns::choose(&self.names, options).map_err(|error| self.explain(error, options))?;
         let used: Vec<_> =
             columns.case.iter().chain(&columns.symbols).chain(&columns.time).copied().collect();
-        let name = |&column: &usize| self.names[column].as_str();
-        let [symbols, time] =
-            [&columns.symbols, &columns.time].map(|list| list.iter().map(name).collect::<Vec<_>>());
-        let (case, message) =
-            (columns.case.as_ref().map(name), options.message.as_ref().map(|_| symbols[0]));
+        let chosen = columns.named(&self.names, options);
         let no_header = if self.header.is_data { "no header, " } else { "" };
-        let cases = format!("{no_header}{}", describe_cases(options, case));
-        findings.describe(plan, columns::layout(&cases, &symbols, message, &time));
-        findings.guesses = Guesses {
-            case: case.filter(|_| options.case.is_none()).map(str::to_owned),
-            other_case: self.likeliest_case(&used).filter(|_| options.case.is_none()),
-            symbol: (options.symbols.is_empty() && message.is_none())
-                .then(|| symbols[0].to_owned()),
-        };
+        findings.describe(plan, no_header.to_owned() + &columns::layout(&chosen, "in file order"));
+        findings.guesses = columns::guesses(options, &chosen, self.likeliest_case(&used));
         let watched =
             (0..self.names.len()).find(|&column| !used.contains(&column) && self.has_dates(column));
         let timing = match watched.filter(|_| options.order == Order::Usual) {
@@ -49,15 +38,11 @@ impl<'a> Table<'a> {
             }
             None => Timing::None,
         };
-        let (has_messages, has_pattern) = (message.is_some(), options.case_pattern.is_some());
         self.leading = Vec::new();
-        let events = TableEvents {
-            table: self,
-            columns,
-            has_messages,
-            has_pattern,
-            buffers: Default::default(),
-        };
+        let (has_messages, has_pattern) =
+            (options.message.is_some(), options.case_pattern.is_some());
+        let buffers = Default::default();
+        let events = TableEvents { table: self, columns, has_messages, has_pattern, buffers };
         Ok(EventFile { events: Box::new(events), has_messages, timing })
     }
 
@@ -93,21 +78,16 @@ impl<'a> Table<'a> {
                 .or_set(Setting::Case, "1", "takes the case from the first column")
                 .or_set(Setting::Symbol, "2", "takes the symbol from the second");
         } else if let Some(column) = MESSAGE.usual(headings) {
-            error = error.or_set(
-                Setting::Message,
-                &headings[column],
-                "makes symbols of that column's text",
-            );
+            let effect = "makes symbols of that column's text";
+            error = error.or_set(Setting::Message, &headings[column], effect);
         } else if lacks_both && options.symbols.is_empty() {
             error = error.or_set(Setting::Symbol, "", "names the symbol's column likewise");
         }
         let delimiter = char::from(self.header.delimiter).to_string();
-        error = error.or_set(Setting::Trace, "", "names a column that holds whole traces").or_set(
-            Setting::Separator,
-            &delimiter,
-            "reads each row as a trace",
-        );
-        error.at(self.header_line)
+        error
+            .or_set(Setting::Trace, "", "names a column that holds whole traces")
+            .or_set(Setting::Separator, &delimiter, "reads each row as a trace")
+            .at(self.header_line)
     }
 }
 
@@ -124,26 +104,31 @@ impl Columns {
     fn choose(headings: &[String], options: &ReadOptions) -> Result<Self, TraceError> {
         let has_case = options.case.is_some() || !options.cuts_lines();
         let case = has_case.then(|| CASE.column(headings, options.case.as_deref())).transpose()?;
-        let (symbols, transition) = match (&options.message, &options.symbols[..]) {
-            (Some(name), _) => (vec![MESSAGE.column(headings, Some(name))?], None),
-            (None, []) => (
-                vec![SYMBOL.column(headings, None)?],
-                TRANSITION.usual(headings).filter(|_| options.lifecycle),
-            ),
-            (None, names) => (
-                names
-                    .iter()
-                    .map(|name| SYMBOL.column(headings, Some(name)))
-                    .collect::<Result<_, _>>()?,
-                None,
-            ),
+        let is_usual = options.message.is_none() && options.symbols.is_empty();
+        let symbols = match &options.message {
+            Some(name) => vec![MESSAGE.column(headings, Some(name))?],
+            None if is_usual => vec![SYMBOL.column(headings, None)?],
+            None => SYMBOL.columns(headings, &options.symbols)?,
         };
-        Ok(Self {
-            case,
+        let transition = TRANSITION.usual(headings).filter(|_| is_usual && options.lifecycle);
+        let time = columns::time_columns(headings, &options.order)?;
+        Ok(Self { case, symbols, transition, time })
+    }
+
+    /// The options with every column named, as the table spells it.
+    fn named(&self, names: &[String], options: &ReadOptions) -> ReadOptions {
+        let name = |&column: &usize| names[column].clone();
+        let mut symbols: Vec<_> = self.symbols.iter().map(name).collect();
+        let message = symbols.pop_if(|_| options.message.is_some());
+        let time: Vec<_> = self.time.iter().map(name).collect();
+        let order = if time.is_empty() { Order::File } else { Order::Columns(time) };
+        ReadOptions {
+            case: self.case.as_ref().map(name),
             symbols,
-            transition,
-            time: columns::time_columns(headings, &options.order)?,
-        })
+            message,
+            order,
+            ..options.clone()
+        }
     }
 }
 
@@ -189,7 +174,7 @@ impl Events for TableEvents<'_> {
             [column] => row.cell(column),
             _ => join(row, columns.time.iter().copied(), time),
         };
-        Ok(Row::Event(Event { line: table.line, case, symbol, time }))
+        Ok(Row::Event(Event { line: table.line, case, symbol, time, mark: Mark::Entry }))
     }
 }
 

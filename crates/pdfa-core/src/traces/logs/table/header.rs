@@ -52,17 +52,14 @@ impl Header {
             for &mut (delimiter, ref mut parser) in present {
                 let headings =
                     parser.get_or_insert_with(|| Cells::new(delimiter)).split(&leading[titles..]);
-                let roles = needed
-                    .iter()
-                    .filter(|(role, name)| !role.candidates(&headings, *name).is_empty())
-                    .count();
+                let fills =
+                    |(role, name): &&(&Role, _)| !role.candidates(&headings, *name).is_empty();
+                let roles = needed.iter().filter(fills).count();
                 let rank = (roles, headings.iter().filter(|heading| !heading.is_empty()).count());
                 if best.as_ref().is_none_or(|(best, _)| rank > *best) {
                     let is_complete = roles == needed.len();
-                    best = Some((
-                        rank,
-                        Self { titles, delimiter, headings, is_complete, is_data: false },
-                    ));
+                    let header = Self { titles, delimiter, headings, is_complete, is_data: false };
+                    best = Some((rank, header));
                 }
             }
             if best.as_ref().is_some_and(|(_, header)| header.is_complete) {

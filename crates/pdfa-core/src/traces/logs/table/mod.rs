@@ -2,11 +2,11 @@
 
 mod cells;
 mod events;
-pub(super) mod header;
+mod header;
 mod traces;
 
 use self::cells::Cells;
-use self::header::Header;
+pub(super) use self::header::Header;
 use crate::traces::error::{Fault, TraceError, malformed, quote};
 use crate::traces::input::{Feed, MAX_LINE_BYTES, Patience, TextLines};
 use crate::traces::source::Plan;

@@ -28,12 +28,8 @@ impl<'a> Table<'a> {
         let split =
             separator.map_or(String::new(), |separator| format!(", split at {separator:?}"));
         findings.describe(plan, format!("traces {:?}{split}", self.names[column]));
-        Ok(TableTraces {
-            splitter: Splitter::new(separator, plan.longest_name),
-            table: self,
-            column,
-            case,
-        })
+        let splitter = Splitter::new(separator, plan.longest_name);
+        Ok(TableTraces { table: self, column, case, splitter })
     }
 }
 
@@ -62,11 +58,8 @@ impl Source<'_> for TableTraces<'_> {
                 }
                 trace.line = table.line;
                 trace.id.push_str(case.map_or(Ok(""), |case| table.text_cell(case))?);
-                splitter.split_cell(
-                    table.text_cell(*column)?,
-                    &mut findings.names,
-                    &mut trace.symbols,
-                );
+                let cell = table.text_cell(*column)?;
+                splitter.split_cell(cell, &mut findings.names, &mut trace.symbols);
                 return Ok(Next::Trace);
             }
         }

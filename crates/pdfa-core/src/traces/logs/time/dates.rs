@@ -1,47 +1,38 @@
 //! Reading one time. `jiff` reads ISO 8601, RFC 2822 and `strftime` patterns.
 
-use jiff::civil::Time;
+use jiff::civil::Date;
 use jiff::fmt::temporal::Pieces;
 use jiff::fmt::{rfc2822, strtime};
+use jiff::tz::Offset;
 
 use super::scanner;
-use super::stamp::{Kind, Stamp, midnight, seconds_since_epoch};
+use super::stamp::{EPOCH, Kind, Stamp, midnight};
 
-/// Reads a time by a `strftime` pattern, or as a `number`.
-pub(in crate::traces::logs) fn parse_as(pattern: &str, text: &str) -> Option<(Stamp, Kind)> {
-    if pattern == "number" {
-        return Some((number(text)?, Kind::Number));
-    }
-    let parts = strtime::parse(pattern, text).ok()?;
-    let time = parts.to_time().unwrap_or(Time::midnight());
-    let (seconds, kind) = match (parts.to_timestamp(), parts.to_date()) {
-        (Ok(instant), _) => {
-            let nanoseconds = instant.as_nanosecond();
-            return Some((from_nanoseconds(nanoseconds)?, Kind::Zoned));
+/// Reads a time by a `strftime` pattern, or as a `number`. With no pattern, any usual spelling will do.
+pub(in crate::traces::logs) fn parse_as(
+    pattern: Option<&str>,
+    text: &str,
+) -> Option<(Stamp, Kind)> {
+    let parts = match pattern {
+        None => return parse(text),
+        Some("number") => return number(text),
+        Some(pattern) => strtime::parse(pattern, text).ok()?,
+    };
+    let (date, kind) = match (parts.to_timestamp(), parts.to_date()) {
+        (Ok(instant), _) => return Some((Offset::UTC.to_datetime(instant).into(), Kind::Zoned)),
+        (_, Ok(date)) => (date, Kind::Local),
+        _ if let (None, Some(month), Some(day)) = (parts.year(), parts.month(), parts.day()) => {
+            (Date::new(2000, month, day).ok()?, Kind::Yearless)
         }
-        (_, Ok(date)) => (seconds_since_epoch(date.to_datetime(Time::midnight())), Kind::Local),
-        _ if parts.year().is_none()
-            && let Some((month, day)) = parts.month().zip(parts.day()) =>
-        {
-            (midnight(2000, month as u64, day as u64)?, Kind::Yearless)
-        }
-        _ if parts.hour().is_some() && parts.day().is_none() => (0, Kind::TimeOfDay),
+        _ if parts.hour().is_some() && parts.day().is_none() => (EPOCH.date(), Kind::TimeOfDay),
         _ => return None,
     };
-    let nanoseconds = time.duration_since(Time::midnight()).as_nanos();
-    Some((from_nanoseconds(i128::from(seconds) * 1_000_000_000 + nanoseconds)?, kind))
-}
-
-fn from_nanoseconds(nanoseconds: i128) -> Option<Stamp> {
-    let seconds = nanoseconds.div_euclid(1_000_000_000).try_into().ok()?;
-    let nanoseconds = nanoseconds.rem_euclid(1_000_000_000) as u32;
-    Some(Stamp { seconds, nanoseconds, open_date: None })
+    Some((date.to_datetime(parts.to_time().unwrap_or_default()).into(), kind))
 }
 
 /// Reads a number, or a date and time in any usual spelling.
 pub(in crate::traces::logs) fn parse(text: &str) -> Option<(Stamp, Kind)> {
-    let plain = || Some((number(text)?, Kind::Number));
-    standard(text).or_else(plain).or_else(|| scanner::scan(text))
+    standard(text).or_else(|| number(text)).or_else(|| scanner::scan(text))
 }
 
 /// Only a text that starts as a standard form does is tried, since failing is slow.
@@ -50,16 +41,13 @@ fn standard(text: &str) -> Option<(Stamp, Kind)> {
         [_, _, _, _, b'-', _, _, b'-', ..] | [_, _, _, _, _, _, _, _, b'T', ..] => {
             let pieces = Pieces::parse(text).ok()?;
             let (time, offset) = (pieces.time().unwrap_or_default(), pieces.to_numeric_offset());
-            let seconds = seconds_since_epoch(pieces.date().to_datetime(Time::midnight()))
-                + time.duration_since(Time::midnight()).as_secs()
-                - i64::from(offset.map_or(0, |offset| offset.seconds()));
-            let stamp =
-                Stamp { seconds, nanoseconds: time.subsec_nanosecond() as u32, open_date: None };
+            let mut stamp = Stamp::from(pieces.date().to_datetime(time));
+            stamp.seconds -= i64::from(offset.map_or(0, Offset::seconds));
             Some((stamp, if offset.is_some() { Kind::Zoned } else { Kind::Local }))
         }
         [_, _, _, b',', ..] => {
             let instant = rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-            Some((from_nanoseconds(instant.as_nanosecond())?, Kind::Zoned))
+            Some((Offset::UTC.to_datetime(instant).into(), Kind::Zoned))
         }
         _ => None,
     }
@@ -90,9 +78,9 @@ pub(in crate::traces::logs) fn may_be_date(number: &str) -> bool {
     (1900..2100).contains(&year) && is_day(date / 1_000_000, date / 10_000 % 100, year)
 }
 
-fn number(text: &str) -> Option<Stamp> {
+fn number(text: &str) -> Option<(Stamp, Kind)> {
     if let Ok(seconds) = text.parse() {
-        return Some(Stamp { seconds, ..Stamp::default() });
+        return Some((Stamp { seconds, ..Stamp::default() }, Kind::Number));
     }
     let number: f64 = match text.split_once(',') {
         // With three digits after it, the comma may as well mark thousands.
@@ -100,5 +88,5 @@ fn number(text: &str) -> Option<Stamp> {
         _ => text.parse(),
     }
     .ok()?;
-    (number.abs() < 9e18).then(|| Stamp::from_seconds(number))
+    (number.abs() < 9e18).then(|| (Stamp::from_seconds(number), Kind::Number))
 }

@@ -9,12 +9,13 @@ const JITTER: f64 = 3_600.0;
 
 /// Turns times into seconds. What a time leaves open, such as its year or the order of its day and
 /// month, is settled so that it comes soon after the one before.
+#[derive(Default)]
 pub(in crate::traces::logs) struct RunningClock {
     pattern: Option<String>,
     orders: Vec<DateOrder>,
     text: String,
     /// The last time that could be read.
-    seconds: Option<f64>,
+    pub seconds: Option<f64>,
     /// The last open date, and the midnight that it was taken for.
     day: Option<(OpenDate, i64)>,
     /// Whether the times are in seconds, and whether they also spell out their day.
@@ -24,16 +25,10 @@ pub(in crate::traces::logs) struct RunningClock {
 
 impl RunningClock {
     pub fn new(options: &ReadOptions) -> Self {
-        let orders = options.date_order.map_or(DateOrder::ALL.to_vec(), |order| vec![order]);
-        let (text, seconds, day, has_dates, knows_day) = Default::default();
         Self {
             pattern: options.time_format.clone(),
-            orders,
-            text,
-            seconds,
-            day,
-            has_dates,
-            knows_day,
+            orders: options.date_orders(),
+            ..Self::default()
         }
     }
 
@@ -48,10 +43,7 @@ impl RunningClock {
     }
 
     fn parse(&mut self, text: &str) -> Option<f64> {
-        let (mut stamp, kind) = match &self.pattern {
-            Some(pattern) => dates::parse_as(pattern, text),
-            None => dates::parse(text),
-        }?;
+        let (mut stamp, kind) = dates::parse_as(self.pattern.as_deref(), text)?;
         let is_open = stamp.open_date.is_some() && self.orders.len() > 1;
         let midnight = match stamp.open_date.take() {
             Some(date) => self.midnight(date)?,
@@ -72,14 +64,12 @@ impl RunningClock {
 
     /// From one date to the next is the shortest step that any order of their parts gives.
     fn midnight(&mut self, date: OpenDate) -> Option<i64> {
-        let orders = self.orders.iter().copied();
+        let days = || self.orders.iter().filter_map(|&order| Some((order, date.midnight(order)?)));
         let stepped = self.day.and_then(|(last, midnight)| {
-            let steps = orders
-                .clone()
-                .filter_map(|order| Some(date.midnight(order)? - last.midnight(order)?));
+            let steps = days().filter_map(|(order, day)| Some(day - last.midnight(order)?));
             Some(midnight + steps.min_by_key(|step| step.abs())?)
         });
-        let midnight = stepped.or_else(|| orders.clone().find_map(|order| date.midnight(order)))?;
+        let midnight = stepped.or_else(|| Some(days().next()?.1))?;
         self.day = Some((date, midnight));
         Some(midnight)
     }

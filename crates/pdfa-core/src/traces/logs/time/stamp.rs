@@ -2,13 +2,15 @@
 
 use std::num::NonZeroU8;
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, DateTime};
 
 use crate::traces::options::DateOrder;
 
 pub(in crate::traces::logs) const DAY: f64 = 86_400.0;
 /// The length of the year that dates with none are put in.
 pub(in crate::traces::logs) const YEAR: f64 = 366.0 * DAY;
+
+pub(super) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// A point in time, or a number that stands for one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +37,15 @@ impl Stamp {
     pub fn key(self, order: DateOrder) -> (i64, u32) {
         let midnight = self.open_date.and_then(|date| date.midnight(order)).unwrap_or(0);
         (self.seconds.saturating_add(midnight), self.nanoseconds)
+    }
+}
+
+impl From<DateTime> for Stamp {
+    #[inline]
+    fn from(time: DateTime) -> Self {
+        let since = time.duration_since(EPOCH);
+        let seconds = since.as_secs() - i64::from(since.subsec_nanos() < 0);
+        Self { seconds, nanoseconds: time.subsec_nanosecond() as u32, open_date: None }
     }
 }
 
@@ -84,10 +95,5 @@ pub(super) fn midnight(year: u64, month: u64, day: u64) -> Option<i64> {
         _ => year,
     };
     let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
-    Some(seconds_since_epoch(date.ok()?.to_datetime(Time::midnight())))
-}
-
-pub(super) fn seconds_since_epoch(time: DateTime) -> i64 {
-    const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
-    time.duration_since(EPOCH).as_secs()
+    Some(date.ok()?.duration_since(EPOCH.date()).as_secs())
 }
