@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use options::traces::advise;
 use system::terminal;
 
 /// Learn small probabilistic automata from traces or from a language model, and use them.
@@ -33,7 +34,8 @@ impl std::fmt::Display for Usage {
 impl std::error::Error for Usage {}
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let with_advice = |error: anyhow::Error| error.downcast().map_or_else(|other| other, advise);
+    match Cli::parse().command.run().map_err(with_advice) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use pdfa_oracles::using::{Predicted, Prediction, predict_all};
 
 use crate::options::source::SourceOptions;
-use crate::options::traces::{TraceOptions, advise};
+use crate::options::traces::TraceOptions;
 use crate::options::values::at_least_one;
 use crate::system::output::Output;
 
@@ -42,15 +42,13 @@ impl Args {
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?;
         let model = self.source.open()?;
-        let reading =
-            if self.source.characters() { &self.reading.as_text() } else { &self.reading };
-        let mut file = reading.stream(&self.prefixes, &model)?;
+        let reading = self.reading.with_text(self.source.characters());
+        let mut file = reading.stream(&self.prefixes, Some((&model).into()))?;
         let top = self.top.map_or(usize::MAX, NonZeroUsize::get);
 
         let mut lines = Lines::default();
         output.write(|out| {
-            predict_all(model, file.reader(), top, |batch| lines.write(batch, out))
-                .map_err(|error| error.downcast().map_or_else(|other| other, advise))
+            predict_all(model, &mut file.reader, top, |batch| lines.write(batch, out))
         })?;
         file.close(lines.impossible, "prefixes impossible");
         Ok(())

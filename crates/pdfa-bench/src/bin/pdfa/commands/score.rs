@@ -8,7 +8,7 @@ use pdfa_oracles::using::{Basis, NoAnomalyRule, ScoreOptions, score_all};
 
 use crate::Usage;
 use crate::options::source::SourceOptions;
-use crate::options::traces::{TraceOptions, advise, duration};
+use crate::options::traces::{TraceOptions, duration};
 use crate::report::anomalies::false_alarms;
 use crate::report::score_rows::ScoreRows;
 use crate::system::output::Output;
@@ -45,15 +45,15 @@ impl Args {
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?;
         let mut source = self.source.open()?;
-        let reading =
-            if self.source.characters() { &self.reading.as_text() } else { &self.reading };
-        let mut file = reading.live(&self.traces, &source, self.idle)?;
+        let reading = self.reading.with_text(self.source.characters());
+        let mut file = reading.live(&self.traces, (&source).into(), self.idle)?;
         let Self { false_positive_rate, explain, .. } = self;
 
         let (anomalies, basis) = output.write(|out| {
-            let mut rows = ScoreRows::new(out, source.alphabet(), &file.report().files, explain);
+            let mut rows =
+                ScoreRows::new(out, source.alphabet(), &file.reader.report().files, explain);
             let options = ScoreOptions { false_positive_rate, explain };
-            let basis = score_all(&mut source, file.reader(), options, |batch| {
+            let basis = score_all(&mut source, &mut file.reader, options, |batch| {
                 for (trace, verdict, reason) in batch.rows() {
                     rows.write(trace, batch.judged.alphabet, verdict, reason.as_ref())?;
                 }
@@ -61,7 +61,7 @@ impl Args {
             });
             Ok((rows.anomalies, basis.map_err(with_advice)?))
         })?;
-        let traces = file.report().rows;
+        let traces = file.reader.report().rows;
         file.close(anomalies, "traces anomalous");
         match basis {
             Basis::Rule(rule) => terminal::say(false_alarms(rule, false_positive_rate, traces)),
@@ -83,7 +83,7 @@ fn with_advice(error: anyhow::Error) -> anyhow::Error {
             one that `pdfa learn` made from 10 traces or more, with no guide or decoding option";
         return Usage(problem.to_owned()).into();
     }
-    error.downcast().map_or_else(|other| other, advise)
+    error
 }
 
 /// Parses a share of traces.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use pdfa_core::internal::counted;
 use pdfa_core::traces::write_json_line;
 
-use crate::options::traces::{TraceOptions, advise};
+use crate::options::traces::TraceOptions;
 use crate::system::output::Output;
 use crate::system::{input, terminal};
 
@@ -35,11 +35,10 @@ impl Args {
         let inputs: Vec<_> = self.traces.iter().chain(&self.model).map(PathBuf::as_path).collect();
         let output = Output::new(self.output.as_deref(), &inputs)?;
         let model = self.model.as_deref().map(input::model).transpose()?;
-        let mut file =
-            self.reading.stream_for(&self.traces, model.as_ref().map(Into::into), None)?;
-        let (reader, mut batch, mut symbols) = (file.reader(), Vec::new(), 0);
+        let mut file = self.reading.stream(&self.traces, model.as_ref().map(Into::into))?;
+        let (reader, mut batch, mut symbols) = (&mut file.reader, Vec::new(), 0);
         output.write(|out| {
-            while reader.read_batch(&mut batch, 4_096).map_err(advise)? {
+            while reader.read_batch(&mut batch, 4_096)? {
                 for trace in &batch {
                     symbols += trace.symbols.len();
                     write_json_line(&mut *out, trace, reader.alphabet())?;

@@ -10,13 +10,12 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
+use pdfa_core::Sample;
 use pdfa_core::traces::{
     BlankLines, DateOrder, Encoding, Fault, Format, Log, ModelSymbols, Observer, Order,
-    ReadOptions, Report, Trace, TraceError, TraceReader, Window,
+    ReadOptions, Report, TraceError, TraceReader, Window,
 };
-use pdfa_core::{Alphabet, Sample};
 use pdfa_oracles::budget::Interrupt;
-use pdfa_oracles::source::Constrained;
 
 use crate::Usage;
 use crate::system::{input, signals, terminal};
@@ -129,9 +128,9 @@ impl TraceOptions {
         Self { lifecycle: true, ..self.clone() }
     }
 
-    /// The same, for files that are plain text unless their names or `--format` say otherwise.
-    pub fn as_text(&self) -> Self {
-        Self { is_text: true, ..self.clone() }
+    /// The same. If `is_text`, files are plain text unless their names or `--format` say otherwise.
+    pub fn with_text(&self, is_text: bool) -> Self {
+        Self { is_text, ..self.clone() }
     }
 
     /// The traces to learn from, and how they were read.
@@ -154,42 +153,33 @@ impl TraceOptions {
         self.with(paths, |options| Log::read_without_waits(paths, &options)).map(|(log, _)| log)
     }
 
-    /// Opens files to read a trace at a time, in a source's symbols.
-    pub fn stream(&self, paths: &[PathBuf], source: &Constrained) -> Result<TraceFile> {
-        self.stream_for(paths, Some(symbols(source)), None)
+    /// Opens files to read a trace at a time, in a model's symbols if there is one.
+    pub fn stream(&self, paths: &[PathBuf], model: Option<ModelSymbols<'_>>) -> Result<TraceFile> {
+        let (reader, _progress) = self.with(paths, |options| match model {
+            Some(model) => TraceReader::open_for(paths, &options, model),
+            None => TraceReader::open(paths, &options),
+        })?;
+        Ok(TraceFile { reader, _progress })
     }
 
     /// Like [`Self::stream`]. On a pipe, Ctrl-C ends the input, and the open sessions still come out.
     pub fn live(
         &self,
         paths: &[PathBuf],
-        source: &Constrained,
+        model: ModelSymbols<'_>,
         idle: Option<Duration>,
     ) -> Result<TraceFile> {
-        let file = self.stream_for(paths, Some(symbols(source)), idle)?;
+        let open = |options| TraceReader::open_for(paths, &ReadOptions { idle, ..options }, model);
+        let (reader, progress) = self.with(paths, open)?;
         if paths.iter().any(|path| input::is_standard(path) || !path.is_file()) {
-            signals::next_raises(&file.progress.interrupt);
-            if file.reader.holds_cases() && io::stderr().is_terminal() {
+            signals::next_raises(&progress.interrupt);
+            if reader.holds_cases() && io::stderr().is_terminal() {
                 terminal::say(
                     "rows come when the input ends; --idle 30s ends silent sessions before",
                 );
             }
         }
-        Ok(file)
-    }
-
-    /// Opens files to read a trace at a time.
-    pub fn stream_for(
-        &self,
-        paths: &[PathBuf],
-        model: Option<ModelSymbols<'_>>,
-        idle: Option<Duration>,
-    ) -> Result<TraceFile> {
-        let (reader, progress) = self.with(paths, |options| match model {
-            Some(model) => TraceReader::open_for(paths, &ReadOptions { idle, ..options }, model),
-            None => TraceReader::open(paths, &options),
-        })?;
-        Ok(TraceFile { reader, progress })
+        Ok(TraceFile { reader, _progress: progress })
     }
 
     /// Reads with these options, and with a bar that lasts as long as the [`Progress`].
@@ -228,18 +218,7 @@ impl TraceOptions {
             observer: Some(Arc::new(progress.clone())),
             ..ReadOptions::default()
         };
-        Ok((read(options).map_err(advise)?, progress))
-    }
-}
-
-fn symbols(source: &Constrained) -> ModelSymbols<'_> {
-    match source {
-        Constrained::Automaton { model, .. } => (&**model).into(),
-        _ => ModelSymbols {
-            alphabet: source.alphabet(),
-            separator: source.separator(),
-            reading: None,
-        },
+        Ok((read(options)?, progress))
     }
 }
 
@@ -282,36 +261,13 @@ impl Drop for Progress {
     }
 }
 
-/// A reader whose errors give advice in terms of options.
+/// A reader, and the bar that shows how far it is.
 pub struct TraceFile {
-    reader: TraceReader<'static>,
-    progress: Progress,
+    pub reader: TraceReader<'static>,
+    _progress: Progress,
 }
 
 impl TraceFile {
-    /// See [`TraceReader::read_batch`].
-    pub fn next_batch(&mut self, batch: &mut Vec<Trace>, most: usize) -> Result<bool> {
-        self.reader.read_batch(batch, most).map_err(advise)
-    }
-
-    /// See [`TraceReader::is_ready`].
-    pub fn is_ready(&mut self) -> bool {
-        self.reader.is_ready()
-    }
-
-    /// The reader itself, for a library call. Pass its errors through [`advise`].
-    pub fn reader(&mut self) -> &mut TraceReader<'static> {
-        &mut self.reader
-    }
-
-    pub fn alphabet(&self) -> &Alphabet {
-        self.reader.alphabet()
-    }
-
-    pub fn report(&self) -> &Report {
-        self.reader.report()
-    }
-
     /// Takes the progress bar away, and gives how the files were read.
     pub fn into_report(self) -> Report {
         self.reader.report().clone()
