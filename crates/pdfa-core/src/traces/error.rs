@@ -66,7 +66,7 @@ pub enum Fault {
     #[error("{0}")]
     TooLarge(String),
     /// The crate was built without the feature that reads this format.
-    #[error("reading {0} needs pdfa-core's {feature} feature", feature = .0.feature())]
+    #[error("reading {0} needs pdfa-core's raw-logs feature")]
     NeedsFeature(Format),
 }
 

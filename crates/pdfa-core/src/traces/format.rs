@@ -101,11 +101,6 @@ impl Format {
         self.is_table() || self.is_raw()
     }
 
-    /// The feature that it needs, if it needs one.
-    pub(super) fn feature(self) -> &'static str {
-        if self.is_table() || self == Self::Xes { "event-logs" } else { "raw-logs" }
-    }
-
     /// The [`separator`](crate::Pdfa::separator) for a model of such traces.
     pub fn separator(self) -> &'static str {
         if self == Self::Chars { "" } else { " " }

@@ -24,7 +24,7 @@ pub struct SavedReading {
     lifecycle: bool,
     order: Order,
     #[serde(skip_serializing_if = "Option::is_none")]
-    date_order: Option<DateOrder>,
+    pub(super) date_order: Option<DateOrder>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time_format: Option<String>,
     /// Whether a text log's entries start with times, so that a line without one continues an entry.

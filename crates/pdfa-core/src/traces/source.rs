@@ -1,5 +1,7 @@
 //! What the reader and each format's parser know of each other.
 
+use std::borrow::Cow;
+
 use super::error::TraceError;
 use super::format::Format;
 use super::input::{Feed, Head, Patience};
@@ -80,6 +82,12 @@ impl Findings {
         if plan.index == 0 {
             self.report.layout = layout;
         }
+    }
+
+    /// A case's id, with its file if the same id in another file stands for another case.
+    #[inline]
+    pub fn qualified<'a>(&self, id: &'a str, file: usize) -> Cow<'a, str> {
+        if self.keeps_files_apart && file > 0 { format!("{file}\0{id}").into() } else { id.into() }
     }
 }
 

@@ -34,6 +34,29 @@ pub(super) fn read(file: impl AsRef<[u8]>, options: &ReadOptions) -> Vec<String>
 }
 
 #[track_caller]
+pub(super) fn report(file: &str, options: &ReadOptions) -> Report {
+    read_sample(file.as_bytes(), options).unwrap().1
+}
+
+/// Windows of so many events.
+pub(super) fn by_count(events: u64) -> ReadOptions {
+    ReadOptions { window: events.try_into().ok().map(Window::Events), ..named("-") }
+}
+
+pub(super) fn by_time(milliseconds: u64) -> ReadOptions {
+    ReadOptions { window: milliseconds.try_into().ok().map(Window::Milliseconds), ..named("-") }
+}
+
+pub(super) fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+#[track_caller]
 fn read_for(
     file: &str,
     options: &ReadOptions,
@@ -61,13 +84,16 @@ fn lines_split_on_any_white_space_and_any_line_end() {
     assert_eq!(read("a é\n<empty>", &named("t.chars")), ["a| |é", ""]);
 }
 
+fn blank_lines(choice: BlankLines) -> ReadOptions {
+    ReadOptions { blank_lines: Some(choice), ..named("t") }
+}
+
 #[test]
 fn blank_lines_between_traces_need_a_choice() {
     let file = "\na\r\n\r\n\r\nb\n\n";
-    let with = |choice| ReadOptions { blank_lines: Some(choice), ..named("t") };
     fails(file, &named("t"), &["line 3", "BlankLines=skip", "BlankLines=empty"]);
-    assert_eq!(read(file, &with(BlankLines::Skip)), ["a", "b"]);
-    assert_eq!(read(file, &with(BlankLines::Empty)), ["a", "", "", "b"]);
+    assert_eq!(read(file, &blank_lines(BlankLines::Skip)), ["a", "b"]);
+    assert_eq!(read(file, &blank_lines(BlankLines::Empty)), ["a", "", "", "b"]);
 }
 
 #[test]
@@ -148,10 +174,7 @@ fn ids_that_repeat_need_a_format() {
 
 #[test]
 fn blank_ends_are_reported_if_blank_lines_are_traces() {
-    let report = |file: &str, choice| {
-        let options = ReadOptions { blank_lines: Some(choice), ..named("t") };
-        read_sample(file.as_bytes(), &options).unwrap().1
-    };
+    let report = |file, choice| report(file, &blank_lines(choice));
     assert_eq!(report("\na\n\nb\r\n\r\n \n", BlankLines::Empty).blank_ends, 3);
     assert_eq!(report("a\n\nb\n", BlankLines::Empty).to_string(), "lines");
     assert_eq!(report("\na\n\n", BlankLines::Skip).to_string(), "lines");
@@ -288,6 +311,12 @@ fn a_batch_that_an_error_cuts_short_still_comes() {
 }
 
 #[test]
+fn standard_input_is_not_read_twice() {
+    let error = crate::Sample::read(&["-", "-"], &named("-")).unwrap_err();
+    assert!(matches!(error.fault, Fault::StandardInputTwice));
+}
+
+#[test]
 fn a_sample_of_characters_has_no_separator() {
     let (sample, _) = read_sample(&b"ab\nb\n"[..], &named("t.chars")).unwrap();
     assert_eq!(sample.separator(), "");
@@ -296,12 +325,7 @@ fn a_sample_of_characters_has_no_separator() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2_000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(2_000))]
 
     #[test]
     fn written_lines_read_back_unchanged(

@@ -1,141 +1,17 @@
-//! Events in any order, gathered into their cases once all have come.
+//! The cases of a whole log, each with its events in order.
 
-use super::events::{EventFile, Timing};
-use super::time::clock::{Clock, or_file_order};
+use super::events::Timing;
+use super::gathered::Gathered;
+use super::time::clock::or_file_order;
 use super::time::dates::unix_units;
-use super::time::running::RunningClock;
-use super::time::stamp::{DAY, Kind, Stamp, YEAR};
+use super::time::stamp::{Kind, YEAR};
+use super::windows::cuts_across_days;
+use crate::Symbol;
 use crate::internal::Groups;
-use crate::traces::error::{Setting, TraceError, ambiguous, quote, too_large};
-use crate::traces::options::{DateOrder, ReadOptions, Window};
+use crate::traces::error::{Setting, TraceError, ambiguous, quote};
+use crate::traces::options::{DateOrder, Window};
 use crate::traces::source::{Findings, Need, Next};
-use crate::traces::trace::{Place, Trace};
-use crate::{Alphabet, Symbol};
-
-const MAX_EVENTS: usize = 4_000_000_000;
-
-/// A log's events, in flat arrays by their place in the input.
-#[derive(Default)]
-pub(super) struct Gathered {
-    timing: Timing,
-    clock: Clock,
-    /// The cases' ids, in the order in which they first come, and where they do.
-    ids: Alphabet,
-    starts: Vec<Place>,
-    cases: Vec<Symbol>,
-    pub symbols: Vec<Symbol>,
-    /// Each of these has one for each event, or none at all.
-    places: Vec<Place>,
-    stamps: Vec<Stamp>,
-    /// Whether an event whose time cannot be read gets a neighbour's, as in a raw log.
-    is_lenient: bool,
-    /// What was wrong with the first such time, and how many there are.
-    untimed: Option<(TraceError, usize)>,
-}
-
-impl Gathered {
-    pub fn new(options: &ReadOptions, file: &EventFile<'_>) -> Self {
-        let (timing, is_lenient) = (file.timing.clone(), file.has_messages);
-        Self { timing, clock: Clock::new(options), is_lenient, ..Self::default() }
-    }
-
-    /// Whether the last event was of this case.
-    pub fn was_last(&self, id: &str) -> bool {
-        self.cases.last().is_some_and(|&last| self.ids.name(last) == id)
-    }
-
-    /// Adds an event, whose time comes next.
-    #[inline]
-    pub fn add(
-        &mut self,
-        id: &str,
-        symbol: Symbol,
-        place: Place,
-        keeps_place: bool,
-    ) -> Result<(), TraceError> {
-        if self.symbols.len() == MAX_EVENTS {
-            let problem = "the log has more than 4 billion events, which is the limit";
-            return Err(too_large(problem).at(place.line()));
-        }
-        let same = self.cases.last().copied().filter(|&last| self.ids.name(last) == id);
-        let case = same.unwrap_or_else(|| self.ids.intern(id));
-        if case.index() == self.starts.len() {
-            self.starts.push(place);
-        }
-        self.cases.push(case);
-        self.symbols.push(symbol);
-        self.places.extend(keeps_place.then_some(place));
-        Ok(())
-    }
-
-    /// Gives the last event its time: the `text` of its field, or in a text log that of the `running` clock.
-    #[inline]
-    pub fn add_time(
-        &mut self,
-        text: &str,
-        running: &RunningClock,
-        line: u64,
-    ) -> Result<(), TraceError> {
-        let stamp = match (&self.timing, running.seconds) {
-            (Timing::None, _) | (Timing::Logged, None) => return Ok(()),
-            (Timing::Logged, Some(seconds)) => Ok(Stamp::from_seconds(seconds)),
-            (Timing::Sorted | Timing::Watched(_), _) => self.clock.read(text, line),
-        };
-        match stamp {
-            // Any events before the first readable time get that one too.
-            Ok(stamp) => self.stamps.resize(self.symbols.len(), stamp),
-            Err(_) if matches!(self.timing, Timing::Watched(_)) => {
-                (self.timing, self.stamps) = (Timing::None, Vec::new());
-            }
-            Err(error) if self.is_lenient && self.clock.is_unreadable(text) => {
-                self.untimed.get_or_insert((error, 0)).1 += 1;
-                self.stamps.extend(self.stamps.last().copied());
-            }
-            Err(error) => return Err(error),
-        }
-        Ok(())
-    }
-
-    /// Groups the events, and settles their order. What the file leaves open is an error if it
-    /// changes any trace.
-    pub fn into_cases(
-        mut self,
-        window: Option<Window>,
-        findings: &mut Findings,
-    ) -> Result<Cases, TraceError> {
-        let report = &mut findings.report;
-        match self.untimed.take() {
-            Some((error, count)) if 2 * count > self.symbols.len() => return Err(error),
-            Some((_, count)) => report.untimed += count as u64,
-            None => {}
-        }
-        let cases = std::mem::take(&mut self.cases);
-        let members = Groups::new(self.ids.len(), cases.iter().map(|case| case.index()).zip(0..));
-        drop(cases);
-        let first = self.stamps.first().filter(|_| self.clock.kind() == Some(Kind::Number));
-        let units = first.map_or(Some(1.0), |number| unix_units(number.seconds as f64));
-        if self.timing != Timing::Logged {
-            report.has_dates = units.is_some() && !self.stamps.is_empty();
-        }
-        let (units, is_reversed, next, first_open) = (units.unwrap_or(1.0), false, 0, usize::MAX);
-        let mut cases = Cases { events: self, members, units, is_reversed, next, first_open };
-        cases.settle_order()?;
-        let clock = &cases.events.clock;
-        if window.is_some_and(cuts_across_days) {
-            clock.check_dates("the events", |orders| cases.first_to_shift(orders, |_| 0))?;
-        } else if findings.need == Need::Waits {
-            clock.check_dates("the waits", |orders| cases.first_to_shift(orders, |first| first))?;
-        }
-        report.newest_first |= cases.is_reversed;
-        report.spanning += (0..cases.len()).filter(|&case| cases.spans_files(case)).count() as u64;
-        Ok(cases)
-    }
-}
-
-/// Whether a date decides where such windows end.
-fn cuts_across_days(window: Window) -> bool {
-    matches!(window, Window::Milliseconds(size) if DAY as u64 * 1_000 % size != 0)
-}
+use crate::traces::trace::Trace;
 
 /// The cases of a whole log, which come out one by one.
 pub(super) struct Cases {
@@ -151,6 +27,41 @@ pub(super) struct Cases {
 }
 
 impl Cases {
+    /// Groups the events, and settles their order. What the file leaves open is an error if it
+    /// changes any trace.
+    pub fn new(
+        mut events: Gathered,
+        window: Option<Window>,
+        findings: &mut Findings,
+    ) -> Result<Self, TraceError> {
+        let report = &mut findings.report;
+        match events.untimed.take() {
+            Some((error, count)) if 2 * count > events.symbols.len() => return Err(error),
+            Some((_, count)) => report.untimed += count as u64,
+            None => {}
+        }
+        let cases = std::mem::take(&mut events.cases);
+        let members = Groups::new(events.ids.len(), cases.iter().map(|case| case.index()).zip(0..));
+        drop(cases);
+        let first = events.stamps.first().filter(|_| events.clock.kind() == Some(Kind::Number));
+        let units = first.map_or(Some(1.0), |number| unix_units(number.seconds as f64));
+        if events.timing != Timing::Logged {
+            report.has_dates = units.is_some() && !events.stamps.is_empty();
+        }
+        let (units, is_reversed, next, first_open) = (units.unwrap_or(1.0), false, 0, usize::MAX);
+        let mut cases = Self { events, members, units, is_reversed, next, first_open };
+        cases.settle_order()?;
+        let clock = &cases.events.clock;
+        if window.is_some_and(cuts_across_days) {
+            clock.check_dates("the events", |orders| cases.first_to_shift(orders, |_| 0))?;
+        } else if findings.need == Need::Waits {
+            clock.check_dates("the waits", |orders| cases.first_to_shift(orders, |first| first))?;
+        }
+        report.newest_first |= cases.is_reversed;
+        report.spanning += (0..cases.len()).filter(|&case| cases.spans_files(case)).count() as u64;
+        Ok(cases)
+    }
+
     fn len(&self) -> usize {
         self.events.ids.len()
     }
@@ -164,11 +75,15 @@ impl Cases {
     fn settle_order(&mut self) -> Result<(), TraceError> {
         let clock = &self.events.clock;
         let sorting_moves = |order| self.first_to_differ([None, Some(order)]);
+        let dates_move = |orders: [DateOrder; 2]| self.first_to_differ(orders.map(Some));
         match &self.events.timing {
+            Timing::Logged if (0..self.len()).any(|case| self.spans_files(case)) => {
+                clock.check_dates("the order", dates_move)?;
+            }
             Timing::None | Timing::Logged => {}
             Timing::Sorted => {
                 clock.check_sorting(|| sorting_moves(clock.orders[0]))?;
-                clock.check_dates("the order", |orders| self.first_to_differ(orders.map(Some)))?;
+                clock.check_dates("the order", dates_move)?;
                 self.is_reversed = self.is_newest_first(clock.orders[0]);
             }
             Timing::Watched(heading) => {
@@ -204,6 +119,7 @@ impl Cases {
     }
 
     /// A case's events with their times, sorted with dates read in this order, or else as they came.
+    /// A text log is never sorted, but its files are merged.
     fn arrange(&self, case: usize, order: Option<DateOrder>) -> Vec<((i64, u32), usize)> {
         let Gathered { stamps, clock, places, timing, .. } = &self.events;
         let key = |event: usize| {
@@ -227,7 +143,7 @@ impl Cases {
                 events[at].0 = events[at].0.max(events[at - 1].0);
             }
         }
-        if order.is_some() || merges_files {
+        if merges_files || (order.is_some() && *timing != Timing::Logged) {
             // The sort is stable, so the file decides between equal times.
             events.sort_by_key(|event| event.0);
         }

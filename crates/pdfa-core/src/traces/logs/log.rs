@@ -1,17 +1,17 @@
 //! From the events of one or more files to their traces.
 
-use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use super::cases::{Cases, Gathered};
+use super::cases::Cases;
 use super::events::{Event, EventFile, Mark, Row, Timing};
+use super::gathered::Gathered;
 use super::pattern::CasePattern;
 use super::raw;
 use super::sessions::Sessions;
 use super::table::Table;
 use super::templater::Templater;
 use super::time::running::RunningClock;
-use super::windows::Windows;
+use super::windows::{Windows, cuts_across_days};
 use crate::traces::error::{Setting, TraceError, malformed};
 use crate::traces::input::Patience;
 use crate::traces::options::{ReadOptions, Window};
@@ -180,16 +180,6 @@ impl<'a> Source<'a> for LogSource<'a> {
     }
 }
 
-/// A case's id, with its file if the same id in another file stands for another case.
-#[inline]
-fn qualified<'a>(case: &'a str, file: usize, findings: &Findings) -> Cow<'a, str> {
-    if findings.keeps_files_apart && file > 0 {
-        format!("{file}\0{case}").into()
-    } else {
-        case.into()
-    }
-}
-
 impl Grouper {
     /// Whether a line is only more of the entry before it.
     fn is_continuation(&self, mark: Mark, case: &str, file: usize, findings: &Findings) -> bool {
@@ -201,7 +191,7 @@ impl Grouper {
             Mark::Entry => false,
             _ if case.is_empty() || self.windows.is_some() => true,
             Mark::Missing => false,
-            Mark::InStackTrace => was_last(&qualified(case, file, findings)),
+            Mark::InStackTrace => was_last(&findings.qualified(case, file)),
         }
     }
 
@@ -239,10 +229,11 @@ impl Grouper {
             None => findings.names.intern(event.symbol),
         };
         self.has_events = true;
-        let case = &*qualified(case, file, findings);
+        let case = &*findings.qualified(case, file);
         match &mut self.store {
             Store::Whole(events) => {
-                events.add(case, symbol, place, wants_details)?;
+                let cuts_by_time = matches!(self.options.window, Some(Window::Milliseconds(_)));
+                events.add(case, symbol, place, wants_details || cuts_by_time)?;
                 events.add_time(event.time, &self.clock, event.line)?;
             }
             Store::Live(sessions) => {
@@ -280,7 +271,21 @@ impl Grouper {
         if let Some(templater) = self.templater.take() {
             templater.finish(&mut events.symbols, findings);
         }
-        let mut cases = events.into_cases(self.options.window, findings)?;
+        if let (Some(window @ Window::Milliseconds(_)), Some(windows)) =
+            (self.options.window, &mut self.windows)
+            && self.options.date_order.is_none()
+            && events.stamps.iter().any(|stamp| stamp.open_date.is_some())
+        {
+            events.cut_again(windows, findings);
+            // A model reads a text log as it comes, and must cut it in the same places.
+            if self.is_text_log
+                && cuts_across_days(window)
+                && let Some(reading) = &mut findings.reading
+            {
+                reading.date_order = Some(events.clock.orders[0]);
+            }
+        }
+        let mut cases = Cases::new(events, self.options.window, findings)?;
         cases.leave_open(is_interrupted && self.windows.is_none(), has_open_window);
         Ok(Some(cases))
     }

@@ -1,11 +1,13 @@
 //! Logs: files with an event a row, and XES.
 //!
 //! A format's parser gives [`events`]. [`log`] takes them from file after file, and hands them to
-//! [`cases`], which holds them all, or for live use to [`sessions`], which holds the open ones.
+//! [`gathered`], which holds them all until [`cases`] puts them in order, or for live use to
+//! [`sessions`], which holds the open ones.
 
 mod cases;
 mod columns;
 mod events;
+mod gathered;
 mod log;
 mod pattern;
 mod raw;

@@ -1,7 +1,7 @@
 use super::time::dates;
 use super::time::stamp::Stamp;
-use crate::traces::tests::{fails, named, read};
-use crate::traces::{BlankLines, DateOrder, Log, Order, ReadOptions, Window, read_sample};
+use crate::traces::tests::{by_time, fails, named, read, report};
+use crate::traces::{BlankLines, DateOrder, Log, Order, ReadOptions, read_sample};
 
 const CLEAN: [&str; 2] = ["NA:a|b, \"c\"", "2:a"];
 
@@ -44,11 +44,8 @@ fn columns_can_be_named() {
     assert_eq!(read(file, &options), ["x:b|a"]);
     options.order = Order::Columns(vec!["step".into()]);
     assert_eq!(read(file, &options), ["x:a|b"]);
-    let report = read_sample(file.as_bytes(), &options).unwrap().1;
-    assert_eq!(
-        report.to_string(),
-        "csv; case \"who\", symbol \"what\", time \"step\"; newest row first"
-    );
+    let layout = r#"csv; case "who", symbol "what", time "step"; newest row first"#;
+    assert_eq!(report(file, &options).to_string(), layout);
     options.symbols = vec!["wat".into()];
     fails(file, &options, &["\"wat\"", "Symbol="]);
     fails(
@@ -163,8 +160,13 @@ fn an_open_date_is_an_error_where_it_changes_waits_or_windows() {
     let error = Log::from_reader(file.as_bytes(), &csv()).unwrap_err();
     assert!(error.to_string().contains("the waits of case"), "{error}");
     assert!(Log::from_reader(file.replace("02/03", "01/03").as_bytes(), &csv()).is_ok());
-    let window = Some(Window::Milliseconds((7 * 86_400_000).try_into().unwrap()));
-    fails(file, &ReadOptions { window, ..csv() }, &["DateOrder=dmy"]);
+    fails(file, &by_time(7 * 86_400_000), &["DateOrder=dmy"]);
+}
+
+#[test]
+fn windows_are_cut_by_the_order_that_fits_every_date() {
+    let file = timed(&["01/03/2024", "02/03/2024", "01/13/2024", "01/03/2024"]);
+    assert_eq!(read(file, &by_time(86_400_000)), ["1:a|d", "32:b", "11:c"]);
 }
 
 const XES: &str = r#"<?xml version="1.0"?>
@@ -292,7 +294,7 @@ fn xes_is_sorted_by_time_and_its_loose_events_are_counted() {
     let file = xes("<event/>", &[("b", "", 2), ("c", "", 2), ("a", "", 1)]);
     assert_eq!(read(&file, &named("t")), ["a|b|c"]);
     assert_eq!(read(&file, &ReadOptions { order: Order::File, ..named("t") }), ["b|c|a"]);
-    let report = read_sample(file.as_bytes(), &named("t")).unwrap().1;
+    let report = report(&file, &named("t"));
     assert_eq!(report.to_string(), "xes; 1 trace sorted by time; left out: 1 event in no trace");
 }
 

@@ -1,5 +1,6 @@
 //! Cutting a log that has no cases into windows.
 
+use super::time::stamp::DAY;
 use crate::traces::options::Window;
 
 /// Gives each event the id of its window: the time at which it starts if the log spells out its
@@ -59,4 +60,9 @@ impl Windows {
     pub fn is_full(&self) -> bool {
         matches!(self.size, Window::Events(size) if self.events % size == 0)
     }
+}
+
+/// Whether a date decides where such windows end.
+pub(super) fn cuts_across_days(window: Window) -> bool {
+    matches!(window, Window::Milliseconds(size) if DAY as u64 * 1_000 % size != 0)
 }

@@ -2,12 +2,11 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::stamps::StampFinder;
 use crate::traces::logs::time::running::RunningClock;
-use crate::traces::tests::{all, fails, named, read, show};
-use crate::traces::{Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader, Window};
+use crate::traces::tests::{all, by_count, by_time, fails, named, read, seeded, show};
+use crate::traces::{Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader};
 use crate::{Alphabet, Sample};
 
 const TEXT: &str = "\
@@ -86,10 +85,9 @@ fn a_line_with_no_time_is_an_event_of_the_session_that_it_names() {
 
 #[test]
 fn a_quoted_time_starts_no_entry() {
-    let options = ReadOptions { window: Some(Window::Events(9.try_into().unwrap())), ..named("-") };
     for start in ["java.io.IOException:", "the lease ran out at"] {
         let file = TEXT.replace("java.io.IOException:", &format!("{start} 2025-03-01 10:00:00"));
-        assert_eq!(lines(log(file, &options).traces()), ["1 [1, 2, 3, 4, 8] open"]);
+        assert_eq!(lines(log(file, &by_count(9)).traces()), ["1 [1, 2, 3, 4, 8] open"]);
     }
 }
 
@@ -99,8 +97,39 @@ fn a_text_log_that_is_newest_first_is_read_in_time_order() {
         .map(|(second, word)| format!("Mar  3 09:00:0{second} {word} r1\n"))
         .concat();
     assert_eq!(lines(log(&file, &by_pattern(r"r\d")).traces()), ["r1 [4, 3, 2, 1]"]);
-    let window = Some(Window::Events(2.try_into().unwrap()));
-    fails(file, &ReadOptions { window, ..named("-") }, &["newest line first", "Time=none"]);
+    fails(file, &by_count(2), &["newest line first", "Time=none"]);
+}
+
+/// A text log of one session, with an entry on each of these days.
+fn on_days(days: &[&str]) -> String {
+    days.iter().map(|day| format!("{day}/2024 10:00:00 INFO step r1\n")).collect()
+}
+
+#[test]
+fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
+    let options = by_pattern(r"r\d");
+    let settled = log(on_days(&["02/03", "03/03", "03/13", "14/03"]), &options);
+    let times = &settled.traces()[0].times;
+    let days: Vec<_> = times.iter().map(|time| (time - times[0]) / 86_400.0).collect();
+    assert_eq!((days, settled.report().untimed), (vec![0.0, 29.0, 39.0, 39.0], 1));
+
+    // Only the waits are in doubt, and a sample has none.
+    let open = on_days(&["02/03", "03/03"]);
+    let error = Log::from_reader(open.as_bytes(), &options).unwrap_err();
+    assert!(error.to_string().contains("the waits of case"), "{error}");
+    assert_eq!(read(&open, &options), ["r1:step <*>|step <*>"]);
+}
+
+#[test]
+fn a_text_logs_dates_say_where_its_weeks_end() {
+    let weeks = by_time(7 * 86_400_000);
+    fails(on_days(&["03/05", "03/06"]), &weeks, &["line 1", "DateOrder=mdy"]);
+    // Weeks start on Thursdays, as 1970 did. 7 March 2024 was one.
+    let file = on_days(&["03/05", "03/06", "03/07", "03/13"]);
+    let today = log(&file, &weeks);
+    assert_eq!(lines(today.traces()), ["1 [1, 2]", "2 [3, 4] open"]);
+    let streamed = lines(&read_after(today.sample(), &file, &named("-")).0);
+    assert_eq!(streamed, ["2024-02-29T00:00:00 [1, 2]", "2024-03-07T00:00:00 [3, 4] open"]);
 }
 
 #[test]
@@ -249,14 +278,14 @@ fn a_tables_messages_become_templates() {
 
 #[test]
 fn windows_cut_by_lines_or_by_time() {
-    let cut = |window| {
-        let log = log(TEXT, &ReadOptions { window: Some(window), ..named("-") });
+    let cut = |options| {
+        let log = log(TEXT, &options);
         assert_eq!(lines(&read_after(log.sample(), TEXT, &named("-")).0), lines(log.traces()));
         lines(log.traces())
     };
-    assert_eq!(cut(Window::Events(2.try_into().unwrap())), ["1 [1, 2]", "2 [3, 4]", "3 [8] open"]);
+    assert_eq!(cut(by_count(2)), ["1 [1, 2]", "2 [3, 4]", "3 [8] open"]);
     assert_eq!(
-        cut(Window::Milliseconds(300_000.try_into().unwrap())),
+        cut(by_time(300_000)),
         ["2025-03-03T09:00:00 [1, 2, 3, 4]", "2025-03-03T09:05:00 [8] open"]
     );
 }
@@ -333,18 +362,14 @@ fn any_options() -> impl Strategy<Value = ReadOptions> {
         ReadOptions { symbols: vec!["msg".into()], ..by_field("id") },
         ReadOptions { trace: msg, ..open.clone() },
         ReadOptions { separator: Some(",".into()), ..open.clone() },
-        ReadOptions { window: Some(Window::Events(2.try_into().unwrap())), ..open.clone() },
-        ReadOptions { window: Some(Window::Milliseconds(1.try_into().unwrap())), ..open.clone() },
+        by_count(2),
+        by_time(1),
         open,
     ])
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn a_damaged_file_is_refused_or_gives_whole_traces(

@@ -1,7 +1,7 @@
 //! Reading the times of a stream, where each is needed at once and none may stop the reading.
 
 use super::dates;
-use super::stamp::{DAY, Kind, OpenDate, YEAR};
+use super::stamp::{DAY, Kind, OpenDate, Stamp, YEAR};
 use crate::traces::options::{DateOrder, ReadOptions};
 
 /// A time of day that is so many seconds before the last belongs to the next day.
@@ -13,9 +13,11 @@ const JITTER: f64 = 3_600.0;
 pub(in crate::traces::logs) struct RunningClock {
     pattern: Option<String>,
     orders: Vec<DateOrder>,
-    text: String,
-    /// The last time that could be read.
+    /// The last time that could be read: as it was written, and in seconds.
+    pub text: String,
     pub seconds: Option<f64>,
+    /// That time without the guess, if the order of its date's parts is open.
+    pub open: Option<Stamp>,
     /// The last open date, and the midnight that it was taken for.
     day: Option<(OpenDate, i64)>,
     /// Whether the times are in seconds, and whether they also spell out their day.
@@ -35,26 +37,28 @@ impl RunningClock {
     /// This time, or the last one if it cannot be read.
     #[inline]
     pub fn read(&mut self, text: &str) -> Option<f64> {
-        if text != self.text {
+        if text != self.text
+            && !text.is_empty()
+            && let Some(seconds) = self.parse(text)
+        {
             text.clone_into(&mut self.text);
-            self.seconds = self.parse(text).or(self.seconds);
+            self.seconds = Some(seconds);
         }
         self.seconds
     }
 
     fn parse(&mut self, text: &str) -> Option<f64> {
-        let (mut stamp, kind) = dates::parse_as(self.pattern.as_deref(), text)?;
-        let is_open = stamp.open_date.is_some() && self.orders.len() > 1;
-        let midnight = match stamp.open_date.take() {
-            Some(date) => self.midnight(date)?,
-            None => 0,
-        };
-        let seconds = stamp.seconds(DateOrder::YearMonthDay) + midnight as f64;
+        let (stamp, kind) = dates::parse_as(self.pattern.as_deref(), text)?;
+        let midnight = stamp.open_date.map_or(Some(0), |date| self.midnight(date))?;
+        self.open = Some(stamp).filter(|_| stamp.open_date.is_some() && self.orders.len() > 1);
+        let seconds =
+            Stamp { open_date: None, ..stamp }.seconds(DateOrder::YearMonthDay) + midnight as f64;
         let behind = self.seconds.map_or(0.0, |last| last - seconds);
         let units = if kind == Kind::Number { dates::unix_units(seconds) } else { Some(1.0) };
         self.has_dates = units.is_some();
-        self.knows_day =
-            self.has_dates && !is_open && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
+        self.knows_day = self.has_dates
+            && self.open.is_none()
+            && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
         Some(match kind {
             Kind::TimeOfDay => seconds + DAY * ((behind - JITTER) / DAY).ceil(),
             Kind::Yearless => seconds + YEAR * (behind / YEAR).round(),

@@ -1,0 +1,130 @@
+//! All the events of a log, held until its input ends.
+
+use super::events::{EventFile, Timing};
+use super::time::clock::Clock;
+use super::time::running::RunningClock;
+use super::time::stamp::Stamp;
+use super::windows::Windows;
+use crate::traces::error::{TraceError, too_large};
+use crate::traces::options::{DateOrder, ReadOptions};
+use crate::traces::source::Findings;
+use crate::traces::trace::Place;
+use crate::{Alphabet, Symbol};
+
+const MAX_EVENTS: usize = 4_000_000_000;
+
+/// A log's events, in flat arrays by their place in the input.
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub timing: Timing,
+    pub clock: Clock,
+    /// The cases' ids, in the order in which they first come, and where they do.
+    pub ids: Alphabet,
+    pub starts: Vec<Place>,
+    pub cases: Vec<Symbol>,
+    pub symbols: Vec<Symbol>,
+    /// Each of these has one for each event, or none at all.
+    pub places: Vec<Place>,
+    pub stamps: Vec<Stamp>,
+    /// Whether an event whose time cannot be read gets a neighbour's, as in a raw log.
+    is_lenient: bool,
+    /// What was wrong with the first such time, and how many there are.
+    pub untimed: Option<(TraceError, usize)>,
+}
+
+impl Gathered {
+    pub fn new(options: &ReadOptions, file: &EventFile<'_>) -> Self {
+        let (timing, is_lenient) = (file.timing.clone(), file.has_messages);
+        Self { timing, clock: Clock::new(options), is_lenient, ..Self::default() }
+    }
+
+    /// Whether the last event was of this case.
+    pub fn was_last(&self, id: &str) -> bool {
+        self.cases.last().is_some_and(|&last| self.ids.name(last) == id)
+    }
+
+    /// Adds an event, whose time comes next.
+    #[inline]
+    pub fn add(
+        &mut self,
+        id: &str,
+        symbol: Symbol,
+        place: Place,
+        keeps_place: bool,
+    ) -> Result<(), TraceError> {
+        if self.symbols.len() == MAX_EVENTS {
+            let problem = "the log has more than 4 billion events, which is the limit";
+            return Err(too_large(problem).at(place.line()));
+        }
+        self.join(id, place);
+        self.symbols.push(symbol);
+        self.places.extend(keeps_place.then_some(place));
+        Ok(())
+    }
+
+    /// Notes the next event's case.
+    #[inline]
+    fn join(&mut self, id: &str, place: Place) {
+        let same = self.cases.last().copied().filter(|&last| self.ids.name(last) == id);
+        let case = same.unwrap_or_else(|| self.ids.intern(id));
+        if case.index() == self.starts.len() {
+            self.starts.push(place);
+        }
+        self.cases.push(case);
+    }
+
+    /// Gives the last event its time: the `text` of its field, or in a text log that of the `running` clock.
+    #[inline]
+    pub fn add_time(
+        &mut self,
+        text: &str,
+        running: &RunningClock,
+        line: u64,
+    ) -> Result<(), TraceError> {
+        let stamp = match (&self.timing, running.seconds) {
+            (Timing::None, _) | (Timing::Logged, None) => return Ok(()),
+            (Timing::Logged, Some(seconds)) => match running.open {
+                Some(stamp) => self.clock.narrow(stamp, &running.text, line),
+                None => Ok(Stamp::from_seconds(seconds)),
+            },
+            (Timing::Sorted | Timing::Watched(_), _) => self.clock.read(text, line),
+        };
+        match stamp {
+            // Any events before the first readable time get that one too.
+            Ok(stamp) => self.stamps.resize(self.symbols.len(), stamp),
+            Err(_) if matches!(self.timing, Timing::Watched(_)) => {
+                (self.timing, self.stamps) = (Timing::None, Vec::new());
+            }
+            Err(error)
+                if self.timing == Timing::Logged
+                    || (self.is_lenient && self.clock.is_unreadable(text)) =>
+            {
+                self.untimed.get_or_insert((error, 0)).1 += 1;
+                self.stamps.extend(self.stamps.last().copied());
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Windows of time were cut as the events came, by a guess at the order of each date's parts.
+    /// This cuts them by what all the dates show. Every event must have its place.
+    pub fn cut_again(&mut self, windows: &mut Windows, findings: &Findings) {
+        // Orders that are still open differ only in the windows' numbers, or else are an error.
+        let span = |&order: &DateOrder| {
+            let times = self.stamps.iter().map(|stamp| stamp.key(order).0);
+            times.clone().max().unwrap_or(0) - times.min().unwrap_or(0)
+        };
+        let order = self.clock.orders.iter().copied().min_by_key(span).expect("one is left");
+        (self.ids, self.starts, self.cases) = Default::default();
+        for event in 0..self.stamps.len() {
+            let (place, seconds) = (self.places[event], self.stamps[event].seconds(order));
+            if event == 0
+                || (findings.keeps_files_apart && place.file() != self.places[event - 1].file())
+            {
+                windows.restart();
+            }
+            self.join(&findings.qualified(windows.of(Some(seconds), false).0, place.file()), place);
+        }
+    }
+}
