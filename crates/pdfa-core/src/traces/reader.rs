@@ -29,9 +29,10 @@ const BATCH_SYMBOLS: usize = 1 << 20;
 pub struct TraceReader<'a> {
     paths: Vec<PathBuf>,
     options: ReadOptions,
-    /// The model's separator and saved reading. Only a reader for a model is live: it decides how to
-    /// read a pipe by what has come so far.
-    model: Option<(String, Option<SavedReading>)>,
+    /// How the model's training files were read.
+    saved: Option<SavedReading>,
+    /// Whether to decide how to read a pipe by what has come so far, as a reader for a model does.
+    is_live: bool,
     findings: Findings,
     /// The index of the file that the source reads.
     file: usize,
@@ -50,7 +51,8 @@ pub struct TraceReader<'a> {
 impl TraceReader<'static> {
     /// Opens some files, of which `-` is standard input. Gzip is unzipped.
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::unopened(options, None).start_paths(paths)
+        let reader = Self::unopened(options, ModelSymbols::of(&Alphabet::default()));
+        Self { is_live: false, ..reader }.start_paths(paths)
     }
 
     /// Opens some files to read them in a model's symbols, and as its training files were read.
@@ -60,7 +62,7 @@ impl TraceReader<'static> {
         options: &ReadOptions,
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
-        Self::unopened(options, Some(model.into())).start_paths(paths)
+        Self::unopened(options, model.into()).start_paths(paths)
     }
 
     fn start_paths(mut self, paths: &[impl AsRef<Path>]) -> Result<Self, TraceError> {
@@ -90,8 +92,7 @@ impl<'a> TraceReader<'a> {
         options: &ReadOptions,
         alphabet: Alphabet,
     ) -> Result<Self, TraceError> {
-        let model = ModelSymbols { alphabet: &alphabet, separator: " ", reading: None };
-        Self::new_for(input, options, model)
+        Self::new_for(input, options, ModelSymbols::of(&alphabet))
     }
 
     /// Like [`Self::open_for`], for bytes that have no path. It takes them 64 KiB at a time.
@@ -100,19 +101,19 @@ impl<'a> TraceReader<'a> {
         options: &ReadOptions,
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
-        let mut reader = Self::unopened(options, Some(model.into()));
+        let mut reader = Self::unopened(options, model.into());
         let file = reader.recognize(Feed::from_reader(input, options)?, 0, options.extension)?;
         reader.start(file)?;
         Ok(reader)
     }
 
-    fn unopened(options: &ReadOptions, model: Option<ModelSymbols<'_>>) -> Self {
-        let names = Names::new(model.map(|model| model.alphabet.clone()).unwrap_or_default());
+    fn unopened(options: &ReadOptions, model: ModelSymbols<'_>) -> Self {
         Self {
             paths: Vec::new(),
             options: options.clone(),
-            model: model.map(|model| (model.separator.to_owned(), model.reading.cloned())),
-            findings: Findings { names, ..Findings::default() },
+            saved: model.reading.cloned(),
+            is_live: true,
+            findings: Findings { names: Names::new(model), ..Findings::default() },
             file: 0,
             source: None,
             is_closed: false,
@@ -243,7 +244,7 @@ impl<'a> TraceReader<'a> {
     /// Reads ahead from a source's first trace, far enough to judge the reading.
     fn judge(&mut self, first: Trace, suspicion: &Suspicion) {
         self.ahead.push_back(first);
-        let patience = if self.model.is_some() { Patience::of(GRACE) } else { Patience::Endless };
+        let patience = if self.is_live { Patience::of(GRACE) } else { Patience::Endless };
         let mut steps = 0;
         while steps < degenerate::STEPS_JUDGED {
             let mut trace = Trace::default();
@@ -317,12 +318,11 @@ impl<'a> TraceReader<'a> {
         index: usize,
         extension: Option<Format>,
     ) -> Result<File<'a>, TraceError> {
-        let head = Head::read(&mut feed, self.model.is_some())?;
+        let head = Head::read(&mut feed, self.is_live)?;
         let options = ReadOptions { extension, ..self.options.clone() };
-        let (separator, saved) =
-            self.model.as_ref().map_or((" ", None), |it| (&it.0, it.1.as_ref()));
-        let model = recognize::Model { names: &self.findings.names, separator, saved };
-        Ok(File { feed, plan: recognize::plan(index, head, options, &model)? })
+        let plan =
+            recognize::plan(index, head, options, &self.findings.names, self.saved.as_ref())?;
+        Ok(File { feed, plan })
     }
 
     fn start(&mut self, File { feed, plan }: File<'a>) -> Result<(), TraceError> {

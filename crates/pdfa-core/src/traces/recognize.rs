@@ -13,37 +13,26 @@ use super::saved::SavedReading;
 use super::source::{Names, Plan};
 use crate::escape::EMPTY;
 
-/// A name with more words than this is not looked for among a line's words.
-const LONGEST_NAME: usize = 64;
-
-/// The model that a file is read for. With none, there are no known names.
-pub(super) struct Model<'a> {
-    pub names: &'a Names,
-    pub separator: &'a str,
-    pub saved: Option<&'a SavedReading>,
-}
-
-/// How to read a file.
+/// How to read a file, for a model with these names and this saved reading. Without one, no name is known.
 pub(super) fn plan(
     index: usize,
     head: Head,
     mut options: ReadOptions,
-    model: &Model<'_>,
+    names: &Names,
+    saved: Option<&SavedReading>,
 ) -> Result<Plan, TraceError> {
-    let longest_name = model.longest_name();
     if head.text.trim().is_empty() && options.format != Some(Format::Chars) {
-        return Ok(Plan { index, head, format: Format::Lines, options, saved: None, longest_name });
+        return Ok(Plan { index, head, format: Format::Lines, options, saved: None });
     }
     let plain = format(&head, &options);
-    let saved =
-        model.saved.filter(|saved| model.applies(saved, &head, &options, plain.as_ref().ok()));
+    let saved = saved.filter(|saved| applies(saved, names, &head, &options, plain.as_ref().ok()));
     let (format, separator) = if let Some(saved) = saved {
         // Tables and XES are told for certain. Other text may be the saved kind of log in disguise.
         let is_certain = |format: &Format| {
             options.format.is_some() || format.is_table() || *format == Format::Xes
         };
         (plain.ok().filter(is_certain).unwrap_or(saved.format), None)
-    } else if let Some(better) = model.improve(plain.as_ref().ok(), &head, &options) {
+    } else if let Some(better) = improve(names, plain.as_ref().ok(), &head, &options) {
         better
     } else {
         // Times such as 09:00:00,120 look like ids that repeat.
@@ -56,7 +45,7 @@ pub(super) fn plan(
     options.check(format)?;
     options.separator = options.separator.or(separator.map(str::to_owned));
     let options = saved.map_or(options.clone(), |saved| saved.complete(&options));
-    Ok(Plan { index, head, format, options, saved: saved.cloned(), longest_name })
+    Ok(Plan { index, head, format, options, saved: saved.cloned() })
 }
 
 /// The format that a file has for a reader that knows no model.
@@ -104,11 +93,6 @@ pub(super) fn is_marked_as_lines(head: &Head) -> bool {
     head.text.starts_with(EMPTY) || head.text.starts_with("<0x")
 }
 
-/// Whether a model's symbols join with nothing between them, and some are longer than a character.
-pub(super) fn are_tokens<'a>(mut names: impl Iterator<Item = &'a str>, separator: &str) -> bool {
-    separator.is_empty() && names.any(|name| name.chars().nth(1).is_some())
-}
-
 /// Whether rows list tokens, and are not plain text. That each word is a token shows nothing.
 pub(super) fn lists_tokens(head: &Head) -> bool {
     is_marked_as_lines(head) || has_escapes(head)
@@ -129,119 +113,107 @@ fn has_json_events(head: &Head) -> bool {
     !rows.is_empty() && rows.iter().all(is_event)
 }
 
-impl Model<'_> {
-    fn longest_name(&self) -> usize {
-        let words = self.names.of_model().map(|name| name.split(' ').count());
-        if self.separator.is_empty() { 1 } else { words.max().unwrap_or(1).min(LONGEST_NAME) }
+/// A format and separator that suit the model better than a `plain` guess, if nothing was asked for.
+fn improve(
+    names: &Names,
+    plain: Option<&Format>,
+    head: &Head,
+    options: &ReadOptions,
+) -> Option<(Format, Option<&'static str>)> {
+    let is_asked = options.format.or(options.extension).is_some()
+        || options.separator.is_some()
+        || options.names_columns()
+        || options.cuts_lines();
+    let is_rows = matches!(plain, None | Some(Format::Lines | Format::IdLines));
+    let may_be_text = is_rows || matches!(plain, Some(Format::JsonEvents | Format::Logfmt));
+    if is_asked || !may_be_text {
+        None
+    } else if takes_as_text(names, head) {
+        Some((Format::Chars, None))
+    } else {
+        best_reading(names, &head.rows(), names.most_words).filter(|_| is_rows)
     }
+}
 
-    /// A format and separator that suit the model better than a `plain` guess, if nothing was asked for.
-    fn improve(
-        &self,
-        plain: Option<&Format>,
-        head: &Head,
-        options: &ReadOptions,
-    ) -> Option<(Format, Option<&'static str>)> {
-        let is_asked = options.format.or(options.extension).is_some()
-            || options.separator.is_some()
-            || options.names_columns()
-            || options.cuts_lines();
-        let is_rows = matches!(plain, None | Some(Format::Lines | Format::IdLines));
-        let may_be_text = is_rows || matches!(plain, Some(Format::JsonEvents | Format::Logfmt));
-        if is_asked || !may_be_text {
-            None
-        } else if self.takes_as_text(head) {
-            Some((Format::Chars, None))
-        } else {
-            self.best_reading(&head.rows(), self.longest_name()).filter(|_| is_rows)
-        }
+/// Whether the model's symbols join with nothing between them, and the rows do not list them.
+fn takes_as_text(names: &Names, head: &Head) -> bool {
+    let rows: Vec<_> = head.lines().take(LEADING_ROWS).filter(|row| row.trim() != EMPTY).collect();
+    if names.are_tokens {
+        return !lists_tokens(head);
     }
+    let is_listed = |row: &&&str| {
+        let symbols = id_lines::fields(row)
+            .filter(|(id, _)| id.contains(|c: char| c.is_ascii_digit()) && !id.contains(' '));
+        let has_words = |text: &str| text.split_whitespace().all(|word| names.knows(word));
+        !row.starts_with(' ')
+            && (has_words(row)
+                || symbols.is_some_and(|(_, trace)| trace.contains(' ') && has_words(trace)))
+    };
+    names.are_joined && !has_escapes(head) && 2 * rows.iter().filter(is_listed).count() < rows.len()
+}
 
-    /// Whether the model's symbols join with nothing between them, and the rows do not list them.
-    fn takes_as_text(&self, head: &Head) -> bool {
-        let rows: Vec<_> =
-            head.lines().take(LEADING_ROWS).filter(|row| row.trim() != EMPTY).collect();
-        if are_tokens(self.names.of_model(), self.separator) {
-            return !lists_tokens(head);
+/// Whether a file is a log like those that the model was learned from, and not ready traces.
+fn applies(
+    saved: &SavedReading,
+    names: &Names,
+    head: &Head,
+    options: &ReadOptions,
+    plain: Option<&Format>,
+) -> bool {
+    let rows = head.rows();
+    let is_spelled_out = || {
+        // A log of one word a line is made of the model's names too.
+        let may_be_log = saved.window.is_some() && !rows.iter().any(|row| row.contains(' '));
+        let longest = if saved.format.is_raw() { 1 } else { names.most_words };
+        is_marked_as_lines(head) || (!may_be_log && best_reading(names, &rows, longest).is_some())
+    };
+    match plain {
+        Some(format) if format.is_raw() => saved.format != Format::Xes,
+        Some(Format::Csv | Format::Tsv | Format::Xes) => {
+            options.trace.is_none() && !saved.format.is_raw()
         }
-        let is_listed = |row: &&&str| {
-            let symbols = id_lines::fields(row)
-                .filter(|(id, _)| id.contains(|c: char| c.is_ascii_digit()) && !id.contains(' '));
-            let has_words = |text: &str| text.split_whitespace().all(|word| self.names.knows(word));
-            !row.starts_with(' ')
-                && (has_words(row)
-                    || symbols.is_some_and(|(_, trace)| trace.contains(' ') && has_words(trace)))
-        };
-        self.separator.is_empty()
-            && !has_escapes(head)
-            && 2 * rows.iter().filter(is_listed).count() < rows.len()
+        Some(Format::Lines | Format::IdLines) | None => {
+            saved.format != Format::Xes
+                && options.format.is_none()
+                && options.separator.is_none()
+                && !is_spelled_out()
+        }
+        Some(_) => false,
     }
+}
 
-    /// Whether a file is a log like those that the model was learned from, and not ready traces.
-    fn applies(
-        &self,
-        saved: &SavedReading,
-        head: &Head,
-        options: &ReadOptions,
-        plain: Option<&Format>,
-    ) -> bool {
-        let rows = head.rows();
-        let is_spelled_out = || {
-            // A log of one word a line is made of the model's names too.
-            let may_be_log = saved.window.is_some() && !rows.iter().any(|row| row.contains(' '));
-            let longest = if saved.format.is_raw() { 1 } else { self.longest_name() };
-            is_marked_as_lines(head) || (!may_be_log && self.best_reading(&rows, longest).is_some())
-        };
-        match plain {
-            Some(format) if format.is_raw() => saved.format != Format::Xes,
-            Some(Format::Csv | Format::Tsv | Format::Xes) => {
-                options.trace.is_none() && !saved.format.is_raw()
-            }
-            Some(Format::Lines | Format::IdLines) | None => {
-                saved.format != Format::Xes
-                    && options.format.is_none()
-                    && options.separator.is_none()
-                    && !is_spelled_out()
-            }
-            Some(_) => false,
-        }
+/// The format and separator under which the most rows are made of the model's names alone.
+/// Of equals the plainer wins, and there is none unless it fits a row in four.
+fn best_reading(
+    names: &Names,
+    rows: &[&str],
+    most_words: usize,
+) -> Option<(Format, Option<&'static str>)> {
+    if names.known == 0 {
+        return None;
     }
-
-    /// The format and separator under which the most rows are made of the model's names alone.
-    /// Of equals the plainer wins, and there is none unless it fits a row in four.
-    fn best_reading(
-        &self,
-        rows: &[&str],
-        longest_name: usize,
-    ) -> Option<(Format, Option<&'static str>)> {
-        let names = self.names;
-        if names.known == 0 {
-            return None;
+    let has_words =
+        |text: &str| phrases(text, names, most_words).iter().all(|name| names.knows(name));
+    let has_chars = names.are_joined && !names.are_tokens;
+    let fits = |row: &str, reading| match reading {
+        _ if row == EMPTY => true,
+        (Format::IdLines, _) => id_lines::fields(row).is_some_and(|(id, trace)| {
+            !id.contains(' ') && !names.knows(id) && !trace.is_empty() && has_words(trace)
+        }),
+        (Format::Chars, _) => {
+            has_chars && row.chars().all(|c| names.knows(c.encode_utf8(&mut [0; 4])))
         }
-        let has_words =
-            |text: &str| phrases(text, names, longest_name).iter().all(|name| names.knows(name));
-        let has_chars =
-            self.separator.is_empty() && names.of_model().all(|name| name.chars().count() == 1);
-        let fits = |row: &str, reading| match reading {
-            _ if row == EMPTY => true,
-            (Format::IdLines, _) => id_lines::fields(row).is_some_and(|(id, trace)| {
-                !id.contains(' ') && !names.knows(id) && !trace.is_empty() && has_words(trace)
-            }),
-            (Format::Chars, _) => {
-                has_chars && row.chars().all(|c| names.knows(c.encode_utf8(&mut [0; 4])))
-            }
-            (_, Some(separator)) => items(row, separator).all(|name| names.knows(&name)),
-            (_, None) => has_words(row),
-        };
-        let plain = [Format::Lines, Format::Chars, Format::IdLines].map(|format| (format, None));
-        let readings =
-            plain.into_iter().chain(SEPARATORS.map(|separator| (Format::Lines, Some(separator))));
-        // One very long row says enough.
-        let rows = &rows
-            [..rows.iter().position(|row| row.len() > 1 << 16).map_or(rows.len(), |long| long + 1)];
-        let counts =
-            readings.map(|reading| (rows.iter().filter(|row| fits(row, reading)).count(), reading));
-        let (count, best) = counts.rev().max_by_key(|&(count, _)| count)?;
-        (count > 0 && 4 * count >= rows.len()).then_some(best)
-    }
+        (_, Some(separator)) => items(row, separator).all(|name| names.knows(&name)),
+        (_, None) => has_words(row),
+    };
+    let plain = [Format::Lines, Format::Chars, Format::IdLines].map(|format| (format, None));
+    let readings =
+        plain.into_iter().chain(SEPARATORS.map(|separator| (Format::Lines, Some(separator))));
+    // One very long row says enough.
+    let rows = &rows
+        [..rows.iter().position(|row| row.len() > 1 << 16).map_or(rows.len(), |long| long + 1)];
+    let counts =
+        readings.map(|reading| (rows.iter().filter(|row| fits(row, reading)).count(), reading));
+    let (count, best) = counts.rev().max_by_key(|&(count, _)| count)?;
+    (count > 0 && 4 * count >= rows.len()).then_some(best)
 }

@@ -102,6 +102,13 @@ pub struct ModelSymbols<'a> {
     pub reading: Option<&'a SavedReading>,
 }
 
+impl<'a> ModelSymbols<'a> {
+    /// An alphabet, with nothing else known.
+    pub(super) fn of(alphabet: &'a Alphabet) -> Self {
+        Self { alphabet, separator: " ", reading: None }
+    }
+}
+
 impl<'a> From<&'a Pdfa> for ModelSymbols<'a> {
     fn from(model: &'a Pdfa) -> Self {
         Self { alphabet: model.alphabet(), separator: model.separator(), reading: model.reading() }

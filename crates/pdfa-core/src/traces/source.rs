@@ -7,7 +7,7 @@ use super::format::Format;
 use super::input::{Feed, Head, Patience};
 use super::options::ReadOptions;
 use super::report::Report;
-use super::saved::SavedReading;
+use super::saved::{ModelSymbols, SavedReading};
 use super::trace::Trace;
 use crate::{Alphabet, Symbol};
 
@@ -17,6 +17,8 @@ const NEW_NAME_BYTES: usize = 16 << 20;
 const BYTES_PER_NAME: usize = 48;
 /// The symbol for all the new names that come after that.
 const OVERFLOW: &str = "<another new symbol>";
+/// A name with more words than this is not looked for among a line's words.
+const MAX_WORDS: usize = 64;
 
 /// A file whose format is known.
 pub(super) struct File<'a> {
@@ -34,8 +36,6 @@ pub(super) struct Plan {
     pub options: ReadOptions,
     /// The model's saved reading, if it applies to this file.
     pub saved: Option<SavedReading>,
-    /// The most words that a name of the model has.
-    pub longest_name: usize,
 }
 
 /// What a parser adds to, apart from the trace.
@@ -97,13 +97,25 @@ pub(super) struct Names {
     pub alphabet: Alphabet,
     /// How many of them are the model's.
     pub known: usize,
+    /// The most words that one of those has, where words may be joined to make it.
+    pub most_words: usize,
+    /// Whether the model's symbols join with nothing between them, and whether they are tokens.
+    pub are_joined: bool,
+    pub are_tokens: bool,
     room: usize,
 }
 
 impl Names {
-    pub fn new(alphabet: Alphabet) -> Self {
-        let room = if alphabet.is_empty() { usize::MAX } else { NEW_NAME_BYTES };
-        Self { known: alphabet.len(), alphabet, room }
+    pub fn new(ModelSymbols { alphabet, separator, .. }: ModelSymbols<'_>) -> Self {
+        let words = alphabet.names().map(|name| name.split(' ').count()).max().unwrap_or(1);
+        Self {
+            alphabet: alphabet.clone(),
+            known: alphabet.len(),
+            most_words: if separator.is_empty() { 1 } else { words.min(MAX_WORDS) },
+            are_joined: separator.is_empty(),
+            are_tokens: alphabet.has_tokens(separator),
+            room: if alphabet.is_empty() { usize::MAX } else { NEW_NAME_BYTES },
+        }
     }
 
     #[inline]
@@ -121,10 +133,6 @@ impl Names {
     /// Whether the model has this name.
     pub fn knows(&self, name: &str) -> bool {
         self.alphabet.get(name).is_some_and(|symbol| symbol.index() < self.known)
-    }
-
-    pub fn of_model(&self) -> impl Iterator<Item = &str> {
-        self.alphabet.names().take(self.known)
     }
 }
 

@@ -55,7 +55,7 @@ impl<W: Write> LinesWriter<W> {
     /// A model over tokens would otherwise take rows with no escape for plain text. It still does
     /// for a short output of one token a row, where that gives the same texts.
     pub fn for_model(out: W, alphabet: &Alphabet, separator: &str) -> Self {
-        let has_tokens = recognize::are_tokens(alphabet.names(), separator);
+        let has_tokens = alphabet.has_tokens(separator);
         Self::in_style(out, alphabet, if has_tokens { Style::Tokens } else { Style::Lines })
     }
 

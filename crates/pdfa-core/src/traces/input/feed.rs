@@ -15,7 +15,7 @@ use super::decode::{decode, read_some};
 use crate::traces::error::{Fault, TraceError};
 use crate::traces::options::{Observer, ReadOptions};
 
-pub(in crate::traces) const BLOCK_BYTES: usize = 1 << 16;
+pub const BLOCK_BYTES: usize = 1 << 16;
 /// How far the thread may read ahead.
 const QUEUED_BLOCKS: usize = 8;
 /// How often a waiting reader looks whether it is interrupted.
@@ -25,7 +25,7 @@ const BLOCKS_AFTER_INTERRUPT: usize = 64;
 
 /// How long to wait for a pipe. A file on disk is always waited for.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::traces) enum Patience {
+pub enum Patience {
     Endless,
     Until(Instant),
 }
@@ -45,7 +45,7 @@ enum Origin<'a> {
     Ended(Option<TraceError>),
 }
 
-pub(in crate::traces) struct Feed<'a> {
+pub struct Feed<'a> {
     origin: Origin<'a>,
     /// Text that has come, and is not yet taken.
     pending: Vec<u8>,

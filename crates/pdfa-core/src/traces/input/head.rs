@@ -7,14 +7,14 @@ use super::text::{mend, uncoloured};
 use crate::traces::error::TraceError;
 
 /// No more rows than this, and no more bytes, have a say in the format.
-pub(in crate::traces) const LEADING_ROWS: usize = 40;
+pub const LEADING_ROWS: usize = 40;
 const LEADING_BYTES: usize = 32 << 20;
 /// Enough line ends for the leading rows, also with CRLF and a blank line after each.
 const LINE_ENDS: usize = 4 * LEADING_ROWS;
 /// How long a live reader waits for more rows after the first.
 const LIVE_WAIT: Duration = Duration::from_millis(150);
 
-pub(in crate::traces) struct Head {
+pub struct Head {
     /// All that was read, which is usually more than the leading rows.
     pub text: String,
     /// Whether that is the whole file.

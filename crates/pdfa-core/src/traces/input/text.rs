@@ -8,11 +8,11 @@ use memchr::{memchr, memchr2, memrchr2};
 use super::feed::{Feed, Patience};
 use crate::traces::error::{TraceError, too_large};
 
-pub(in crate::traces) const MAX_LINE_BYTES: usize = 256 << 20;
+pub const MAX_LINE_BYTES: usize = 256 << 20;
 
 /// The lines of a stream. A line ends with LF, CRLF or CR, and loses a byte order mark at its start,
 /// which is where joining files leaves one.
-pub(in crate::traces) struct TextLines<'a> {
+pub struct TextLines<'a> {
     feed: Feed<'a>,
     /// Whole lines, each with its end.
     block: String,
@@ -142,7 +142,7 @@ pub(super) fn mend(bytes: &[u8]) -> String {
 
 /// Text without the codes that colour it on a terminal.
 #[inline]
-pub(in crate::traces) fn uncoloured(text: &str) -> Cow<'_, str> {
+pub fn uncoloured(text: &str) -> Cow<'_, str> {
     if memchr(0x1B, text.as_bytes()).is_none() {
         return text.into();
     }

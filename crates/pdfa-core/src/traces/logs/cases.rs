@@ -1,11 +1,11 @@
 //! The cases of a whole log, each with its events in order.
 
+use super::cuts::cuts_across_days;
 use super::events::Timing;
 use super::gathered::Gathered;
 use super::time::clock::or_file_order;
 use super::time::dates::unix_units;
 use super::time::stamp::{Kind, YEAR};
-use super::windows::cuts_across_days;
 use crate::Symbol;
 use crate::internal::Groups;
 use crate::traces::error::{Setting, TraceError, ambiguous, quote};

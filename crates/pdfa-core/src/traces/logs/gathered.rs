@@ -1,10 +1,10 @@
 //! All the events of a log, held until its input ends.
 
+use super::cuts::Windows;
 use super::events::{EventFile, Timing};
 use super::time::clock::Clock;
 use super::time::running::RunningClock;
 use super::time::stamp::Stamp;
-use super::windows::Windows;
 use crate::traces::error::{TraceError, too_large};
 use crate::traces::options::{DateOrder, ReadOptions};
 use crate::traces::source::Findings;

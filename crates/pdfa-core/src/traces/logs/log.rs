@@ -3,15 +3,14 @@
 use std::time::{Duration, Instant};
 
 use super::cases::Cases;
+use super::cuts::{CasePattern, Windows, cuts_across_days};
 use super::events::{Event, EventFile, Mark, Row, Timing};
 use super::gathered::Gathered;
-use super::pattern::CasePattern;
 use super::raw;
 use super::sessions::Sessions;
 use super::table::Table;
 use super::templater::Templater;
 use super::time::running::RunningClock;
-use super::windows::{Windows, cuts_across_days};
 use crate::traces::error::{Setting, TraceError, malformed};
 use crate::traces::input::Patience;
 use crate::traces::options::{ReadOptions, Window};

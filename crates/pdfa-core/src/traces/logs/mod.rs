@@ -6,10 +6,10 @@
 
 mod cases;
 mod columns;
+mod cuts;
 mod events;
 mod gathered;
 mod log;
-mod pattern;
 mod raw;
 mod sessions;
 mod table;
@@ -17,7 +17,6 @@ mod templater;
 #[cfg(test)]
 mod tests;
 mod time;
-mod windows;
 mod xes;
 
 pub(super) use self::raw::refuse_raw_log;

@@ -60,11 +60,7 @@ fn fields(format: Format, row: &str) -> Result<(Option<i64>, usize, &str), Strin
 ///
 /// A few rows that do not fit are put down to damage, so that reading fails on them. Numeric
 /// traces fit by chance far less often than that.
-pub(in crate::traces) fn recognize(
-    rows: &[&str],
-    whole: bool,
-    named: Option<Format>,
-) -> Option<Format> {
+pub fn recognize(rows: &[&str], whole: bool, named: Option<Format>) -> Option<Format> {
     let titles = rows.iter().take(MAX_TITLE_ROWS).take_while(|row| is_title(row)).count();
     let (header, rows) = rows[titles..].split_first()?;
     let header = Header::parse(header)?;

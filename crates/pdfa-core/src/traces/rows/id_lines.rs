@@ -18,7 +18,7 @@ const HEADINGS: [&str; 7] =
 const ID_HEADINGS: [&str; 5] = ["id", "case", "caseid", "session", "sessionid"];
 
 /// A row's id and its symbols, each without any quotes around it.
-pub(in crate::traces) fn fields(row: &str) -> Option<(&str, &str)> {
+pub fn fields(row: &str) -> Option<(&str, &str)> {
     fn unquoted(field: &str) -> &str {
         let field = field.trim();
         field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
@@ -27,14 +27,14 @@ pub(in crate::traces) fn fields(row: &str) -> Option<(&str, &str)> {
     Some((unquoted(id), unquoted(symbols.trim_end_matches(SEPARATORS))))
 }
 
-pub(in crate::traces) fn is_header(row: &str) -> bool {
+pub fn is_header(row: &str) -> bool {
     fields(row).is_some_and(|(_, heading)| HEADINGS.contains(&letters(heading).as_str()))
 }
 
 /// Whether these leading rows have this form, in which no id comes twice. In a file that is named
 /// as a table, they must not be able to pass for a header and events. In any other, a tab may be
 /// just white space.
-pub(in crate::traces) fn fits(rows: &[&str], named_as_table: bool) -> Result<bool, TraceError> {
+pub fn fits(rows: &[&str], named_as_table: bool) -> Result<bool, TraceError> {
     if !named_as_table && !rows.iter().all(|row| row.contains(SEPARATORS)) {
         return Ok(false);
     }

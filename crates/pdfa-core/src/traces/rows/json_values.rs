@@ -35,7 +35,7 @@ impl Shape {
 }
 
 /// Whether a file is JSON, and not traces of brackets such as `[ [ ] ]`.
-pub(in crate::traces) fn fits(head: &Head) -> bool {
+pub fn fits(head: &Head) -> bool {
     let (rows, start) = (head.rows(), head.text.trim_start());
     let is_object = |row: &&&str| row.starts_with("{\"");
     let parse = |row: &str| serde_json::from_str::<IgnoredAny>(row).ok();
@@ -51,11 +51,7 @@ pub(in crate::traces) fn fits(head: &Head) -> bool {
 }
 
 /// Those of the first rows that can be parsed, up to any that is too long to be worth holding.
-pub(in crate::traces) fn leading<T>(
-    head: &Head,
-    count: usize,
-    parse: fn(&str) -> Option<T>,
-) -> Vec<T> {
+pub fn leading<T>(head: &Head, count: usize, parse: fn(&str) -> Option<T>) -> Vec<T> {
     let Ok(feed) = Feed::from_reader(head.text.as_bytes(), &ReadOptions::default()) else {
         return Vec::new();
     };
@@ -64,7 +60,7 @@ pub(in crate::traces) fn leading<T>(
     (0..count).map_while(next).flatten().collect()
 }
 
-pub(in crate::traces) struct JsonValues<'a> {
+pub struct JsonValues<'a> {
     text: TextLines<'a>,
     shape: Shape,
     /// The line that is being cut up, its number, and how much of it is done.
@@ -142,12 +138,12 @@ impl<'a> JsonValues<'a> {
 }
 
 /// What is wrong with a row. The parser sees one at a time, so its own line number says nothing.
-pub(in crate::traces) fn problem(error: &serde_json::Error) -> String {
+pub fn problem(error: &serde_json::Error) -> String {
     error.to_string().replace(" at line 1 column ", " at column ")
 }
 
 /// A string, or a whole number as its digits.
-pub(in crate::traces) struct Name<'a>(pub Cow<'a, str>);
+pub struct Name<'a>(pub Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Name<'de> {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {

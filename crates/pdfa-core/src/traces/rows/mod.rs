@@ -22,7 +22,7 @@ pub(super) fn open<'a>(
 ) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
     let (text, options) = (TextLines::new(feed), &plan.options);
     let separator = options.separator.as_deref().or((plan.format == Format::Chars).then_some(""));
-    let splitter = || Splitter::new(separator, plan.longest_name);
+    let splitter = || Splitter::new(separator);
     if let Some(separator) = &options.separator {
         findings.describe(plan, format!("split at {separator:?}"));
     }

@@ -8,20 +8,20 @@ use crate::escape::{EMPTY, unescape};
 use crate::traces::source::Names;
 
 /// What people put between symbols, other than spaces.
-pub(in crate::traces) const SEPARATORS: [&str; 5] = [",", ";", "|", "->", "\t"];
+pub const SEPARATORS: [&str; 5] = [",", ";", "|", "->", "\t"];
 
-pub(in crate::traces) enum Splitter {
-    /// At white space. With the most words that a name of the model has.
-    Words(Words, usize),
+pub enum Splitter {
+    /// At white space.
+    Words(Words),
     /// With the symbols of the ASCII characters seen so far.
     Chars(Box<[Option<Symbol>; 128]>),
     Separated(String),
 }
 
 impl Splitter {
-    pub fn new(separator: Option<&str>, longest_name: usize) -> Self {
+    pub fn new(separator: Option<&str>) -> Self {
         match separator {
-            None => Self::Words(Words::new(), longest_name),
+            None => Self::Words(Words::new()),
             Some("") => Self::Chars(Box::new([None; 128])),
             Some(separator) => Self::Separated(separator.to_owned()),
         }
@@ -33,13 +33,11 @@ impl Splitter {
         let line = if matches!(self, Self::Chars(_)) { line } else { line.trim() };
         match self {
             _ if line == EMPTY => {}
-            Self::Words(words, longest) => {
+            Self::Words(words) => {
                 words.split(line, names, out);
-                if *longest > 1 && out.iter().any(|symbol| symbol.index() >= names.known) {
-                    out.clear();
-                    out.extend(
-                        phrases(line, names, *longest).iter().map(|name| names.intern(name)),
-                    );
+                if names.most_words > 1 && out.iter().any(|symbol| symbol.index() >= names.known) {
+                    let phrases = phrases(line, names, names.most_words);
+                    out.splice(.., phrases.iter().map(|name| names.intern(name)));
                 }
             }
             Self::Chars(ascii) => out.extend(with_line_breaks(line).chars().map(|c| {
@@ -80,7 +78,7 @@ fn with_line_breaks(line: &str) -> Cow<'_, str> {
 
 /// Whether a cell is a list as Python or JSON writes it, and not words such as `[a] [b]` or `[ ]`.
 #[inline]
-pub(in crate::traces) fn is_list(cell: &str) -> bool {
+pub fn is_list(cell: &str) -> bool {
     let inside = cell.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     inside.is_some_and(|inside| {
         inside.starts_with(['"', '\'']) || !(inside.starts_with(' ') || inside.contains(['[', ']']))
@@ -89,10 +87,7 @@ pub(in crate::traces) fn is_list(cell: &str) -> bool {
 
 /// The names between separators, without padding, quotes, or brackets around them all. A name in
 /// quotes may hold the separator. Empty ones, as a spreadsheet pads rows with, are left out.
-pub(in crate::traces) fn items<'a>(
-    text: &'a str,
-    separator: &'a str,
-) -> impl Iterator<Item = Cow<'a, str>> {
+pub fn items<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = Cow<'a, str>> {
     let mut rest = if is_list(text) { &text[1..text.len() - 1] } else { text };
     let next = move || {
         rest = Some(rest.trim_start()).filter(|rest| !rest.is_empty())?;
@@ -128,7 +123,7 @@ fn quoted<'a>(text: &'a str, separator: &str) -> Option<(Cow<'a, str>, &'a str)>
 
 /// A line's names for a model whose names may have spaces: the way to join its words that leaves
 /// the fewest of them unknown, with longer names first.
-pub(in crate::traces) fn phrases(line: &str, names: &Names, longest: usize) -> Vec<String> {
+pub fn phrases(line: &str, names: &Names, longest: usize) -> Vec<String> {
     let words: Vec<_> = line.split_whitespace().map(unescape).collect();
     // For the words from each place on: how many stay unknown, and how many the first name takes.
     let mut best = vec![(0, 0); words.len() + 1];

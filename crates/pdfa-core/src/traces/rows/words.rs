@@ -10,7 +10,7 @@ const CACHE_BITS: u32 = 14;
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
 /// Turns words into symbols of one alphabet. The text must hold no NUL.
-pub(in crate::traces) struct Words {
+pub struct Words {
     /// Words of up to seven bytes, each packed with the byte that ended it. Direct-mapped.
     keys: Vec<u64>,
     symbols: Vec<Symbol>,
@@ -77,13 +77,13 @@ fn eight_bytes(bytes: &[u8], at: usize) -> u64 {
 }
 
 /// A heading's letters and digits in lower case, so that `Case ID` is `case_id`.
-pub(in crate::traces) fn letters(heading: &str) -> String {
+pub fn letters(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The text up to its first white space.
 #[inline]
-pub(in crate::traces) fn first_word(text: &str) -> &str {
+pub fn first_word(text: &str) -> &str {
     let plain = text.bytes().position(|byte| !byte.is_ascii_graphic()).unwrap_or(text.len());
     let rest = &text[plain..];
     &text[..plain + rest.find(char::is_whitespace).unwrap_or(rest.len())]

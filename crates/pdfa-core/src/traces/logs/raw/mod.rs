@@ -11,7 +11,7 @@ mod tests;
 mod text;
 
 use self::fields::Fields;
-pub(in crate::traces) use self::suggest::refuse_raw_log;
+pub use self::suggest::refuse_raw_log;
 use super::columns::{self, CASE, MESSAGE, SYMBOL};
 use super::events::{EventFile, Events, Timing};
 use super::time::clock::or_file_order;

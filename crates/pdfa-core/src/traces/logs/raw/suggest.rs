@@ -11,7 +11,7 @@ use crate::traces::logs::columns::likeliest_id;
 const LEVELS: [&str; 7] = ["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL"];
 
 /// Fails if rows that would be read as traces in this format are a text log: they have times, or levels and ids.
-pub(in crate::traces) fn refuse_raw_log(head: &Head, format: Format) -> Result<(), TraceError> {
+pub fn refuse_raw_log(head: &Head, format: Format) -> Result<(), TraceError> {
     let entries = || head.lines().take(LEADING_LINES).filter(|line| !is_indented(line));
     let has_level = |line: &&str| {
         let words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());

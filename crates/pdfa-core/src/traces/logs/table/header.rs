@@ -10,7 +10,7 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 const LONGEST: usize = 1 << 20;
 
 /// A table's first row.
-pub(in crate::traces::logs) struct Header {
+pub struct Header {
     /// How many rows that are not blank stand above it.
     pub titles: usize,
     pub delimiter: u8,

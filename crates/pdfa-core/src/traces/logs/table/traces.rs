@@ -28,12 +28,11 @@ impl<'a> Table<'a> {
         let split =
             separator.map_or(String::new(), |separator| format!(", split at {separator:?}"));
         findings.describe(plan, format!("traces {:?}{split}", self.names[column]));
-        let splitter = Splitter::new(separator, plan.longest_name);
-        Ok(TableTraces { table: self, column, case, splitter })
+        Ok(TableTraces { table: self, column, case, splitter: Splitter::new(separator) })
     }
 }
 
-pub(in crate::traces::logs) struct TableTraces<'a> {
+pub struct TableTraces<'a> {
     table: Table<'a>,
     column: usize,
     case: Option<usize>,

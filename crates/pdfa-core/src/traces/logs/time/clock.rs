@@ -7,7 +7,7 @@ use crate::traces::options::{DateOrder, ReadOptions};
 
 /// What the times so far have settled.
 #[derive(Default)]
-pub(in crate::traces::logs) struct Clock {
+pub struct Clock {
     pattern: Option<String>,
     /// The first time's kind and line.
     first: Option<(Kind, u64)>,
@@ -150,6 +150,6 @@ fn bad_time(text: &str, problem: &str, line: u64) -> TraceError {
     or_file_order(malformed(format!("the time {} {problem}", quote(text))).at(line))
 }
 
-pub(in crate::traces::logs) fn or_file_order(error: TraceError) -> TraceError {
+pub fn or_file_order(error: TraceError) -> TraceError {
     error.or_set(Setting::Time, "none", "keeps the rows in file order")
 }

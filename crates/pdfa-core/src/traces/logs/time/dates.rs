@@ -9,10 +9,7 @@ use super::scanner;
 use super::stamp::{EPOCH, Kind, Stamp, midnight};
 
 /// Reads a time by a `strftime` pattern, or as a `number`. With no pattern, any usual spelling will do.
-pub(in crate::traces::logs) fn parse_as(
-    pattern: Option<&str>,
-    text: &str,
-) -> Option<(Stamp, Kind)> {
+pub fn parse_as(pattern: Option<&str>, text: &str) -> Option<(Stamp, Kind)> {
     let parts = match pattern {
         None => return parse(text),
         Some("number") => return number(text),
@@ -31,7 +28,7 @@ pub(in crate::traces::logs) fn parse_as(
 }
 
 /// Reads a number, or a date and time in any usual spelling.
-pub(in crate::traces::logs) fn parse(text: &str) -> Option<(Stamp, Kind)> {
+pub fn parse(text: &str) -> Option<(Stamp, Kind)> {
     standard(text).or_else(|| number(text)).or_else(|| scanner::scan(text))
 }
 
@@ -54,12 +51,12 @@ fn standard(text: &str) -> Option<(Stamp, Kind)> {
 }
 
 /// If a number is a Unix time of this century, how many of its units make a second.
-pub(in crate::traces::logs) fn unix_units(number: f64) -> Option<f64> {
+pub fn unix_units(number: f64) -> Option<f64> {
     [1.0, 1e3, 1e6, 1e9].into_iter().find(|units| (9.4e8..4.1e9).contains(&(number / units)))
 }
 
 /// Whether a number may as well be a date with its day or month first, such as 31122023 or 31.12.
-pub(in crate::traces::logs) fn may_be_date(number: &str) -> bool {
+pub fn may_be_date(number: &str) -> bool {
     let is_day = |a, b, year| midnight(year, a, b).or(midnight(year, b, a)).is_some();
     if let Some((first, second)) = number.split_once('.') {
         let parts = first.parse().ok().zip(second.parse().ok());

@@ -10,7 +10,7 @@ const JITTER: f64 = 3_600.0;
 /// Turns times into seconds. What a time leaves open, such as its year or the order of its day and
 /// month, is settled so that it comes soon after the one before.
 #[derive(Default)]
-pub(in crate::traces::logs) struct RunningClock {
+pub struct RunningClock {
     pattern: Option<String>,
     orders: Vec<DateOrder>,
     /// The last time that could be read: as it was written, and in seconds.

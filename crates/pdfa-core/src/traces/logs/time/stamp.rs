@@ -6,15 +6,15 @@ use jiff::civil::{Date, DateTime};
 
 use crate::traces::options::DateOrder;
 
-pub(in crate::traces::logs) const DAY: f64 = 86_400.0;
+pub const DAY: f64 = 86_400.0;
 /// The length of the year that dates with none are put in.
-pub(in crate::traces::logs) const YEAR: f64 = 366.0 * DAY;
+pub const YEAR: f64 = 366.0 * DAY;
 
 pub(super) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// A point in time, or a number that stands for one.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::traces::logs) struct Stamp {
+pub struct Stamp {
     pub seconds: i64,
     pub nanoseconds: u32,
     /// A date that is still to be added, once the order of its parts is known.
@@ -51,7 +51,7 @@ impl From<DateTime> for Stamp {
 
 /// The three numbers of a date such as 01/02/2024.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::traces::logs) struct OpenDate(pub u8, pub NonZeroU8, pub u16);
+pub struct OpenDate(pub u8, pub NonZeroU8, pub u16);
 
 impl OpenDate {
     /// The day's first second, if there is such a day.
@@ -67,7 +67,7 @@ impl OpenDate {
 
 /// Times compare only with others of their kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::traces::logs) enum Kind {
+pub enum Kind {
     Number,
     TimeOfDay,
     /// Such a date is put in the leap year 2000.

@@ -1,7 +1,37 @@
-//! Cutting a log that has no cases into windows.
+//! Cutting a log that has no column of cases: by a pattern for their ids, or into windows.
+
+use regex_automata::Input;
+use regex_automata::meta::{Cache, Regex};
+use regex_automata::util::captures::Captures;
 
 use super::time::stamp::DAY;
+use crate::traces::error::{Fault, Setting};
 use crate::traces::options::Window;
+
+/// Finds each event's case with a regular expression.
+pub(super) struct CasePattern {
+    regex: Regex,
+    cache: Cache,
+    groups: Captures,
+}
+
+impl CasePattern {
+    pub fn new(pattern: &str) -> Result<Self, Fault> {
+        let regex = Regex::new(pattern).map_err(|error| {
+            let problem = error.syntax_error().map_or(error.to_string(), ToString::to_string);
+            Fault::Invalid(Setting::CasePattern, problem)
+        })?;
+        Ok(Self { cache: regex.create_cache(), groups: regex.create_captures(), regex })
+    }
+
+    /// The first group that takes part in the first match, or else that match. Without one it is empty.
+    #[inline]
+    pub fn find<'a>(&mut self, text: &'a str) -> &'a str {
+        self.regex.search_captures_with(&mut self.cache, &Input::new(text), &mut self.groups);
+        let mut groups = (1..self.groups.group_len()).chain([0]);
+        groups.find_map(|group| self.groups.get_group(group)).map_or("", |span| &text[span])
+    }
+}
 
 /// Gives each event the id of its window: the time at which it starts if the log spells out its
 /// days, and else a number that is 1 for the first.
