@@ -32,7 +32,7 @@ fn files_are_not_merged_by_a_guess_at_their_dates() {
         ("01/02/2024 10:00:00 INFO opened r1\n", "02/01/2024 10:00:00 INFO closed r1\n");
     let folder = Folder::with(&[("app.log.1", old), ("app.log", new)]);
     let command = r"traces app.log app.log.1 --case-pattern 'r\d'";
-    folder.fails(command, 1, &["the order of case", "--date-order mdy"]);
+    folder.fails(command, 1, &["app.log: line 1", "the order of case", "--date-order mdy"]);
     let out = folder.run(&format!("{command} --date-order mdy")).out;
     assert!(out.contains(r#"["opened <*>", "closed <*>"]"#), "{out}");
 }

@@ -10,6 +10,7 @@ use crate::Symbol;
 use crate::internal::Groups;
 use crate::traces::error::{Setting, TraceError, ambiguous, quote};
 use crate::traces::options::{DateOrder, Window};
+use crate::traces::report::Report;
 use crate::traces::source::{Findings, Need, Next};
 use crate::traces::trace::Trace;
 
@@ -50,12 +51,15 @@ impl Cases {
         }
         let (units, is_reversed, next, first_open) = (units.unwrap_or(1.0), false, 0, usize::MAX);
         let mut cases = Self { events, members, units, is_reversed, next, first_open };
-        cases.settle_order()?;
+        cases.settle_order(report)?;
         let clock = &cases.events.clock;
         if window.is_some_and(cuts_across_days) {
-            clock.check_dates("the events", |orders| cases.first_to_shift(orders, |_| 0))?;
+            clock
+                .check_dates(report, "the events", |orders| cases.first_to_shift(orders, |_| 0))?;
         } else if findings.need == Need::Waits {
-            clock.check_dates("the waits", |orders| cases.first_to_shift(orders, |first| first))?;
+            clock.check_dates(report, "the waits", |orders| {
+                cases.first_to_shift(orders, |first| first)
+            })?;
         }
         report.newest_first |= cases.is_reversed;
         report.spanning += (0..cases.len()).filter(|&case| cases.spans_files(case)).count() as u64;
@@ -72,18 +76,18 @@ impl Cases {
         last.is_some_and(|last| last.file() != self.events.starts[case].file())
     }
 
-    fn settle_order(&mut self) -> Result<(), TraceError> {
+    fn settle_order(&mut self, report: &Report) -> Result<(), TraceError> {
         let clock = &self.events.clock;
         let sorting_moves = |order| self.first_to_differ([None, Some(order)]);
         let dates_move = |orders: [DateOrder; 2]| self.first_to_differ(orders.map(Some));
         match &self.events.timing {
             Timing::Logged if (0..self.len()).any(|case| self.spans_files(case)) => {
-                clock.check_dates("the order", dates_move)?;
+                clock.check_dates(report, "the order", dates_move)?;
             }
             Timing::None | Timing::Logged => {}
             Timing::Sorted => {
-                clock.check_sorting(|| sorting_moves(clock.orders[0]))?;
-                clock.check_dates("the order", dates_move)?;
+                clock.check_sorting(report, || sorting_moves(clock.orders[0]))?;
+                clock.check_dates(report, "the order", dates_move)?;
                 self.is_reversed = self.is_newest_first(clock.orders[0]);
             }
             Timing::Watched(heading) => {

@@ -79,15 +79,12 @@ impl Gathered {
         &mut self,
         text: &str,
         running: &RunningClock,
-        line: u64,
+        place: Place,
     ) -> Result<(), TraceError> {
-        let stamp = match (&self.timing, running.seconds) {
+        let stamp = match (&self.timing, running.stamp) {
             (Timing::None, _) | (Timing::Logged, None) => return Ok(()),
-            (Timing::Logged, Some(seconds)) => match running.open {
-                Some(stamp) => self.clock.narrow(stamp, &running.text, line),
-                None => Ok(Stamp::from_seconds(seconds)),
-            },
-            (Timing::Sorted | Timing::Watched(_), _) => self.clock.read(text, line),
+            (Timing::Logged, Some(stamp)) => self.clock.narrow(stamp, &running.text, place),
+            (Timing::Sorted | Timing::Watched(_), _) => self.clock.read(text, place),
         };
         match stamp {
             // Any events before the first readable time get that one too.
@@ -118,13 +115,14 @@ impl Gathered {
         let order = self.clock.orders.iter().copied().min_by_key(span).expect("one is left");
         (self.ids, self.starts, self.cases) = Default::default();
         for event in 0..self.stamps.len() {
-            let (place, seconds) = (self.places[event], self.stamps[event].seconds(order));
+            let (place, stamp) = (self.places[event], self.stamps[event]);
             if event == 0
                 || (findings.keeps_files_apart && place.file() != self.places[event - 1].file())
             {
                 windows.restart();
             }
-            self.join(&findings.qualified(windows.of(Some(seconds), false).0, place.file()), place);
+            let (id, _) = windows.of(Some(stamp.seconds(order)), stamp.open_date.is_none());
+            self.join(&findings.qualified(id, place.file()), place);
         }
     }
 }

@@ -233,7 +233,7 @@ impl Grouper {
             Store::Whole(events) => {
                 let cuts_by_time = matches!(self.options.window, Some(Window::Milliseconds(_)));
                 events.add(case, symbol, place, wants_details || cuts_by_time)?;
-                events.add_time(event.time, &self.clock, event.line)?;
+                events.add_time(event.time, &self.clock, place)?;
             }
             Store::Live(sessions) => {
                 if starts_window {
@@ -279,9 +279,9 @@ impl Grouper {
             // A model reads a text log as it comes, and must cut it in the same places.
             if self.is_text_log
                 && cuts_across_days(window)
-                && let Some(reading) = &mut findings.reading
+                && let ([order], Some(reading)) = (&events.clock.orders[..], &mut findings.reading)
             {
-                reading.date_order = Some(events.clock.orders[0]);
+                reading.date_order = Some(*order);
             }
         }
         let mut cases = Cases::new(events, self.options.window, findings)?;

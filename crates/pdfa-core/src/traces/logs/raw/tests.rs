@@ -113,6 +113,10 @@ fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
     let days: Vec<_> = times.iter().map(|time| (time - times[0]) / 86_400.0).collect();
     assert_eq!((days, settled.report().untimed), (vec![0.0, 29.0, 39.0, 39.0], 1));
 
+    let undated = on_days(&["02/03", "02/13"]).replacen('\n', "\n10:00:07 INFO step r1\n", 1);
+    let times = log(undated, &options).traces()[0].times.clone();
+    assert_eq!(times[1] - times[0], 7.0);
+
     // Only the waits are in doubt, and a sample has none.
     let open = on_days(&["02/03", "03/03"]);
     let error = Log::from_reader(open.as_bytes(), &options).unwrap_err();

@@ -4,6 +4,8 @@ use super::dates;
 use super::stamp::{Kind, OpenDate, Stamp};
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::options::{DateOrder, ReadOptions};
+use crate::traces::report::Report;
+use crate::traces::trace::Place;
 
 /// What the times so far have settled.
 #[derive(Default)]
@@ -15,12 +17,12 @@ pub struct Clock {
     pub orders: Vec<DateOrder>,
     /// The last date that had a say in them.
     last_date: Option<OpenDate>,
-    /// The line and text of the first date that differs between those orders.
-    doubt: Option<(u64, String)>,
+    /// The place and text of the first date that differs between those orders.
+    doubt: Option<(Place, String)>,
     /// The first number with a leading zero.
-    padded: Option<(u64, String)>,
+    padded: Option<(Place, String)>,
     /// The first time, for as long as all are times of day, or numbers that may be dates.
-    cyclic: Option<(u64, String)>,
+    cyclic: Option<(Place, String)>,
 }
 
 impl Clock {
@@ -37,8 +39,12 @@ impl Clock {
     }
 
     /// Times that may not sort as they seem to are an error if sorting `moves` an event of some case.
-    pub fn check_sorting<'a>(&self, moves: impl Fn() -> Option<&'a str>) -> Result<(), TraceError> {
-        let Some((line, text)) = self.padded.as_ref().or(self.cyclic.as_ref()) else {
+    pub fn check_sorting<'a>(
+        &self,
+        report: &Report,
+        moves: impl Fn() -> Option<&'a str>,
+    ) -> Result<(), TraceError> {
+        let Some((place, text)) = self.padded.as_ref().or(self.cyclic.as_ref()) else {
             return Ok(());
         };
         let Some(case) = moves() else { return Ok(()) };
@@ -50,7 +56,7 @@ impl Clock {
         let (text, case) = (quote(text), quote(case));
         let problem =
             format!("the time {text} {reason}, and sorting would change the order of case {case}");
-        Err(or_file_order(ambiguous(problem).at(*line)).or_set(
+        Err(or_file_order(report.blame(ambiguous(problem).at(place.line()), place.file())).or_set(
             Setting::TimeFormat,
             pattern,
             effect,
@@ -60,17 +66,19 @@ impl Clock {
     /// Asks for the order of a date's parts if `differs` finds a case in which it changes `what`.
     pub fn check_dates<'a>(
         &self,
+        report: &Report,
         what: &str,
         differs: impl Fn([DateOrder; 2]) -> Option<&'a str>,
     ) -> Result<(), TraceError> {
-        let Some((line, text)) = &self.doubt else { return Ok(()) };
+        let Some((place, text)) = &self.doubt else { return Ok(()) };
         let case = self.orders[1..].iter().find_map(|&other| differs([self.orders[0], other]));
         let Some(case) = case else { return Ok(()) };
         let (text, case) = (quote(text), quote(case));
         let error = ambiguous(format!(
             "the date {text} can be read in more than one way, which changes {what} of case {case}"
         ));
-        Err(self.orders.iter().fold(error.at(*line), |error, order| {
+        let error = report.blame(error.at(place.line()), place.file());
+        Err(self.orders.iter().fold(error, |error, order| {
             let effect = match order {
                 DateOrder::DayMonthYear => "reads the day first",
                 DateOrder::MonthDayYear => "reads the month first",
@@ -80,13 +88,13 @@ impl Clock {
         }))
     }
 
-    fn note_misgivings(&mut self, text: &str, kind: Kind, line: u64) {
+    fn note_misgivings(&mut self, text: &str, kind: Kind, place: Place) {
         let is_number = kind == Kind::Number;
         if is_number && matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) {
-            self.padded.get_or_insert_with(|| (line, text.to_owned()));
+            self.padded.get_or_insert_with(|| (place, text.to_owned()));
         }
         if self.first.is_none() {
-            self.cyclic = Some((line, text.to_owned()));
+            self.cyclic = Some((place, text.to_owned()));
         }
         self.cyclic
             .take_if(|_| kind != Kind::TimeOfDay && !(is_number && dates::may_be_date(text)));
@@ -97,8 +105,8 @@ impl Clock {
         dates::parse_as(self.pattern.as_deref(), text).is_none()
     }
 
-    pub fn read(&mut self, text: &str, line: u64) -> Result<Stamp, TraceError> {
-        let fault = |problem: &str| bad_time(text, problem, line);
+    pub fn read(&mut self, text: &str, place: Place) -> Result<Stamp, TraceError> {
+        let fault = |problem: &str| bad_time(text, problem, place);
         let parsed = dates::parse_as(self.pattern.as_deref(), text);
         let (stamp, kind) = match (parsed, &self.pattern) {
             _ if text.is_empty() => Err(fault("is empty")),
@@ -113,19 +121,19 @@ impl Clock {
             )),
         }?;
         if self.pattern.is_none() {
-            self.note_misgivings(text, kind, line);
+            self.note_misgivings(text, kind, place);
         }
-        let (first_kind, first_line) = *self.first.get_or_insert((kind, line));
+        let (first_kind, first_line) = *self.first.get_or_insert((kind, place.line()));
         if kind != first_kind {
             let [this, that] = [kind, first_kind].map(Kind::description);
             return Err(fault(&format!("is {this}, but line {first_line} has {that}")));
         }
-        self.narrow(stamp, text, line)
+        self.narrow(stamp, text, place)
     }
 
     /// Rules out the orders in which this time's date is not valid, and gives the time back.
     #[inline]
-    pub fn narrow(&mut self, stamp: Stamp, text: &str, line: u64) -> Result<Stamp, TraceError> {
+    pub fn narrow(&mut self, stamp: Stamp, text: &str, place: Place) -> Result<Stamp, TraceError> {
         let is_new = |date: &OpenDate| self.last_date != Some(*date);
         let Some(date) = stamp.open_date.filter(is_new) else { return Ok(stamp) };
         let days = || self.orders.iter().filter_map(|&order| date.midnight(order));
@@ -135,10 +143,10 @@ impl Clock {
             let problem = format!(
                 "is no date in the order {orders}, which was chosen or fits the rows above"
             );
-            return Err(bad_time(text, &problem, line));
+            return Err(bad_time(text, &problem, place));
         };
         if self.doubt.is_none() && days().any(|other| other != day) {
-            self.doubt = Some((line, text.to_owned()));
+            self.doubt = Some((place, text.to_owned()));
         }
         self.orders.retain(|&order| date.midnight(order).is_some());
         self.last_date = Some(date);
@@ -146,8 +154,8 @@ impl Clock {
     }
 }
 
-fn bad_time(text: &str, problem: &str, line: u64) -> TraceError {
-    or_file_order(malformed(format!("the time {} {problem}", quote(text))).at(line))
+fn bad_time(text: &str, problem: &str, place: Place) -> TraceError {
+    or_file_order(malformed(format!("the time {} {problem}", quote(text))).at(place.line()))
 }
 
 pub fn or_file_order(error: TraceError) -> TraceError {

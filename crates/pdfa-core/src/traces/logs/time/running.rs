@@ -13,11 +13,11 @@ const JITTER: f64 = 3_600.0;
 pub struct RunningClock {
     pattern: Option<String>,
     orders: Vec<DateOrder>,
-    /// The last time that could be read: as it was written, and in seconds.
+    /// The last time that could be read: as it was written, in seconds, and without any guess at
+    /// the order of its date's parts.
     pub text: String,
-    pub seconds: Option<f64>,
-    /// That time without the guess, if the order of its date's parts is open.
-    pub open: Option<Stamp>,
+    seconds: Option<f64>,
+    pub stamp: Option<Stamp>,
     /// The last open date, and the midnight that it was taken for.
     day: Option<(OpenDate, i64)>,
     /// Whether the times are in seconds, and whether they also spell out their day.
@@ -50,20 +50,24 @@ impl RunningClock {
     fn parse(&mut self, text: &str) -> Option<f64> {
         let (stamp, kind) = dates::parse_as(self.pattern.as_deref(), text)?;
         let midnight = stamp.open_date.map_or(Some(0), |date| self.midnight(date))?;
-        self.open = Some(stamp).filter(|_| stamp.open_date.is_some() && self.orders.len() > 1);
         let seconds =
             Stamp { open_date: None, ..stamp }.seconds(DateOrder::YearMonthDay) + midnight as f64;
         let behind = self.seconds.map_or(0.0, |last| last - seconds);
         let units = if kind == Kind::Number { dates::unix_units(seconds) } else { Some(1.0) };
         self.has_dates = units.is_some();
-        self.knows_day = self.has_dates
-            && self.open.is_none()
-            && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
-        Some(match kind {
+        let is_open = stamp.open_date.is_some() && self.orders.len() > 1;
+        self.knows_day =
+            self.has_dates && !is_open && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
+        let seconds = match kind {
             Kind::TimeOfDay => seconds + DAY * ((behind - JITTER) / DAY).ceil(),
             Kind::Yearless => seconds + YEAR * (behind / YEAR).round(),
             _ => seconds / units.unwrap_or(1.0),
-        })
+        };
+        // A time of day counts from the last date, and so is as open as that is.
+        let day = self.day.filter(|_| is_open || kind == Kind::TimeOfDay);
+        let since_day = Stamp::from_seconds(seconds - day.map_or(0, |day| day.1) as f64);
+        self.stamp = Some(Stamp { open_date: day.map(|day| day.0), ..since_day });
+        Some(seconds)
     }
 
     /// From one date to the next is the shortest step that any order of their parts gives.
