@@ -22,8 +22,8 @@ const TICK: Duration = Duration::from_millis(25);
 
 enum Store {
     /// Every event, until the input ends.
-    Whole(Gathered),
-    Live(Sessions),
+    Whole(Box<Gathered>),
+    Live(Box<Sessions>),
 }
 
 pub(super) struct LogSource<'a> {
@@ -76,9 +76,9 @@ impl<'a> LogSource<'a> {
         };
         findings.holds_cases = !ends_early || findings.mines;
         let store = if (ends_early || is_in_order) && !findings.mines {
-            Store::Live(Sessions::new(idle, file.timing == Timing::Sorted))
+            Store::Live(Box::new(Sessions::new(idle, file.timing == Timing::Sorted)))
         } else {
-            Store::Whole(Gathered::new(&options, &file))
+            Store::Whole(Box::new(Gathered::new(&options, &file)))
         };
         let windows = options.window.map(|size| Windows::new(size, ends_early));
         let (clock, is_text_log) = (RunningClock::new(&options), file.timing == Timing::Logged);
@@ -261,7 +261,7 @@ impl Grouper {
         }
         let has_open_window = self.windows.as_ref().is_some_and(|windows| !windows.is_full());
         let mut events = match &mut self.store {
-            Store::Whole(events) => std::mem::take(events),
+            Store::Whole(events) => *std::mem::take(events),
             Store::Live(sessions) => {
                 sessions.end_all(is_interrupted || self.options.idle.is_some() || has_open_window);
                 return Ok(None);

@@ -41,6 +41,8 @@ fn pairs(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
 /// A value without its quotes, or without the punctuation of the sentence that it stands in.
 #[inline]
 fn value(written: &str) -> Cow<'_, str> {
+    // A stray byte after an id must not make another case.
+    let written = written.trim_end_matches(char::REPLACEMENT_CHARACTER);
     match written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inside) if inside.contains('\\') => {
             serde_json::from_str(written).map_or(inside.into(), Cow::Owned)

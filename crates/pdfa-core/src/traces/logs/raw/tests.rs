@@ -194,6 +194,7 @@ fn stray_bytes_do_not_refuse_a_log() {
     let file =
         [b"\0\0\0", TEXT.as_bytes(), b"2025-03-03 09:08:00,000 INFO \xFF\0 req-1\n"].concat();
     assert_eq!(lines(log(file, &by_pattern(r"req-\d+")).traces())[0], "req-1 [1, 4, 9]");
+    assert_eq!(read("rid=1\0 msg=a\nrid=1 msg=b\n", &by_field("rid")), ["1:a|b"]);
 }
 
 #[test]
