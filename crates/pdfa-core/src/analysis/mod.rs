@@ -73,4 +73,5 @@ pub use single::source::Extraction;
 pub use single::summary::{RankedText, RankedTexts, RankedTrace, Summary};
 pub use single::texts::{LikelyText, LikelyTexts};
 pub use solver::Chain;
+pub(crate) use solver::{Paths, cost};
 pub use suffixes::Suffixes;

@@ -22,29 +22,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! `of_model` and `of_log` each make a `graph` and a `sidebar`. `detail` chooses the arrows to
-//! show, and `dot`, `svg` and `page` write them.
+//! | Folder | Job |
+//! |---|---|
+//! | `picture/` | what is shown: a graph with its words, made from a model or from a log |
+//! | `draw/` | how it looks: as DOT, as SVG with a layout of its own, or as a page |
+//! | `listing/` | the formats of other tools, a file for each |
 
-mod detail;
-mod dot;
-mod exact;
-mod graph;
-mod layout;
+mod draw;
 mod listing;
-mod of_log;
-mod of_model;
-mod openfst;
-mod page;
-mod pautomac;
 mod picture;
-mod prism;
-mod sdfa;
-mod sidebar;
-mod style;
-mod svg;
 #[cfg(test)]
 mod tests;
-mod text;
 
+pub use draw::MAX_DRAWN_EDGES;
 pub use listing::Listing;
-pub use picture::{Coverage, MAX_DRAWN_EDGES, Picture};
+pub use picture::{Coverage, Picture};

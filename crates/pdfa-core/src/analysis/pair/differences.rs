@@ -5,10 +5,10 @@ use hashbrown::HashSet;
 use super::comparison::{Comparison, StatePair};
 use super::l1;
 use super::product::{START, aligned, is_shared};
-use crate::analysis::AnalysisError;
 use crate::analysis::choices::Choices;
 use crate::analysis::single::likeliest::Ranking;
-use crate::analysis::solver::{cheapest, cost, times};
+use crate::analysis::solver::times;
+use crate::analysis::{AnalysisError, Paths, cost};
 use crate::{Alphabet, Pdfa, Scorer, StateId, Symbol};
 
 /// The traces of each model that are looked at: at first, and if those do not settle it.
@@ -147,23 +147,17 @@ impl Comparison {
         }
         ranked.sort_by(order);
 
-        let mut costs = vec![f64::INFINITY; squares.len()];
-        costs[START.index()] = 0.0;
         let mut sought: HashSet<StateId> = ranked.iter().map(|entry| entry.0).collect();
         let arcs = |node| {
             let shared = choices.branches(node).iter().filter(|branch| is_shared(branch.weights));
-            shared.map(move |branch| {
-                (branch.target, branch.weights.map(cost).iter().sum(), (node, branch.symbol()))
-            })
+            shared.map(|to| (to.target, to.weights.map(cost).iter().sum(), to.symbol()))
         };
-        let ways_in = cheapest(&mut costs, arcs, |node, _| {
+        let paths = Paths::from_start(START, squares.len(), arcs, |node, _| {
             sought.remove(&node);
             !sought.is_empty()
         });
         let describe = |(node, pair, square): (StateId, StatePair, f64)| {
-            let way = std::iter::successors(ways_in[node.index()], |way| ways_in[way.0.index()]);
-            let mut prefix: Vec<Symbol> = way.filter_map(|way| way.1).collect();
-            prefix.reverse();
+            let prefix = paths.prefix(node).into_iter().flatten().collect();
             StateDifference { pair, prefix, distance: square.sqrt().min(1.0) }
         };
         Ok(ranked.into_iter().map(describe).collect())

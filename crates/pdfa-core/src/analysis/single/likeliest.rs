@@ -6,9 +6,8 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use crate::analysis::AnalysisError;
 use crate::analysis::choices::Choices;
-use crate::analysis::solver::{cheapest, cost, likeliest_endings};
+use crate::analysis::{AnalysisError, Paths, cost};
 use crate::internal::Priority;
 use crate::{Pdfa, StateId, Symbol};
 
@@ -30,7 +29,7 @@ impl Pdfa {
     /// For each state, by its index, whether no trace from there can end.
     pub fn endless_states(&self) -> Result<Vec<bool>, AnalysisError> {
         let choices = Choices::of(self)?;
-        let (costs, _) = endings(&choices, &Vec::from_iter(choices.nodes()));
+        let costs = endings(&choices, &Vec::from_iter(choices.nodes())).costs;
         Ok(costs[..self.state_count()].iter().map(|cost| cost.is_infinite()).collect())
     }
 }
@@ -41,12 +40,10 @@ fn within_reach(choices: &Choices<1>, start: StateId, wanted: usize) -> Vec<Stat
     if wanted >= choices.nodes().len() / 16 {
         return choices.nodes().collect();
     }
-    let mut costs = vec![f64::INFINITY; choices.nodes().len()];
-    costs[start.index()] = 0.0;
     let (mut nodes, mut best) = (Vec::new(), BinaryHeap::new());
     best.extend(std::iter::repeat_n(Priority(f64::INFINITY), wanted));
     let arcs = |node| choices.branches(node).iter().map(|to| (to.target, cost(to.weights[0]), ()));
-    cheapest(&mut costs, arcs, |node, so_far| {
+    Paths::from_start(start, choices.nodes().len(), arcs, |node, so_far| {
         nodes.push(node);
         best.push(Priority(so_far + cost(choices.stop(node)[0])));
         best.pop();
@@ -55,15 +52,15 @@ fn within_reach(choices: &Choices<1>, start: StateId, wanted: usize) -> Vec<Stat
     nodes
 }
 
-/// The cost of each node's likeliest ending by way of these nodes, and the branch that it starts with.
-fn endings(choices: &Choices<1>, nodes: &[StateId]) -> (Vec<f64>, Vec<Option<u32>>) {
+/// Each node's likeliest ending by way of these nodes. A label is the place of a branch in its row.
+fn endings(choices: &Choices<1>, nodes: &[StateId]) -> Paths<u32> {
     let mut stops = vec![0.0; choices.nodes().len()];
     nodes.iter().for_each(|&node| stops[node.index()] = choices.stop(node)[0]);
     let arcs = nodes.iter().flat_map(|&node| {
         let branches = choices.branches(node).iter().zip(0..);
         branches.map(move |(branch, place)| (node, branch.target, branch.weights[0], place))
     });
-    likeliest_endings(stops.into_iter(), arcs)
+    Paths::to_stops(stops.into_iter(), arcs)
 }
 
 /// Where a trace parts from an earlier one.
@@ -80,9 +77,7 @@ struct Detour {
 /// Gives a model's traces, likeliest first.
 pub(in crate::analysis) struct Ranking<'a> {
     choices: &'a Choices<1>,
-    /// The cost of each node's likeliest ending, and the branch that it starts with, if any.
-    costs: Vec<f64>,
-    ways: Vec<Option<u32>>,
+    endings: Paths<u32>,
     /// By the whole trace's cost, and then by age. No more are kept than are wanted.
     detours: BTreeMap<(Priority, usize), Detour>,
     wanted: usize,
@@ -93,9 +88,9 @@ pub(in crate::analysis) struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn new(choices: &'a Choices<1>, start: StateId, wanted: usize) -> Self {
-        let (costs, ways) = endings(choices, &within_reach(choices, start, wanted));
+        let endings = endings(choices, &within_reach(choices, start, wanted));
         let (detours, given) = (BTreeMap::new(), vec![Vec::new()]);
-        let mut ranking = Self { choices, costs, ways, detours, wanted, given, work: 0 };
+        let mut ranking = Self { choices, endings, detours, wanted, given, work: 0 };
         let turn = Some((None, start));
         ranking.offer(Detour { earlier: 0, shared: 0, turn, cost: 0.0 });
         ranking
@@ -103,7 +98,8 @@ impl<'a> Ranking<'a> {
 
     fn offer(&mut self, detour: Detour) {
         self.work += 1;
-        let total = detour.cost + detour.turn.map_or(0.0, |(_, node)| self.costs[node.index()]);
+        let rest = detour.turn.map_or(0.0, |(_, node)| self.endings.costs[node.index()]);
+        let total = detour.cost + rest;
         let key = (Priority(total), self.work);
         let has_room = self.detours.len() < self.wanted;
         let is_better = || self.detours.last_key_value().is_some_and(|(last, _)| key < *last);
@@ -143,7 +139,7 @@ impl Iterator for Ranking<'_> {
         while let Some((symbol, node)) = turn.take() {
             symbols.extend(symbol);
             let (earlier, shared) = (self.given.len(), symbols.len());
-            let Some(way) = self.ways[node.index()] else {
+            let Some(way) = self.endings.ending(node).next() else {
                 self.offer_branches(node, None, (earlier, shared), so_far);
                 break;
             };

@@ -15,4 +15,4 @@ mod system;
 
 pub use chain::Chain;
 pub(super) use chain::times;
-pub(super) use paths::{cheapest, cost, likeliest_endings};
+pub(crate) use paths::{Paths, cost};

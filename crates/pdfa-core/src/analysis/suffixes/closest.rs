@@ -44,7 +44,7 @@ impl Suffixes {
     ) -> Result<f64, AnalysisError> {
         let distance = self.search(&[(a, 1.0)], &[(b, 1.0)], 0.0, enough)?;
         // An edge costs a search a few times as much as it costs a plain walk.
-        *steps += 3 * self.work();
+        *steps += 3 * self.search.work;
         if *steps > MAX_STEPS { Err(AnalysisError::SearchTooLong) } else { Ok(distance) }
     }
 

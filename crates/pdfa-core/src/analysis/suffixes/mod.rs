@@ -6,12 +6,10 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 
-use super::AnalysisError;
-use super::solver::likeliest_endings;
+use super::{AnalysisError, Paths};
 use crate::internal::Priority;
-use crate::{Pdfa, StateId, Symbol, TooManyEdges};
+use crate::{Edge, Pdfa, StateId, Symbol, TooManyEdges};
 
 /// The most terms that one search keeps.
 const MAX_TERMS: usize = 10_000_000;
@@ -34,10 +32,9 @@ type Term = (StateId, f64);
 #[derive(Clone, Debug)]
 pub struct Suffixes {
     model: Pdfa,
-    /// The probability of each state's likeliest suffix.
+    /// Each state's likeliest suffix, and its probability.
+    endings: Paths<Symbol>,
     peaks: Vec<f64>,
-    /// The first symbol of that suffix, and the state after it.
-    ways: Vec<Option<(Symbol, StateId)>>,
     search: Search,
 }
 
@@ -51,7 +48,7 @@ struct Search {
     /// The weights with which each pair of states was first extended.
     extended: HashMap<[StateId; 2], [f64; 2]>,
     steps: Vec<(Symbol, Term)>,
-    /// The number of steps taken.
+    /// The number of edges followed.
     work: usize,
     /// The largest difference so far.
     best: f64,
@@ -72,12 +69,11 @@ impl Suffixes {
         let model = model.minimize()?;
         let arcs = model.states().flat_map(|state| {
             let edges = model.edges(state).iter();
-            edges
-                .map(move |edge| (state, edge.target, edge.probability, (edge.symbol, edge.target)))
+            edges.map(move |edge| (state, edge.target, edge.probability, edge.symbol))
         });
-        let (costs, ways) = likeliest_endings(model.states().map(|state| model.stop(state)), arcs);
-        let peaks = costs.into_iter().map(|cost| (-cost).exp()).collect();
-        Ok(Self { model, peaks, ways, search: Search::default() })
+        let endings = Paths::to_stops(model.states().map(|state| model.stop(state)), arcs);
+        let peaks = endings.costs.iter().map(|cost| (-cost).exp()).collect();
+        Ok(Self { model, endings, peaks, search: Search::default() })
     }
 
     /// The minimal model, whose states the other methods take.
@@ -120,19 +116,12 @@ impl Suffixes {
                 continue;
             }
             for &(state, weight) in &search.terms[search.prefixes[prefix].terms.clone()] {
-                let edges = model.edges(state).iter();
-                search.steps.extend(
-                    edges.map(|edge| (edge.symbol, (edge.target, weight * edge.probability))),
-                );
+                let step = |edge: &Edge| (edge.symbol, (edge.target, weight * edge.probability));
+                search.steps.extend(model.edges(state).iter().map(step));
             }
             search.branch(Some(prefix), model, peaks);
         }
         Ok(search.best)
-    }
-
-    /// The number of edges that the last search followed.
-    fn work(&self) -> usize {
-        self.search.work
     }
 
     /// The suffix on which the last search found its difference, which must not have been 0.
@@ -143,9 +132,7 @@ impl Suffixes {
         let mut suffix: Vec<Symbol> = links.map(|link| link.1).collect();
         suffix.reverse();
         if let [(state, _)] = terms[prefixes[*witness].terms.clone()] {
-            let way =
-                std::iter::successors(self.ways[state.index()], |way| self.ways[way.1.index()]);
-            suffix.extend(way.map(|way| way.0));
+            suffix.extend(self.endings.ending(state));
         }
         suffix
     }
@@ -201,22 +188,12 @@ impl Search {
         let [(a, u), (b, v)] = self.terms[self.prefixes[prefix].terms.clone()] else {
             return false;
         };
-        match self.extended.entry([a, b]) {
-            Entry::Vacant(new) => {
-                new.insert([u, v]);
-                false
-            }
-            Entry::Occupied(known) => {
-                let [first_u, first_v] = *known.get();
-                let share = if (u / first_u).abs() < (v / first_v).abs() {
-                    u / first_u
-                } else {
-                    v / first_v
-                };
-                let rest = (u - share * first_u).abs() * peaks[a.index()]
-                    + (v - share * first_v).abs() * peaks[b.index()];
-                share.abs() < 1.0 && rest <= (1.0 - share.abs()) * self.best
-            }
-        }
+        // On a pair's first visit the share is 1, so it is not covered.
+        let [first_u, first_v] = *self.extended.entry([a, b]).or_insert([u, v]);
+        let (of_u, of_v) = (u / first_u, v / first_v);
+        let share = if of_u.abs() < of_v.abs() { of_u } else { of_v };
+        let rest = (u - share * first_u).abs() * peaks[a.index()]
+            + (v - share * first_v).abs() * peaks[b.index()];
+        share.abs() < 1.0 && rest <= (1.0 - share.abs()) * self.best
     }
 }

@@ -1,6 +1,5 @@
 //! The picture of a model: a circle for each state, and symbols on the arrows.
 
-mod paths;
 mod sidebar;
 mod small;
 mod words;
@@ -9,10 +8,9 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 
-use super::detail::View;
-use super::graph::{Arrow, Graph, Line, Need, Place, Shape};
-use super::text::{IN_LABEL, IN_LIST, counted, figure, percent, short};
+use super::graph::{Arrow, Graph, IN_LABEL, IN_LIST, Line, Need, Place, Shape, View};
 use crate::analysis::{AnalysisError, Flow};
+use crate::internal::{counted, figure, percent, short};
 use crate::reduce::Reduction;
 use crate::{Edge, Pdfa, PdfaBuilder, StateId};
 

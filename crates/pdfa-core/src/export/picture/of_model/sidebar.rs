@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::paths::Paths;
 use super::{OfModel, SMOOTHING, TRIFLE};
-use crate::analysis::{AnalysisError, Flow};
-use crate::export::graph::Graph;
-use crate::export::sidebar::{Card, Row, Section, Sidebar, Spot, main_ways_in, ways_in};
-use crate::export::text::{IN_LABEL, IN_LIST, counted, figure, grouped, percent, short};
+use crate::analysis::{AnalysisError, Flow, Paths, cost};
+use crate::export::picture::graph::{Graph, IN_LABEL, IN_LIST};
+use crate::export::picture::sidebar::{Card, Row, Section, Sidebar, Spot};
+use crate::internal::{Priority, counted, figure, grouped, percent, short};
 use crate::{Edge, Pdfa, Scorer, Symbol};
 
 const LIKELIEST_TRACES: usize = 20;
@@ -31,21 +30,19 @@ impl OfModel<'_> {
         if !self.is_text() {
             facts.push(("Activities", grouped(model.alphabet().len())));
             let about = if is_vast { "about " } else { "" };
-            facts.push((
-                "Mean steps in a case",
-                format!("{about}{}", figure(flow.expected_length())),
-            ));
+            let mean = figure(flow.expected_length());
+            facts.push(("Mean steps in a case", format!("{about}{mean}")));
             sections.insert(0, lengths(&model.length_distribution(CHARTED * ending)?, ending));
         }
         if ending < 1.0 {
             facts.push(("Never end", percent(1.0 - ending)));
         }
         if is_vast {
-            sections
-                .iter_mut()
-                .for_each(|section| section.note += " This is for the reduced model.");
+            for section in &mut sections {
+                section.note += " This is for the reduced model.";
+            }
         }
-        let paths = Paths::new(self, graph);
+        let paths = self.likeliest_paths();
         Ok(Sidebar {
             facts,
             hint: "Choose a circle for what comes next, or a row to see its path.",
@@ -74,7 +71,7 @@ impl OfModel<'_> {
         }
         let (noun, share) = (self.noun(), percent(f64::max(mass, f64::MIN_POSITIVE)));
         let note = format!("The list holds {share} of all {noun}s.{note}");
-        Ok(Section::new("variants", &format!("Likeliest {noun}s"), 10, rows).with_note(note))
+        Ok(Section { note, ..Section::new("variants", &format!("Likeliest {noun}s"), 10, rows) })
     }
 
     /// The row for a trace that the drawn automaton has.
@@ -97,69 +94,81 @@ impl OfModel<'_> {
         short(&names.join(if self.is_text() { "" } else { " → " }), longest)
     }
 
+    /// Each drawn state's likeliest prefix, and its likeliest ending.
+    fn likeliest_paths(&self) -> [Paths<Symbol>; 2] {
+        let model = self.drawn();
+        let edges = |state| model.row(state).into_iter();
+        let out = |state| edges(state).map(|e| (e.target, cost(e.probability), e.symbol));
+        let arcs = |state| edges(state).map(move |e| (state, e.target, e.probability, e.symbol));
+        let stops = model.states().map(|state| model.stop(state));
+        [
+            Paths::from_start(model.initial(), model.state_count(), out, |_, _| true),
+            Paths::to_stops(stops, self.states.iter().copied().flat_map(arcs)),
+        ]
+    }
+
     /// A place's name, by the end of its likeliest prefix.
-    fn title(&self, paths: &Paths<'_>, place: usize) -> String {
-        match &paths.prefix(place)[..] {
-            [] => "At the start".to_owned(),
-            prefix @ ([_] | [_, _]) => format!("After {}", self.spelled(prefix, 2 * IN_LABEL)),
-            prefix => {
-                format!("After … {}", self.spelled(&prefix[prefix.len() - 2..], 2 * IN_LABEL))
-            }
+    fn title(&self, prefixes: &Paths<Symbol>, place: usize) -> String {
+        let prefix = prefixes.prefix(self.states[place]);
+        let (earlier, last) = prefix.split_at(prefix.len().saturating_sub(2));
+        match (earlier, last) {
+            (_, []) => "At the start".to_owned(),
+            ([], _) => format!("After {}", self.spelled(last, 2 * IN_LABEL)),
+            _ => format!("After … {}", self.spelled(last, 2 * IN_LABEL)),
         }
     }
 
-    fn card(&self, graph: &Graph, paths: &Paths<'_>, place: usize) -> Card {
-        let (model, state, noun) = (self.drawn(), self.states[place], self.noun());
-        let onward = |edge: &Edge| {
+    fn card(&self, graph: &Graph, paths: &[Paths<Symbol>; 2], place: usize) -> Card {
+        let title = |place| self.title(&paths[0], place);
+        let way_in = |arrow: usize| {
+            (graph.arrows[arrow].lines[0].name.clone(), title(graph.arrows[arrow].source))
+        };
+        let typical = |arrow, share| Row {
+            note: format!("{} of arrivals come this way.", percent(share)),
+            ..self.likeliest_through(graph, paths, arrow)
+        };
+        Card {
+            title: title(place),
+            context: title(place),
+            note: format!("{}.", graph.places[place].tooltip),
+            sections: vec![
+                self.next(graph, place),
+                Section::before(graph, place, SMOOTHING, way_in),
+                Section::typical(graph, place, self.noun(), typical),
+            ],
+        }
+    }
+
+    fn next(&self, graph: &Graph, place: usize) -> Section {
+        let step = |edge: &Edge| {
             let target = self.places[&edge.target];
-            let name = short(model.alphabet().name(edge.symbol), IN_LIST);
+            let name = short(self.drawn().alphabet().name(edge.symbol), IN_LIST);
             let arrows = graph.between(place, target).into_iter().collect();
             Row { arrows, link: Some(target), ..Row::share(edge.probability, name) }
         };
-        let row = self.ranked_row(place);
-        let mut next: Vec<_> = row.iter().take(LISTED_SYMBOLS).map(onward).collect();
-        if model.stop(state) > 0.0 {
-            let end = Row::share(model.stop(state), format!("The {noun} ends"));
-            next.insert(next.partition_point(|row| row.bar > end.bar), end);
-        }
-        let open = next.partition_point(|row| row.bar >= Some(SMOOTHING as f32)).clamp(1, 6);
-        let mut next = Section::new("next", "What comes next", open, next);
+        let (row, stop) = (self.ranked_row(place), self.drawn().stop(self.states[place]));
+        let ending = (stop > 0.0).then(|| Row::share(stop, format!("The {} ends", self.noun())));
+        let mut next = Section::next(row.iter().take(LISTED_SYMBOLS).map(step).collect(), ending);
+        next.open = next.rows.partition_point(|row| row.bar >= Some(SMOOTHING as f32)).clamp(1, 6);
         if row.len() > LISTED_SYMBOLS {
             next.note =
                 format!("Search for the {} rarer ones.", grouped(row.len() - LISTED_SYMBOLS));
         }
-        let before =
-            ways_in(graph, place).filter(|way| way.1 >= SMOOTHING).map(|(arrow, share)| {
-                let source = graph.arrows[arrow].source;
-                let row = Row::share(share, graph.arrows[arrow].lines[0].name.clone());
-                Row {
-                    note: self.title(paths, source),
-                    arrows: vec![arrow],
-                    link: Some(source),
-                    ..row
-                }
-            });
-        let typical = main_ways_in(graph, place).map(|(arrow, share)| {
-            let trace = paths.through(arrow);
-            let row = self.trace(graph, &trace, Scorer::new(model).log_probability(&trace).exp());
-            let note = format!("{} of arrivals come this way.", percent(share));
-            match model.state_after(&trace).is_some_and(|end| model.stop(end) > 0.0) {
-                true => Row { note, ..row },
-                false => {
-                    Row { note, figure: String::new(), text: "and never ends".to_owned(), ..row }
-                }
-            }
-        });
-        let title = self.title(paths, place);
-        Card {
-            context: title.clone(),
-            title,
-            note: format!("{}.", graph.places[place].tooltip),
-            sections: vec![
-                next,
-                Section::new("before", "What came before", 3, before.collect()),
-                Section::new("typical", &format!("Typical {noun}s"), 10, typical.collect()),
-            ],
+        next
+    }
+
+    /// The likeliest trace that takes an arrow. Where no trace can end, it is cut after the arrow.
+    fn likeliest_through(&self, graph: &Graph, paths: &[Paths<Symbol>; 2], arrow: usize) -> Row {
+        let ([prefixes, endings], model, arrow) = (paths, self.drawn(), &graph.arrows[arrow]);
+        let (source, target) = (self.states[arrow.source], self.states[arrow.target]);
+        let edges = model.row(source).into_iter().filter(|edge| edge.target == target);
+        let step = edges.min_by_key(|edge| Priority(-edge.probability)).map(|edge| edge.symbol);
+        let mut trace = prefixes.prefix(source);
+        trace.extend(step.into_iter().chain(endings.ending(target)));
+        let row = self.trace(graph, &trace, Scorer::new(model).log_probability(&trace).exp());
+        match endings.costs[target.index()].is_finite() {
+            true => row,
+            false => Row { figure: String::new(), text: "and never ends".to_owned(), ..row },
         }
     }
 

@@ -3,7 +3,7 @@
 use num_bigint::BigUint;
 use num_integer::Integer;
 
-use super::listing::Row;
+use super::Row;
 
 impl Row {
     /// Each edge's probability as a fraction of the row's exact total.

@@ -5,9 +5,10 @@ use crate::{Alphabet, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 
 /// A state within a word stays if more words than this go on from it.
 const MOST_WORDS: usize = 12;
-/// A phrase with no choice in it is cut between words after the first number of bytes, and
-/// anywhere after the second.
-const PHRASE: (usize, usize) = (20, 40);
+/// A phrase with no choice in it is cut between words once it has this many bytes.
+const LONG_PHRASE: usize = 20;
+/// With this many, it is cut even within a word.
+const LONGEST_PHRASE: usize = 40;
 
 /// A way from one state to the next that stays.
 #[derive(Clone)]
@@ -23,15 +24,15 @@ pub fn join(model: &Pdfa) -> Pdfa {
     for edge in model.states().flat_map(|state| model.row(state)) {
         arrivals[edge.target.index()] += 1;
     }
-    // Each state's words run on through the states that go.
+    // A state is skipped by joining each word that leads to it with each of its own.
     let mut words: Vec<Vec<Word>> = vec![Vec::new(); model.state_count()];
-    let mut goes = vec![false; model.state_count()];
+    let mut is_skipped = vec![false; model.state_count()];
     let (order, closes_cycle) = targets_first(model);
     for &state in &order {
         let mut own = Vec::new();
         for Edge { symbol, target, probability } in model.row(state) {
             let text = model.alphabet().text(symbol);
-            if goes[target.index()] {
+            if is_skipped[target.index()] {
                 own.extend(words[target.index()].iter().map(|rest| Word {
                     text: [text, &rest.text].concat(),
                     probability: probability * rest.probability,
@@ -44,16 +45,16 @@ pub fn join(model: &Pdfa) -> Pdfa {
         let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
         let in_word = own.iter().all(|word| word.text.first().is_some_and(is_letter));
         let longest = own.iter().map(|word| word.text.len()).max().unwrap_or(0);
-        let may_go = match in_word {
-            true => own.len() <= MOST_WORDS && longest < PHRASE.1,
-            false => own.len() == 1 && arrivals[state.index()] == 1 && longest < PHRASE.0,
+        let may_skip = match in_word {
+            true => own.len() <= MOST_WORDS && longest < LONGEST_PHRASE,
+            false => own.len() == 1 && arrivals[state.index()] == 1 && longest < LONG_PHRASE,
         };
         let must_stay = state == model.initial() || closes_cycle[state.index()];
-        goes[state.index()] = may_go && !must_stay && model.stop(state) == 0.0;
+        is_skipped[state.index()] = may_skip && !must_stay && model.stop(state) == 0.0;
         words[state.index()] = own;
     }
 
-    let kept: Vec<_> = order.into_iter().rev().filter(|state| !goes[state.index()]).collect();
+    let kept: Vec<_> = order.into_iter().rev().filter(|state| !is_skipped[state.index()]).collect();
     let mut numbers = vec![StateId::default(); model.state_count()];
     kept.iter().enumerate().for_each(|(at, state)| numbers[state.index()] = StateId::new(at));
     let all = kept.iter().flat_map(|state| &words[state.index()]);

@@ -8,10 +8,12 @@ use crate::map::{SHOWN_SHARE, main_share};
 
 /// Of what enters and leaves a place in the default picture, this share is drawn.
 const BALANCE: f64 = 0.6;
-/// With this many arrows, it takes none for that.
+/// A picture with this many arrows takes no more for the sake of that balance.
 const CROWDED: usize = 60;
-/// A default picture with fewer arrows than this takes more, if this share of traces use them.
-const COMFORTABLE: (usize, f64) = (24, 0.02);
+/// A default picture with fewer arrows than this takes more, if they are common.
+const SPARSE: usize = 24;
+/// An arrow is common if this share of the traces take it.
+const COMMON: f64 = 0.02;
 /// A page's slider goes up to this many arrows.
 const EXPLORABLE: usize = 250;
 /// Each position of the slider has about this many times the arrows of the one before.
@@ -21,21 +23,13 @@ const FEWEST_ARROWS: usize = 4;
 /// Every arrow, in an order in which each starts at place 0 or where an earlier one ends.
 #[derive(Clone, Debug)]
 pub struct Detail {
-    order: Vec<usize>,
+    pub order: Vec<usize>,
     /// The numbers of arrows at which no path ends in mid-air.
     rests: Vec<usize>,
     /// The number of arrows in the default picture.
     pub readable: usize,
     /// The number of arrows before the first that is mere smoothing.
     supported: usize,
-}
-
-/// The first arrows of that order, and the places that they join.
-pub struct View<'a> {
-    pub graph: &'a Graph,
-    pub arrows: &'a [usize],
-    /// In the order in which the arrows reach them.
-    pub places: Vec<usize>,
 }
 
 impl Detail {
@@ -57,8 +51,7 @@ impl Detail {
         needed(Need::Essential).for_each(|arrow| growth.admit(arrow));
         growth.balance();
         for arrow in needed(Need::Ordinary) {
-            let is_common = graph.arrows[arrow].flow >= COMFORTABLE.1 * graph.traces;
-            if is_common && growth.order.len() < COMFORTABLE.0 {
+            if growth.is_common(arrow) && growth.order.len() < SPARSE {
                 growth.admit(arrow);
             }
         }
@@ -67,14 +60,6 @@ impl Detail {
         let supported = growth.order.len();
         arrows().for_each(|arrow| growth.admit(arrow));
         Self { order: growth.order, rests: growth.rests, readable, supported }
-    }
-
-    pub fn view<'a>(&'a self, graph: &'a Graph, count: usize) -> View<'a> {
-        let arrows = &self.order[..count];
-        let mut seen = vec![false; graph.places.len()];
-        let ends = [0].into_iter().chain(arrows.iter().map(|&arrow| graph.arrows[arrow].target));
-        let places = ends.filter(|&place| !std::mem::replace(&mut seen[place], true)).collect();
-        View { graph, arrows, places }
     }
 
     /// The number of arrows at each position of a slider that passes through `first`, rising.
@@ -92,26 +77,6 @@ impl Detail {
         counts.dedup();
         counts
     }
-}
-
-impl View<'_> {
-    /// The share of all steps that take one of the arrows.
-    pub fn steps_shown(&self) -> f64 {
-        let all = self.graph.flow(0..self.graph.arrows.len());
-        share(self.graph.flow(self.arrows.iter().copied()), all)
-    }
-
-    /// The share of all endings that one of the places has words for.
-    pub fn endings_shown(&self) -> f64 {
-        let shown = self.places.iter().map(|&place| &self.graph.places[place]);
-        let labelled = shown.filter(|place| place.ending_label.is_some());
-        let all = self.graph.places.iter().map(|place| place.endings).sum();
-        share(labelled.map(|place| place.endings).sum(), all)
-    }
-}
-
-fn share(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { (part / whole).clamp(0.0, 1.0) } else { 1.0 }
 }
 
 /// A picture that takes in arrows, and stays connected.
@@ -141,6 +106,10 @@ impl<'a> Growth<'a> {
         let has_place = (0..graph.places.len()).map(|place| place == 0).collect();
         let (order, rests, has_arrow) = (Vec::new(), Vec::new(), vec![false; graph.arrows.len()]);
         Self { graph, ways_in, order, rests, flow: 0.0, has_arrow, has_place }
+    }
+
+    fn is_common(&self, arrow: usize) -> bool {
+        self.graph.arrows[arrow].flow >= COMMON * self.graph.traces
     }
 
     /// Takes in an arrow, with a way to it from the start, and a way on to a place that is
@@ -187,8 +156,7 @@ impl<'a> Growth<'a> {
                 let enough = BALANCE * (graph.flow(side.clone()) + beside) - beside;
                 for arrow in side.clone() {
                     let drawn = graph.flow(side.clone().filter(|&arrow| self.has_arrow[arrow]));
-                    let is_rare = graph.arrows[arrow].flow < COMFORTABLE.1 * graph.traces;
-                    if drawn >= enough || is_rare || self.order.len() >= most {
+                    if drawn >= enough || !self.is_common(arrow) || self.order.len() >= most {
                         break;
                     }
                     self.admit(arrow);

@@ -2,16 +2,17 @@
 
 mod sidebar;
 
-use super::detail::View;
-use super::graph::{Arrow, Graph, Line, Need, Place, Shape};
-use super::text::{IN_LABEL, IN_LIST, counted, duration, figure, grouped, percent, short};
+use super::graph::{Arrow, Graph, IN_LABEL, IN_LIST, Line, Need, Place, Shape, View};
+use crate::Symbol;
+use crate::internal::{counted, figure, grouped, percent, short};
 use crate::map::{Activity, Count, ProcessMap, State, Transition, Wait, main_share};
-use crate::{StateId, Symbol};
 
 /// A map with no more arrows than this is drawn whole.
 const FEW_ARROWS: usize = 24;
-/// An arrow with the first share of all waiting is drawn, and one with the second is marked.
-const SLOW: (f64, f64) = (0.04, 0.1);
+/// An arrow with this share of all waiting is always drawn.
+const SLOW: f64 = 0.04;
+/// One with this share is marked as a bottleneck.
+const BOTTLENECK: f64 = 0.1;
 /// A box names this many activities, and more only if they are common.
 const BOX_LINES: usize = 3;
 /// A box of more activities than this is a list that nobody reads, however common they are.
@@ -31,7 +32,7 @@ impl OfLog<'_> {
         let mut places: Vec<_> = states.iter().enumerate().map(place).collect();
         // A common activity must be drawn where it is commonest.
         let mut commonest = vec![(0, 0); self.map.log().alphabet().len()];
-        for (place, state) in self.map.states().iter().enumerate() {
+        for (place, state) in states.iter().enumerate() {
             for activity in state.activities.iter().filter(|activity| activity.is_common) {
                 let best = &mut commonest[activity.symbol.index()];
                 *best = (activity.count.cases, place).max(*best);
@@ -82,17 +83,14 @@ impl OfLog<'_> {
         self.map.states()[0].count.cases
     }
 
-    fn activity_name(self, symbol: Symbol, longest: usize) -> String {
-        short(self.map.log().alphabet().name(symbol), longest)
+    fn activity_name(self, symbol: Symbol) -> String {
+        short(self.map.log().alphabet().name(symbol), IN_LIST)
     }
 
-    fn name(self, state: StateId) -> String {
-        let activities = &self.map.states()[state.index()].activities;
-        let mut names: Vec<_> = activities
-            .iter()
-            .take(BOX_LINES)
-            .map(|at| self.activity_name(at.symbol, IN_LIST))
-            .collect();
+    fn name(self, place: usize) -> String {
+        let activities = &self.map.states()[place].activities;
+        let listed = activities.iter().take(BOX_LINES);
+        let mut names: Vec<_> = listed.map(|at| self.activity_name(at.symbol)).collect();
         match activities.len() {
             0 => names.push("Start".to_owned()),
             1..=BOX_LINES => {}
@@ -112,7 +110,8 @@ impl OfLog<'_> {
     fn place(self, number: usize, state: &State, is_main_ending: bool) -> Place {
         let (listed, rest) = state.activities.split_at(named(&state.activities));
         let line = |activity: &Activity| {
-            Line::new(self.activity_name(activity.symbol, IN_LABEL), grouped(activity.count.cases))
+            let name = self.map.log().alphabet().name(activity.symbol);
+            Line::new(short(name, IN_LABEL), grouped(activity.count.cases))
         };
         let mut lines: Vec<_> = listed.iter().map(line).collect();
         if number == 0 {
@@ -125,7 +124,7 @@ impl OfLog<'_> {
         Place {
             number,
             shape: Shape::Box(lines),
-            tooltip: format!("{}: {}", self.name(StateId::new(number)), often(state.count)),
+            tooltip: format!("{}: {}", self.name(number), often(state.count)),
             visits: state.count.times as f64,
             weight: state.count.cases as f64,
             endings: state.endings as f64,
@@ -137,6 +136,7 @@ impl OfLog<'_> {
 
     fn arrow(self, transition: &Transition) -> Arrow {
         let &Transition { source, target, count, wait, .. } = transition;
+        let (source, target) = (source.index(), target.index());
         let mut figures = grouped(count.cases);
         let mut tooltip =
             format!("{} → {}: {}", self.name(source), self.name(target), often(count));
@@ -145,16 +145,16 @@ impl OfLog<'_> {
             tooltip = format!("{tooltip}; {}", self.waiting(wait));
         }
         let share = wait.map_or(0.0, |wait| wait.share);
-        let is_essential = share >= SLOW.0 || self.map.transitions().len() <= FEW_ARROWS;
+        let is_essential = share >= SLOW || self.map.transitions().len() <= FEW_ARROWS;
         Arrow {
-            source: source.index(),
-            target: target.index(),
+            source,
+            target,
             flow: count.times as f64,
             weight: count.cases as f64,
             lines: vec![Line::new("", figures)],
             tooltip,
             waiting: self.map.median_duration().map(|_| share),
-            warning: (share >= SLOW.1).then(|| format!("{} of all time", percent(share))),
+            warning: (share >= BOTTLENECK).then(|| format!("{} of all time", percent(share))),
             need: if is_essential { Need::Essential } else { Need::Ordinary },
         }
     }
@@ -172,5 +172,35 @@ fn often(count: Count) -> String {
     match counted(count.cases, "case") {
         cases if count.times == count.cases => cases,
         cases => format!("{cases}, {} times", grouped(count.times)),
+    }
+}
+
+/// A number of seconds in its most natural unit, such as "3.5 h".
+fn duration(seconds: f64) -> String {
+    const DAY: f64 = 86_400.0;
+    // Each unit's name and length, and how many of it call for the next.
+    const UNITS: [(&str, f64, f64); 5] = [
+        ("ms", 1e-3, 999.5),
+        ("s", 1.0, 90.0),
+        ("min", 60.0, 90.0),
+        ("h", 3_600.0, 48.0),
+        ("days", DAY, 730.0),
+    ];
+    let fitting = UNITS.into_iter().find(|&(_, length, most)| seconds < length * most);
+    let (unit, length, _) = fitting.unwrap_or(("years", 365.25 * DAY, f64::INFINITY));
+    match seconds / length {
+        0.0 => "0 s".to_owned(),
+        ..0.05 => format!("<0.1 {unit}"),
+        count @ ..9.95 => format!("{} {unit}", (10.0 * count).round() / 10.0),
+        count => format!("{} {unit}", grouped(count.round())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn durations_take_their_natural_unit() {
+        let shown = [0.0, 0.04, 61.0, 12_600.0, 259_200.0, 1e11].map(super::duration);
+        assert_eq!(shown, ["0 s", "40 ms", "61 s", "3.5 h", "3 days", "3,169 years"]);
     }
 }

@@ -3,7 +3,7 @@
 use super::Wire;
 
 /// A wire with less than this share of its target's weight does not push the target down.
-const SAY: f64 = 0.1;
+const LIGHT: f64 = 0.1;
 /// At most this many level wires are turned down, as each may make the drawing taller.
 const LEVEL_WIRES: usize = 4;
 
@@ -16,7 +16,7 @@ pub fn ranks(count: usize, wires: &[Wire]) -> Vec<usize> {
     wires.sort_by(|a, b| b.in_tree.cmp(&a.in_tree).then(b.weight.total_cmp(&a.weight)));
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); count];
     wires.retain(|wire| {
-        let matters = wire.weight >= SAY * inflow[wire.target];
+        let matters = wire.weight >= LIGHT * inflow[wire.target];
         let is_down = wire.in_tree || (matters && !reaches(&children, wire.target, wire.source));
         children[wire.source].extend(is_down.then_some(wire.target));
         !is_down

@@ -22,6 +22,23 @@ pub struct Point {
     pub y: f64,
 }
 
+impl Point {
+    /// The point this many steps along a direction.
+    pub fn moved(self, direction: Point, steps: f64) -> Point {
+        Point { x: self.x + steps * direction.x, y: self.y + steps * direction.y }
+    }
+
+    /// The direction to another point, with length 1.
+    pub fn towards(self, other: Point) -> Point {
+        let length = self.distance(other).max(1e-9);
+        Point { x: (other.x - self.x) / length, y: (other.y - self.y) / length }
+    }
+
+    fn distance(self, other: Point) -> f64 {
+        (other.x - self.x).hypot(other.y - self.y)
+    }
+}
+
 /// The room that something needs on each side of its centre, and from top to bottom.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Room {

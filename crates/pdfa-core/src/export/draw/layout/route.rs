@@ -19,23 +19,6 @@ pub struct Curve {
     pub tip: Point,
 }
 
-impl Point {
-    /// The point this many steps along a direction.
-    pub fn moved(self, direction: Point, steps: f64) -> Point {
-        Point { x: self.x + steps * direction.x, y: self.y + steps * direction.y }
-    }
-
-    /// The direction to another point, with length 1.
-    pub fn towards(self, other: Point) -> Point {
-        let length = self.distance(other).max(1e-9);
-        Point { x: (other.x - self.x) / length, y: (other.y - self.y) / length }
-    }
-
-    fn distance(self, other: Point) -> f64 {
-        (other.x - self.x).hypot(other.y - self.y)
-    }
-}
-
 /// Edges meet a box this far from its corners, and from each other.
 const CORNER: f64 = 9.0;
 const LEAST_GAP: f64 = 15.0;

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::Listing;
-use super::text::{IN_LABEL, short};
 use crate::escape::escape_also;
+use crate::internal::short;
 
 const EPSILON: &str = "<eps>";
 /// `fstcompile` silently stops at a line of 8,096 bytes, and an arc's line has two labels.
 const MAX_LABEL_BYTES: usize = 4_000;
+/// The most characters of such a name that the error shows.
+const NAME_IN_ERROR: usize = 48;
 
 impl Listing<'_> {
     /// Writes a transducer in the log semiring, with equal input and output labels. `fstcompile`
@@ -17,7 +19,7 @@ impl Listing<'_> {
     pub fn write_openfst(&self, out: &mut impl Write) -> io::Result<()> {
         let labels: Vec<_> = self.model.alphabet().names().map(label).collect();
         if let Some(long) = labels.iter().find(|label| label.len() > MAX_LABEL_BYTES) {
-            let name = short(long, IN_LABEL);
+            let name = short(long, NAME_IN_ERROR);
             let problem =
                 format!("the symbol {name} is past OpenFst's limit of {MAX_LABEL_BYTES} bytes");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));

@@ -23,7 +23,6 @@ const GUTTER: f64 = 2.0 * TURN + MOST_WIRES as f64 * LANE;
 /// Some rows, with their lower right corner before they move by `shift`.
 struct Column {
     rows: std::ops::Range<usize>,
-
     most: Point,
     shift: Point,
 }

@@ -2,7 +2,12 @@
 
 use crate::internal::Groups;
 
-/// Everything that could be drawn. Place 0 is the start, and reaches all the others.
+/// The most characters of a name that a label shows, and that a list on the page shows.
+pub const IN_LABEL: usize = 48;
+pub const IN_LIST: usize = 200;
+
+/// Everything that could be drawn. Place 0 is the start, and reaches all the others. The arrows are
+/// numbered from the heaviest flow down.
 #[derive(Clone, Debug)]
 pub struct Graph {
     pub places: Vec<Place>,
@@ -21,7 +26,7 @@ pub struct Place {
     pub shape: Shape,
     pub tooltip: String,
     pub visits: f64,
-    /// What its shade stands for.
+    /// What its shade stands for. In a graph, the largest is 1.
     pub weight: f64,
     /// How many of the visits end the trace.
     pub endings: f64,
@@ -40,7 +45,7 @@ pub enum Shape {
 }
 
 /// A line of a label: a name, and a smaller figure after it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Line {
     pub name: String,
     pub figure: String,
@@ -53,11 +58,11 @@ pub struct Arrow {
     pub target: usize,
     /// How often it is taken.
     pub flow: f64,
-    /// What its width stands for.
+    /// What its width stands for. In a graph, the largest is 1.
     pub weight: f64,
     pub lines: Vec<Line>,
     pub tooltip: String,
-    /// Its share of all waiting, if the log has times.
+    /// The waiting on it, if the log has times. In a graph, the largest is 1.
     pub waiting: Option<f64>,
     /// The words that mark it as a bottleneck.
     pub warning: Option<String>,
@@ -73,13 +78,37 @@ pub enum Need {
     Smoothing,
 }
 
+/// The part of a graph that is drawn: some arrows, and the places that they join.
+pub struct View<'a> {
+    pub graph: &'a Graph,
+    pub arrows: &'a [usize],
+    /// In the order in which the arrows reach them.
+    pub places: Vec<usize>,
+}
+
 impl Graph {
-    pub fn new(places: Vec<Place>, mut arrows: Vec<Arrow>, traces: f64) -> Self {
+    pub fn new(mut places: Vec<Place>, mut arrows: Vec<Arrow>, traces: f64) -> Self {
         arrows.sort_by(|a, b| b.flow.total_cmp(&a.flow));
+        divide_by_largest(places.iter_mut().map(|place| &mut place.weight).collect());
+        divide_by_largest(arrows.iter_mut().map(|arrow| &mut arrow.weight).collect());
+        divide_by_largest(arrows.iter_mut().filter_map(|arrow| arrow.waiting.as_mut()).collect());
         let by =
             |end: fn(&Arrow) -> usize| Groups::new(places.len(), arrows.iter().map(end).zip(0..));
         let (leaving, entering) = (by(|arrow| arrow.source), by(|arrow| arrow.target));
         Self { places, arrows, traces, leaving, entering }
+    }
+
+    /// The view of these arrows, each of which starts at place 0 or where an earlier one ends.
+    pub fn view<'a>(&'a self, arrows: &'a [usize]) -> View<'a> {
+        let mut seen = vec![false; self.places.len()];
+        let ends = [0].into_iter().chain(arrows.iter().map(|&arrow| self.arrows[arrow].target));
+        let places = ends.filter(|&place| !std::mem::replace(&mut seen[place], true)).collect();
+        View { graph: self, arrows, places }
+    }
+
+    /// Whether an arrow from nowhere marks the start. A log's start is a box that says so.
+    pub fn has_entry(&self) -> bool {
+        matches!(self.places[0].shape, Shape::Circle { .. })
     }
 
     /// The arrows out of a place, heaviest first.
@@ -113,6 +142,31 @@ impl Graph {
     pub fn flow(&self, arrows: impl IntoIterator<Item = usize>) -> f64 {
         arrows.into_iter().map(|arrow| self.arrows[arrow].flow).sum()
     }
+}
+
+fn divide_by_largest(values: Vec<&mut f64>) {
+    let largest = values.iter().fold(1e-300, |largest, value| value.max(largest));
+    values.into_iter().for_each(|value| *value /= largest);
+}
+
+impl View<'_> {
+    /// The share of all steps that take one of the arrows.
+    pub fn steps_shown(&self) -> f64 {
+        let all = self.graph.flow(0..self.graph.arrows.len());
+        share(self.graph.flow(self.arrows.iter().copied()), all)
+    }
+
+    /// The share of all endings that one of the places has words for.
+    pub fn endings_shown(&self) -> f64 {
+        let shown = self.places.iter().map(|&place| &self.graph.places[place]);
+        let labelled = shown.filter(|place| place.ending_label.is_some());
+        let all = self.graph.places.iter().map(|place| place.endings).sum();
+        share(labelled.map(|place| place.endings).sum(), all)
+    }
+}
+
+fn share(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { (part / whole).clamp(0.0, 1.0) } else { 1.0 }
 }
 
 impl Place {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::graph::Graph;
-use super::text::{IN_LIST, counted, percent, short};
+use super::graph::{Graph, IN_LIST};
+use crate::internal::{counted, percent, short};
 use crate::{Alphabet, Symbol};
 
 /// A listed trace shows this many names, and counts the rest. All of it lights up.
@@ -77,8 +77,41 @@ impl Section {
         Self { kind, title: title.to_owned(), note: String::new(), open, rows }
     }
 
-    pub fn with_note(self, note: impl Into<String>) -> Self {
-        Self { note: note.into(), ..self }
+    /// A card's ways on: the `steps`, largest share first, with the `ending` in its place among them.
+    pub fn next(mut steps: Vec<Row>, ending: Option<Row>) -> Self {
+        if let Some(ending) = ending {
+            steps.insert(steps.partition_point(|step| step.bar > ending.bar), ending);
+        }
+        Self::new("next", "What comes next", 4, steps)
+    }
+
+    /// A card's ways in, down to the `least` share of the arrivals. `words` gives the text and the
+    /// note for an arrow.
+    pub fn before(
+        graph: &Graph,
+        place: usize,
+        least: f64,
+        words: impl Fn(usize) -> (String, String),
+    ) -> Self {
+        let row = |(arrow, share): (usize, f64)| {
+            let ((text, note), link) = (words(arrow), Some(graph.arrows[arrow].source));
+            Row { note, arrows: vec![arrow], link, ..Row::share(share, text) }
+        };
+        let rows = ways_in(graph, place).filter(|way| way.1 >= least).map(row);
+        Self::new("before", "What came before", 3, rows.collect())
+    }
+
+    /// A card's typical traces. `row` gives the one for an arrow with its share of the arrivals.
+    pub fn typical(
+        graph: &Graph,
+        place: usize,
+        noun: &str,
+        row: impl Fn(usize, f64) -> Row,
+    ) -> Self {
+        let ways = ways_in(graph, place).enumerate();
+        let main = ways.take_while(|&(rank, (_, share))| rank == 0 || share >= WAY_IN);
+        let rows = main.map(|(_, (arrow, share))| row(arrow, share));
+        Self::new("typical", &format!("Typical {noun}s"), 10, rows.collect())
     }
 }
 
@@ -111,10 +144,4 @@ pub fn ways_in(graph: &Graph, place: usize) -> impl Iterator<Item = (usize, f64)
     let arrows = graph.entering(place).iter().copied().filter(|&arrow| !graph.is_loop(arrow));
     let all = graph.flow(arrows.clone()).max(f64::MIN_POSITIVE);
     arrows.map(move |arrow| (arrow, graph.arrows[arrow].flow / all))
-}
-
-/// Those of them that deserve a typical trace.
-pub fn main_ways_in(graph: &Graph, place: usize) -> impl Iterator<Item = (usize, f64)> {
-    let ways = ways_in(graph, place).enumerate();
-    ways.take_while(|&(rank, (_, share))| rank == 0 || share >= WAY_IN).map(|(_, way)| way)
 }

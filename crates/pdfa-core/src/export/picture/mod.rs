@@ -1,17 +1,23 @@
 //! A picture of a model or of a log, before it takes a format.
+//!
+//! `of_model` and `of_log` each make a `graph` and a `sidebar`, and `detail` chooses the arrows to show.
+
+mod detail;
+pub mod graph;
+mod of_log;
+mod of_model;
+pub mod sidebar;
 
 use std::num::NonZeroUsize;
 
-use super::detail::{Detail, View};
-use super::graph::Graph;
-use super::of_log::OfLog;
-use super::of_model::OfModel;
 use crate::Pdfa;
 use crate::analysis::AnalysisError;
 use crate::map::ProcessMap;
-
-/// The most edges that an SVG picture or an HTML page draws.
-pub const MAX_DRAWN_EDGES: usize = 1_000;
+use detail::Detail;
+use graph::{Graph, View};
+use of_log::OfLog;
+use of_model::OfModel;
+use sidebar::Sidebar;
 
 /// A whole, small automaton, ready to be drawn.
 ///
@@ -19,7 +25,7 @@ pub const MAX_DRAWN_EDGES: usize = 1_000;
 /// often traces take it. The edges with the least flow may be left out, and the caption says so.
 #[derive(Clone, Debug)]
 pub struct Picture<'a> {
-    pub(super) subject: Subject<'a>,
+    subject: Subject<'a>,
     pub(super) graph: Graph,
     pub(super) detail: Detail,
     /// How many of the arrows it shows.
@@ -27,7 +33,7 @@ pub struct Picture<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Subject<'a> {
+enum Subject<'a> {
     Model(Box<OfModel<'a>>),
     Log(OfLog<'a>),
 }
@@ -94,8 +100,16 @@ impl<'a> Picture<'a> {
         self.caption(&self.view(self.shown)).swap_remove(0)
     }
 
+    /// The picture with so many arrows.
     pub(super) fn view(&self, arrows: usize) -> View<'_> {
-        self.detail.view(&self.graph, arrows)
+        self.graph.view(&self.detail.order[..arrows])
+    }
+
+    pub(super) fn sidebar(&self) -> Result<Sidebar, AnalysisError> {
+        match &self.subject {
+            Subject::Model(model) => model.sidebar(&self.graph),
+            Subject::Log(log) => Ok(log.sidebar(&self.graph)),
+        }
     }
 
     /// The summary, and then sentences on how to read the picture.

@@ -3,10 +3,11 @@
 use std::f64::consts::TAU;
 use std::fmt::{self, Formatter};
 
-use crate::export::graph::{Arrow, Graph, Line, Place, Shape};
-use crate::export::layout::{Curve, Outline, Point, Room};
-use crate::export::style::{INK, MUTED, STOP_FILL, STOP_RING, STOP_TEXT, Style, WARNING};
-use crate::export::text::{markup, width};
+use super::text::width;
+use crate::export::draw::layout::{Curve, Outline, Point, Room};
+use crate::export::draw::style::{INK, MUTED, STOP_FILL, STOP_RING, STOP_TEXT, WARNING};
+use crate::export::picture::graph::{Arrow, Graph, Line, Place, Shape};
+use crate::internal::markup;
 
 pub const LABEL_SIZE: f64 = 15.0;
 pub const SMALL_SIZE: f64 = 13.0;
@@ -94,7 +95,7 @@ pub fn arrow(f: &mut Formatter<'_>, curve: &Curve, width: f64, colour: &str) -> 
     write!(f, r#""/><path class="head" fill="{colour}" d="M{}L{left}L{right}Z"/>"#, curve.tip)
 }
 
-pub fn label(f: &mut Formatter<'_>, arrow: &Arrow, centre: Point, colour: &str) -> fmt::Result {
+pub fn label(f: &mut Formatter<'_>, arrow: &Arrow, centre: Point) -> fmt::Result {
     let Room { left, right, height } = label_room(arrow);
     let top = centre.y - height / 2.0;
     write!(f, r#"<rect x="{:.1}" y="{top:.1}" width="{:.1}" "#, centre.x - left, left + right)?;
@@ -102,7 +103,7 @@ pub fn label(f: &mut Formatter<'_>, arrow: &Arrow, centre: Point, colour: &str) 
     let frame = match arrow.warning {
         Some(_) => WARNING,
         None if arrow.lines.iter().all(|line| line.name.is_empty()) => "none",
-        None => colour,
+        None => &arrow.colour(),
     };
     write!(f, r#"height="{height}" rx="6" fill="white" stroke="{frame}" stroke-opacity="0.6"/>"#)?;
     let next = text(f, &arrow.lines, Point { x: centre.x, y: top + 1.0 }, [INK, MUTED])?;
@@ -143,29 +144,21 @@ pub fn entry(f: &mut Formatter<'_>, centre: Point, length: f64) -> fmt::Result {
 }
 
 /// A place, as a group that the HTML page can find and move.
-pub fn place(graph: &Graph, style: &Style, index: usize, centre: Point) -> impl fmt::Display {
+pub fn place(graph: &Graph, index: usize, centre: Point) -> impl fmt::Display {
     let place = &graph.places[index];
-    let (fill, ink) = style.place_colours(place);
     fmt::from_fn(move |f| {
         write!(f, r#"<g class="state" data-place="{index}" data-state="{}" "#, place.number)?;
         write!(f, r#"transform="translate({centre})"><title>{}</title>"#, markup(&place.tooltip))?;
         match (&place.shape, outline(place)) {
-            (Shape::Box(lines), Outline::Box(corner)) => {
-                boxed(f, place, lines, corner, [&fill, ink])?;
-            }
-            _ => circle(f, place, [&fill, ink])?,
+            (Shape::Box(lines), Outline::Box(corner)) => boxed(f, place, lines, corner)?,
+            _ => circle(f, place)?,
         }
         writeln!(f, "</g>")
     })
 }
 
-fn boxed(
-    f: &mut Formatter<'_>,
-    place: &Place,
-    lines: &[Line],
-    Point { x, y }: Point,
-    [fill, ink]: [&str; 2],
-) -> fmt::Result {
+fn boxed(f: &mut Formatter<'_>, place: &Place, lines: &[Line], corner: Point) -> fmt::Result {
+    let (Point { x, y }, (fill, ink)) = (corner, place.colours());
     let size = format!(r#"x="{:.1}" width="{:.1}" rx="7""#, -x, 2.0 * x);
     write!(f, r#"<rect class="body" {size} y="{}" height="{}" "#, -y, 2.0 * y)?;
     write!(f, r##"fill="{fill}" stroke="#3f6ba3"/>"##)?;
@@ -179,7 +172,8 @@ fn boxed(
     emphasis(f, words, Point { x: 0.0, y: top + 1.0 }, STOP_TEXT)
 }
 
-fn circle(f: &mut Formatter<'_>, place: &Place, [fill, ink]: [&str; 2]) -> fmt::Result {
+fn circle(f: &mut Formatter<'_>, place: &Place) -> fmt::Result {
+    let (fill, ink) = place.colours();
     write!(f, r#"<circle class="body" r="{RADIUS}" fill="{fill}" stroke="{MUTED}"/>"#)?;
     if let Some(words) = &place.ending_label {
         // The ring is as long as the stop probability, and is centred on the left.

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{OfLog, often};
-use crate::export::graph::Graph;
-use crate::export::sidebar::{Card, Row, Section, Sidebar, Spot, main_ways_in, ways_in};
-use crate::export::text::{IN_LIST, counted, grouped, percent, short};
+use crate::Symbol;
+use crate::export::picture::graph::{Arrow, Graph, IN_LIST};
+use crate::export::picture::sidebar::{Card, Row, Section, Sidebar, Spot, ways_in};
+use crate::internal::{counted, grouped, percent, short};
 use crate::map::{Activity, Bottleneck, Transition, UnusualCase};
-use crate::{StateId, Symbol};
 
 /// The most rows of a ranking.
 const RANKED: usize = 20;
@@ -32,7 +32,7 @@ impl OfLog<'_> {
             ("Variants", grouped(sample.distinct_count())),
         ];
         facts.extend(self.map.median_duration().map(|time| ("Median duration", self.time(time))));
-        let named = |(symbol, spots)| (self.activity_name(symbol, IN_LIST), spots);
+        let named = |(symbol, spots)| (self.activity_name(symbol), spots);
         Sidebar {
             facts,
             hint: "Choose a box for what comes next, or a row to see it on the map.",
@@ -51,7 +51,7 @@ impl OfLog<'_> {
     fn bottlenecks(self, graph: &Graph) -> Section {
         let row = |bottleneck: &Bottleneck| {
             let steps = bottleneck.transitions.iter().map(|&at| &self.map.transitions()[at]);
-            let text = bottleneck.activities.map(|at| self.activity_name(at, IN_LIST)).join(" → ");
+            let text = bottleneck.activities.map(|at| self.activity_name(at)).join(" → ");
             let times = counted(bottleneck.times, "time");
             let arrow = |step: &Transition| graph.between(step.source.index(), step.target.index());
             Row {
@@ -77,9 +77,8 @@ impl OfLog<'_> {
         let mut endings: Vec<_> = by_last.into_iter().collect();
         endings.sort_by_key(|(_, (cases, _))| Reverse(*cases));
         let row = |(last, (cases, places)): (Option<Symbol>, (u64, _))| {
-            let name = last.map_or("(no events)".to_owned(), |at| self.activity_name(at, IN_LIST));
-            let share = cases as f64 / self.cases() as f64;
-            Row { note: counted(cases, "case"), places, ..Row::share(share, name) }
+            let name = last.map_or("(no events)".to_owned(), |at| self.activity_name(at));
+            Row { note: counted(cases, "case"), places, ..Row::share(self.share(cases), name) }
         };
         let rows = endings.into_iter().take(RANKED).map(row).collect();
         Section::new("endings", "How cases end", 3, rows)
@@ -89,22 +88,26 @@ impl OfLog<'_> {
         let (sample, mut variants) = (self.map.log().sample(), self.map.variants());
         variants.truncate(RANKED);
         let cases: u64 = variants.iter().map(|&variant| sample.count(variant)).sum();
-        let (share, all) = (percent(cases as f64 / self.cases() as f64), sample.distinct_count());
+        let (share, all) = (percent(self.share(cases)), sample.distinct_count());
         let rows = variants.iter().map(|&variant| self.variant(graph, variant)).collect();
-        Section::new("variants", "Commonest variants", 3, rows).with_note(match all {
-            ..=RANKED => String::new(),
-            _ => format!("The top {RANKED} of {} variants hold {share} of cases.", grouped(all)),
-        })
+        let mut section = Section::new("variants", "Commonest variants", 3, rows);
+        if all > RANKED {
+            section.note =
+                format!("The top {RANKED} of {} variants hold {share} of cases.", grouped(all));
+        }
+        section
     }
 
     fn variant(self, graph: &Graph, variant: usize) -> Row {
         let sample = self.map.log().sample();
         let cases = sample.count(variant);
-        Row {
-            figure: percent(cases as f64 / self.cases() as f64),
-            note: counted(cases, "case"),
-            ..self.trace(graph, sample.trace(variant))
-        }
+        let (figure, note) = (percent(self.share(cases)), counted(cases, "case"));
+        Row { figure, note, ..self.trace(graph, sample.trace(variant)) }
+    }
+
+    /// These cases' share of all.
+    fn share(self, cases: u64) -> f64 {
+        cases as f64 / self.cases() as f64
     }
 
     fn unusual(self, graph: &Graph) -> Section {
@@ -134,48 +137,41 @@ impl OfLog<'_> {
     fn card(self, graph: &Graph, place: usize) -> Card {
         let state = &self.map.states()[place];
         let visits = state.count.times as f64;
-        let step = |arrow: usize, share: f64, other: usize| {
+        let note = |arrow: usize| {
             let transition = self.transition(graph, arrow);
             let wait = transition.wait.map(|wait| format!("; {}", self.waiting(wait)));
-            Row {
-                note: often(transition.count) + &wait.unwrap_or_default(),
-                arrows: vec![arrow],
-                link: Some(other),
-                ..Row::share(share, self.name(StateId::new(other)))
-            }
+            often(transition.count) + &wait.unwrap_or_default()
         };
-        let onward =
-            |&at: &usize| step(at, graph.arrows[at].flow / visits, graph.arrows[at].target);
-        let mut next: Vec<_> = graph.leaving(place).iter().map(onward).collect();
-        if state.endings > 0 {
-            let end = Row::share(state.endings as f64 / visits, "The case ends");
-            let rank = next.partition_point(|row| row.bar > end.bar);
-            next.insert(rank, Row { note: counted(state.endings, "case"), ..end });
-        }
-        let source = |arrow: usize| graph.arrows[arrow].source;
-        let before = ways_in(graph, place).map(|(arrow, share)| step(arrow, share, source(arrow)));
-        let after = |arrow: usize| format!("after {}", self.name(StateId::new(source(arrow))));
-        let typical = main_ways_in(graph, place).map(|(arrow, _)| {
+        let step = |&arrow: &usize| {
+            let Arrow { target, flow, .. } = graph.arrows[arrow];
+            let row = Row::share(flow / visits, self.name(target));
+            Row { note: note(arrow), arrows: vec![arrow], link: Some(target), ..row }
+        };
+        let ending = Row::share(state.endings as f64 / visits, "The case ends");
+        let ending =
+            (state.endings > 0).then(|| Row { note: counted(state.endings, "case"), ..ending });
+        let source = |arrow: usize| self.name(graph.arrows[arrow].source);
+        let after = |arrow: usize| format!("after {}", source(arrow));
+        let typical = |arrow: usize, _| {
             let row = self.variant(graph, self.transition(graph, arrow).example);
             Row { note: format!("{}, which come here {}", row.note, after(arrow)), ..row }
-        });
-        let member = |activity: &Activity| {
-            let name = self.activity_name(activity.symbol, IN_LIST);
-            let share = activity.count.times as f64 / visits;
-            Row { note: often(activity.count), ..Row::share(share, name) }
+        };
+        let member = |&Activity { symbol, count, .. }: &Activity| {
+            let row = Row::share(count.times as f64 / visits, self.activity_name(symbol));
+            Row { note: often(count), ..row }
         };
         let listed = if state.activities.len() > 1 { LISTED_MEMBERS } else { 0 };
         let members = state.activities.iter().take(listed).map(member);
-        let share = percent(state.count.cases as f64 / self.cases() as f64);
+        let share = percent(self.share(state.count.cases));
         Card {
-            title: self.name(StateId::new(place)),
+            title: self.name(place),
             context: ways_in(graph, place).next().map(|way| after(way.0)).unwrap_or_default(),
             note: format!("{}. That is {share} of all cases.", often(state.count)),
             sections: vec![
                 Section::new("members", "Activities", 5, members.collect()),
-                Section::new("next", "What comes next", 4, next),
-                Section::new("before", "What came before", 3, before.collect()),
-                Section::new("typical", "Typical cases", 10, typical.collect()),
+                Section::next(graph.leaving(place).iter().map(step).collect(), ending),
+                Section::before(graph, place, 0.0, |arrow| (source(arrow), note(arrow))),
+                Section::typical(graph, place, "case", typical),
             ],
         }
     }

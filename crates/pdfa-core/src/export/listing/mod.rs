@@ -1,11 +1,17 @@
 //! What the formats of other tools share: none of them knows back-off.
 
+mod exact;
+mod openfst;
+mod pautomac;
+mod prism;
+mod sdfa;
+
 use crate::{Edge, Pdfa, StateId, TooManyEdges};
 
 /// A whole model, ready to be written with every back-off spelled out. States keep their numbers.
 #[derive(Clone, Debug)]
 pub struct Listing<'a> {
-    pub(super) model: &'a Pdfa,
+    model: &'a Pdfa,
     /// The initial state, and then the others.
     states: Vec<StateId>,
 }

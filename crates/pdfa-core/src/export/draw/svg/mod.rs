@@ -1,18 +1,23 @@
 //! Scalable vector graphics, laid out here and not by Graphviz.
+//!
+//! The markup is written directly: it has a handful of elements, and an SVG crate would only hold them
+//! in a tree first.
 
 mod marks;
+mod text;
 
 use std::fmt;
 use std::io::{self, Write};
 
-use super::detail::View;
-use super::graph::Shape;
+use super::MAX_DRAWN_EDGES;
 use super::layout::{Curve, Layout, Point, Room, Wire, arrange};
-use super::style::{FONT, INK, MUTED, Style};
-use super::text::{markup, width, wrapped};
-use super::{MAX_DRAWN_EDGES, Picture};
+use super::style::{FONT, INK, MUTED};
+use crate::export::picture::Picture;
+use crate::export::picture::graph::View;
+use crate::internal::markup;
 pub use marks::place;
 use marks::{LABEL_SIZE, LINE_HEIGHT, SMALL_SIZE};
+use text::{width, wrapped};
 
 const MARGIN: f64 = 24.0;
 /// The room above a model's initial state, for the arrow into it.
@@ -53,7 +58,6 @@ impl Picture<'_> {
 /// A view, laid out. It displays as an SVG group.
 pub struct Drawing<'a> {
     view: &'a View<'a>,
-    style: Style,
     layout: Layout,
     /// Each arrow with the centre of its label and its curve. Heavy ones come last, to lie on top.
     arrows: Vec<(usize, (Point, Curve))>,
@@ -61,7 +65,7 @@ pub struct Drawing<'a> {
 
 impl<'a> Drawing<'a> {
     pub fn new(view: &'a View<'a>) -> Self {
-        let (graph, style) = (view.graph, Style::new(view.graph));
+        let graph = view.graph;
         let mut nodes = vec![0; graph.places.len()];
         view.places.iter().zip(0..).for_each(|(&place, node)| nodes[place] = node);
         let places = || view.places.iter().map(|&place| &graph.places[place]);
@@ -79,8 +83,7 @@ impl<'a> Drawing<'a> {
             let (source, target) = (nodes[arrow.source], nodes[arrow.target]);
             let in_tree = target > reached;
             reached = reached.max(target);
-            let (weight, label) = (style.heat(arrow), marks::label_room(arrow));
-            Wire { source, target, weight, in_tree, label }
+            Wire { source, target, weight: arrow.weight, in_tree, label: marks::label_room(arrow) }
         };
         let mut layout = arrange(&rooms, &outlines, &wired.iter().map(wire).collect::<Vec<_>>());
 
@@ -90,16 +93,12 @@ impl<'a> Drawing<'a> {
             (index, marks::self_loop(arrow, layout.nodes[node], outlines[node]))
         }));
         arrows.sort_by_key(|&(arrow, _)| std::cmp::Reverse(arrow));
-        Self { view, style, layout, arrows }
-    }
-
-    fn has_entry(&self) -> bool {
-        matches!(self.view.graph.places[0].shape, Shape::Circle { .. })
+        Self { view, layout, arrows }
     }
 
     /// The size with the margins.
     fn size(&self) -> Point {
-        let entry = if self.has_entry() { ENTRY } else { 0.0 };
+        let entry = if self.view.graph.has_entry() { ENTRY } else { 0.0 };
         Point { x: self.layout.size.x + 2.0 * MARGIN, y: self.layout.size.y + entry + 2.0 * MARGIN }
     }
 
@@ -107,7 +106,7 @@ impl<'a> Drawing<'a> {
     fn open_edge(&self, f: &mut fmt::Formatter<'_>, index: usize) -> fmt::Result {
         let arrow = &self.view.graph.arrows[index];
         write!(f, r#"<g class="edge" data-arrow="{index}""#)?;
-        if let Some(colour) = self.style.waiting_colour(arrow) {
+        if let Some(colour) = arrow.waiting_colour() {
             write!(f, r#" style="--waiting:{colour}""#)?;
         }
         write!(f, "><title>{}</title>", markup(&arrow.tooltip))
@@ -121,20 +120,19 @@ impl fmt::Display for Drawing<'_> {
         for (index, (_, curve)) in &self.arrows {
             let arrow = &graph.arrows[*index];
             self.open_edge(f, *index)?;
-            marks::arrow(f, curve, self.style.width(arrow), &self.style.colour(arrow))?;
+            marks::arrow(f, curve, arrow.width(), &arrow.colour())?;
             writeln!(f, "</g>")?;
         }
         for (index, (centre, _)) in &self.arrows {
-            let arrow = &graph.arrows[*index];
             self.open_edge(f, *index)?;
-            marks::label(f, arrow, *centre, &self.style.colour(arrow))?;
+            marks::label(f, &graph.arrows[*index], *centre)?;
             writeln!(f, "</g>")?;
         }
-        if self.has_entry() {
+        if graph.has_entry() {
             marks::entry(f, self.layout.nodes[0], ENTRY)?;
         }
         for (&index, &centre) in self.view.places.iter().zip(&self.layout.nodes) {
-            write!(f, "{}", place(graph, &self.style, index, centre))?;
+            write!(f, "{}", place(graph, index, centre))?;
         }
         writeln!(f, "</g>")
     }

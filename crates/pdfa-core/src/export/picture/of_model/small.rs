@@ -7,8 +7,8 @@ use hashbrown::HashSet;
 
 use super::{OfModel, words};
 use crate::analysis::AnalysisError;
-use crate::export::detail::Detail;
-use crate::export::graph::Graph;
+use crate::export::picture::detail::Detail;
+use crate::export::picture::graph::Graph;
 use crate::map::MAX_STATES;
 use crate::reduce::Search;
 use crate::{Pdfa, StateId};

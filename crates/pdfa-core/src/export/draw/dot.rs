@@ -2,22 +2,21 @@
 
 use std::io::{self, Write};
 
-use super::Picture;
-use super::graph::{Line, Shape};
-use super::style::{INK, MUTED, STOP_RING, Style, WARNING};
+use super::style::{INK, MUTED, STOP_RING, WARNING};
+use crate::export::picture::Picture;
+use crate::export::picture::graph::{Line, Shape};
 
 impl Picture<'_> {
     /// Writes a graph for Graphviz to lay out.
     pub fn write_dot(&self, out: &mut impl Write) -> io::Result<()> {
-        let (view, style) = (self.view(self.shown), Style::new(&self.graph));
-        let places = &self.graph.places;
+        let (view, places) = (self.view(self.shown), &self.graph.places);
         let font = "fontname=\"Helvetica\", fontsize=11";
         writeln!(out, "digraph pdfa {{")?;
         let caption = quoted(self.caption(&view));
         writeln!(out, "  graph [{font}, fontcolor=\"{MUTED}\", label={caption}, ranksep=0.3];")?;
         writeln!(out, "  node [{font}, color=\"{MUTED}\", width=0.3, height=0.3];")?;
         writeln!(out, "  edge [{font}, fontcolor=\"{INK}\", arrowsize=0.6];")?;
-        if let Shape::Circle { .. } = places[0].shape {
+        if self.graph.has_entry() {
             writeln!(out, "  start [shape=point, width=0.1];\n  start -> {};", places[0].number)?;
         }
         for place in view.places.iter().map(|&place| &places[place]) {
@@ -31,7 +30,7 @@ impl Picture<'_> {
                 }
             };
             let label = quoted(lines.into_iter().chain(place.ending_label.clone()));
-            let (fill, ink) = style.place_colours(place);
+            let (fill, ink) = place.colours();
             write!(out, "  {} [label={label}, {shape}", place.number)?;
             write!(out, ", fillcolor=\"{fill}\", fontcolor=\"{ink}\"")?;
             if place.ending_label.is_some() {
@@ -43,8 +42,8 @@ impl Picture<'_> {
         for arrow in view.arrows.iter().map(|&arrow| &self.graph.arrows[arrow]) {
             let (source, target) = (places[arrow.source].number, places[arrow.target].number);
             let label = quoted(arrow.lines.iter().map(spaced).chain(arrow.warning.clone()));
-            let colour = if arrow.warning.is_some() { WARNING } else { &style.colour(arrow) };
-            let (width, weight) = (style.width(arrow), 1.0 + 9.0 * style.heat(arrow).sqrt());
+            let colour = if arrow.warning.is_some() { WARNING } else { &arrow.colour() };
+            let (width, weight) = (arrow.width(), 1.0 + 9.0 * arrow.weight.sqrt());
             write!(out, "  {source} -> {target} [label={label}, color=\"{colour}\"")?;
             write!(out, ", penwidth={width:.1}, weight={weight:.0}")?;
             writeln!(out, ", tooltip={}];", tooltip(&arrow.tooltip))?;

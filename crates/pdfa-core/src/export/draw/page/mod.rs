@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::MAX_DRAWN_EDGES;
 use super::layout::Point;
-use super::picture::Subject;
-use super::sidebar::Sidebar;
-use super::style::Style;
 use super::svg::{self, Drawing};
-use super::text::markup;
-use super::{MAX_DRAWN_EDGES, Picture};
+use crate::export::picture::Picture;
+use crate::export::picture::graph::Arrow;
+use crate::export::picture::sidebar::Sidebar;
+use crate::internal::markup;
 
 /// The browser is told to load nothing from anywhere.
 const HEAD: &str = r#"<!DOCTYPE html>
@@ -52,15 +52,12 @@ impl Picture<'_> {
         let (drawings, sidebar) = std::thread::scope(|scope| {
             let draw = |view| scope.spawn(move || Drawing::new(view).to_string());
             let threads: Vec<_> = views.iter().map(draw).collect();
-            let sidebar = match &self.subject {
-                Subject::Model(model) => model.sidebar(graph),
-                Subject::Log(log) => Ok(log.sidebar(graph)),
-            };
+            let sidebar = self.sidebar();
             let drawings =
                 threads.into_iter().map(|thread| thread.join().expect("layout does not panic"));
             (drawings.collect::<Vec<_>>(), sidebar)
         });
-        let brief = |arrow: &super::graph::Arrow| {
+        let brief = |arrow: &Arrow| {
             let line = &arrow.lines[0];
             (arrow.source, arrow.target, format!("{} {}", line.name, line.figure))
         };
@@ -72,18 +69,14 @@ impl Picture<'_> {
             arrows: graph.arrows.iter().map(brief).collect(),
         };
 
-        writeln!(
-            out,
-            "{HEAD}\n<title>{}</title>\n<style>\n{STYLE}</style>\n{BODY}",
-            markup(title)
-        )?;
+        writeln!(out, "{HEAD}\n<title>{}</title>", markup(title))?;
+        writeln!(out, "<style>\n{STYLE}</style>\n{BODY}")?;
         for drawing in drawings {
             writeln!(out, r#"<template class="level"><svg>{drawing}</svg></template>"#)?;
         }
         write!(out, r#"<template id="places"><svg>"#)?;
-        let style = Style::new(graph);
         for place in 0..graph.places.len() {
-            write!(out, "{}", svg::place(graph, &style, place, Point::default()))?;
+            write!(out, "{}", svg::place(graph, place, Point::default()))?;
         }
         writeln!(out, "</svg></template>")?;
         // With no `<` in it, no name can end the element.
