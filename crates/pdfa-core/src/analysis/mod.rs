@@ -54,7 +54,6 @@ mod solver;
 mod suffixes;
 #[cfg(test)]
 pub(crate) mod tests;
-mod threads;
 
 pub use error::{AnalysisError, MAX_BRANCHES};
 pub use figures::Bounds;

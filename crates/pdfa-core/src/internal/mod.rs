@@ -3,8 +3,10 @@
 mod groups;
 mod priority;
 pub mod targets;
+mod threads;
 mod wording;
 
 pub use groups::Groups;
 pub use priority::Priority;
+pub use threads::both;
 pub use wording::{counted, figure, grouped, markup, percent, short};

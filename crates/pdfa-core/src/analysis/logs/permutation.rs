@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 use rand::seq::{SliceRandom, index};
 
 use super::counts::{CASES, Count, Logs, STEPS, key, walk};
-use crate::analysis::threads::both;
+use crate::internal::both;
 use crate::{Random, seeded};
 
 /// The random splits. With the real one, the least p-value is 0.001.

@@ -10,10 +10,10 @@ use super::l1::{Effort, from_kl, from_traces};
 use super::product::aligned;
 use crate::analysis::choices::Choices;
 use crate::analysis::single::source::Extraction;
-use crate::analysis::threads::both;
 use crate::analysis::{AnalysisError, Bounds, MatchingError};
 use crate::characters::{MAX_STATES, Spelled, TextScorer};
 use crate::escape::name_of_bytes;
+use crate::internal::both;
 use crate::{Pdfa, Symbol};
 
 /// Bounds on L1 that are further apart than this get an estimate from draws beside them.

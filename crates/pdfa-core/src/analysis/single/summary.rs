@@ -15,8 +15,8 @@ use crate::Pdfa;
 use crate::analysis::Bounds;
 use crate::analysis::choices::Choices;
 use crate::analysis::figures::or_inf;
-use crate::analysis::threads::both;
 use crate::escape::name_of_bytes;
+use crate::internal::both;
 
 /// The lengths go on until they have this share of the traces that end.
 const COVERED: f64 = 0.999;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use pdfa_core::Pdfa;
 use pdfa_core::analysis::{CompareOptions, compare, compare_logs};
 use pdfa_core::files::looks_like_model;
+use pdfa_core::internal::both;
 use tempfile::TempDir;
 
 use super::info::top_parser;
@@ -79,10 +80,7 @@ impl Args {
         }
         let Self { top, effort, seed, tokens, .. } = self;
         let options = CompareOptions { top, effort, seed, tokens };
-        let inputs = std::thread::scope(|scope| {
-            let (first, second) = (scope.spawn(|| Input::open(&self.a)), Input::open(&self.b));
-            (first.join().expect("reading a file does not panic"), second)
-        });
+        let inputs = both(|| Input::open(&self.a), || Input::open(&self.b));
         match (&inputs.0?, &inputs.1?) {
             (Input::Model(a), Input::Model(b)) => self.models([a, b], &options),
             (Input::Log(a, _), Input::Log(b, _)) => self.logs(&[a.clone(), b.clone()], &options),
