@@ -1,18 +1,12 @@
 use std::num::NonZeroUsize;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Listing, Picture};
-use crate::Pdfa;
+use crate::analysis::tests::{guessed, written};
 use crate::internal::targets::Family;
-use crate::provenance::{Measured, Measurement, Origin, Run, Status};
 
-fn model(alphabet: &[&str], states: Value) -> Pdfa {
-    let file = json!({"format": "pdfa", "version": 1, "alphabet": alphabet, "initial": 0, "states": states});
-    Pdfa::from_json(file.to_string().as_bytes()).unwrap()
-}
-
-fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+fn output(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
     let mut bytes = Vec::new();
     write(&mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
@@ -21,7 +15,7 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
 #[test]
 fn a_prism_row_sums_to_exactly_one() {
     let next = json!({"a": [1.0 / 3.0, 0], "b": [1.0 / 3.0, 0], "c": [1e-20, 0]});
-    let model = model(&["a", "b", "c"], json!([{"stop": 1.0 / 3.0, "next": next}]));
+    let model = written(&["a", "b", "c"], " ", json!([{"stop": 1.0 / 3.0, "next": next}]));
     let row = Listing::new(&model).unwrap().rows().next().unwrap();
     let third = "0.3333333333333333";
     assert_eq!(row.decimals(), [third, third, "1e-20", "0.33333333333333339999"]);
@@ -53,26 +47,14 @@ fn tokens_are_drawn_as_words_and_listed_as_texts() {
         {"stop": 0, "next": {"usic": [1, 7]}},
         {"stop": 1, "next": {}},
     ]);
-    let model = model(&tokens, states).with_separator("");
-    let first = Measurement::new(model.distribution(model.initial()));
-    let measured = Measured::new(model.alphabet().clone(), vec![first]);
-    let origin = Origin { source: "hf:tiny".to_owned(), ..Origin::default() };
-    let model = model.with_provenance(origin, Run::new(Status::Budget), &measured);
-
+    let model = guessed(written(&tokens, "", states));
     let picture = Picture::new(&model, None).unwrap();
     assert!(picture.coverage().states <= 4, "{}", picture.summary());
-    let dot = written(|out| picture.write_dot(out));
-    for part in [
-        "man studied 80%",
-        "woman studied 20%",
-        "music 75%",
-        "medicine 25%",
-        "hf:tiny",
-        "budget",
-        "L1",
-    ] {
+    let dot = output(|out| picture.write_dot(out));
+    let words = ["man studied 80%", "woman studied 20%", "music 75%", "medicine 25%"];
+    for part in words.into_iter().chain(["hf:tiny", "budget", "L1"]) {
         assert!(dot.contains(part), "{part} is not in {dot}");
     }
-    let page = written(|out| picture.write_html("", out));
+    let page = output(|out| picture.write_html("", out));
     assert!(page.contains(r#"{"figure":"60%","names":["␣The man studied music"]"#));
 }

@@ -35,18 +35,22 @@ pub(super) struct Count {
     pub example: (u8, u32),
 }
 
-/// Two logs over one alphabet.
+/// Two logs over one alphabet, and what is counted in them.
 pub(super) struct Logs<'a> {
     pub samples: [&'a Sample; 2],
     pub alphabet: Alphabet,
     /// Each log's symbols, as symbols of `alphabet`.
     renamed: [Vec<Symbol>; 2],
+    /// Each comes after its whole. A count's *number* is its index here.
+    pub counts: Vec<Count>,
 }
 
 impl<'a> Logs<'a> {
     pub fn new(samples: [&'a Sample; 2]) -> Self {
         let (alphabet, second) = samples[0].alphabet().union(samples[1].alphabet());
-        Self { samples, alphabet, renamed: [samples[0].alphabet().symbols().collect(), second] }
+        let renamed = [samples[0].alphabet().symbols().collect(), second];
+        let logs = Self { samples, alphabet, renamed, counts: Vec::new() };
+        Self { counts: logs.count(), ..logs }
     }
 
     pub fn trace(&self, side: usize, index: usize) -> Vec<Symbol> {
@@ -54,8 +58,7 @@ impl<'a> Logs<'a> {
         trace.map(|symbol| self.renamed[side][symbol.index()]).collect()
     }
 
-    /// Every count. Each comes after its whole.
-    pub fn counts(&self) -> Vec<Count> {
+    fn count(&self) -> Vec<Count> {
         let all = |whole| Count { whole, part: Part::All, totals: [0; 2], example: (0, 0) };
         let (mut counts, mut numbers) = (vec![all(CASES), all(STEPS)], HashMap::new());
         for (side, sample) in self.samples.iter().enumerate() {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::CompareOptions;
 use crate::{Outcome, Sample};
 use counts::{CASES, Count, Logs, Part, STEPS};
+use permutation::Test;
 
 /// What differs between two logs A and B. Each list has the strongest evidence first.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -106,32 +107,26 @@ pub fn compare_logs(
         return Err(EmptyLog);
     }
     let logs = Logs::new([a, b]);
-    let counts = logs.counts();
-    let test = permutation::test(&logs, &counts, options.seed);
-    let lister =
-        Lister { logs: &logs, counts: &counts, p_values: test.ranking.iter().copied().collect() };
-    let ranked =
-        || test.ranking.iter().map(|entry| entry.0).filter(|&number| lister.differs(number));
-    let is_shared = |number: &usize| !counts[*number].totals.contains(&0);
+    let Test { p_value, ranking } = permutation::test(&logs, options.seed);
+    let (counts, top) = (&logs.counts, options.top);
+    let lister = Lister { logs: &logs, counts, p_values: ranking.iter().copied().collect() };
+    let ranked = || ranking.iter().map(|entry| entry.0).filter(|&number| lister.differs(number));
+    let in_both = ranked().filter(|&number| !counts[number].totals.contains(&0));
     let mut places = HashSet::new();
     let steps = ranked().filter_map(|number| lister.step(number));
     Ok(LogDifferences {
         cases: counts[CASES].totals,
         events: [a, b].map(Sample::symbol_count),
-        p_value: test.p_value,
+        p_value,
         random_splits: permutation::SPLITS,
         new_activities: lister.activities_only_in(1),
         gone_activities: lister.activities_only_in(0),
-        activities: ranked()
-            .filter(is_shared)
-            .filter_map(|at| lister.activity(at))
-            .take(options.top)
-            .collect(),
+        activities: in_both.filter_map(|number| lister.activity(number)).take(top).collect(),
         steps: steps
             .filter(|step| places.insert(step.of.after.last().cloned()))
-            .take(options.top)
+            .take(top)
             .collect(),
-        traces: ranked().filter_map(|number| lister.variant(number)).take(options.top).collect(),
+        traces: ranked().filter_map(|number| lister.variant(number)).take(top).collect(),
     })
 }
 

@@ -39,12 +39,13 @@ pub(super) struct Test {
 /// The counts that are not 0 in some cases: the place among the tested counts, and the value.
 type Block = Vec<(u32, u32)>;
 
-pub(super) fn test(logs: &Logs<'_>, counts: &[Count], seed: u64) -> Test {
+pub(super) fn test(logs: &Logs<'_>, seed: u64) -> Test {
+    let counts = &logs.counts;
     let (size, blocks) = block_layout(counts);
     let tested = commonest(counts, blocks[0] + blocks[1]);
     let (random, smaller) = (&mut seeded(seed), usize::from(blocks[1] < blocks[0]));
-    let sides = [smaller, 1 - smaller]
-        .map(|side| deal(logs, side, counts, &tested, (size, blocks[side]), random));
+    let sides =
+        [smaller, 1 - smaller].map(|side| deal(logs, side, &tested, (size, blocks[side]), random));
     let place = |number| tested.binary_search(&number).expect("a whole is as common as its parts");
     let wholes = tested.iter().map(|&number| place(counts[number].whole)).collect();
     let pool = Pool::new(sides.into_iter().flatten().collect(), wholes);
@@ -107,15 +108,12 @@ fn commonest(counts: &[Count], blocks: usize) -> Vec<usize> {
 fn deal(
     logs: &Logs<'_>,
     side: usize,
-    counts: &[Count],
     tested: &[usize],
     (size, blocks): (usize, usize),
     random: &mut Random,
 ) -> Vec<Block> {
-    let entry =
-        |(place, &number): (usize, &usize)| (key(counts[number].whole, counts[number].part), place);
-    let places: HashMap<u64, usize> =
-        tested.iter().enumerate().skip(STEPS + 1).map(entry).collect();
+    let key_of = |&number: &usize| key(logs.counts[number].whole, logs.counts[number].part);
+    let places: HashMap<u64, usize> = tested.iter().map(key_of).zip(0..).skip(STEPS + 1).collect();
     let mut cases = 0;
     let ends = logs.samples[side].iter().map(|(_, count)| {
         cases += count as usize;
@@ -166,10 +164,8 @@ impl Pool {
                 squares[place] - 2.0 * share * products[place] + share * share * squares[whole];
             let if_independent = totals[place] * (1.0 - share);
             let varies = between_blocks > 1e-12 * squares[place];
-            (
-                log_likelihood(totals[place], totals[whole]),
-                if varies { 2.0 * if_independent / between_blocks } else { 0.0 },
-            )
+            let factor = if varies { 2.0 * if_independent / between_blocks } else { 0.0 };
+            (log_likelihood(totals[place], totals[whole]), factor)
         };
         let fits = wholes.iter().enumerate().map(fit).collect();
         Self { blocks, wholes, totals, fits }

@@ -1,11 +1,13 @@
-//! Distances between two models.
+//! The product of two models, as far as it can be afforded, and how often traces pass through it.
 
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 use std::sync::OnceLock;
 
-use super::l1::{self, Effort};
-use super::product::{Product, START, is_shared};
-use crate::analysis::solver::times;
-use crate::analysis::{AnalysisError, Bounds};
+use super::product::{Product, START, aligned, is_shared};
+use crate::analysis::choices::{Branch, Choices};
+use crate::analysis::{AnalysisError, Chain, MAX_BRANCHES};
+use crate::internal::Priority;
 use crate::{Pdfa, StateId};
 
 /// If some pairs must be left out, the likeliest million edges give nearly as good bounds as more.
@@ -16,7 +18,12 @@ pub(super) const LIKELIEST_EDGES: usize = 1_000_000;
 /// Endless traces count like any others, so two models that never stop can still be far apart.
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    pub(super) product: Product,
+    pub(super) choices: Choices<2>,
+    /// By node, whether it was reached and followed.
+    pub(super) followed: Vec<bool>,
+    /// The followed nodes that are pairs of states.
+    pub(super) pairs: Vec<(StateId, [StateId; 2])>,
+    is_complete: bool,
     /// Each side's visits, once they have been needed.
     visits: [OnceLock<Result<Vec<f64>, AnalysisError>>; 2],
 }
@@ -34,21 +41,49 @@ impl Comparison {
     /// Runs the models side by side. Unrelated models can have as many pairs of states as the
     /// product of their sizes; if there are too many, this follows only the likeliest.
     pub fn new(first: &Pdfa, second: &Pdfa) -> Result<Self, AnalysisError> {
-        let whole = Self::whole(first, second, Self::allowance(first, second))?;
+        let whole = Self::whole([first, second], Self::allowance(first, second))?;
         whole.map_or_else(|| Self::within(first, second, LIKELIEST_EDGES), Ok)
     }
 
     /// Follows the likeliest pairs of states first, up to `most_edges` or 50 million.
     pub fn within(first: &Pdfa, second: &Pdfa, most_edges: usize) -> Result<Self, AnalysisError> {
-        Product::likeliest([first, second], most_edges).map(Self::of)
+        let second = aligned(first, second);
+        let mut product = Product::new([first, &second]);
+        let mut open = BinaryHeap::from([(Priority(1.0), Reverse(START))]);
+        while product.choices.branch_count() <= most_edges.min(MAX_BRANCHES / 2)
+            && let Some((Priority(mass), Reverse(node))) = open.pop()
+        {
+            let meet =
+                |next, [p, q]: [f64; 2]| open.push((Priority(mass * p.min(q)), Reverse(next)));
+            product.follow(node, meet)?;
+        }
+        open.iter().for_each(|(_, Reverse(node))| product.seen[node.index()] = false);
+        Ok(Self::of(product, open.is_empty()))
     }
 
+    /// Follows every pair of states, unless they are on course for more than `most_edges`.
     pub(super) fn whole(
-        first: &Pdfa,
-        second: &Pdfa,
+        [a, b]: [&Pdfa; 2],
         most_edges: usize,
     ) -> Result<Option<Self>, AnalysisError> {
-        Ok(Product::whole([first, second], most_edges)?.map(Self::of))
+        let (b, most_edges) = (aligned(a, b), most_edges.min(MAX_BRANCHES / 2));
+        let mut product = Product::new([a, &b]);
+        let (mut open, mut fresh) = (VecDeque::from([START]), Vec::new());
+        // The sizes of the pairs that were followed, and of all that were met.
+        let (mut followed, mut met) = (0, product.size(START));
+        while let Some(node) = open.pop_front() {
+            product.follow(node, |next, _| fresh.push(next))?;
+            followed += product.size(node);
+            met += fresh.iter().map(|&next| product.size(next)).sum::<usize>();
+            open.extend(fresh.drain(..));
+            let branches = product.choices.branch_count();
+            // The first pairs make the trees that all the others share, so they say too little.
+            let expected = branches as f64 * met as f64 / followed as f64;
+            if branches > most_edges / 8 && expected > most_edges as f64 {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Self::of(product, true)))
     }
 
     /// The edges that take a few seconds, and more where reading the models took longer.
@@ -56,30 +91,14 @@ impl Comparison {
         10_000_000 + 4 * (first.transition_count() + second.transition_count())
     }
 
-    fn of(product: Product) -> Self {
-        Self { product, visits: Default::default() }
+    fn of(Product { choices, seen, pairs, .. }: Product<'_>, is_complete: bool) -> Self {
+        Self { choices, followed: seen, pairs, is_complete, visits: Default::default() }
     }
 
     /// Whether every pair of states was followed. If not, the bounds on L1 still hold, the pairs
     /// and their visits are only those found, and a divergence is known only if it is infinite.
     pub fn is_complete(&self) -> bool {
-        self.product.complete
-    }
-
-    /// KL(first ‖ second), in nats a trace. It is infinite if the first has a trace that the second
-    /// has not, or an endless one on which they keep differing.
-    pub fn kl(&self) -> Result<f64, AnalysisError> {
-        self.divergence(0)
-    }
-
-    /// KL(second ‖ first).
-    pub fn reverse_kl(&self) -> Result<f64, AnalysisError> {
-        self.divergence(1)
-    }
-
-    /// Bounds on the L1 distance, which is from 0 to 2. They hold, up to rounding, at any effort.
-    pub fn l1(&self, effort: Effort) -> Result<Bounds, AnalysisError> {
-        l1::bounds(&self.product, effort)
+        self.is_complete
     }
 
     /// The pairs of states after the prefixes that both models can generate.
@@ -89,51 +108,48 @@ impl Comparison {
             states,
             visits: [0, 1].map(|side| visits[side][node.index()]),
         };
-        Ok(self.product.pairs.iter().map(pair).collect())
+        Ok(self.pairs.iter().map(pair).collect())
     }
 
     /// The visits to each node of one side's traces, for as long as the other side can follow.
-    fn visits(&self, side: usize) -> Result<&[f64], AnalysisError> {
-        self.visits[side].get_or_init(|| self.solve(side)).as_deref().map_err(|&error| error)
-    }
-
-    fn solve(&self, side: usize) -> Result<Vec<f64>, AnalysisError> {
-        let choices = &self.product.choices;
+    pub(super) fn visits(&self, side: usize) -> Result<&[f64], AnalysisError> {
         let exit = |node| {
-            let weights = choices.branches(node).iter().map(|branch| branch.weights);
+            let weights = self.choices.branches(node).iter().map(|branch| branch.weights);
             let alone = weights.filter(|&weights| !is_shared(weights));
-            choices.stop(node)[side] + alone.map(|weights| weights[side]).sum::<f64>()
+            self.choices.stop(node)[side] + alone.map(|weights| weights[side]).sum::<f64>()
         };
-        self.product.chain(exit, |weights| weights[side]).visits(START)
+        let solve = || self.chain(exit, |weights| weights[side]).visits(START);
+        self.visits[side].get_or_init(solve).as_deref().map_err(|&error| error)
     }
 
-    fn divergence(&self, side: usize) -> Result<f64, AnalysisError> {
-        let step = |node: StateId| {
-            let outcomes = self.product.choices.outcomes(node);
-            let differing = outcomes.filter(|&weights| !l1::is_rounding(weights));
-            (node, differing.map(|weights| excess(weights[side], weights[1 - side])).sum::<f64>())
-        };
-        let steps: Vec<_> = self.product.followed_nodes().map(step).collect();
-        if steps.iter().any(|step| step.1 == f64::INFINITY) {
-            return Ok(f64::INFINITY);
-        }
-        if !self.is_complete() {
-            return Err(AnalysisError::TooManyPairs(self.product.pairs.len()));
-        }
-        let visits = self.visits(side)?;
-        Ok(steps.into_iter().map(|(node, step)| times(visits[node.index()], step)).sum())
+    pub(super) fn followed_nodes(&self) -> impl Iterator<Item = StateId> {
+        self.choices.nodes().filter(|node| self.followed[node.index()])
     }
-}
 
-/// p ln(p/q) − p + q. Over a row these sum to the divergence, and none is negative.
-fn excess(p: f64, q: f64) -> f64 {
-    if p == 0.0 {
-        return q;
+    /// The branches of a node that both models can take.
+    pub(super) fn shared(&self, node: StateId) -> impl Iterator<Item = &Branch<2>> {
+        self.choices.branches(node).iter().filter(|branch| is_shared(branch.weights))
     }
-    let shift = (q - p) / p;
-    match shift.abs() {
-        ..1e-4 => p * shift * shift * (1.0 / 2.0 - shift / 3.0 + shift * shift / 4.0),
-        ..0.5 => p * (shift - shift.ln_1p()),
-        _ => p * (p.ln() - q.ln()) - p + q,
+
+    /// The probabilities of a node's outcomes, where they differ by more than rounding.
+    pub(super) fn differing(&self, node: StateId) -> impl Iterator<Item = [f64; 2]> {
+        self.choices.outcomes(node).filter(|&[p, q]| (p - q).abs() > 1e-14 * p)
+    }
+
+    /// The chain with these exits and weights. A walk exits at a node that was not followed.
+    pub(super) fn chain(
+        &self,
+        exit: impl Fn(StateId) -> f64,
+        weight: impl Fn([f64; 2]) -> f64,
+    ) -> Chain {
+        let mut chain = Chain::default();
+        for node in self.choices.nodes() {
+            let arcs = self.shared(node).map(|branch| (branch.target, weight(branch.weights)));
+            match self.followed[node.index()] {
+                true => chain.add_state(exit(node), arcs),
+                false => chain.add_state(1.0, []),
+            };
+        }
+        chain
     }
 }

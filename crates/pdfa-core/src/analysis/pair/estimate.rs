@@ -4,7 +4,7 @@
 //! distance, and the mean of ln(A(x)/B(x)) is one of KL(A ‖ B).
 
 use super::comparison::{Comparison, LIKELIEST_EDGES};
-use super::l1::{Effort, is_rounding};
+use super::l1::Effort;
 use super::product::aligned;
 use crate::analysis::Bounds;
 use crate::characters::TextScorer;
@@ -16,6 +16,7 @@ const WIDE: f64 = 0.05;
 const DELTA: f64 = 0.05;
 /// About how many symbols and ends all the draws together may have.
 const SYMBOLS: usize = 1_000_000;
+/// The fewest draws, and the most.
 const DRAWS: (usize, usize) = (30, 50_000);
 const MAX_LENGTH: usize = SYMBOLS / DRAWS.0;
 
@@ -99,11 +100,8 @@ pub fn estimate_l1(first: &Pdfa, second: &Pdfa, seed: u64) -> Estimate {
 /// Whether two models are seen to be the same up to rounding, in time linear in their size.
 pub(super) fn are_equal(first: &Pdfa, second: &Pdfa) -> bool {
     let most_edges = 1_000 + 8 * (first.transition_count() + second.transition_count());
-    Comparison::whole(first, second, most_edges).ok().flatten().is_some_and(
-        |Comparison { product, .. }| {
-            product.followed_nodes().all(|node| product.choices.outcomes(node).all(is_rounding))
-        },
-    )
+    let whole = Comparison::whole([first, second], most_edges).ok().flatten();
+    whole.is_some_and(|pair| pair.followed_nodes().all(|node| pair.differing(node).count() == 0))
 }
 
 /// Draws from `first`, as [`Estimate::l1_from_draws`] takes them. The models must be [`aligned`].

@@ -8,7 +8,8 @@
 
 use hashbrown::HashMap;
 
-use super::product::{Product, START};
+use super::comparison::Comparison;
+use super::product::START;
 use crate::StateId;
 use crate::analysis::{AnalysisError, Bounds};
 
@@ -32,39 +33,37 @@ impl Default for Effort {
     }
 }
 
-/// Whether two probabilities differ by no more than the rounding of a few products.
-pub(super) fn is_rounding([p, q]: [f64; 2]) -> bool {
-    (p - q).abs() <= 1e-14 * p
-}
-
-pub(super) fn bounds(product: &Product, effort: Effort) -> Result<Bounds, AnalysisError> {
-    let hellinger = &hellinger(product)?;
-    let mut best = cell_bounds([1.0, 1.0], hellinger[START.index()]);
-    let (mut spacing, mut steps) = (best.upper / 8.0, effort.steps);
-    let unfinished =
-        |best: Bounds, steps| steps > 0 && best.width() > effort.width.max(MARGIN * best.upper);
-    while unfinished(best, steps) {
-        let mut fronts = [Rounding::Pool, Rounding::Split]
-            .map(|rounding| Front::new(product, hellinger, rounding, spacing));
-        let mut threshold = best.width();
+impl Comparison {
+    /// Bounds on the L1 distance, which is from 0 to 2. They hold, up to rounding, at any effort.
+    pub fn l1(&self, effort: Effort) -> Result<Bounds, AnalysisError> {
+        let hellinger = &hellinger(self)?;
+        let mut best = cell_bounds([1.0, 1.0], hellinger[START.index()]);
+        let (mut spacing, mut steps) = (best.upper / 8.0, effort.steps);
+        let unfinished =
+            |best: Bounds, steps| steps > 0 && best.width() > effort.width.max(MARGIN * best.upper);
         while unfinished(best, steps) {
-            threshold /= 4.0;
-            let allowance = steps.div_ceil(2);
-            for front in &mut fronts {
-                steps = steps.saturating_sub(front.advance(threshold, allowance));
+            let mut fronts = [Rounding::Pool, Rounding::Split]
+                .map(|rounding| Front::new(self, hellinger, rounding, spacing));
+            let mut threshold = best.width();
+            while unfinished(best, steps) {
+                threshold /= 4.0;
+                let allowance = steps.div_ceil(2);
+                for front in &mut fronts {
+                    steps = steps.saturating_sub(front.advance(threshold, allowance));
+                }
+                let [pooled, split] = fronts.each_ref().map(Front::bounds);
+                best.lower = best.lower.max(pooled.lower);
+                best.upper = best.upper.min(split.upper);
+                // Once the cells' width is what keeps the bounds apart, start again with narrower ones.
+                if pooled.width() + split.width() < (split.upper - pooled.lower) / 2.0 {
+                    break;
+                }
             }
-            let [pooled, split] = fronts.each_ref().map(Front::bounds);
-            best =
-                Bounds { lower: best.lower.max(pooled.lower), upper: best.upper.min(split.upper) };
-            // Once the cells' width is what keeps the bounds apart, start again with narrower ones.
-            if pooled.width() + split.width() < (split.upper - pooled.lower) / 2.0 {
-                break;
-            }
+            spacing /= 4.0;
         }
-        spacing /= 4.0;
+        let lower = best.lower.min(best.upper) * (1.0 - MARGIN);
+        Ok(Bounds { lower, upper: (best.upper * (1.0 + MARGIN)).min(2.0) })
     }
-    let lower = best.lower.min(best.upper) * (1.0 - MARGIN);
-    Ok(Bounds { lower, upper: (best.upper * (1.0 + MARGIN)).min(2.0) })
 }
 
 /// The bounds that some traces give, each with bounds on its probability under both models. What
@@ -90,26 +89,25 @@ pub(super) fn from_kl(kl: f64) -> Bounds {
 
 /// For each node, bounds on 1 − Σ √(A(x) B(x)) over what can follow it. They meet unless it leads
 /// to a node that was not followed.
-fn hellinger(product: &Product) -> Result<Vec<Bounds>, AnalysisError> {
-    let choices = &product.choices;
+fn hellinger(pair: &Comparison) -> Result<Vec<Bounds>, AnalysisError> {
+    let choices = &pair.choices;
     let mean = |[p, q]: [f64; 2]| p.sqrt() * q.sqrt();
     let mut losses = vec![0.0; choices.nodes().len()];
-    for node in product.followed_nodes() {
-        let differing = choices.outcomes(node).filter(|&weights| !is_rounding(weights));
+    for node in pair.followed_nodes() {
         let loss = |[p, q]: [f64; 2]| ((p - q) / (p.sqrt() + q.sqrt())).powi(2) / 2.0;
-        losses[node.index()] = differing.map(loss).sum();
+        losses[node.index()] = pair.differing(node).map(loss).sum();
     }
-    if product.complete && losses.iter().all(|&loss| loss == 0.0) {
+    if pair.is_complete() && losses.iter().all(|&loss| loss == 0.0) {
         return Ok(vec![Bounds::default(); losses.len()]);
     }
     let exit = |node: StateId| losses[node.index()] + mean(choices.stop(node));
     let lost = |node: StateId| losses[node.index()] / exit(node).max(f64::MIN_POSITIVE);
-    let chain = product.chain(exit, mean);
+    let chain = pair.chain(exit, mean);
     let known = chain.absorption(lost)?;
-    let unknown = if product.complete {
+    let unknown = if pair.is_complete() {
         vec![0.0; known.len()]
     } else {
-        chain.absorption(|node| f64::from(!product.followed[node.index()]))?
+        chain.absorption(|node| f64::from(!pair.followed[node.index()]))?
     };
     let bounds = |(lower, gap): (f64, f64)| Bounds { lower, upper: (lower + gap).min(1.0) };
     Ok(known.into_iter().zip(unknown).map(bounds).collect())
@@ -122,9 +120,12 @@ fn cell_bounds([a, b]: [f64; 2], hellinger: Bounds) -> Bounds {
     Bounds { lower: apart.max((a - b).abs()), upper }
 }
 
+/// What becomes of masses whose ratio lies within a cell.
 #[derive(Clone, Copy)]
 enum Rounding {
+    /// They are added up, which gives the lower bound.
     Pool,
+    /// They are shared out between its two edges, which gives the upper bound.
     Split,
 }
 
@@ -135,7 +136,7 @@ struct Cell {
 
 /// The masses of the prefixes that have not been followed to their ends.
 struct Front<'a> {
-    product: &'a Product,
+    pair: &'a Comparison,
     hellinger: &'a [Bounds],
     rounding: Rounding,
     /// A cell's width in ln(a/b).
@@ -150,22 +151,14 @@ struct Front<'a> {
 
 impl<'a> Front<'a> {
     fn new(
-        product: &'a Product,
+        pair: &'a Comparison,
         hellinger: &'a [Bounds],
         rounding: Rounding,
         spacing: f64,
     ) -> Self {
-        let (places, cells) = (HashMap::new(), Vec::new());
-        let mut front = Self {
-            product,
-            hellinger,
-            rounding,
-            spacing,
-            places,
-            cells,
-            settled: 0.0,
-            unknown: 0.0,
-        };
+        let (places, cells, settled, unknown) = Default::default();
+        let mut front =
+            Self { pair, hellinger, rounding, spacing, places, cells, settled, unknown };
         front.deposit(START, 0, [1.0, 1.0]);
         front
     }
@@ -207,7 +200,7 @@ impl<'a> Front<'a> {
     fn push(&mut self, place: usize) -> u64 {
         let node = self.cells[place].node;
         let [a, b] = std::mem::take(&mut self.cells[place].masses);
-        let choices = &self.product.choices;
+        let choices = &self.pair.choices;
         let [stop_a, stop_b] = choices.stop(node);
         self.settled += (a * stop_a - b * stop_b).abs();
         for branch in choices.branches(node) {
@@ -217,7 +210,7 @@ impl<'a> Front<'a> {
     }
 
     fn arrive(&mut self, node: StateId, [a, b]: [f64; 2]) {
-        let followed = self.product.followed[node.index()];
+        let followed = self.pair.followed[node.index()];
         if !followed || a.min(b) < TINY || self.hellinger[node.index()].upper == 0.0 {
             self.settled += (a - b).abs();
             self.unknown += if followed { 0.0 } else { 2.0 * a.min(b) };

@@ -1,14 +1,11 @@
 //! Two models run side by side, on the traces that both can generate.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
 
 use hashbrown::HashMap;
 
+use crate::analysis::AnalysisError;
 use crate::analysis::choices::{Branch, Choices};
-use crate::analysis::{AnalysisError, Chain, MAX_BRANCHES};
-use crate::internal::Priority;
 use crate::{Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 
 /// The node for two initial states.
@@ -16,18 +13,6 @@ pub(super) const START: StateId = StateId::new(0);
 
 /// A state of each model. `None` is past the end of a back-off chain, and has no edges.
 type Sides = [Option<StateId>; 2];
-
-/// Choices with a probability under each model. A branch leads on only if both are positive.
-#[derive(Clone, Debug)]
-pub(super) struct Product {
-    pub choices: Choices<2>,
-    /// By node, whether it was reached and followed. Trees' nodes are included.
-    pub followed: Vec<bool>,
-    /// The followed nodes that are pairs of states.
-    pub pairs: Vec<(StateId, [StateId; 2])>,
-    /// Whether every node that a trace can reach was followed.
-    pub complete: bool,
-}
 
 /// The second model over the union of the alphabets, in which the first's symbols keep their numbers.
 pub(super) fn aligned<'a>(first: &Pdfa, second: &'a Pdfa) -> Cow<'a, Pdfa> {
@@ -45,109 +30,40 @@ pub(super) fn aligned<'a>(first: &Pdfa, second: &'a Pdfa) -> Cow<'a, Pdfa> {
     Cow::Owned(builder.build_unchecked().with_separator(second.separator()))
 }
 
-impl Product {
-    /// Follows the likeliest prefixes first, until it holds more than `most_edges` branches.
-    pub fn likeliest(
-        [first, second]: [&Pdfa; 2],
-        most_edges: usize,
-    ) -> Result<Self, AnalysisError> {
-        let second = aligned(first, second);
-        let mut builder = Builder::new([first, &second]);
-        let mut open = BinaryHeap::from([(Priority(1.0), Reverse(START))]);
-        while builder.choices.branch_count() <= most_edges.min(MAX_BRANCHES / 2)
-            && let Some((Priority(mass), Reverse(node))) = open.pop()
-        {
-            builder.follow(node, |next, [p, q]| {
-                open.push((Priority(mass * p.min(q)), Reverse(next)))
-            })?;
-        }
-        open.iter().for_each(|(_, Reverse(node))| builder.seen[node.index()] = false);
-        Ok(builder.finish(open.is_empty()))
-    }
-
-    /// The whole product, unless it is on course for more than `most_edges` branches.
-    pub fn whole(
-        [first, second]: [&Pdfa; 2],
-        most_edges: usize,
-    ) -> Result<Option<Self>, AnalysisError> {
-        let (second, most_edges) = (aligned(first, second), most_edges.min(MAX_BRANCHES / 2));
-        let mut builder = Builder::new([first, &second]);
-        let (mut open, mut fresh) = (VecDeque::from([START]), Vec::new());
-        // The sizes of the pairs that were followed, and of all that were met.
-        let (mut followed, mut met) = (0, builder.size(START));
-        while let Some(node) = open.pop_front() {
-            builder.follow(node, |next, _| fresh.push(next))?;
-            followed += builder.size(node);
-            met += fresh.iter().map(|&next| builder.size(next)).sum::<usize>();
-            open.extend(fresh.drain(..));
-            let branches = builder.choices.branch_count();
-            // The first pairs make the trees that all the others share, so they say too little.
-            let expected = branches as f64 * met as f64 / followed as f64;
-            if branches > most_edges / 8 && expected > most_edges as f64 {
-                return Ok(None);
-            }
-        }
-        Ok(Some(builder.finish(true)))
-    }
-
-    pub fn followed_nodes(&self) -> impl Iterator<Item = StateId> {
-        self.choices.nodes().filter(|node| self.followed[node.index()])
-    }
-
-    /// The chain with these exits and weights. A walk exits at a node that was not followed.
-    pub fn chain(&self, exit: impl Fn(StateId) -> f64, weight: impl Fn([f64; 2]) -> f64) -> Chain {
-        let mut chain = Chain::default();
-        for node in self.choices.nodes() {
-            if self.followed[node.index()] {
-                let shared =
-                    self.choices.branches(node).iter().filter(|branch| is_shared(branch.weights));
-                chain.add_state(
-                    exit(node),
-                    shared.map(|branch| (branch.target, weight(branch.weights))),
-                );
-            } else {
-                chain.add_state(1.0, []);
-            }
-        }
-        chain
-    }
-}
-
 /// Whether both models can take a branch.
 pub(super) fn is_shared([p, q]: [f64; 2]) -> bool {
     p > 0.0 && q > 0.0
 }
 
-struct Builder<'a> {
+/// The pairs of states of two models, explored in an order that the caller chooses.
+pub(super) struct Product<'a> {
     models: [&'a Pdfa; 2],
-    choices: Choices<2>,
+    /// A branch has a probability under each model, and leads on only if both are positive.
+    pub choices: Choices<2>,
     nodes: HashMap<[StateId; 2], StateId>,
-    /// By node, the states of those that are pairs.
+    /// By node, the states of those that are pairs. The others are the nodes of trees.
     states: Vec<Option<[StateId; 2]>>,
     /// By node, whether a followed node leads to it.
-    seen: Vec<bool>,
-    pairs: Vec<(StateId, [StateId; 2])>,
+    pub seen: Vec<bool>,
+    /// The followed nodes that are pairs of states.
+    pub pairs: Vec<(StateId, [StateId; 2])>,
     /// The rows of the pairs that are backed off to.
     trees: HashMap<Sides, Option<Branch<2>>>,
     row: Vec<Branch<2>>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> Product<'a> {
     /// The models must be [`aligned`].
-    fn new(models: [&'a Pdfa; 2]) -> Self {
+    pub fn new(models: [&'a Pdfa; 2]) -> Self {
         let (choices, nodes, states, pairs, row) = Default::default();
         let (seen, trees) = (vec![true], HashMap::from([([None, None], None)]));
-        let mut builder = Self { models, choices, nodes, states, seen, pairs, trees, row };
-        builder.node(models.map(Pdfa::initial));
-        builder
-    }
-
-    fn finish(self, complete: bool) -> Product {
-        Product { choices: self.choices, followed: self.seen, pairs: self.pairs, complete }
+        let mut product = Self { models, choices, nodes, states, seen, pairs, trees, row };
+        product.node(models.map(Pdfa::initial));
+        product
     }
 
     /// Gives a node its row, and tells of each node that both models now reach for the first time.
-    fn follow(
+    pub fn follow(
         &mut self,
         node: StateId,
         mut meet: impl FnMut(StateId, [f64; 2]),
@@ -166,7 +82,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A measure of the work that following a node takes: for a pair, the shorter of its rows.
-    fn size(&self, node: StateId) -> usize {
+    pub fn size(&self, node: StateId) -> usize {
         let Some(&Some([p, q])) = self.states.get(node.index()) else { return 0 };
         1 + self.models[0].edges(p).len().min(self.models[1].edges(q).len())
     }
@@ -209,8 +125,7 @@ impl<'a> Builder<'a> {
     fn fill_row(&mut self, sides: Sides) {
         let (movers, mut symbols) = (self.movers(sides), Vec::new());
         for side in (0..2).filter(|&side| movers[side]) {
-            let edges = self.edges(sides, side).iter();
-            symbols.extend(edges.map(|edge| edge.symbol));
+            symbols.extend(self.edges(sides, side).iter().map(|edge| edge.symbol));
         }
         symbols.sort();
         symbols.dedup();

@@ -76,7 +76,8 @@ impl Pdfa {
     /// The probability that a trace ends, and that its whole text matches. Make the pattern with
     /// this model's [`separator`](Self::separator).
     pub fn probability_of(&self, pattern: &mut Pattern) -> Result<f64, MatchingError> {
-        solve(self, Patterns::new(self.alphabet(), pattern, None))?.negated().joint()
+        // As a condition, the pattern ends a walk as soon as it fails.
+        solve(self, pattern, None)?.negated().joint()
     }
 
     /// Like [`probability_of`](Self::probability_of), among the traces that match `given`.
@@ -85,7 +86,7 @@ impl Pdfa {
         pattern: &mut Pattern,
         given: &mut Pattern,
     ) -> Result<Conditional, MatchingError> {
-        solve(self, Patterns::new(self.alphabet(), given, Some(pattern)))
+        solve(self, given, Some(pattern))
     }
 }
 
@@ -100,15 +101,7 @@ struct Patterns<'a> {
     steps: HashMap<(Progress, Symbol), Option<Progress>>,
 }
 
-impl<'a> Patterns<'a> {
-    fn new(
-        alphabet: &'a Alphabet,
-        given: &'a mut Pattern,
-        pattern: Option<&'a mut Pattern>,
-    ) -> Self {
-        Self { alphabet, given, pattern, steps: HashMap::new() }
-    }
-
+impl Patterns<'_> {
     fn step(&mut self, from: Progress, symbol: Symbol) -> Result<Option<Progress>, PatternError> {
         if self.steps.len() >= REMEMBERED_STEPS {
             self.steps.clear();
@@ -131,7 +124,13 @@ impl<'a> Patterns<'a> {
 }
 
 /// Runs the model beside the patterns. A walk exits when the trace ends or the condition fails.
-fn solve(model: &Pdfa, mut patterns: Patterns<'_>) -> Result<Conditional, MatchingError> {
+fn solve(
+    model: &Pdfa,
+    given: &mut Pattern,
+    pattern: Option<&mut Pattern>,
+) -> Result<Conditional, MatchingError> {
+    let mut patterns =
+        Patterns { alphabet: model.alphabet(), given, pattern, steps: HashMap::new() };
     let choices = Choices::of(model)?;
     let start = (model.initial(), (Pattern::START, Some(Pattern::START)));
     let (mut order, mut numbers) = (vec![start], HashMap::<_, _>::from([(start, StateId::new(0))]));

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::matching::{Conditional, MatchingError};
+use super::ranked::RankedTexts;
 use super::source::Extraction;
-use super::summary::RankedTexts;
 use crate::analysis::Bounds;
 use crate::{Pattern, PatternError, Pdfa};
 
@@ -105,12 +105,7 @@ impl<'a> Question<'a> {
             let in_source = source.filter(|_| self.given.is_some()).map(|source| source.given());
             let given =
                 (given_probability.unwrap_or(1.0), in_source.unwrap_or(Bounds::exactly(1.0)));
-            RankedTexts::new(
-                model.likeliest_matches(&regexes, top)?,
-                model,
-                provenance.as_ref(),
-                given,
-            )
+            RankedTexts::new(model, provenance.as_ref(), &regexes, top, given)
         });
         let (joint_probability, texts) = (parts.map(|parts| parts.matched), texts.transpose()?);
         let bounded =

@@ -213,11 +213,8 @@ impl<'a> Search<'a> {
         for group in partials.chunk_by(|a, b| a.rest[0] == b.rest[0]).rev() {
             let (first, last) = (group[0].rest, group[group.len() - 1].rest);
             let added = &first[..first.iter().zip(last).take_while(|(a, b)| a == b).count()];
-            let steps = self
-                .patterns
-                .iter_mut()
-                .zip(&before)
-                .map(|(pattern, &state)| pattern.step(state, added));
+            let patterns = self.patterns.iter_mut().zip(&before);
+            let steps = patterns.map(|(pattern, &state)| pattern.step(state, added));
             if let Some(progress) = steps.collect::<Result<_, _>>()? {
                 let advance =
                     |old: &Partial<'a>| Partial { rest: &old.rest[added.len()..], ..*old };

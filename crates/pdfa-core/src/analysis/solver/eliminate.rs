@@ -18,9 +18,9 @@ pub(super) fn solve_dense(system: &System) -> Vec<f64> {
     // The last column holds the exits, and the last row the inflow.
     let (size, width) = (system.len(), system.len() + 1);
     let mut matrix = vec![0.0; width * width];
-    system
-        .arcs()
-        .for_each(|arc| matrix[arc.source as usize * width + arc.target as usize] += arc.rate);
+    for Arc { source, target, rate } in system.arcs() {
+        matrix[source as usize * width + target as usize] += rate;
+    }
     for index in 0..size {
         matrix[index * width + size] = system.exits[index];
         matrix[size * width + index] = system.inflow[index];
@@ -33,10 +33,9 @@ pub(super) fn solve_dense(system: &System) -> Vec<f64> {
         shares.iter_mut().for_each(|share| *share /= totals[pivot]);
         for row in below.chunks_exact_mut(width).filter(|row| row[pivot] > 0.0) {
             let rate = row[pivot];
-            row[pivot + 1..]
-                .iter_mut()
-                .zip(&*shares)
-                .for_each(|(cell, share)| *cell += rate * share);
+            for (cell, share) in row[pivot + 1..].iter_mut().zip(&*shares) {
+                *cell += rate * share;
+            }
         }
     }
     let mut solution = vec![1.0; width];
@@ -54,23 +53,23 @@ struct Pivot {
     unknown: usize,
     inflow: f64,
     total: f64,
-    /// Its part of [`Reduction::feeds`].
+    /// Its part of [`Elimination::feeds`].
     feeds: std::ops::Range<usize>,
 }
 
 /// How to get a system's solution from that of a smaller one.
-pub(super) struct Reduction {
+pub(super) struct Elimination {
     kept: Vec<usize>,
     pivots: Vec<Pivot>,
     feeds: Vec<Arc>,
 }
 
-impl Reduction {
+impl Elimination {
     /// Eliminates the cheapest unknown while it takes at most `fill` updates, and gives what is left.
     pub fn new(system: &System, fill: usize) -> (Self, System) {
         let (mut inflow, mut exits) = (system.inflow.clone(), system.exits.clone());
         let mut graph = Graph::new(system);
-        let mut reduction = Self { kept: Vec::new(), pivots: Vec::new(), feeds: Vec::new() };
+        let mut elimination = Self { kept: Vec::new(), pivots: Vec::new(), feeds: Vec::new() };
         let cheap = |graph: &Graph, unknown: usize| {
             Some(Reverse((graph.cost(unknown), unknown))).filter(|entry| entry.0.0 <= fill)
         };
@@ -99,20 +98,20 @@ impl Reduction {
             let neighbours =
                 into.iter().map(|arc| arc.source).chain(out.iter().map(|arc| arc.target));
             queue.extend(neighbours.filter_map(|neighbour| cheap(&graph, neighbour as usize)));
-            let feeds = reduction.feeds.len()..reduction.feeds.len() + into.len();
-            reduction.feeds.extend(into);
-            reduction.pivots.push(Pivot { unknown, inflow: inflow[unknown], total, feeds });
+            let feeds = elimination.feeds.len()..elimination.feeds.len() + into.len();
+            elimination.feeds.extend(into);
+            elimination.pivots.push(Pivot { unknown, inflow: inflow[unknown], total, feeds });
         }
 
-        reduction.kept = (0..system.len()).filter(|&at| !graph.nodes[at].gone).collect();
+        elimination.kept = (0..system.len()).filter(|&at| !graph.nodes[at].gone).collect();
         let mut places = vec![0; system.len()];
-        reduction.kept.iter().enumerate().for_each(|(place, &unknown)| places[unknown] = place);
+        elimination.kept.iter().enumerate().for_each(|(place, &unknown)| places[unknown] = place);
         let arcs = graph.arcs.iter().filter(|arc| graph.has(arc)).map(|arc| {
             Arc::new(places[arc.source as usize], places[arc.target as usize], arc.rate)
         });
-        let of_kept = |values: &[f64]| reduction.kept.iter().map(|&at| values[at]).collect();
+        let of_kept = |values: &[f64]| elimination.kept.iter().map(|&at| values[at]).collect();
         let rest = System::new(of_kept(&inflow), of_kept(&exits), arcs);
-        (reduction, rest)
+        (elimination, rest)
     }
 
     /// The whole solution, given that of the system that was left.

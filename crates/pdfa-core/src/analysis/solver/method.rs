@@ -1,6 +1,6 @@
 //! The choice between elimination and iteration.
 
-use super::eliminate::{Reduction, SMALL, solve_dense};
+use super::eliminate::{Elimination, SMALL, solve_dense};
 use super::iterate::iterate;
 use super::system::System;
 
@@ -33,11 +33,11 @@ pub(super) fn solve(mut system: System) -> Option<Vec<f64>> {
     if let Some(swept) = (thin && system.len() > LARGE).then(|| iterate(&system, 0)).flatten() {
         return Some(swept);
     }
-    let mut reductions = Vec::new();
+    let mut eliminations = Vec::new();
     for (number, attempt) in ATTEMPTS.iter().enumerate() {
         if thin || number > 0 {
-            let (reduction, rest) = Reduction::new(&system, attempt.fill);
-            reductions.push(reduction);
+            let (elimination, rest) = Elimination::new(&system, attempt.fill);
+            eliminations.push(elimination);
             system = rest;
         }
         let solution = if system.len() <= attempt.dense {
@@ -46,7 +46,7 @@ pub(super) fn solve(mut system: System) -> Option<Vec<f64>> {
             iterate(&system, attempt.cycles)
         };
         if let Some(solution) = solution {
-            return Some(reductions.iter().rfold(solution, |x, reduction| reduction.extend(&x)));
+            return Some(eliminations.iter().rfold(solution, |x, step| step.extend(&x)));
         }
     }
     None

@@ -1,29 +1,36 @@
-//! Lengths, rankings, patterns and differences, against brute force.
+//! One model: its flow, lengths, rankings and patterns, and the answers about its source.
 
-use std::collections::BTreeMap;
-
-use super::tests::{assert_close, model, names, random_model, traces};
 use super::*;
-use crate::{Pattern, Pdfa, Scorer, seeded};
+use crate::internal::targets::Family;
+use crate::{Pattern, Scorer};
 
-/// Nearly every trace's text with its probability.
-fn texts(model: &Pdfa) -> BTreeMap<String, f64> {
-    let mut texts = BTreeMap::new();
-    for (trace, state, mass) in traces(model, model.initial()) {
-        let words: Vec<_> = trace.iter().map(|&symbol| model.alphabet().name(symbol)).collect();
-        *texts.entry(words.join(model.separator())).or_default() += mass * model.stop(state);
+#[test]
+fn flow_matches_enumeration() {
+    for seed in 0..40 {
+        let model = random_model(&names(3), 5, 0.7, &mut seeded(seed));
+        let (mut visits, mut length, mut entropy) = ([0.0; 5], 0.0, 0.0);
+        for (trace, state, mass) in traces(&model, model.initial()) {
+            let probability = mass * model.stop(state);
+            visits[state.index()] += mass;
+            length += probability * trace.len() as f64;
+            entropy -= probability * probability.ln();
+        }
+        let flow = Flow::new(&model).unwrap();
+        assert!(flow.visits().iter().zip(visits).all(|(found, sum)| (found - sum).abs() < 1e-5));
+        assert_close(flow.expected_length(), length, 1e-3);
+        assert_close(flow.entropy(), entropy, 1e-3);
+        assert_eq!(flow.termination_probability(), 1.0);
     }
-    texts
 }
 
-fn descending(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut values: Vec<_> = values.filter(|&value| value > 0.0).collect();
-    values.sort_by(|a, b| b.total_cmp(a));
-    values
-}
-
-fn models() -> impl Iterator<Item = Pdfa> {
-    (0..25).map(|seed| random_model(&names(4), 6, 0.8, &mut seeded(seed)))
+#[test]
+fn a_trap_behind_an_overridden_edge_is_not_reached() {
+    let states = json!([
+        {"stop": 0.5, "next": {"a": [0, 0]}, "backoff": [5e11, 1]},
+        {"stop": 0, "next": {"a": [0.999999999999, 1], "b": [1e-12, 0]}}]);
+    let flow = Flow::new(&written(&["a", "b"], " ", states)).unwrap();
+    assert_close(flow.visits()[0], 2.0, 1e-12);
+    assert_eq!(flow.visits()[1], 0.0);
 }
 
 #[test]
@@ -47,11 +54,8 @@ fn likeliest_traces_match_enumeration() {
         assert_eq!(found.len(), expected.len().min(20));
         for (at, trace) in found.iter().enumerate() {
             assert_close(trace.log_probability.exp(), expected[at], 1e-9);
-            assert_close(
-                Scorer::new(&model).log_probability(&trace.symbols).exp(),
-                expected[at],
-                1e-9,
-            );
+            let scored = Scorer::new(&model).log_probability(&trace.symbols);
+            assert_close(scored.exp(), expected[at], 1e-9);
             assert!(found[..at].iter().all(|earlier| earlier.symbols != trace.symbols));
         }
     }
@@ -137,36 +141,51 @@ fn pattern_probabilities_match_enumeration() {
 }
 
 #[test]
-fn differences_match_enumeration() {
-    for (seed, first) in models().enumerate() {
-        let other_names = ["s3", "x", "s0", "s1"].map(str::to_owned);
-        let second = random_model(&other_names, 4, 0.8, &mut seeded(100 + seed as u64));
-        let (a, b) = (texts(&first), texts(&second));
-        let only_b = b.iter().filter(|(text, _)| !a.contains_key(*text)).map(|(_, &p)| p);
-        let gaps = a.iter().map(|(text, p)| (p - b.get(text).unwrap_or(&0.0)).abs());
-        let expected = descending(gaps.chain(only_b));
-        let found = TraceDifferences::new(&first, &second, 5).unwrap();
-        assert_eq!(found.traces.len(), expected.len().min(5));
-        for (trace, expected) in found.traces.iter().zip(&expected) {
-            assert!((trace.size() - expected).abs() < 1e-10);
-        }
-        assert!(found.others_at_most >= expected.get(5).unwrap_or(&0.0) - 1e-10);
+fn a_summary_of_a_large_model_agrees_with_the_parts() {
+    // Few traces of many states are found near the start, and many by a search of the whole.
+    let model = Family::Sparse.generate(3_000, 6, 1);
+    let summary = Summary::new(&model, 20).unwrap();
+    for (few, all) in summary.likeliest_traces.iter().zip(model.likeliest_traces(1_000).unwrap()) {
+        assert!((few.log_probability - all.log_probability).abs() < 1e-12);
+    }
+    assert_eq!(summary.likeliest_traces.len(), 20);
+    let ending = Flow::new(&model).unwrap().termination_probability();
+    assert_eq!(summary.length_distribution, model.length_distribution(0.999 * ending).unwrap());
+}
 
-        let states = Comparison::new(&first, &second).unwrap().differing_states(100).unwrap();
-        assert!(!states.is_empty());
-        for StateDifference { pair: StatePair { states: [p, q], .. }, prefix, distance } in states {
-            let twin = |symbol| second.alphabet().get(first.alphabet().name(symbol));
-            let twin_prefix: Vec<_> = prefix.iter().map(|&symbol| twin(symbol).unwrap()).collect();
-            assert_eq!(
-                [first.state_after(&prefix), second.state_after(&twin_prefix)],
-                [p, q].map(Some)
-            );
-            let overlap = |edge: &crate::Edge| {
-                Some((edge.probability * second.step(q, twin(edge.symbol)?)?.probability).sqrt())
-            };
-            let shared: f64 = first.row(p).iter().filter_map(overlap).sum();
-            let stops = (first.stop(p) * second.stop(q)).sqrt();
-            assert!((distance.powi(2) - (1.0 - shared - stops)).abs() < 1e-12);
+#[test]
+fn answers_about_an_extracted_model_bound_its_source() {
+    // The source stops with 0.25 and then with 0.9. Only its first step was asked about.
+    let guess =
+        guessed(written(&["a", "b"], " ", json!([{"stop": 0.25, "next": {"a": [0.75, 0]}}])));
+    let states =
+        json!([{"stop": 0.25, "next": {"a": [0.75, 1]}}, {"stop": 0.9, "next": {"b": [0.1, 1]}}]);
+    let source = written(&["a", "b"], " ", states);
+
+    for (pattern, given) in [("", None), (".*b", None), ("a", Some("a.*")), ("a b", Some(".*b"))] {
+        for negated in [false, true] {
+            let question = Question { pattern, given, negated, top: Some(2) };
+            let (answer, truth) = (question.ask(&guess).unwrap(), question.ask(&source).unwrap());
+            assert_holds(answer.bounds.unwrap(), truth.probability.unwrap());
+            assert_eq!(answer.bounds.unwrap().is_exact(), pattern.is_empty());
+            assert_eq!(answer.probability.is_none(), given == Some(".*b"));
         }
     }
+    let impossible = Question { given: Some("b.*"), ..Question::new("a") };
+    assert_eq!(impossible.ask(&guess), Err(QuestionError::ImpossibleCondition));
+
+    let texts = Summary::new(&guess, 40).unwrap().texts.unwrap().likeliest_texts;
+    assert_eq!(texts[0].bounds, Some(Bounds::exactly(0.25)));
+    for text in texts {
+        assert_holds(text.bounds.unwrap(), source.text_log_probability(text.text.as_bytes()).exp());
+    }
+    let apart = compared(&guess, &source);
+    assert!(apart.l1 > 0.5);
+    assert_holds(apart.source_l1_bounds.unwrap(), 0.0);
+    // The empty trace was measured, so a model that lacks it is certainly that far away.
+    let other = written(&["a"], " ", json!([{"stop": 0, "next": {"a": [1, 1]}}, {"stop": 1}]));
+    let bounds = compared(&guess, &other).source_l1_bounds.unwrap();
+    assert!(bounds.lower >= 0.5 - 1e-9);
+    assert_holds(bounds, 2.0 * (1.0 - 0.75 * 0.9));
+    apart.traces.iter().for_each(|row| assert_holds(row.bounds[0].unwrap(), row.b));
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::comparison::{Comparison, LIKELIEST_EDGES};
-use super::differences::{StateDifference, TraceDifference, TraceDifferences};
+use super::comparison::{Comparison, LIKELIEST_EDGES, StatePair};
 use super::estimate::{Estimate, are_equal, draw_texts, draw_traces};
 use super::findings::{CompareOptions, ComparedState, ComparedTrace, ModelDifferences, neither};
 use super::l1::{Effort, from_kl, from_traces};
 use super::product::aligned;
+use super::states::StateDifference;
+use super::traces::{TraceDifference, TraceDifferences};
 use crate::analysis::choices::Choices;
 use crate::analysis::single::source::Extraction;
 use crate::analysis::{AnalysisError, Bounds, MatchingError};
@@ -140,8 +141,9 @@ impl Sides<'_> {
     }
 
     fn state(&self, difference: &StateDifference) -> ComparedState {
-        let (models, prefix) = (self.models, self.names(&difference.prefix));
-        let states = difference.pair.states;
+        let StateDifference { pair: StatePair { states, visits }, ref prefix, distance } =
+            *difference;
+        let (models, prefix) = (self.models, self.names(prefix));
         let stops = [0, 1].map(|side| models[side].stop(states[side]));
         let mut outcomes = BTreeMap::from([(None, stops)]);
         for (side, model) in models.iter().enumerate() {
@@ -154,15 +156,7 @@ impl Sides<'_> {
         let widest = outcomes.into_iter().max_by(|x, y| gap(x).total_cmp(&gap(y)));
         let (next, [a, b]) = widest.unwrap_or((None, stops));
         let (states, next) = (states.map(|state| state.index()), next.map(str::to_owned));
-        ComparedState {
-            states,
-            prefix,
-            visits: difference.pair.visits,
-            hellinger: difference.distance,
-            next,
-            a,
-            b,
-        }
+        ComparedState { states, prefix, visits, hellinger: distance, next, a, b }
     }
 }
 
@@ -192,7 +186,7 @@ fn run([a, b]: [&Pdfa; 2], options: &CompareOptions, exact: bool) -> Result<Foun
         Effort::default().steps * effort as u64 / if exact && part.is_complete() { 1 } else { 10 };
     let rest = || {
         let most_edges = Comparison::allowance(a, b) * effort;
-        let whole = (exact && !part.is_complete()).then(|| Comparison::whole(a, b, most_edges));
+        let whole = (exact && !part.is_complete()).then(|| Comparison::whole([a, b], most_edges));
         let whole = whole.transpose()?.flatten();
         let best = whole.as_ref().unwrap_or(&part);
         let known = |kl| match kl {
