@@ -154,7 +154,19 @@ impl<'a> ProcessMap<'a> {
     pub fn new(log: &'a Log) -> Self {
         let grouping = Grouping::new(log);
         let automaton = Automaton::learn(log.sample(), &grouping);
-        replay::replay(log, grouping, automaton)
+        let mut map = Self {
+            log,
+            states: vec![State::default(); automaton.groups.len()],
+            grouping,
+            automaton,
+            transitions: Vec::new(),
+            bottlenecks: Vec::new(),
+            median_duration: None,
+            unusual: Vec::new(),
+        };
+        map.count();
+        map.time();
+        map
     }
 
     /// The same map, with cases for its page to list as the most unusual.

@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 
-use super::groups::Grouping;
-use super::split::Automaton;
-use super::{Activity, Bottleneck, Count, ProcessMap, State, Transition, Wait};
-use crate::traces::Log;
+use super::{Activity, Bottleneck, Count, ProcessMap, Transition, Wait};
 use crate::{StateId, Symbol};
 
 /// A state with more activities than this lists the commonest first.
@@ -33,22 +30,6 @@ impl Tally {
     }
 }
 
-pub fn replay(log: &Log, grouping: Grouping, automaton: Automaton) -> ProcessMap<'_> {
-    let mut map = ProcessMap {
-        log,
-        states: vec![State::default(); automaton.groups.len()],
-        grouping,
-        automaton,
-        transitions: Vec::new(),
-        bottlenecks: Vec::new(),
-        median_duration: None,
-        unusual: Vec::new(),
-    };
-    map.count();
-    map.time();
-    map
-}
-
 impl ProcessMap<'_> {
     /// The log's distinct traces, as indices in its sample: the commonest first, then the shortest.
     pub fn variants(&self) -> Vec<usize> {
@@ -58,7 +39,8 @@ impl ProcessMap<'_> {
         variants
     }
 
-    fn count(&mut self) {
+    /// Finds the states and the transitions, and how often each is passed.
+    pub(super) fn count(&mut self) {
         let (sample, size) = (self.log.sample(), self.states.len());
         let mut visits = vec![Tally::default(); size];
         let mut steps = vec![Tally::default(); size * size];
@@ -97,7 +79,8 @@ impl ProcessMap<'_> {
         }));
     }
 
-    fn time(&mut self) {
+    /// Adds the waits, if the log has times.
+    pub(super) fn time(&mut self) {
         let size = self.states.len();
         let pair = |source: StateId, target: StateId| source.index() * size + target.index();
         let mut transition_at = vec![0; size * size];
@@ -145,10 +128,7 @@ impl Wait {
     fn of(mut waits: Vec<f64>, all: f64) -> Self {
         waits.sort_unstable_by(f64::total_cmp);
         let (last, total) = (waits.len() - 1, waits.iter().sum());
-        Self {
-            median: waits[last / 2].midpoint(waits[last.div_ceil(2)]),
-            total,
-            share: total / all,
-        }
+        let median = waits[last / 2].midpoint(waits[last.div_ceil(2)]);
+        Self { median, total, share: total / all }
     }
 }

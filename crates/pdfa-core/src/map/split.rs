@@ -4,6 +4,9 @@
 //! gives one edge its own copy of the next few states, again and again, for as long as the gain in
 //! log-likelihood pays for the boxes and edges that this adds. After each copy, other edges move to
 //! whichever copy suits them best.
+//!
+//! The search of [`reduce`](crate::reduce) does not serve here. It lets any symbol enter a state,
+//! and a box must stand for one group.
 
 use super::MAX_STATES;
 use super::counts::{Counts, END, log_likelihood};
@@ -13,8 +16,10 @@ use crate::internal::Groups;
 
 /// The search looks at about this many events.
 const MAX_EVENTS: usize = 40_000;
-/// A box or an edge must gain this many nats for each event of the log, and this many in all.
-const PRICE: (f64, f64) = (0.004, 3.0);
+/// A box or an edge must gain this many nats for each event of the log.
+const PRICE_AN_EVENT: f64 = 0.004;
+/// Any change must gain this many in all.
+const LEAST_GAIN: f64 = 3.0;
 /// An edge that fewer cases take than this share is hardly ever drawn, and costs that much less.
 const FAINT: f64 = 0.02;
 /// The most states that one move copies.
@@ -107,7 +112,7 @@ impl Events {
                 steps.extend(groups.chain([END]).map(|group| (group, weight)));
             }
         }
-        let price = (PRICE.0 * steps.iter().map(|step| step.1).sum::<f64>()).max(PRICE.1);
+        let price = (PRICE_AN_EVENT * steps.iter().map(|step| step.1).sum::<f64>()).max(LEAST_GAIN);
         Self { steps, price, faint: (FAINT * cases).max(1.0) }
     }
 
@@ -227,7 +232,7 @@ impl<'a> Fit<'a> {
                     let mut changed = self.automaton.clone();
                     changed.next[source][group] = target;
                     let (gain, counts) = self.trial(&changed, (source, group));
-                    if gain > PRICE.1 && !counts.is_tangle(|at| changed.groups[at], 1.0) {
+                    if gain > LEAST_GAIN && !counts.is_tangle(|at| changed.groups[at], 1.0) {
                         self = Self::new(self.events, changed);
                     }
                 }

@@ -10,6 +10,23 @@ fn log(lines: &str) -> Log {
     Log::from_reader(lines.as_bytes(), &options).unwrap()
 }
 
+/// The number of activities in each state of a log's map.
+fn sizes(log: &Log) -> Vec<usize> {
+    ProcessMap::new(log).states().iter().map(|state| state.activities.len()).collect()
+}
+
+/// An event log from each case's activities and their hours.
+#[cfg(feature = "event-logs")]
+fn timed_log(cases: impl Iterator<Item = [(&'static str, u32); 4]>) -> Log {
+    let mut table = "case,activity,time\n".to_owned();
+    for (case, events) in cases.enumerate() {
+        for (name, hour) in events {
+            table += &format!("{case},{name},2025-01-01T{hour:02}:00:00\n");
+        }
+    }
+    Log::from_reader(table.as_bytes(), &ReadOptions::default()).unwrap()
+}
+
 /// Traces of random automata, from tidy to tangled, and of 5,000 activities.
 fn generated_logs() -> Vec<Log> {
     let mut logs = Vec::new();
@@ -19,11 +36,8 @@ fn generated_logs() -> Vec<Log> {
             let (sampler, mut trace) = (Sampler::new(&target), Vec::new());
             let line = |_| {
                 _ = sampler.draw(&mut random, 60, &mut trace);
-                trace
-                    .iter()
-                    .map(|symbol| format!(" a{symbol}"))
-                    .fold("go".to_owned(), |a, b| a + &b)
-                    + "\n"
+                let names: String = trace.iter().map(|symbol| format!(" a{symbol}")).collect();
+                format!("go{names}\n")
             };
             logs.push(log(&(0..400).map(line).collect::<String>()));
         }
@@ -44,18 +58,14 @@ fn the_counts_are_those_of_replaying_each_case() {
             let uses =
                 |path: &[StateId]| path.windows(2).filter(|step| *step == [source, target]).count();
             let cases = paths.iter().filter(|path| uses(path) > 0).count() as u64;
-            assert_eq!(
-                count,
-                Count { cases, times: paths.iter().map(|path| uses(path) as u64).sum() }
-            );
+            let times = paths.iter().map(|path| uses(path) as u64).sum();
+            assert_eq!(count, Count { cases, times });
             assert!(uses(&map.path(log.sample().trace(example))) > 0);
         }
         for (index, state) in map.states().iter().enumerate() {
             let leaving = map.transitions().iter().filter(|step| step.source.index() == index);
-            assert_eq!(
-                leaving.map(|step| step.count.times).sum::<u64>() + state.endings,
-                state.count.times
-            );
+            let onward: u64 = leaving.map(|step| step.count.times).sum();
+            assert_eq!(onward + state.endings, state.count.times);
         }
     }
 }
@@ -67,22 +77,13 @@ fn a_default_picture_is_small_and_shows_most_of_the_log() {
         let map = ProcessMap::new(log);
         let picture = crate::export::Picture::of_map(&map, None);
         let (coverage, mut dot) = (picture.coverage(), Vec::new());
-        assert!(
-            coverage.steps_shown >= 0.9 && coverage.endings_shown >= 0.9,
-            "{index}: {coverage:?}"
-        );
+        assert!(coverage.steps_shown.min(coverage.endings_shown) >= 0.9, "{index}: {coverage:?}");
         picture.write_dot(&mut dot).unwrap();
         let dot = String::from_utf8(dot).unwrap();
-        let cases = |symbol: &Symbol| {
-            log.traces().iter().filter(|case| case.symbols.contains(symbol)).count()
-        };
-        for symbol in
-            log.alphabet().symbols().filter(|symbol| 20 * cases(symbol) >= log.traces().len())
-        {
-            assert!(
-                dot.contains(&format!(" {} ", log.alphabet().name(symbol))),
-                "{index}: {symbol}"
-            );
+        for (symbol, name) in log.alphabet().symbols().zip(log.alphabet().names()) {
+            let cases = log.traces().iter().filter(|case| case.symbols.contains(&symbol)).count();
+            let is_rare = 20 * cases < log.traces().len();
+            assert!(is_rare || dot.contains(&format!(" {name} ")), "{index}: {name}");
         }
         let may_grow = (MAX_STATES..1_000).contains(&log.alphabet().len());
         assert!(may_grow || coverage.states <= MAX_STATES, "{index}: {coverage:?}");
@@ -104,17 +105,14 @@ fn activities_in_any_order_share_a_box() {
     let mut tasks =
         || (0..12).map(|_| format!("t{} ", random.random_range(0..15))).collect::<String>();
     let log = log(&(0..500).map(|_| format!("open {}close\n", tasks())).collect::<String>());
-    let sizes: Vec<_> = ProcessMap::new(&log).states().iter().map(|s| s.activities.len()).collect();
-    assert_eq!(sizes, [0, 1, 15, 1]);
+    assert_eq!(sizes(&log), [0, 1, 15, 1]);
 }
 
 #[test]
 fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
     let steps = |skipped| {
-        (0..70)
-            .filter(|&step| step % 10 != skipped)
-            .map(|step| format!("s{step} "))
-            .collect::<String>()
+        let taken = (0..70).filter(|&step| step % 10 != skipped);
+        taken.map(|step| format!("s{step} ")).collect::<String>()
     };
     let row = log(&steps(70));
     let map = ProcessMap::new(&row);
@@ -130,39 +128,22 @@ fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
 #[cfg(feature = "event-logs")]
 #[test]
 fn activities_at_one_instant_share_a_box_if_their_order_varies() {
-    let sizes = |orders: [[&str; 2]; 2]| {
-        let mut table = "case,activity,time\n".to_owned();
-        for case in 0..20 {
-            let [first, second] = orders[case % 2];
-            for (name, hour) in [("in", 1), (first, 2), (second, 2), ("out", 3)] {
-                table += &format!("{case},{name},2025-01-01T0{hour}:00:00\n");
-            }
-        }
-        let log = Log::from_reader(table.as_bytes(), &ReadOptions::default()).unwrap();
-        ProcessMap::new(&log).states().iter().map(|s| s.activities.len()).collect::<Vec<_>>()
-    };
-    assert_eq!(sizes([["x", "y"], ["y", "x"]]), [0, 1, 2, 1]);
-    assert_eq!(sizes([["x", "y"], ["x", "y"]]), [0, 1, 1, 1, 1]);
+    let case = |[first, second]: [_; 2]| [("in", 1), (first, 2), (second, 2), ("out", 3)];
+    let log = |orders: [_; 2]| timed_log(orders.into_iter().cycle().take(20).map(case));
+    assert_eq!(sizes(&log([["x", "y"], ["y", "x"]])), [0, 1, 2, 1]);
+    assert_eq!(sizes(&log([["x", "y"], ["x", "y"]])), [0, 1, 1, 1, 1]);
 }
 
 #[cfg(feature = "event-logs")]
 #[test]
 fn a_bottleneck_adds_up_the_copies_of_its_step() {
-    let mut table = "case,activity,time\n".to_owned();
-    for case in 0..40 {
-        let names = if case < 30 { ["a", "x", "y", "b"] } else { ["c", "x", "y", "d"] };
-        let slow = if case < 30 { 2 } else { 10 };
-        for (name, hour) in names.iter().zip([0, 1, 1 + slow, 2 + slow]) {
-            table += &format!("{case},{name},2025-01-01T{hour:02}:00:00\n");
-        }
-    }
-    let log = Log::from_reader(table.as_bytes(), &ReadOptions::default()).unwrap();
+    let quick = [("a", 0), ("x", 1), ("y", 3), ("b", 4)];
+    let slow = [("c", 0), ("x", 1), ("y", 11), ("d", 12)];
+    let log = timed_log([quick; 30].into_iter().chain([slow; 10]));
     let map = ProcessMap::new(&log);
     let slowest = &map.bottlenecks()[0];
     assert_eq!(slowest.transitions.len(), 2);
-    assert_eq!(
-        slowest.wait,
-        Wait { median: 7_200.0, total: 160.0 * 3_600.0, share: 160.0 / 240.0 }
-    );
+    let (median, total, share) = (7_200.0, 160.0 * 3_600.0, 160.0 / 240.0);
+    assert_eq!(slowest.wait, Wait { median, total, share });
     assert_eq!(map.median_duration(), Some(4.0 * 3_600.0));
 }
