@@ -3,14 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Folder, TWO_STATES};
+use crate::questions::model;
 
 const FORMATS: [&str; 7] = ["html", "svg", "dot", "prism", "sdfa", "openfst", "pautomac"];
-
-fn model(alphabet: &[&str], states: impl Into<Value>) -> String {
-    let states = states.into();
-    json!({"format": "pdfa", "version": 1, "alphabet": alphabet, "initial": 0, "states": states})
-        .to_string()
-}
 
 #[test]
 fn the_extension_names_the_format() {
@@ -51,7 +46,7 @@ fn back_off_is_spelled_out() {
 #[test]
 fn a_pautomac_export_reads_back_with_its_names() {
     let states = json!([{"stop": 0.5, "next": {"a (b, c)": [0.25, 0], "7": [0.25, 0]}}]);
-    let folder = Folder::with(&[("m.json", &model(&["7", "a (b, c)"], states))]);
+    let folder = Folder::with(&[("m.json", &model(&["7", "a (b, c)"], " ", states))]);
     folder.run("export m.json -o m.pautomac");
     let sdfa = |name| folder.run(&format!("export {name} --to sdfa")).out;
     assert_eq!(sdfa("m.pautomac"), sdfa("m.json"));
@@ -64,7 +59,7 @@ fn a_picture_keeps_the_heaviest_edges_and_says_what_it_left_out() {
         {"stop": 1, "next": {}},
         {"stop": 1, "next": {}},
     ]);
-    let folder = Folder::with(&[("m.json", &model(&["rare", "common"], states))]);
+    let folder = Folder::with(&[("m.json", &model(&["rare", "common"], " ", states))]);
     for format in ["svg", "dot"] {
         let whole = folder.run(&format!("export m.json --to {format}")).out;
         assert!(whole.contains("The whole model: 3 states and 2 edges."));
@@ -78,8 +73,8 @@ fn a_picture_keeps_the_heaviest_edges_and_says_what_it_left_out() {
 fn odd_models_work_in_every_format() {
     let ring = |at: usize| json!({"stop": 0, "next": {"a": [1, (at + 1) % 20_000]}});
     let folder = Folder::with(&[
-        ("endless.json", &model(&["a"], (0..20_000).map(ring).collect::<Vec<_>>())),
-        ("empty.json", &model(&[], json!([{"stop": 1, "next": {}}]))),
+        ("endless.json", &model(&["a"], " ", (0..20_000).map(ring).collect())),
+        ("empty.json", &model(&[], " ", json!([{"stop": 1, "next": {}}]))),
     ]);
     for format in FORMATS {
         for name in ["endless", "empty"] {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{Folder, TWO_STATES};
 
 /// A model with this alphabet, separator and states.
-fn model(alphabet: &[&str], separator: &str, states: Value) -> String {
+pub fn model(alphabet: &[&str], separator: &str, states: Value) -> String {
     let model = json!({"format": "pdfa", "version": 1, "initial": 0,
         "alphabet": alphabet, "separator": separator, "states": states});
     model.to_string()

@@ -64,10 +64,8 @@ impl Args {
             QuestionError::Pattern(error) => Usage(format!("--pattern: {error}")).into(),
             QuestionError::Condition(error) => Usage(format!("--given: {error}")).into(),
             QuestionError::ImpossibleCondition => {
-                anyhow!(
-                    "no trace matches --given, so nothing follows from it; {}",
-                    reminder(&model)
-                )
+                let reminder = reminder(&model);
+                anyhow!("no trace matches --given, so nothing follows from it; {reminder}")
             }
             other => other.into(),
         })?;

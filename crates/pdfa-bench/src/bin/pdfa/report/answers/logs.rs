@@ -24,31 +24,19 @@ pub fn write(out: &mut impl Write, found: &LogDifferences, top: usize) -> io::Re
     )?;
     for (side, name) in ["A", "B"].into_iter().enumerate() {
         let length = figure(found.events[side] as f64 / found.cases[side] as f64);
-        writeln!(
-            out,
-            "{name} has {}, of {length} events on average.",
-            counted(found.cases[side], "case")
-        )?;
+        let cases = counted(found.cases[side], "case");
+        writeln!(out, "{name} has {cases}, of {length} events on average.")?;
     }
     if p <= LEVEL {
         writeln!(out, "A * marks each difference that is more than chance by itself.")?;
     }
-    let activity = |of: &Activity| visible(&of.activity);
-    table(
-        out,
-        "New activities, by the cases that have them",
-        &found.new_activities,
-        top,
-        activity,
-    )?;
-    table(out, "Activities that are gone", &found.gone_activities, top, activity)?;
-    table(
-        out,
-        "Activities that differ most, by the cases that have them",
-        &found.activities,
-        top,
-        activity,
-    )?;
+    for (title, activities) in [
+        ("New activities, by the cases that have them", &found.new_activities),
+        ("Activities that are gone", &found.gone_activities),
+        ("Activities that differ most, by the cases that have them", &found.activities),
+    ] {
+        table(out, title, activities, top, |of: &Activity| visible(&of.activity))?;
+    }
     table(out, "Next steps that differ most", &found.steps, top, step)?;
     table(out, "Traces that differ most", &found.traces, top, |of: &Variant| trace(&of.trace))
 }

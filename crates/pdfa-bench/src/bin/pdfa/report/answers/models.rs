@@ -63,11 +63,8 @@ fn write_distances(out: &mut impl Write, found: &ModelDifferences) -> io::Result
         let (estimate, [low, high]) = (figure(estimate), interval.map(figure));
         format!("about {estimate} by random draws; {low} to {high} at 95% confidence")
     };
-    writeln!(
-        out,
-        "L1 distance  {} (0 is the same, 2 is nothing in common)",
-        range(found.l1_bounds)
-    )?;
+    let l1 = range(found.l1_bounds);
+    writeln!(out, "L1 distance  {l1} (0 is the same, 2 is nothing in common)")?;
     if let Some(interval) = found.l1_interval {
         writeln!(out, "             {}", drawn(found.l1, interval))?;
     }
@@ -75,13 +72,12 @@ fn write_distances(out: &mut impl Write, found: &ModelDifferences) -> io::Result
         ("KL(A ‖ B)", found.kl_a_b, found.kl_a_b_interval),
         ("KL(B ‖ A)", found.kl_b_a, found.kl_b_a_interval),
     ] {
-        match (kl, interval) {
-            (Some(kl), None) => writeln!(out, "{name}    {} nats a trace", figure(kl))?,
-            (Some(kl), Some(interval)) => {
-                writeln!(out, "{name}    in nats a trace, {}", drawn(kl, interval))?
-            }
-            (None, _) => writeln!(out, "{name}    unknown: the traces are too long to draw")?,
-        }
+        let value = match (kl, interval) {
+            (Some(kl), None) => format!("{} nats a trace", figure(kl)),
+            (Some(kl), Some(interval)) => format!("in nats a trace, {}", drawn(kl, interval)),
+            (None, _) => "unknown: the traces are too long to draw".to_owned(),
+        };
+        writeln!(out, "{name}    {value}")?;
     }
     if found.characters {
         writeln!(out, "Texts were compared, however they are cut into tokens; see --tokens.")?;
