@@ -1,7 +1,8 @@
 //! Questions about two models.
 //!
 //! A `comparison` holds their `product`, from which come the figures of `kl`, `l1` and `states`.
-//! `traces` and `estimate` need no product. `compare` chooses among them all, and gives `findings`.
+//! `traces` ranks whole traces, and `estimate` draws them where the product is too large. `compare`
+//! chooses among these methods, and gives the `findings`.
 
 pub(super) mod compare;
 pub(super) mod comparison;

@@ -1,4 +1,6 @@
 //! Likeliest paths, by Dijkstra's method on the costs −ln p.
+//!
+//! It is written by hand to start from many nodes at once, and to walk its callers' own tables.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
