@@ -31,12 +31,16 @@ pub enum InvalidDecoding {
     TopP(f64),
 }
 
+/// Fails unless a temperature is a positive number.
+pub(crate) fn check_temperature(temperature: f64) -> Result<(), InvalidDecoding> {
+    let is_valid = temperature > 0.0 && temperature.is_finite();
+    if is_valid { Ok(()) } else { Err(InvalidDecoding::Temperature(temperature)) }
+}
+
 impl Decoding {
     /// Raises each probability to the power 1 / `temperature`.
     pub fn with_temperature(self, temperature: f64) -> Result<Self, InvalidDecoding> {
-        if !(temperature > 0.0 && temperature.is_finite()) {
-            return Err(InvalidDecoding::Temperature(temperature));
-        }
+        check_temperature(temperature)?;
         Ok(Self { temperature: (temperature != 1.0).then_some(temperature), ..self })
     }
 

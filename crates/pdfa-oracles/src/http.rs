@@ -1,13 +1,15 @@
 //! What the hub's client and a completions server's share: TLS, and when to try again.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use ureq::Agent;
 use ureq::config::{ConfigBuilder, RedirectAuthHeaders};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
-use ureq::{Agent, Body};
+
+use crate::budget::Budget;
 
 /// The waits double from this one, so the last of [`RETRIES`] comes after about 8 seconds.
 const FIRST_WAIT: Duration = Duration::from_millis(250);
@@ -17,6 +19,8 @@ const RETRIES_TO_CONNECT: u32 = 2;
 /// A server that asks for a longer wait than this is not waited for.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// How often a wait looks at the clock.
+pub(crate) const POLL: Duration = Duration::from_millis(20);
 
 /// A client that trusts the system's certificates, and leaves HTTP errors to its caller.
 pub(crate) fn client() -> ConfigBuilder<AgentScope> {
@@ -45,35 +49,29 @@ pub(crate) struct Backoff {
 }
 
 impl Backoff {
-    /// How long to wait before trying again after this response, if that may help: after a rate
-    /// limit or a server's fault. `Retry-After` is obeyed.
-    pub fn after_status<B>(&mut self, response: &Response<B>) -> Option<Duration> {
-        let is_passing = matches!(response.status().as_u16(), 408 | 429 | 500 | 502..=504 | 529);
-        let wait = self.next_wait(if is_passing { RETRIES } else { 0 })?;
-        Some(wait.max(retry_after(response).unwrap_or_default())).filter(|&w| w <= LONGEST_WAIT)
-    }
-
-    /// The same after no response. A timeout has taken long enough already.
-    pub fn after_error(&mut self, error: &ureq::Error) -> Option<Duration> {
+    /// How long to wait before trying again, if that may help: after a rate limit, a server's fault
+    /// or a lost connection. `Retry-After` is obeyed. A timeout has taken long enough already.
+    pub fn after<B>(&mut self, result: &Result<Response<B>, ureq::Error>) -> Option<Duration> {
         use std::io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
-        self.next_wait(match error {
-            ureq::Error::Io(error) => match error.kind() {
+        let wait = self.next_wait(match result {
+            Ok(response) => match response.status().as_u16() {
+                408 | 429 | 500 | 502..=504 | 529 => RETRIES,
+                _ => 0,
+            },
+            Err(ureq::Error::Io(error)) => match error.kind() {
                 BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => RETRIES,
                 _ => RETRIES_TO_CONNECT,
             },
-            ureq::Error::ConnectionFailed | ureq::Error::HostNotFound => RETRIES_TO_CONNECT,
-            _ => 0,
-        })
+            Err(ureq::Error::ConnectionFailed | ureq::Error::HostNotFound) => RETRIES_TO_CONNECT,
+            Err(_) => 0,
+        })?;
+        let asked = result.as_ref().ok().and_then(retry_after).unwrap_or_default();
+        Some(wait.max(asked)).filter(|&wait| wait <= LONGEST_WAIT)
     }
 
     /// The same after a response that broke off.
     pub fn after_drop(&mut self) -> Option<Duration> {
         self.next_wait(RETRIES)
-    }
-
-    /// The number of tries so far.
-    pub fn tries(&self) -> u32 {
-        self.retries + 1
     }
 
     fn next_wait(&mut self, most_retries: u32) -> Option<Duration> {
@@ -93,19 +91,21 @@ pub(crate) fn retry_after<B>(response: &Response<B>) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok()
 }
 
-/// Sends a request until it gets a response that another try would not mend.
-pub(crate) fn with_retries(
-    mut send: impl FnMut() -> Result<Response<Body>, ureq::Error>,
-) -> Result<Response<Body>, ureq::Error> {
+/// Sends a request until it has a result that another try would not mend. That is `None` if the
+/// run that `clock` belongs to ends during a wait.
+pub(crate) fn with_retries<B>(
+    clock: &Budget,
+    mut send: impl FnMut() -> Result<Response<B>, ureq::Error>,
+) -> Option<Result<Response<B>, ureq::Error>> {
     let mut backoff = Backoff::default();
     loop {
         let result = send();
-        let wait = match &result {
-            Ok(response) => backoff.after_status(response),
-            Err(error) => backoff.after_error(error),
-        };
-        let Some(wait) = wait else { return result };
-        std::thread::sleep(wait);
+        let Some(wait) = backoff.after(&result) else { return Some(result) };
+        let start = Instant::now();
+        while start.elapsed() < wait {
+            clock.check_clock().ok()?;
+            std::thread::sleep(POLL);
+        }
     }
 }
 
@@ -115,7 +115,7 @@ mod tests {
 
     fn wait(status: u16, retry_after: &str) -> Option<Duration> {
         let response = Response::builder().status(status).header("retry-after", retry_after);
-        Backoff::default().after_status(&response.body(()).unwrap())
+        Backoff::default().after(&Ok(response.body(()).unwrap()))
     }
 
     #[test]

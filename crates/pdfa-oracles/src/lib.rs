@@ -53,8 +53,6 @@ pub mod partition;
 pub mod server;
 pub mod source;
 pub mod sq;
-#[cfg(feature = "hf")]
-mod tokens;
 pub mod using;
 
 pub use decoding::{Decoded, Decoding};

@@ -16,6 +16,7 @@ use ureq::http::{Response, StatusCode};
 use ureq::{Agent, Body, RequestBuilder};
 
 use super::error::{HfError, InFile};
+use crate::budget::Budget;
 use crate::http::{self, Backoff, header, with_retries};
 
 /// How many seconds the hub may stay silent, unless `HF_HUB_DOWNLOAD_TIMEOUT` allows more.
@@ -49,6 +50,15 @@ pub(super) fn is_hash(text: &str) -> bool {
 
 fn unreachable(url: &str, cause: impl Display) -> HfError {
     HfError::Unreachable { url: url.to_owned(), cause: cause.to_string() }
+}
+
+/// Sends a request about the file at `url`, with retries.
+fn send(
+    url: &str,
+    request: impl FnMut() -> Result<Response<Body>, ureq::Error>,
+) -> Result<Response<Body>, HfError> {
+    let result = with_retries(&Budget::default(), request).ok_or(HfError::Interrupted)?;
+    result.map_err(|cause| unreachable(url, cause))
 }
 
 /// An error status, with the hub's own message.
@@ -107,11 +117,10 @@ impl Client {
     pub fn describe(&self, url: String) -> Result<Option<Remote>, HfError> {
         let (mut at, mut commit, mut linked_tag) = (url.clone(), None, None);
         for _ in 0..MAX_REDIRECTS {
-            let response = with_retries(|| {
+            let response = send(&url, || {
                 let request = self.agent.head(&at).config().max_redirects(0).build();
                 if origin(&at) == origin(&url) { self.authorized(request) } else { request }.call()
-            });
-            let response = response.map_err(|cause| unreachable(&url, cause))?;
+            })?;
             let header = |name| header(&response, name).map(str::to_owned);
             match (response.status().as_u16(), header("x-error-code").as_deref()) {
                 (404, None | Some("EntryNotFound")) => return Ok(None),
@@ -177,12 +186,11 @@ impl Client {
         progress: &mut dyn FnMut(u64),
     ) -> Result<(), HfError> {
         let held = file.metadata().in_file(path)?.len();
-        let response = with_retries(|| {
+        let response = send(url, || {
             let request = self.authorized(self.agent.get(url));
             if held > 0 { request.header("range", format!("bytes={held}-")) } else { request }
                 .call()
-        });
-        let response = response.map_err(|cause| unreachable(url, cause))?;
+        })?;
         let mut received = match response.status() {
             StatusCode::PARTIAL_CONTENT => held,
             StatusCode::OK => 0,

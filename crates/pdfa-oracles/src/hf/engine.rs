@@ -12,10 +12,11 @@ use super::compute::{Backend, Cpu, Device, Linear, Matrix};
 use super::config::Config;
 use super::error::HfError;
 use super::store::{Slot, Store};
+use super::tokens::{Plan, Reading, Scores, TokenId};
 use super::transformer::{Activations, Transformer};
 use super::weights;
 use crate::budget::Budget;
-use crate::tokens::{NodeId, Reading, Scores, TokenId, TokenTrie};
+use crate::language_model::{PrefixId, PrefixTrie};
 
 /// The most tokens in one forward pass. More would not be faster, and would take more memory.
 const MAX_BATCH: usize = 192;
@@ -31,7 +32,7 @@ pub(super) struct Engine {
     pub clock: Budget,
     /// When the current batch found that the run is to end.
     told_to_end: OnceLock<Instant>,
-    checkpoint: Checkpoint,
+    pub checkpoint: Checkpoint,
     transformer: Transformer,
     store: Store,
     activations: Activations,
@@ -39,7 +40,8 @@ pub(super) struct Engine {
     output_rows: Tensor,
     /// All the output rows, loaded when they are first needed.
     all_outputs: Option<Box<dyn Linear>>,
-    forward_tokens: u64,
+    /// The tokens that have gone through the transformer so far.
+    pub forward_tokens: u64,
 }
 
 impl Engine {
@@ -66,18 +68,9 @@ impl Engine {
         })
     }
 
-    pub fn checkpoint(&self) -> &Checkpoint {
-        &self.checkpoint
-    }
-
     /// The number of tokens that the weights provide for.
     pub fn token_count(&self) -> usize {
         self.output_rows.len()
-    }
-
-    /// The tokens that have gone through the transformer so far.
-    pub fn forward_tokens(&self) -> u64 {
-        self.forward_tokens
     }
 
     pub fn check_length(&self, tokens: usize) -> Result<(), HfError> {
@@ -91,14 +84,11 @@ impl Engine {
     }
 
     /// The score of each token of each reading. No reading is of the empty sequence.
-    pub fn read(
-        &mut self,
-        trie: &TokenTrie,
-        readings: &[Reading],
-        temperature: f64,
-    ) -> Result<Vec<Scores>, HfError> {
+    pub fn read(&mut self, plan: &Plan<'_>) -> Result<Vec<Scores>, HfError> {
+        let Plan { readings, trie, temperature, longest, .. } = plan;
         let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
-        nodes.iter().try_for_each(|&node| self.check_length(trie.depth(node)))?;
+        self.check_length(*longest)?;
+        nodes.iter().try_for_each(|&node| self.check_length(trie.length(node)))?;
         self.told_to_end.take();
         let mut scores = Vec::with_capacity(readings.len());
         // Inside the pool, the many short parallel loops need not wake this thread each time.
@@ -107,7 +97,7 @@ impl Engine {
                 let done = scores.len();
                 let ready =
                     self.compute(trie, &nodes[done..]).inspect_err(|_| self.store.clear())?;
-                scores.extend(self.score(&readings[done..][..ready], temperature)?);
+                scores.extend(self.score(&readings[done..][..ready], *temperature)?);
             }
             Ok::<_, HfError>(())
         })?;
@@ -120,11 +110,12 @@ impl Engine {
     }
 
     /// Puts the records of the first of `nodes` in the store, and returns how many those are.
-    fn compute(&mut self, trie: &TokenTrie, nodes: &[NodeId]) -> Result<usize, HfError> {
+    fn compute(&mut self, trie: &PrefixTrie, nodes: &[PrefixId]) -> Result<usize, HfError> {
         let (ready, missing) = self.store.reserve(trie, nodes)?;
         for batch in even_chunks(&missing, MAX_BATCH) {
             self.check_clock()?;
-            let tokens: Vec<_> = batch.iter().map(|&node| trie.last_token(node)).collect();
+            let steps = batch.iter().filter_map(|&node| trie.split_last(node));
+            let tokens: Vec<_> = steps.map(|(_, token)| token.index() as TokenId).collect();
             let paths: Vec<_> = batch.iter().map(|&node| self.path(trie, node)).collect();
             self.transformer.forward(&tokens, &paths, &mut self.store, &mut self.activations)?;
             self.forward_tokens += batch.len() as u64;
@@ -138,8 +129,8 @@ impl Engine {
         if is_overdue { Err(HfError::Interrupted) } else { Ok(()) }
     }
 
-    fn path(&self, trie: &TokenTrie, node: NodeId) -> Vec<Slot> {
-        let mut path: Vec<_> = trie.ancestry(node).map(|node| self.store.slot(node)).collect();
+    fn path(&self, trie: &PrefixTrie, node: PrefixId) -> Vec<Slot> {
+        let mut path: Vec<_> = trie.ancestry(node).map(|step| self.store.slot(step.0)).collect();
         path.reverse();
         path
     }
@@ -168,13 +159,8 @@ impl Engine {
             self.all_outputs = Some(self.backend.load_one(Matrix::ByOutput(lines))?);
         }
         if let Some(all) = &self.all_outputs {
-            self.multiply(
-                all.as_ref(),
-                self.token_count(),
-                |token| token as usize,
-                temperature,
-                &mut wide,
-            )?;
+            let column = |token| token as usize;
+            self.multiply(all.as_ref(), self.token_count(), column, temperature, &mut wide)?;
         }
         Ok(scores)
     }

@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::ModelError;
-use crate::tokens::TokenizerError;
 
-/// Why a Hugging Face model could not be fetched, loaded or evaluated.
+/// Why a Hugging Face model or its tokenizer could not be fetched, loaded or used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum HfError {
@@ -80,9 +79,30 @@ pub enum HfError {
          give its address, such as http://localhost:8080/v1, as the source; or use cmd:PROGRAM"
     )]
     Unsupported(String),
-    /// The tokenizer cannot be used, or cannot give the model a symbol or the prompt.
-    #[error(transparent)]
-    Tokenizer(#[from] TokenizerError),
+    /// The tokens' texts depend on their neighbours, under the decoder of this name.
+    #[error("a tokenizer that decodes with {0} is not supported; serve it through cmd:PROGRAM")]
+    UnsupportedDecoder(&'static str),
+    /// No file in this folder names an end token.
+    #[error("{}: no eos_token_id, so no text could end", .0.display())]
+    NoEndToken(PathBuf),
+    /// There is no prompt, and nothing else to start from.
+    #[error("this model has no begin token, so it needs a prompt")]
+    NeedsPrompt,
+    /// The prompt is a conversation, and the model has no way to write one out.
+    #[error(
+        "this model has no chat template, as is usual for one that was not tuned to chat; give it \
+         a plain prompt to continue, or use an instruction-tuned model"
+    )]
+    NoChatTemplate,
+    /// The chat template refused the messages, or could not be run.
+    #[error("the model's chat template failed on these messages: {0}")]
+    ChatTemplate(String),
+    /// The list of symbols is empty, or has an empty or a repeated one.
+    #[error("{0}")]
+    Symbols(String),
+    /// No tokens give exactly this symbol's text.
+    #[error("the model's tokenizer cannot spell the symbol {0:?}")]
+    CannotSpell(String),
     /// The tokenizer or the configuration has a token that the weights lack.
     #[error("token {token} is needed, but the weights have only {count} tokens")]
     UnknownToken {
@@ -122,7 +142,6 @@ impl From<HfError> for ModelError {
         match error {
             HfError::Interrupted => Self::Interrupted,
             HfError::ContextWindow { .. } => Self::TooLong(error.to_string()),
-            HfError::Tokenizer(error) => Self::failed(error),
             error => Self::failed(error),
         }
     }

@@ -11,7 +11,7 @@ use super::checkpoint::{self, is_plain_name};
 use super::config::{self, Config};
 use super::download::{Client, Progress, Remote, is_hash};
 use super::error::{HfError, InFile};
-use crate::tokens::{OPTIONAL_FILES, TOKENIZER_FILE};
+use super::tokens::{OPTIONAL_FILES, TOKENIZER_FILE};
 
 /// Where models come from, and where they are kept.
 #[derive(Clone)]
@@ -62,18 +62,16 @@ impl Hub {
         if Path::new(model).is_dir() {
             return Ok(model.into());
         }
-        let (mut repository, commit) = self.repository(model, config::FILE, &mut progress)?;
-        let snapshot = repository.snapshot(&commit);
-        repository.require(&commit, config::FILE)?;
+        let mut repository = self.repository(model, config::FILE, &mut progress)?;
+        let snapshot = repository.snapshot();
+        repository.require(config::FILE)?;
         Config::read(&snapshot)?;
-        repository.fetch_tokenizer(&commit)?;
-        if !snapshot.join(checkpoint::INDEX_FILE).exists()
-            && !repository.fetch(&commit, checkpoint::FILE)?
-        {
-            repository.fetch(&commit, checkpoint::INDEX_FILE)?;
+        repository.fetch_tokenizer()?;
+        if !snapshot.join(checkpoint::INDEX_FILE).exists() && !repository.fetch(checkpoint::FILE)? {
+            repository.fetch(checkpoint::INDEX_FILE)?;
         }
         for file in checkpoint::weight_files(&snapshot)? {
-            repository.require(&commit, &file)?;
+            repository.require(&file)?;
         }
         Ok(snapshot)
     }
@@ -92,18 +90,18 @@ impl Hub {
                 path.into()
             });
         }
-        let (mut repository, commit) = self.repository(model, TOKENIZER_FILE, &mut progress)?;
-        repository.fetch_tokenizer(&commit)?;
-        Ok(repository.snapshot(&commit))
+        let mut repository = self.repository(model, TOKENIZER_FILE, &mut progress)?;
+        repository.fetch_tokenizer()?;
+        Ok(repository.snapshot())
     }
 
-    /// The model of this name, and the commit of its revision, as asking for `file` shows it.
+    /// The model of this name, at the commit that asking for `file` shows its revision to be.
     fn repository<'a>(
         &'a self,
         model: &'a str,
         file: &str,
         progress: &'a mut dyn FnMut(Progress<'_>),
-    ) -> Result<(Repository<'a>, String), HfError> {
+    ) -> Result<Repository<'a>, HfError> {
         let (name, revision) = model.split_once('@').unwrap_or((model, "main"));
         let mut steps = name.split('/').chain(revision.split('/'));
         if name.split('/').count() > 2 || !steps.all(is_plain_name) {
@@ -111,17 +109,19 @@ impl Hub {
         }
         let folder = format!("models--{}", name.replace('/', "--"));
         let client = Client::new(self.token.as_deref());
-        let repository = Repository { hub: self, client, name, folder, progress };
-        let commit = repository.commit(revision, file)?;
-        Ok((repository, commit))
+        let revision = revision.to_owned();
+        let repository = Repository { hub: self, client, name, revision, folder, progress };
+        Ok(Repository { revision: repository.commit(file)?, ..repository })
     }
 }
 
-/// One model, on the hub and in the cache.
+/// One revision of a model, on the hub and in the cache.
 struct Repository<'a> {
     hub: &'a Hub,
     client: Client,
     name: &'a str,
+    /// A commit, except while [`commit`](Self::commit) finds out which.
+    revision: String,
     folder: String,
     progress: &'a mut dyn FnMut(Progress<'_>),
 }
@@ -131,24 +131,25 @@ impl Repository<'_> {
         self.hub.cache.join(&self.folder).join(part)
     }
 
-    fn snapshot(&self, commit: &str) -> PathBuf {
-        self.path("snapshots").join(commit)
+    fn snapshot(&self) -> PathBuf {
+        self.path("snapshots").join(&self.revision)
     }
 
-    /// The commit that a revision stands for: the cached one, if there is one.
-    fn commit(&self, revision: &str, file: &str) -> Result<String, HfError> {
-        if is_hash(revision) && self.snapshot(revision).is_dir() {
+    /// The commit that the revision stands for: the cached one, if there is one.
+    fn commit(&self, file: &str) -> Result<String, HfError> {
+        let revision = self.revision.as_str();
+        if is_hash(revision) && self.snapshot().is_dir() {
             return Ok(revision.to_owned());
         }
         let reference = self.path("refs").join(revision);
         if let Some(commit) = fs::read_to_string(&reference).ok().filter(|commit| is_hash(commit)) {
             return Ok(commit);
         }
-        let Some(Remote { commit, .. }) = self.describe(revision, file)? else {
+        let Some(Remote { commit, .. }) = self.describe(file)? else {
             if self.name.to_lowercase().contains("gguf") {
                 return Err(HfError::Unsupported("a GGUF file".to_owned()));
             }
-            let (url, said) = (self.url(revision, file), String::new());
+            let (url, said) = (self.url(file), String::new());
             return Err(HfError::UnknownModel { url, status: 404, said });
         };
         if commit != revision {
@@ -158,13 +159,13 @@ impl Repository<'_> {
         Ok(commit)
     }
 
-    fn url(&self, revision: &str, file: &str) -> String {
+    fn url(&self, file: &str) -> String {
         let endpoint = self.hub.endpoint.trim_end_matches('/');
-        format!("{endpoint}/{}/resolve/{}/{file}", self.name, revision.replace('/', "%2F"))
+        format!("{endpoint}/{}/resolve/{}/{file}", self.name, self.revision.replace('/', "%2F"))
     }
 
-    fn describe(&self, revision: &str, file: &str) -> Result<Option<Remote>, HfError> {
-        let url = self.url(revision, file);
+    fn describe(&self, file: &str) -> Result<Option<Remote>, HfError> {
+        let url = self.url(file);
         if self.hub.offline {
             let cause = "it is not in the cache, and HF_HUB_OFFLINE is set".to_owned();
             return Err(HfError::Unreachable { url, cause });
@@ -173,35 +174,35 @@ impl Repository<'_> {
     }
 
     /// Fetches the tokenizer, and the files that go with it.
-    fn fetch_tokenizer(&mut self, commit: &str) -> Result<(), HfError> {
-        let was_cached = self.snapshot(commit).join(TOKENIZER_FILE).exists();
-        self.require(commit, TOKENIZER_FILE)?;
-        match OPTIONAL_FILES.iter().try_for_each(|file| self.fetch(commit, file).map(drop)) {
+    fn fetch_tokenizer(&mut self) -> Result<(), HfError> {
+        let was_cached = self.snapshot().join(TOKENIZER_FILE).exists();
+        self.require(TOKENIZER_FILE)?;
+        match OPTIONAL_FILES.iter().try_for_each(|file| self.fetch(file).map(drop)) {
             // Without a network, transformers too makes do with the files that the cache has.
             Err(HfError::Unreachable { .. }) if was_cached => Ok(()),
             result => result,
         }
     }
 
-    fn require(&mut self, commit: &str, file: &str) -> Result<(), HfError> {
-        let found = self.fetch(commit, file)?;
+    fn require(&mut self, file: &str) -> Result<(), HfError> {
+        let found = self.fetch(file)?;
         found.then_some(()).ok_or_else(|| match file {
             TOKENIZER_FILE => HfError::NoTokenizer(self.name.to_owned()),
             _ => HfError::Unsupported(format!("a model without {file}")),
         })
     }
 
-    /// Puts a file in the commit's snapshot. Returns whether the model has such a file.
-    fn fetch(&mut self, commit: &str, file: &str) -> Result<bool, HfError> {
-        let link = self.snapshot(commit).join(file);
+    /// Puts a file in the snapshot. Returns whether the model has such a file.
+    fn fetch(&mut self, file: &str) -> Result<bool, HfError> {
+        let link = self.snapshot().join(file);
         if link.exists() {
             return Ok(true);
         }
-        let absence = self.path(".no_exist").join(commit).join(file);
+        let absence = self.path(".no_exist").join(&self.revision).join(file);
         if absence.exists() {
             return Ok(false);
         }
-        let Some(remote) = self.describe(commit, file)? else {
+        let Some(remote) = self.describe(file)? else {
             _ = create_parent(&absence).map(|()| File::create(&absence));
             return Ok(false);
         };

@@ -15,7 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// From the top down: `model` has `crate::tokens` turn questions about symbols into questions about
+// From the top down: `model` has `tokens` turn questions about symbols into questions about
 // tokens. `engine` answers those by running `transformer` over the tokens that are not in `store`.
 mod attention;
 mod checkpoint;
@@ -29,10 +29,10 @@ mod model;
 #[doc(hidden)]
 pub mod random;
 mod store;
+pub(crate) mod tokens;
 mod transformer;
 mod weights;
 
-pub use crate::tokens::TokenizerError;
 pub use compute::Device;
 pub use download::Progress;
 pub use error::HfError;

@@ -8,10 +8,10 @@ use super::compute::Device;
 use super::config::{self, Config};
 use super::engine::Engine;
 use super::error::{HfError, InFile};
+use super::tokens::{Symbols, TOKENIZER_FILE, Vocabulary};
 use crate::budget::Budget;
 use crate::language_model::{Probabilities, Prompt, fingerprint};
-use crate::tokens::{Plan, Scores, Symbols, TOKENIZER_FILE, TokenTrie, Vocabulary};
-use crate::{Decoding, LanguageModel, ModelError, PrefixTrie, Query};
+use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// How to load a model.
 #[derive(Clone, Debug)]
@@ -85,7 +85,7 @@ impl HfModel {
     /// The number of tokens that have gone through the network. Each goes once, unless its keys
     /// and values were evicted and needed again.
     pub fn forward_tokens(&self) -> u64 {
-        self.engine.forward_tokens()
+        self.engine.forward_tokens
     }
 
     fn start_with(&mut self, prompt: &Prompt) -> Result<(), HfError> {
@@ -111,16 +111,6 @@ impl HfModel {
     }
 }
 
-fn read(
-    engine: &mut Engine,
-    plan: &Plan<'_>,
-    trie: &TokenTrie,
-    temperature: f64,
-) -> Result<Vec<Scores>, HfError> {
-    engine.check_length(plan.longest)?;
-    engine.read(trie, &plan.readings, temperature)
-}
-
 impl LanguageModel for HfModel {
     fn alphabet(&self) -> &Alphabet {
         &self.symbols.alphabet
@@ -139,7 +129,7 @@ impl LanguageModel for HfModel {
         let after_begin = self.text_after_begin_token();
         let prompt = after_begin.unwrap_or(&self.prompt_text);
         let texts = format!("{:?}", (prompt, &self.listed_symbols));
-        let weights = fingerprint(self.engine.checkpoint().digest());
+        let weights = fingerprint(self.engine.checkpoint.digest());
         let settings = fingerprint([texts.as_bytes(), &self.settings_files].concat());
         let mut identity =
             format!("hf weights {weights}, with tokenizer, prompt and symbols {settings}");
@@ -159,8 +149,7 @@ impl LanguageModel for HfModel {
         prefixes: &PrefixTrie,
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        let (plan, trie) = self.symbols.plan(prefixes, queries, true);
-        Ok(plan.distributions(&read(&mut self.engine, &plan, trie, 1.0)?))
+        self.symbols.evaluate(prefixes, queries, |plan| self.engine.read(plan))
     }
 
     fn probabilities(
@@ -169,9 +158,7 @@ impl LanguageModel for HfModel {
         queries: &[Query<'_>],
         temperature: f64,
     ) -> Result<Vec<Probabilities>, ModelError> {
-        Decoding::default().with_temperature(temperature).map_err(ModelError::failed)?;
-        let (plan, trie) = self.symbols.plan(prefixes, queries, false);
-        Ok(plan.probabilities(&read(&mut self.engine, &plan, trie, temperature)?))
+        self.symbols.probabilities(prefixes, queries, temperature, |plan| self.engine.read(plan))
     }
 
     fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {

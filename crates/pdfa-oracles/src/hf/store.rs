@@ -3,7 +3,7 @@
 
 use super::compute::Pages;
 use super::error::HfError;
-use crate::tokens::{NodeId, TokenTrie};
+use crate::language_model::{PrefixId, PrefixTrie};
 
 /// Memory is taken from the system this many slots at a time.
 const SLAB: usize = 256;
@@ -20,7 +20,7 @@ pub(super) struct Store {
     /// By node.
     slots: Vec<Option<Slot>>,
     /// By slot: whose it is, and the last round that needed it.
-    tenants: Vec<(NodeId, u64)>,
+    tenants: Vec<(PrefixId, u64)>,
     free: Vec<Slot>,
     round: u64,
 }
@@ -44,17 +44,18 @@ impl Store {
     /// Returns how many fit, and the nodes whose records are yet to be written, prefixes first.
     pub fn reserve(
         &mut self,
-        trie: &TokenTrie,
-        wanted: &[NodeId],
-    ) -> Result<(usize, Vec<NodeId>), HfError> {
+        trie: &PrefixTrie,
+        wanted: &[PrefixId],
+    ) -> Result<(usize, Vec<PrefixId>), HfError> {
         self.round += 1;
-        self.slots.resize(trie.len(), None);
-        self.capacity = self.capacity.max(trie.depth(wanted[0]));
+        self.slots.resize(trie.prefix_count(), None);
+        self.capacity = self.capacity.max(trie.length(wanted[0]));
 
         let mut needed = hashbrown::HashSet::new();
         let mut fitted = 0;
         for &node in wanted {
-            let new: Vec<_> = trie.ancestry(node).take_while(|n| !needed.contains(n)).collect();
+            let ancestry = trie.ancestry(node).map(|(node, _)| node);
+            let new: Vec<_> = ancestry.take_while(|n| !needed.contains(n)).collect();
             if needed.len() + new.len() > self.capacity {
                 break;
             }
@@ -84,24 +85,24 @@ impl Store {
     /// Frees up to `count` slots that this round does not need: oldest first, then longest first.
     fn evict(&mut self, count: usize) {
         let mut idle: Vec<_> = (self.tenants.iter())
-            .filter(|&&(node, round)| node != NodeId::ROOT && round < self.round)
+            .filter(|&&(node, round)| node != PrefixTrie::ROOT && round < self.round)
             .map(|&(node, round)| (round, std::cmp::Reverse(node)))
             .collect();
         idle.sort_unstable();
         for (_, std::cmp::Reverse(node)) in idle.into_iter().take(count) {
             let slot = self.slots[node.index()].take().expect("a tenant has a slot");
-            self.tenants[slot.0 as usize].0 = NodeId::ROOT;
+            self.tenants[slot.0 as usize].0 = PrefixTrie::ROOT;
             self.free.push(slot);
         }
     }
 
-    fn admit(&mut self, node: NodeId) -> Result<(), HfError> {
+    fn admit(&mut self, node: PrefixId) -> Result<(), HfError> {
         if self.free.is_empty() {
             if self.tenants.len() == self.slabs.len() * SLAB {
                 self.slabs.push(Pages::new(SLAB * self.record_len)?);
             }
             self.free.push(Slot(self.tenants.len() as u32));
-            self.tenants.push((NodeId::ROOT, 0));
+            self.tenants.push((PrefixTrie::ROOT, 0));
         }
         let slot = self.free.pop().expect("a slot was just freed");
         self.tenants[slot.0 as usize] = (node, self.round);
@@ -117,7 +118,7 @@ impl Store {
     }
 
     /// The slot of a node that was reserved in this round.
-    pub fn slot(&self, node: NodeId) -> Slot {
+    pub fn slot(&self, node: PrefixId) -> Slot {
         self.slots[node.index()].expect("the node is reserved")
     }
 
@@ -135,15 +136,17 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
+    use pdfa_core::Symbol;
+
     use super::*;
 
     #[test]
     fn keeps_to_its_bound_and_evicts_the_least_recently_used() {
-        let mut trie = TokenTrie::new();
-        let stem = trie.extend(NodeId::ROOT, &[0]);
-        let leaves: Vec<_> = (0..5).map(|token| trie.extend(stem, &[token])).collect();
+        let mut trie = PrefixTrie::default();
+        let stem = trie.insert(&[Symbol::new(0)]);
+        let leaves: Vec<_> = (0..5).map(|token| trie.child(stem, Symbol::new(token))).collect();
         let mut store = Store::new(1, 4 * size_of::<f32>());
-        let mut reserve = |wanted: &[NodeId]| store.reserve(&trie, wanted).unwrap();
+        let mut reserve = |wanted: &[PrefixId]| store.reserve(&trie, wanted).unwrap();
 
         assert_eq!(reserve(&leaves), (3, vec![stem, leaves[0], leaves[1], leaves[2]]));
         assert_eq!(reserve(&leaves[1..3]), (2, vec![]));

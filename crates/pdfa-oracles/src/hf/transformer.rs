@@ -9,7 +9,7 @@ use super::compute::vector::{self, Norm, vectorized};
 use super::config::{Config, Family};
 use super::error::HfError;
 use super::store::{Slot, Store};
-use crate::tokens::TokenId;
+use super::tokens::TokenId;
 
 /// Fewer rows than this are not worth handing to another thread.
 const MIN_TASK_ROWS: usize = 8;

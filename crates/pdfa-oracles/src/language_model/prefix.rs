@@ -135,9 +135,20 @@ impl PrefixTrie {
     /// A prefix's symbols.
     pub fn symbols(&self, prefix: PrefixId) -> Vec<Symbol> {
         let mut symbols = vec![Symbol::default(); self.length(prefix)];
-        let steps = std::iter::successors(self.split_last(prefix), |step| self.split_last(step.0));
+        let steps = self.ancestry(prefix);
         symbols.iter_mut().rev().zip(steps).for_each(|(symbol, step)| *symbol = step.1);
         symbols
+    }
+
+    /// A prefix and each shorter one but the empty one, with their last symbols.
+    pub(crate) fn ancestry(
+        &self,
+        mut prefix: PrefixId,
+    ) -> impl Iterator<Item = (PrefixId, Symbol)> {
+        std::iter::from_fn(move || {
+            let (parent, symbol) = self.split_last(prefix)?;
+            Some((std::mem::replace(&mut prefix, parent), symbol))
+        })
     }
 
     /// The number of prefixes, the empty one included.

@@ -9,7 +9,7 @@ use super::connection::Connection;
 use super::error::ServerError;
 use super::listing::Listing;
 use super::reply::{Completion, Entry, LogProbabilities, TokenTable};
-use crate::tokens::{Scores, TokenId};
+use crate::hf::tokens::{Scores, TokenId};
 
 const ENDPOINT: &str = "completions";
 /// The first list's length, which is vLLM's default limit.

@@ -1,6 +1,6 @@
 //! JSON requests to one server, tried again where that may help.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -9,12 +9,11 @@ use ureq::{Agent, Body};
 
 use super::error::ServerError;
 use crate::budget::Budget;
-use crate::http::{self, Backoff};
+use crate::http;
 
 /// Ample for a million tokens' log-probabilities.
 const MAX_REPLY_BYTES: u64 = 256 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 400;
-const POLL: Duration = Duration::from_millis(20);
 
 pub(super) struct Connection {
     agent: Agent,
@@ -22,7 +21,7 @@ pub(super) struct Connection {
     pub base: String,
     key: Option<String>,
     timeout: Duration,
-    pub clock: Budget,
+    clock: Budget,
 }
 
 impl Connection {
@@ -65,35 +64,35 @@ impl Connection {
         body: Option<&Value>,
     ) -> Result<T, ServerError> {
         let (url, body) = (self.url(endpoint), body.map(Value::to_string));
-        let mut backoff = Backoff::default();
-        loop {
-            let tries = backoff.tries();
-            let (wait, failure) = match self.send(&url, body.as_deref()) {
-                Ok(response) if response.status().is_success() => {
-                    return serde_json::from_slice(response.body()).map_err(|error| {
-                        let start = String::from_utf8_lossy(response.body());
-                        let cause = format!("{}, in {}", self.quote(error), self.quote(start));
-                        ServerError::BadReply { url, cause }
-                    });
+        let mut tries = 0;
+        let result = http::with_retries(&self.clock, || {
+            tries += 1;
+            self.send(&url, body.as_deref())
+        });
+        match result.ok_or(ServerError::Interrupted)? {
+            Ok(response) if response.status().is_success() => {
+                serde_json::from_slice(response.body()).map_err(|error| {
+                    let start = String::from_utf8_lossy(response.body());
+                    let cause = format!("{}, in {}", self.quote(error), self.quote(start));
+                    ServerError::BadReply { url, cause }
+                })
+            }
+            Ok(response) => {
+                let mut message = self.quote(error_message(response.body()));
+                if let Some(wait) = http::retry_after(&response) {
+                    message += &format!(" (retry after {} s)", wait.as_secs());
                 }
-                Ok(response) => {
-                    let (url, status) = (url.clone(), response.status().as_u16());
-                    let mut message = self.quote(error_message(response.body()));
-                    if let Some(wait) = http::retry_after(&response) {
-                        message += &format!(" (retry after {} s)", wait.as_secs());
-                    }
-                    let failure = ServerError::Refused { url, status, tries, message };
-                    (backoff.after_status(&response), failure)
-                }
-                Err(ureq::Error::Timeout(phase)) if phase != ureq::Timeout::Connect => {
-                    return Err(ServerError::TimedOut { url, timeout: self.timeout });
-                }
-                Err(error) => {
-                    let (url, cause) = (url.clone(), self.quote(&error));
-                    (backoff.after_error(&error), ServerError::Unreachable { url, cause })
-                }
-            };
-            self.sleep(wait.ok_or(failure)?)?;
+                Err(ServerError::Refused {
+                    url,
+                    status: response.status().as_u16(),
+                    tries,
+                    message,
+                })
+            }
+            Err(ureq::Error::Timeout(phase)) if phase != ureq::Timeout::Connect => {
+                Err(ServerError::TimedOut { url, timeout: self.timeout })
+            }
+            Err(error) => Err(ServerError::Unreachable { url, cause: self.quote(error) }),
         }
     }
 
@@ -119,15 +118,6 @@ impl Connection {
         }?;
         let (head, mut body) = response.into_parts();
         Ok(Response::from_parts(head, body.with_config().limit(MAX_REPLY_BYTES).read_to_vec()?))
-    }
-
-    fn sleep(&self, wait: Duration) -> Result<(), ServerError> {
-        let start = Instant::now();
-        while start.elapsed() < wait {
-            self.clock.check_clock().map_err(|_| ServerError::Interrupted)?;
-            std::thread::sleep(POLL);
-        }
-        Ok(())
     }
 }
 

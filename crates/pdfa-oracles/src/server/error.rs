@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::ModelError;
 use crate::cache::CacheFileError;
-use crate::hf::{HfError, TokenizerError};
+use crate::hf::HfError;
 
 /// Why a server gave no answer. No message holds the key.
 #[derive(Debug, thiserror::Error)]
@@ -43,12 +43,9 @@ pub enum ServerError {
     /// The server's tokens are not those of the tokenizer, as this evidence shows.
     #[error("the tokenizer is not that of the server's model: {0}")]
     OtherTokenizer(String),
-    /// The tokenizer cannot be fetched.
+    /// The tokenizer cannot be fetched or used, or cannot give the model a symbol or the prompt.
     #[error(transparent)]
-    Hub(#[from] HfError),
-    /// The tokenizer cannot be used, or cannot give the model a symbol or the prompt.
-    #[error(transparent)]
-    Tokenizer(#[from] TokenizerError),
+    Tokenizer(#[from] HfError),
     /// The cache file cannot be used.
     #[error(transparent)]
     Cache(#[from] CacheFileError),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::reply::{Entry, TokenTable};
-use crate::tokens::{Scores, TokenId};
+use crate::hf::tokens::{Scores, TokenId};
 
 /// How far from 1 a server's probabilities may sum by rounding. llama.cpp adds them up in 32 bits,
 /// which over a real vocabulary gives about 1.0002.

@@ -16,10 +16,10 @@ use super::reply::TokenTable;
 use super::requests::Requests;
 use crate::budget::Budget;
 use crate::cache::file::Journal;
+use crate::hf::tokens::{Symbols, Vocabulary};
 use crate::hf::{Hub, Progress};
 use crate::language_model::{Probabilities, Prompt, fingerprint};
-use crate::tokens::{Symbols, Vocabulary};
-use crate::{Decoding, LanguageModel, ModelError, PrefixTrie, Query};
+use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// How to use a server.
 #[derive(Clone)]
@@ -100,7 +100,7 @@ impl ServerModel {
             let evidence = format!("the model has {size} tokens, and the tokenizer {count}");
             return Err(ServerError::OtherTokenizer(evidence));
         }
-        symbols.set_prompt(&options.prompt)?;
+        symbols.start_with(symbols.vocabulary.prompt_tokens(&options.prompt)?);
 
         let base = connection.base.clone();
         let name = model.map_or(base.clone(), |model| format!("{base} ({model})"));
@@ -194,15 +194,7 @@ impl LanguageModel for ServerModel {
         prefixes: &PrefixTrie,
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        let (plan, trie) = self.symbols.plan(prefixes, queries, true);
-        let scores = self.requests.read(&plan, trie, 1.0, false)?;
-        let Some((query, open)) =
-            queries.iter().zip(plan.open_masses(&scores)).find(|it| it.1 > 0.0)
-        else {
-            return Ok(plan.distributions(&scores));
-        };
-        let prefix = self.symbols.alphabet.describe(&prefixes.symbols(query.prefix));
-        Err(ModelError::Incomplete { prefix, open })
+        self.symbols.evaluate(prefixes, queries, |plan| self.requests.read(plan))
     }
 
     fn probabilities(
@@ -211,9 +203,7 @@ impl LanguageModel for ServerModel {
         queries: &[Query<'_>],
         temperature: f64,
     ) -> Result<Vec<Probabilities>, ModelError> {
-        Decoding::default().with_temperature(temperature).map_err(ModelError::failed)?;
-        let (plan, trie) = self.symbols.plan(prefixes, queries, false);
-        Ok(plan.probabilities(&self.requests.read(&plan, trie, temperature, true)?))
+        self.symbols.probabilities(prefixes, queries, temperature, |plan| self.requests.read(plan))
     }
 
     fn is_partial(&self) -> bool {
@@ -221,6 +211,7 @@ impl LanguageModel for ServerModel {
     }
 
     fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
-        self.symbols.set_prompt(prompt).map_err(ModelError::failed)
+        self.symbols.start_with(self.symbols.vocabulary.prompt_tokens(prompt)?);
+        Ok(())
     }
 }

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 use serde::Deserialize;
 
+use crate::hf::tokens::{TokenId, Tokenizer};
 use crate::language_model::fingerprint;
-use crate::tokens::{TokenId, Tokenizer};
 
 #[derive(Deserialize)]
 pub(super) struct Completion {

@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use serde_json::Value;
 
-use super::error::{InFile, TokenizerError};
 use super::tokenizer::Tokenizer;
 use super::{TokenId, chat};
+use crate::hf::error::{HfError, InFile};
 use crate::language_model::Prompt;
 
 const CONFIG: &str = "config.json";
@@ -37,7 +37,7 @@ pub(crate) struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub fn read(folder: &Path) -> Result<Self, TokenizerError> {
+    pub fn read(folder: &Path) -> Result<Self, HfError> {
         let tokenizer = Tokenizer::read(folder)?;
         let json = |name| {
             let path = folder.join(name);
@@ -63,7 +63,7 @@ impl Vocabulary {
                 .into_iter()
                 .find(|tokens| !tokens.is_empty())
         };
-        let ends = special("eos_token").ok_or_else(|| TokenizerError::NoEndToken(folder.into()))?;
+        let ends = special("eos_token").ok_or_else(|| HfError::NoEndToken(folder.into()))?;
         let begin = special("bos_token").map(|tokens| tokens[0]);
         let configured =
             (token_ids(&config["bos_token_id"]).pop(), token_ids(&config["eos_token_id"]));
@@ -80,10 +80,10 @@ impl Vocabulary {
     }
 
     /// A prompt as text: a conversation goes through the chat template.
-    pub fn prompt_text(&self, prompt: &Prompt) -> Result<String, TokenizerError> {
+    pub fn prompt_text(&self, prompt: &Prompt) -> Result<String, HfError> {
         match (prompt, &self.chat_template) {
             (Prompt::Text(text), _) => Ok(text.clone()),
-            (Prompt::Chat(_), None) => Err(TokenizerError::NoChatTemplate),
+            (Prompt::Chat(_), None) => Err(HfError::NoChatTemplate),
             (Prompt::Chat(messages), Some(template)) => {
                 chat::render(template, messages, &self.special_tokens)
             }
@@ -93,19 +93,19 @@ impl Vocabulary {
     /// The tokens that transformers gives the model for a prompt. A text gets a begin token only
     /// from a tokenizer that adds one, and a conversation only from its template. If that leaves
     /// no token at all, the begin token stands alone.
-    pub fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<TokenId>, TokenizerError> {
+    pub fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<TokenId>, HfError> {
         let tokens = match prompt {
             Prompt::Text(text) => self.tokenizer.encode_framed(text)?,
             Prompt::Chat(_) => self.tokenizer.encode(&self.prompt_text(prompt)?)?,
         };
         if tokens.is_empty() {
-            return Ok(vec![self.begin.ok_or(TokenizerError::NeedsPrompt)?]);
+            return Ok(vec![self.begin.ok_or(HfError::NeedsPrompt)?]);
         }
         Ok(tokens)
     }
 }
 
-fn read_if_present(path: &Path) -> Result<Option<String>, TokenizerError> {
+fn read_if_present(path: &Path) -> Result<Option<String>, HfError> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         text => text.map(Some).in_file(path),

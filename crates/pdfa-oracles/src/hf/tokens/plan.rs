@@ -1,29 +1,31 @@
 //! From queries about symbols to questions about tokens, and back.
 
 use hashbrown::HashMap;
-use pdfa_core::{Distribution, Outcome};
+use pdfa_core::{Distribution, Outcome, Symbol};
 use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::TokenId;
-use super::trie::{NodeId, TokenTrie};
-use crate::language_model::{Allowed, Probabilities};
+use crate::language_model::{Allowed, PrefixId, PrefixTrie, Probabilities};
 
 /// A softmax has no zeros, so no outcome may underflow out of the support.
 const LEAST_WEIGHT: f64 = 1e-300;
 
 /// A question about what follows one sequence of tokens.
 pub(crate) struct Reading {
-    pub node: NodeId,
+    /// The sequence, in the plan's trie.
+    pub node: PrefixId,
     pub tokens: Vec<TokenId>,
     /// Whether log-probabilities are needed. Otherwise logits will do, which differ from them by
     /// a constant and spare the softmax's denominator.
     pub normalised: bool,
 }
 
-/// The answer to a [`Reading`].
-#[derive(Clone, Default)]
+/// The answer to a [`Reading`]. A server's cache file holds these.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Scores {
     /// A logit or a log-probability for each of its tokens. It is −∞ for one that was left out.
+    #[serde(deserialize_with = "logs_from_json")]
     pub logs: Vec<f64>,
     /// If positive, those are lower bounds, and the distinct tokens have at most this much more.
     pub open: f64,
@@ -31,18 +33,34 @@ pub(crate) struct Scores {
     pub top: Option<(TokenId, f64)>,
 }
 
+/// JSON has no −∞, so serde_json writes it as null.
+fn logs_from_json<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<f64>, D::Error> {
+    let logs = Vec::<Option<f64>>::deserialize(json)?;
+    Ok(logs.into_iter().map(|log| log.unwrap_or(f64::NEG_INFINITY)).collect())
+}
+
+/// The tokens that stand for each outcome.
+pub(super) struct Spellings {
+    /// The tokens of each symbol.
+    pub symbols: Vec<Vec<TokenId>>,
+    /// Each of these ends the text.
+    pub ends: Vec<TokenId>,
+    /// The outcome that each token is on its own, if it is one.
+    pub outcomes: Vec<Option<Outcome>>,
+}
+
 /// The readings that a batch of queries comes to.
 pub(crate) struct Plan<'a> {
     pub readings: Vec<Reading>,
+    pub trie: &'a mut PrefixTrie,
+    pub temperature: f64,
+    /// Whether the allowed outcomes' weights are needed only up to a common factor.
+    pub ratios_only: bool,
     /// The number of tokens in the longest prefix.
     pub longest: usize,
-    spellings: &'a [Vec<TokenId>],
-    ends: &'a [TokenId],
-    /// The outcome that each token is on its own, if it is one.
-    outcomes: &'a [Option<Outcome>],
-    ratios_only: bool,
+    spellings: &'a Spellings,
     /// The reading of each sequence that ends inside a symbol.
-    inside: HashMap<NodeId, usize>,
+    inside: HashMap<PrefixId, usize>,
     recipes: Vec<Recipe<'a>>,
 }
 
@@ -58,31 +76,31 @@ struct Recipe<'a> {
 
 impl<'a> Plan<'a> {
     pub(super) fn new(
-        spellings: &'a [Vec<TokenId>],
-        ends: &'a [TokenId],
-        outcomes: &'a [Option<Outcome>],
+        spellings: &'a Spellings,
+        trie: &'a mut PrefixTrie,
+        temperature: f64,
         ratios_only: bool,
     ) -> Self {
         let (readings, inside, recipes) = Default::default();
-        Self { readings, longest: 0, spellings, ends, outcomes, ratios_only, inside, recipes }
+        Self { readings, trie, temperature, ratios_only, longest: 0, spellings, inside, recipes }
     }
 
     /// Adds what is needed to weigh the `allowed` outcomes after `node`.
     ///
     /// All the first tokens share one softmax denominator, which cancels in their ratios. Later
     /// tokens always need theirs.
-    pub(super) fn add(&mut self, trie: &mut TokenTrie, node: NodeId, allowed: Allowed<'a>) {
-        self.longest = self.longest.max(trie.depth(node));
+    pub(super) fn add(&mut self, node: PrefixId, allowed: Allowed<'a>) {
+        self.longest = self.longest.max(self.trie.length(node));
         let mut recipe = Recipe { allowed, first: None, later: Vec::new() };
         // One outcome alone has no ratio to any other.
         if allowed.symbols.len() + usize::from(allowed.stop) > usize::from(self.ratios_only) {
             let mut tokens = Vec::with_capacity(allowed.symbols.len() + 1);
             for (place, symbol) in allowed.symbols.iter().enumerate() {
-                let spelling = &self.spellings[symbol.index()];
+                let spelling = &self.spellings.symbols[symbol.index()];
                 tokens.push(spelling[0]);
                 let mut node = node;
                 for &[previous, token] in spelling.array_windows() {
-                    node = trie.extend(node, &[previous]);
+                    node = extend(self.trie, node, &[previous]);
                     let reading = *self.inside.entry(node).or_insert_with(|| {
                         self.readings.push(Reading { node, tokens: Vec::new(), normalised: true });
                         self.readings.len() - 1
@@ -92,7 +110,7 @@ impl<'a> Plan<'a> {
                 }
             }
             if allowed.stop {
-                tokens.extend(self.ends);
+                tokens.extend(&self.spellings.ends);
             }
             recipe.first = Some(self.readings.len());
             self.readings.push(Reading { node, tokens, normalised: !self.ratios_only });
@@ -100,13 +118,15 @@ impl<'a> Plan<'a> {
         self.recipes.push(recipe);
     }
 
-    /// The open mass of each query.
-    pub fn open_masses(&self, scores: &[Scores]) -> impl Iterator<Item = f64> {
-        self.recipes.iter().map(|recipe| recipe.open_mass(scores))
+    /// The place of the first query with open mass, and that mass.
+    pub(super) fn first_open(&self, scores: &[Scores]) -> Option<(usize, f64)> {
+        scores.iter().find(|scores| scores.open > 0.0)?;
+        let masses = self.recipes.iter().map(|recipe| recipe.open_mass(scores));
+        masses.enumerate().find(|&(_, open)| open > 0.0)
     }
 
     /// Each query's allowed outcomes, scaled to sum to 1. No mass may be open.
-    pub fn distributions(&self, scores: &[Scores]) -> Vec<Option<Distribution>> {
+    pub(super) fn distributions(&self, scores: &[Scores]) -> Vec<Option<Distribution>> {
         let distribution = |recipe: &Recipe<'_>| {
             let logs = recipe.logs(scores);
             let largest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -119,7 +139,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Each query's allowed outcomes, with their own probabilities.
-    pub fn probabilities(&self, scores: &[Scores]) -> Vec<Probabilities> {
+    pub(super) fn probabilities(&self, scores: &[Scores]) -> Vec<Probabilities> {
         let probabilities = |recipe: &Recipe<'_>| {
             let (logs, open) = (recipe.logs(scores), recipe.open_mass(scores));
             let least = if open > 0.0 { 0.0 } else { LEAST_WEIGHT };
@@ -129,7 +149,7 @@ impl<'a> Plan<'a> {
             let stop = ends.iter().map(probability).fold(0.0, |sum, p| sum + p);
             let likeliest = recipe.first.and_then(|first| {
                 let (token, log) = scores[first].top?;
-                Some(((*self.outcomes.get(token as usize)?)?, log.exp()))
+                Some(((*self.spellings.outcomes.get(token as usize)?)?, log.exp()))
             });
             let next = next.filter(|entry| entry.1 > 0.0).collect();
             Probabilities { stop, next, open, likeliest }
@@ -168,4 +188,9 @@ impl Recipe<'_> {
         });
         scores[first].open + margins.sum::<f64>()
     }
+}
+
+/// The sequence of `node` followed by `tokens`.
+pub(super) fn extend(trie: &mut PrefixTrie, node: PrefixId, tokens: &[TokenId]) -> PrefixId {
+    tokens.iter().fold(node, |node, &token| trie.child(node, Symbol::new(token as usize)))
 }

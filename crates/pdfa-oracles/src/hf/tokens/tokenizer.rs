@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::TokenId;
-use super::error::{InFile, TokenizerError};
+use crate::hf::error::{HfError, InFile};
 
 pub(crate) const TOKENIZER_FILE: &str = "tokenizer.json";
 
@@ -29,14 +29,14 @@ enum Notation {
 }
 
 impl Tokenizer {
-    pub fn read(folder: &Path) -> Result<Self, TokenizerError> {
+    pub fn read(folder: &Path) -> Result<Self, HfError> {
         let path = folder.join(TOKENIZER_FILE);
         let mut inner = tokenizers::Tokenizer::from_file(&path).in_file(&path)?;
         inner.with_padding(None).with_truncation(None).in_file(&path)?;
 
         let steps = json!([inner.get_pre_tokenizer(), inner.get_decoder()]);
         if let Some(kind) = ["WordPiece", "BPEDecoder"].iter().find(|kind| has_step(&steps, kind)) {
-            return Err(TokenizerError::Unsupported(kind));
+            return Err(HfError::UnsupportedDecoder(kind));
         }
         let notation = if has_step(&steps, "ByteLevel") {
             Notation::ByteLevel
@@ -92,17 +92,17 @@ impl Tokenizer {
     }
 
     /// The tokens of the start of a text. Special tokens may be written out in it.
-    pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, TokenizerError> {
+    pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, HfError> {
         Ok(self.inner.encode_fast(text, false).in_file(&self.path)?.get_ids().to_vec())
     }
 
     /// Those, with the special tokens that this tokenizer puts around every text, if it has any.
-    pub fn encode_framed(&self, text: &str) -> Result<Vec<TokenId>, TokenizerError> {
+    pub fn encode_framed(&self, text: &str) -> Result<Vec<TokenId>, HfError> {
         Ok(self.inner.encode_fast(text, true).in_file(&self.path)?.get_ids().to_vec())
     }
 
     /// The tokens of each piece from the middle of a text: they spell exactly its bytes.
-    pub fn spell(&mut self, pieces: &[String]) -> Result<Vec<Vec<TokenId>>, TokenizerError> {
+    pub fn spell(&mut self, pieces: &[String]) -> Result<Vec<Vec<TokenId>>, HfError> {
         let for_prompts =
             (self.inner.get_normalizer().cloned(), self.inner.get_pre_tokenizer().cloned());
         let normalizer = without_added_space(self.inner.get_normalizer()).in_file(&self.path)?;
@@ -117,7 +117,7 @@ impl Tokenizer {
             if bytes.is_some_and(|bytes| bytes.concat() == piece.as_bytes()) {
                 Ok(tokens)
             } else {
-                Err(TokenizerError::CannotSpell(piece.clone()))
+                Err(HfError::CannotSpell(piece.clone()))
             }
         };
         let spellings = pieces.iter().map(spell).collect();

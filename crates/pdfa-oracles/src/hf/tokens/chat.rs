@@ -1,13 +1,11 @@
 //! Chat templates, run as transformers' `apply_chat_template` runs them.
 
-use std::io;
-
 use minijinja::value::{Kwargs, Value};
 use minijinja::{Environment, Error, ErrorKind, context};
 use serde::Serialize;
-use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
+use serde_json::ser::{PrettyFormatter, Serializer};
 
-use super::error::TokenizerError;
+use crate::hf::error::HfError;
 use crate::language_model::Message;
 
 /// Writes out a conversation, up to where the model's reply starts. `special_tokens` gives the
@@ -16,7 +14,7 @@ pub(super) fn render(
     template: &str,
     messages: &[Message],
     special_tokens: &impl Serialize,
-) -> Result<String, TokenizerError> {
+) -> Result<String, HfError> {
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
@@ -34,7 +32,7 @@ pub(super) fn render(
     environment.render_str(&without_generation_tags(template), variables).map_err(|error| {
         let cause = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
         let line = error.line().map_or(String::new(), |line| format!(" (its line {line})"));
-        TokenizerError::ChatTemplate(cause + &line)
+        HfError::ChatTemplate(cause + &line)
     })
 }
 
@@ -58,39 +56,11 @@ fn without_generation_tags(template: &str) -> String {
 
 /// Python's `json.dumps`. Jinja's own filter escapes HTML, and puts no space after `,` or `:`.
 fn to_json(value: &Value, options: Kwargs) -> Result<String, Error> {
-    let mut json = Vec::new();
-    let written = match options.get::<Option<usize>>("indent")? {
-        Some(width) => {
-            let indent = vec![b' '; width];
-            let formatter = PrettyFormatter::with_indent(&indent);
-            value.serialize(&mut Serializer::with_formatter(&mut json, formatter))
-        }
-        None => value.serialize(&mut Serializer::with_formatter(&mut json, Spaced)),
-    };
-    written.map_err(failure)?;
-    String::from_utf8(json).map_err(failure)
-}
-
-struct Spaced;
-
-impl Formatter for Spaced {
-    fn begin_array_value<W: io::Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        first: bool,
-    ) -> io::Result<()> {
-        out.write_all(if first { b"" } else { b", " })
-    }
-
-    fn begin_object_key<W: io::Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        first: bool,
-    ) -> io::Result<()> {
-        self.begin_array_value(out, first)
-    }
-
-    fn begin_object_value<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        out.write_all(b": ")
-    }
+    let width = options.get::<Option<usize>>("indent")?;
+    let (mut json, indent) = (Vec::new(), vec![b' '; width.unwrap_or(0)]);
+    let formatter = PrettyFormatter::with_indent(&indent);
+    value.serialize(&mut Serializer::with_formatter(&mut json, formatter)).map_err(failure)?;
+    let json = String::from_utf8(json).map_err(failure)?;
+    // With no indent it is all on one line. A line break in a string is escaped, so it stays.
+    Ok(if width.is_some() { json } else { json.replace(",\n", ", ").replace('\n', "") })
 }
