@@ -51,6 +51,7 @@ pub mod language_model;
 pub mod partition;
 #[cfg(feature = "hf")]
 pub mod server;
+mod settings;
 pub mod source;
 pub mod sq;
 pub mod using;

@@ -24,17 +24,6 @@ const PATIENCE: u64 = 60;
 const MAX_REDIRECTS: usize = 10;
 const SHA256_DIGITS: usize = 64;
 
-/// How far a download has come.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress<'a> {
-    /// The file's name.
-    pub file: &'a str,
-    /// The bytes so far.
-    pub received: u64,
-    /// The bytes in all.
-    pub size: u64,
-}
-
 /// What the hub says of a file.
 pub(super) struct Remote {
     url: String,

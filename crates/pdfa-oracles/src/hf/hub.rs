@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use super::checkpoint::{self, is_plain_name};
 use super::config::{self, Config};
-use super::download::{Client, Progress, Remote, is_hash};
+use super::download::{Client, Remote, is_hash};
 use super::error::{HfError, InFile};
 use super::tokens::{OPTIONAL_FILES, TOKENIZER_FILE};
+use crate::settings::Progress;
 
 /// Where models come from, and where they are kept.
 #[derive(Clone)]

@@ -33,8 +33,8 @@ pub(crate) mod tokens;
 mod transformer;
 mod weights;
 
+pub use crate::settings::Progress;
 pub use compute::Device;
-pub use download::Progress;
 pub use error::HfError;
 pub use hub::Hub;
 pub use model::{HfModel, HfOptions};

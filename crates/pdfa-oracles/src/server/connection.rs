@@ -10,6 +10,7 @@ use ureq::{Agent, Body};
 use super::error::ServerError;
 use crate::budget::Budget;
 use crate::http;
+use crate::settings::Settings;
 
 /// Ample for a million tokens' log-probabilities.
 const MAX_REPLY_BYTES: u64 = 256 << 20;
@@ -25,13 +26,7 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(
-        address: &str,
-        key: Option<&str>,
-        timeout: Duration,
-        in_flight: usize,
-        clock: Budget,
-    ) -> Result<Self, ServerError> {
+    pub fn new(address: &str, settings: &Settings, in_flight: usize) -> Result<Self, ServerError> {
         let authority = address.split('/').nth(2).unwrap_or_default();
         if authority.contains('@') || address.contains('?') {
             return Err(ServerError::SecretInAddress);
@@ -39,17 +34,18 @@ impl Connection {
         let base = address.trim_end_matches('/');
         let base = base.trim_end_matches("/completions").trim_end_matches("/chat");
         let has_path = base.split('/').count() > 3;
+        let key = settings.key.as_deref().map(str::trim);
         let config = http::client()
-            .timeout_global(Some(timeout))
+            .timeout_global(Some(settings.timeout))
             .max_redirects(0)
             .max_idle_connections(in_flight)
             .max_idle_connections_per_host(in_flight);
         Ok(Self {
             agent: config.build().into(),
             base: if has_path { base.to_owned() } else { format!("{base}/v1") },
-            key: key.map(str::trim).filter(|key| !key.is_empty()).map(str::to_owned),
-            timeout,
-            clock,
+            key: key.filter(|key| !key.is_empty()).map(str::to_owned),
+            timeout: settings.timeout,
+            clock: settings.budget.clone(),
         })
     }
 

@@ -6,11 +6,12 @@
 //!
 //! ```no_run
 //! use pdfa_oracles::LanguageModel;
-//! use pdfa_oracles::server::{ServerModel, ServerOptions};
+//! use pdfa_oracles::server::ServerModel;
+//! use pdfa_oracles::source::Settings;
 //!
 //! let tokenizer = Some("Qwen/Qwen3-8B".to_owned());
-//! let options = ServerOptions { tokenizer, prompt: "The sky is".into(), ..Default::default() };
-//! let mut model = ServerModel::connect("http://localhost:8080/v1", &options, |_| {})?;
+//! let settings = Settings { tokenizer, prompt: "The sky is".into(), ..Settings::default() };
+//! let mut model = ServerModel::connect("http://localhost:8080/v1", &settings)?;
 //! let next = model.after(&[])?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -27,4 +28,4 @@ mod reply;
 mod requests;
 
 pub use error::ServerError;
-pub use model::{ServerModel, ServerOptions};
+pub use model::ServerModel;

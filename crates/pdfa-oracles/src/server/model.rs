@@ -3,8 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::time::Duration;
 
 use pdfa_core::{Alphabet, Distribution};
 use serde_json::Value;
@@ -14,51 +12,14 @@ use super::connection::Connection;
 use super::error::ServerError;
 use super::reply::TokenTable;
 use super::requests::Requests;
-use crate::budget::Budget;
 use crate::cache::file::Journal;
 use crate::hf::tokens::{Symbols, Vocabulary};
-use crate::hf::{Hub, Progress};
+use crate::hf::{HfError, Hub};
 use crate::language_model::{Probabilities, Prompt, fingerprint};
+use crate::settings::{Event, Settings};
 use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
-/// How to use a server.
-#[derive(Clone)]
-pub struct ServerOptions {
-    /// What comes before every prefix. The model gets the tokens that transformers would give it.
-    pub prompt: Prompt,
-    /// The symbols, each a piece of text. With `None` they are the model's own tokens.
-    pub symbols: Option<Vec<String>>,
-    /// The model to ask for. By default it is the only one that the server lists.
-    pub model: Option<String>,
-    /// The hub name or the folder of the model's tokenizer. By default that is the model's name.
-    pub tokenizer: Option<String>,
-    /// The key. By default it is that in `OPENAI_API_KEY`, if there is one.
-    pub key: Option<String>,
-    /// How long one reply may take: a minute by default.
-    pub timeout: Duration,
-    /// The most requests in flight: 8 by default.
-    pub requests_in_flight: NonZeroUsize,
-    /// A file that keeps each answer as it arrives. It serves any prompt and any constraint.
-    pub cache: Option<PathBuf>,
-    /// Replies are given up on a few seconds after this budget's deadline or interrupt.
-    pub budget: Budget,
-}
-
-impl Default for ServerOptions {
-    fn default() -> Self {
-        Self {
-            prompt: Prompt::default(),
-            symbols: None,
-            model: None,
-            tokenizer: None,
-            key: std::env::var("OPENAI_API_KEY").ok(),
-            timeout: Duration::from_secs(60),
-            requests_in_flight: NonZeroUsize::new(8).expect("8 is not 0"),
-            cache: None,
-            budget: Budget::default(),
-        }
-    }
-}
+const REQUESTS_IN_FLIGHT: usize = 8;
 
 /// A causal language model behind a completions server. Its symbols are those of an
 /// [`HfModel`](crate::hf::HfModel).
@@ -73,34 +34,30 @@ pub struct ServerModel {
 impl ServerModel {
     /// Asks the server at an address such as `http://localhost:8080/v1` what it serves, and loads
     /// that model's tokenizer, which is downloaded if it has to be.
-    pub fn connect(
-        address: &str,
-        options: &ServerOptions,
-        progress: impl FnMut(Progress<'_>),
-    ) -> Result<Self, ServerError> {
-        let (in_flight, clock) = (options.requests_in_flight.get(), options.budget.clone());
-        let key = options.key.as_deref();
-        let connection = Connection::new(address, key, options.timeout, in_flight, clock.clone())?;
-        let card = model_card(&connection, options.model.as_deref())?;
-        let model = card["id"].as_str().or(options.model.as_deref());
-        let folder = match &options.tokenizer {
-            Some(name) => Hub::from_env().locate_tokenizer(name, progress)?,
-            None => {
-                let original = card["root"].as_str().or(options.model.as_deref()).or(model);
-                default_tokenizer(original, progress)?
-            }
+    ///
+    /// The cache file keeps each answer as it arrives, and serves any prompt. The constraint and
+    /// the decoding are left to a [`Source`](crate::source::Source).
+    pub fn connect(address: &str, settings: &Settings) -> Result<Self, ServerError> {
+        let in_flight = settings.requests_in_flight.map_or(REQUESTS_IN_FLIGHT, NonZeroUsize::get);
+        let connection = Connection::new(address, settings, in_flight)?;
+        let asked = settings.model.as_deref();
+        let card = model_card(&connection, asked)?;
+        let model = card["id"].as_str().or(asked);
+        let folder = match &settings.tokenizer {
+            Some(name) => locate_tokenizer(name, settings)?,
+            None => default_tokenizer(card["root"].as_str().or(asked).or(model), settings)?,
         };
         let vocabulary = Vocabulary::read(&folder)?;
         let (count, table) =
             (vocabulary.tokenizer.token_count(), TokenTable::new(&vocabulary.tokenizer));
         let served_size = card["meta"]["n_vocab"].as_u64().map(|size| size as usize);
         let size = served_size.unwrap_or(vocabulary.size);
-        let mut symbols = Symbols::new(vocabulary, options.symbols.as_deref(), count)?;
+        let mut symbols = Symbols::new(vocabulary, settings.symbols.as_deref(), count)?;
         if symbols.largest_token() as usize >= size {
             let evidence = format!("the model has {size} tokens, and the tokenizer {count}");
             return Err(ServerError::OtherTokenizer(evidence));
         }
-        symbols.start_with(symbols.vocabulary.prompt_tokens(&options.prompt)?);
+        symbols.start_with(symbols.vocabulary.prompt_tokens(&settings.prompt)?);
 
         let base = connection.base.clone();
         let name = model.map_or(base.clone(), |model| format!("{base} ({model})"));
@@ -111,10 +68,13 @@ impl ServerModel {
             Some(model) => format!("{model} at {host} {}", fingerprint(card["meta"].to_string())),
             None => base,
         };
-        let journal = options.cache.as_deref().map(|path| {
-            Journal::open(path, format!("served model {served}"), table.fingerprint(), |_| true)
+        let journal = settings.cache.as_ref().map(|cache| {
+            let identity = format!("served model {served}");
+            let mut journal = Journal::open(&cache.path, identity, table.fingerprint(), |_| true)?;
+            journal.hits = Arc::clone(&cache.hits);
+            Ok::<_, ServerError>(journal)
         });
-        let journal = journal.transpose()?;
+        let (journal, clock) = (journal.transpose()?, settings.budget.clone());
         let asker =
             Asker::new(connection, model.map(str::to_owned), table, size, is_llama_cpp(&card));
         let requests = Requests { asker: Arc::new(asker), in_flight, journal, clock };
@@ -124,11 +84,6 @@ impl ServerModel {
     /// The server's address, and its model's name.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// Counts here the answers that the cache file gives.
-    pub(crate) fn count_hits_in(&mut self, hits: Arc<AtomicUsize>) {
-        self.requests.journal.iter_mut().for_each(|journal| journal.hits = Arc::clone(&hits));
     }
 }
 
@@ -156,18 +111,19 @@ fn is_llama_cpp(card: &Value) -> bool {
     card["owned_by"] == "llamacpp"
 }
 
+fn locate_tokenizer(name: &str, settings: &Settings) -> Result<PathBuf, HfError> {
+    Hub::from_env().locate_tokenizer(name, |step| (settings.observer)(Event::Downloading(step)))
+}
+
 /// The tokenizer that goes by the model's own name, as a model that vLLM serves most often does.
-fn default_tokenizer(
-    model: Option<&str>,
-    progress: impl FnMut(Progress<'_>),
-) -> Result<PathBuf, ServerError> {
+fn default_tokenizer(model: Option<&str>, settings: &Settings) -> Result<PathBuf, ServerError> {
     let cause = match model {
         None => "the server does not say what it serves".to_owned(),
         Some(name) if name.to_lowercase().contains("gguf") => format!("`{name}` is a GGUF file"),
         Some(name) if !name.contains('/') && !Path::new(name).is_dir() => {
             format!("`{name}` is no name on the Hugging Face hub")
         }
-        Some(name) => match Hub::from_env().locate_tokenizer(name, progress) {
+        Some(name) => match locate_tokenizer(name, settings) {
             Ok(folder) => return Ok(folder),
             Err(error) => error.to_string(),
         },

@@ -3,7 +3,7 @@
 use pdfa_core::characters::MAX_STATES;
 use pdfa_core::{Alphabet, Pdfa};
 
-use super::{Base, Source};
+use super::{Base, Settings, Source};
 use crate::budget::Budget;
 use crate::characters::Characters;
 use crate::guide::constrain_within;
@@ -39,15 +39,15 @@ impl Source {
     }
 
     fn finished(self, max_eager_cells: usize) -> Result<Constrained, ModelError> {
-        let (characters, budget) = (self.characters, self.budget.clone());
+        let (characters, budget) = (self.settings.characters, self.settings.budget.clone());
         let constrained = self.over_own_symbols(max_eager_cells)?;
         if characters { constrained.over_characters(&budget) } else { Ok(constrained) }
     }
 
     fn over_own_symbols(self, max_eager_cells: usize) -> Result<Constrained, ModelError> {
-        let Self {
-            base, mut guide, decoding, budget, cache, caches_itself, unguided_cache, ..
-        } = self;
+        let Self { base, mut guide, settings, caches_itself, unguided_cache, .. } = self;
+        let Settings { decoding, budget, cache, .. } = settings;
+        // The cache file is locked for as long as it is open.
         drop(unguided_cache);
         let mut model = match base {
             Base::Model(model) => model,

@@ -23,14 +23,13 @@
 
 mod constrained;
 mod open;
-mod settings;
 
 use pdfa_core::{Alphabet, Pdfa};
 use serde::Serialize;
 
+pub use crate::settings::{Cache, Event, Observer, Progress, Settings};
 pub use constrained::Constrained;
 pub use open::{Kind, SourceError};
-pub use settings::{Cache, Event, Observer, Settings};
 
 use crate::budget::Budget;
 use crate::cache::CacheFile;
@@ -42,16 +41,13 @@ use crate::{AutomatonModel, Decoding, Guide, LanguageModel, ModelError};
 pub struct Source {
     name: String,
     base: Base,
-    prompt: Prompt,
-    constraint: Option<Constraint>,
+    /// Their prompt is the model's present one.
+    settings: Settings,
+    /// The constraint over the model's symbols.
     guide: Option<Box<dyn Guide>>,
-    decoding: Decoding,
-    characters: bool,
-    budget: Budget,
-    cache: Option<Cache>,
-    /// Whether the model keeps that file itself, as a server does to save each reply at once.
+    /// Whether the model keeps the cache file itself, as a server does to save each reply at once.
     caches_itself: bool,
-    /// The file as [`unguided`](Self::unguided) opened it, and the prompt at that time.
+    /// The cache file as [`unguided`](Self::unguided) opened it, and the prompt at that time.
     unguided_cache: Option<(CacheFile<()>, Prompt)>,
 }
 
@@ -118,24 +114,18 @@ impl Source {
 
     /// `base` has the prompt already.
     fn new(base: Base, name: &str, settings: &Settings) -> Result<Self, ModelError> {
-        let Settings { prompt, constraint, decoding, characters, cache, budget, .. } =
-            settings.clone();
         let mut source = Self {
             name: name.to_owned(),
             base,
-            prompt,
-            constraint,
+            settings: settings.clone(),
             guide: None,
-            decoding,
-            characters,
-            budget: budget.clone(),
-            cache,
             caches_itself: false,
             unguided_cache: None,
         };
-        if let Some(constraint) = &source.constraint {
-            source.guide =
-                Some(constraint.guide(source.alphabet(), source.separator(), &budget)?);
+        if let Some(constraint) = &settings.constraint {
+            let guide =
+                constraint.guide(source.alphabet(), source.separator(), &settings.budget)?;
+            source.guide = Some(guide);
         }
         Ok(source)
     }
@@ -166,56 +156,65 @@ impl Source {
 
     /// The budget that the source was opened with.
     pub fn budget(&self) -> &Budget {
-        &self.budget
+        &self.settings.budget
     }
 
     /// The cache file, which counts the answers that it gives.
     pub fn cache(&self) -> Option<Cache> {
-        self.cache.clone()
+        self.settings.cache.clone()
     }
 
     /// The source, the prompt, the constraint and the decoding, in words.
     pub fn description(&self) -> Description {
+        let Settings { prompt, constraint, decoding, .. } = &self.settings;
         Description {
             source: self.name.clone(),
-            prompt: Some(self.prompt.clone()).filter(|prompt| !prompt.is_empty()),
-            constraint: self.constraint.as_ref().map(Constraint::to_string),
-            pattern: self.constraint.as_ref().and_then(Constraint::regex).map(str::to_owned),
-            decoding: (!self.decoding.is_plain()).then(|| self.decoding.to_string()),
+            prompt: (!prompt.is_empty()).then(|| prompt.clone()),
+            constraint: constraint.as_ref().map(Constraint::to_string),
+            pattern: constraint.as_ref().and_then(Constraint::regex).map(str::to_owned),
+            decoding: (!decoding.is_plain()).then(|| decoding.to_string()),
         }
     }
 
     /// Changes the prompt, and keeps the model loaded.
     pub fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
         match &mut self.base {
-            _ if *prompt == self.prompt => {}
+            _ if *prompt == self.settings.prompt => {}
             Base::Automaton(_) => return Err(ModelError::TakesNoPrompt),
             Base::Model(model) => model.set_prompt(prompt)?,
         }
-        self.prompt = prompt.clone();
+        self.settings.prompt = prompt.clone();
         Ok(())
     }
 
     /// The model and its constraint apart. The model is behind the cache file, if there is one.
     pub fn unguided(&mut self) -> Result<Unguided<'_>, ModelError> {
+        let Settings { ref prompt, ref constraint, ref cache, decoding, characters, .. } =
+            self.settings;
         let (mut model, automaton): (Box<dyn LanguageModel>, _) = match &mut self.base {
             Base::Automaton(model) => (Box::new(AutomatonModel::new(&**model)), Some(&**model)),
             Base::Model(model) => (Box::new(&mut **model), None),
         };
-        if let Some(cache) = self.cache.as_ref().filter(|_| !self.caches_itself) {
+        if let Some(cache) = cache.as_ref().filter(|_| !self.caches_itself) {
             // The file is opened once, under the prompt of that time, and then serves every prompt.
             let (file, first_prompt) = match &mut self.unguided_cache {
                 Some(opened) => opened,
                 unopened => {
                     let file = cache.around(&mut model)?.without_model();
-                    unopened.insert((file, self.prompt.clone()))
+                    unopened.insert((file, prompt.clone()))
                 }
             };
-            let later_prompt = Some(&self.prompt).filter(|prompt| *prompt != first_prompt);
+            let later_prompt = Some(prompt).filter(|prompt| *prompt != first_prompt);
             model = Box::new(file.around(model, later_prompt));
         }
         let guide = self.guide.as_deref_mut().map(|guide| guide as &mut dyn Guide);
-        let (constraint, decoding) = (self.constraint.as_ref(), self.decoding);
-        Ok(Unguided { model, automaton, constraint, guide, decoding, characters: self.characters })
+        Ok(Unguided {
+            model,
+            automaton,
+            constraint: constraint.as_ref(),
+            guide,
+            decoding,
+            characters,
+        })
     }
 }

@@ -98,7 +98,7 @@ impl Source {
             }
             #[cfg(feature = "hf")]
             Kind::Server => {
-                let model = connect(&text, settings)?;
+                let model = crate::server::ServerModel::connect(&text, settings)?;
                 let name = model.name().to_owned();
                 let source = Self::new(Base::Model(Box::new(model)), &name, settings)?;
                 Ok(Self { caches_itself: true, ..source })
@@ -142,41 +142,9 @@ fn load(name: &str, settings: &Settings) -> Result<crate::hf::HfModel, SourceErr
         device,
     };
     let mut model = Hub::from_env()
-        .locate(name, reporter(settings))
+        .locate(name, |step| (settings.observer)(Event::Downloading(step)))
         .and_then(|folder| HfModel::load(&folder, &options))
         .map_err(|error| SourceError::HuggingFace(format!("hf:{name}"), error))?;
     model.watch(&settings.budget);
     Ok(model)
-}
-
-#[cfg(feature = "hf")]
-fn connect(address: &str, settings: &Settings) -> Result<crate::server::ServerModel, SourceError> {
-    use crate::server::{ServerModel, ServerOptions};
-
-    let Settings { prompt, symbols, model, tokenizer, timeout, cache, budget, .. } =
-        settings.clone();
-    let defaults = ServerOptions::default();
-    let options = ServerOptions {
-        prompt,
-        symbols,
-        model,
-        tokenizer,
-        timeout,
-        requests_in_flight: settings.requests_in_flight.unwrap_or(defaults.requests_in_flight),
-        cache: cache.as_ref().map(|cache| cache.path.clone()),
-        budget,
-        ..defaults
-    };
-    let mut model = ServerModel::connect(address, &options, reporter(settings))?;
-    if let Some(cache) = cache {
-        model.count_hits_in(cache.hits);
-    }
-    Ok(model)
-}
-
-#[cfg(feature = "hf")]
-fn reporter(settings: &Settings) -> impl FnMut(crate::hf::Progress<'_>) {
-    |crate::hf::Progress { file, received, size }| {
-        (settings.observer)(Event::Downloading { file, received, size });
-    }
 }

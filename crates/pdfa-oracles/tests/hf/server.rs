@@ -8,7 +8,8 @@ use pdfa_core::Symbol;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::language_model::{Allowed, Probabilities};
-use pdfa_oracles::server::{ServerModel, ServerOptions};
+use pdfa_oracles::server::ServerModel;
+use pdfa_oracles::source::{Cache, Settings};
 use pdfa_oracles::{LanguageModel, ModelError, PrefixTrie, Query};
 use rand::RngExt;
 use serde_json::{Map, Value, json};
@@ -116,17 +117,13 @@ impl Dialect {
     }
 }
 
-fn options(folder: &Folder) -> ServerOptions {
+fn settings(folder: &Folder) -> Settings {
     let tokenizer = Some(folder.path("tiny").display().to_string());
-    ServerOptions { tokenizer, key: Some(KEY.to_owned()), ..ServerOptions::default() }
-}
-
-fn connect_with(address: &str, options: &ServerOptions) -> Result<ServerModel, ModelError> {
-    Ok(ServerModel::connect(address, options, |_| {})?)
+    Settings { tokenizer, key: Some(KEY.to_owned()), ..Settings::default() }
 }
 
 fn connect(address: &str) -> ServerModel {
-    connect_with(address, &options(&tiny(Architecture::Gpt2))).unwrap()
+    ServerModel::connect(address, &settings(&tiny(Architecture::Gpt2))).unwrap()
 }
 
 fn faces() -> Vec<Symbol> {
@@ -180,10 +177,9 @@ fn what_a_server_leaves_out_is_open_and_never_zero() {
 fn symbols_of_several_tokens_are_bounded_too() {
     let folder = tiny(Architecture::Gpt2);
     let texts = ["21", "23", "24", "31", "2"];
-    let options =
-        ServerOptions { symbols: Some(texts.map(String::from).into()), ..options(&folder) };
+    let settings = Settings { symbols: Some(texts.map(String::from).into()), ..settings(&folder) };
     for dialect in [VLLM, STINGY] {
-        let mut model = connect_with(&dialect.serve(), &options).unwrap();
+        let mut model = ServerModel::connect(&dialect.serve(), &settings).unwrap();
         let query = [PrefixTrie::ROOT.into()];
         let answer = model.probabilities(&PrefixTrie::default(), &query, 1.0).unwrap().remove(0);
         let probability = |text: &str| {
@@ -227,7 +223,8 @@ fn several_requests_are_in_flight_and_carry_the_key() {
 #[test]
 fn no_answer_is_paid_for_twice_even_if_its_batch_fails() {
     let folder = tiny(Architecture::Gpt2);
-    let options = ServerOptions { cache: Some(folder.path("answers.jsonl")), ..options(&folder) };
+    let cache = Cache::new(folder.path("answers.jsonl"));
+    let settings = Settings { cache: Some(cache.clone()), ..settings(&folder) };
     let paid = Arc::new(Mutex::new(Vec::new()));
     let run = |fails_at: usize| {
         let paid = Arc::clone(&paid);
@@ -237,11 +234,13 @@ fn no_answer_is_paid_for_twice_even_if_its_batch_fails() {
             paid.lock().unwrap().extend((!fails && !is_check).then(|| request.body.clone()));
             fails.then(|| refusal(402, "out of credit"))
         });
-        ask_many(&mut connect_with(&address, &options).unwrap())
+        ask_many(&mut ServerModel::connect(&address, &settings).unwrap())
     };
     assert_fails(run(13), &["HTTP 402", "out of credit"]);
     let whole = run(usize::MAX).unwrap();
+    let hits = cache.hits();
     assert_eq!(run(0).unwrap(), whole);
+    assert_eq!(cache.hits(), hits + 24);
     assert_eq!(paid.lock().unwrap().len(), 24);
     assert!(!folder.read("answers.jsonl").contains(KEY));
 }
@@ -295,17 +294,20 @@ fn another_models_tokenizer_is_noticed() {
 fn a_server_that_is_down_or_slow_does_not_hold_up_a_run() {
     let folder = tiny(Architecture::Gpt2);
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let down = connect_with(&format!("http://{closed}/v1"), &options(&folder));
+    let down = ServerModel::connect(&format!("http://{closed}/v1"), &settings(&folder));
     assert_fails(down, &["cannot reach", "is the server running"]);
 
     let slow = VLLM.serve_with(|_, _| {
         std::thread::sleep(Duration::from_secs(600));
         None
     });
-    let hasty = ServerOptions { timeout: Duration::from_secs(2), ..options(&folder) };
-    assert_fails(roll(&mut connect_with(&slow, &hasty).unwrap(), 1.0), &["timed out after 2s"]);
+    let hasty = Settings { timeout: Duration::from_secs(2), ..settings(&folder) };
+    assert_fails(
+        roll(&mut ServerModel::connect(&slow, &hasty).unwrap(), 1.0),
+        &["timed out after 2s"],
+    );
     let budget = Budget { deadline: Some(Instant::now()), ..Budget::default() };
-    let mut late = connect_with(&slow, &ServerOptions { budget, ..options(&folder) }).unwrap();
+    let mut late = ServerModel::connect(&slow, &Settings { budget, ..settings(&folder) }).unwrap();
     assert!(matches!(roll(&mut late, 1.0), Err(ModelError::Interrupted)));
 }
 
@@ -315,17 +317,25 @@ fn the_model_and_its_tokenizer_are_named_unless_the_server_tells() {
     let serve = |cards: Value| {
         mock::serve(move |_| reply(200, "", json!({"data": cards}).to_string().as_bytes()))
     };
-    let unnamed = ServerOptions { tokenizer: None, ..options(&folder) };
+    let unnamed = Settings { tokenizer: None, ..settings(&folder) };
     let two = serve(json!([{"id": "a.gguf"}, {"id": "b", "root": folder.path("tiny")}]));
-    let named = |name: &str| ServerOptions { model: Some(name.to_owned()), ..unnamed.clone() };
-    assert_fails(connect_with(&two, &unnamed), &["several models", "a.gguf, b"]);
-    assert_fails(connect_with(&two, &named("c")), &["tokenizer must be named", "`c`"]);
-    assert_fails(connect_with(&two, &named("a.gguf")), &["tokenizer must be named", "GGUF"]);
-    assert_eq!(connect_with(&two, &named("b")).unwrap().name(), format!("{two}/v1 (b)"));
+    let named = |name: &str| Settings { model: Some(name.to_owned()), ..unnamed.clone() };
+    assert_fails(ServerModel::connect(&two, &unnamed), &["several models", "a.gguf, b"]);
+    assert_fails(ServerModel::connect(&two, &named("c")), &["tokenizer must be named", "`c`"]);
+    assert_fails(
+        ServerModel::connect(&two, &named("a.gguf")),
+        &["tokenizer must be named", "GGUF"],
+    );
+    assert_eq!(ServerModel::connect(&two, &named("b")).unwrap().name(), format!("{two}/v1 (b)"));
 
     let smaller = serve(json!([{"id": "a", "meta": {"n_vocab": 100}}]));
-    assert_fails(connect_with(&smaller, &options(&folder)), &["has 100 tokens", "tokenizer 263"]);
-    let message =
-        assert_fails(connect_with(&two.replace("//", "//me:word@"), &unnamed), &["password"]);
+    assert_fails(
+        ServerModel::connect(&smaller, &settings(&folder)),
+        &["has 100 tokens", "tokenizer 263"],
+    );
+    let message = assert_fails(
+        ServerModel::connect(&two.replace("//", "//me:word@"), &unnamed),
+        &["password"],
+    );
     assert!(!message.contains("me:word"));
 }

@@ -11,16 +11,17 @@ use pdfa_oracles::Decoding;
 use pdfa_oracles::budget::Budget;
 use pdfa_oracles::language_model::Prompt;
 use pdfa_oracles::source::{
-    Cache, Constrained, Event, Kind, Observer, Settings, Source, SourceError,
+    Cache, Constrained, Event, Kind, Observer, Progress, Settings, Source, SourceError,
 };
 
 use crate::Usage;
 use crate::options::constraint::{ConstraintOptions, HEADING};
-use crate::options::hugging_face::HuggingFaceOptions;
 use crate::options::prompt::PromptOptions;
-use crate::options::server::ServerOptions;
 use crate::options::values::{at_least_one, seconds};
 use crate::system::{input, signals, terminal};
+
+const FOR_HF: &str = "For an hf: source";
+const FOR_SERVER: &str = "For a server (its key is read from OPENAI_API_KEY)";
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
@@ -50,10 +51,22 @@ pub struct SourceOptions {
     top_p: Option<f64>,
     #[command(flatten)]
     prompt: PromptOptions,
-    #[command(flatten)]
-    hugging_face: HuggingFaceOptions,
-    #[command(flatten)]
-    server: ServerOptions,
+    /// The memory for the keys and values of tokens already seen [default: 1024]
+    #[arg(long, value_name = "MIB", help_heading = FOR_HF)]
+    kv_cache: Option<usize>,
+    /// Run the matrix products on the first NVIDIA GPU
+    #[arg(long, hide = !cfg!(feature = "cuda"), help_heading = FOR_HF)]
+    cuda: bool,
+    /// The served model's tokenizer: a name on the Hugging Face hub, or a folder [default: the
+    /// model's name]
+    #[arg(long, value_name = "NAME", help_heading = FOR_SERVER)]
+    tokenizer: Option<String>,
+    /// The model to ask for [default: the only one that the server lists]
+    #[arg(id = "served_model", long = "model", value_name = "NAME", help_heading = FOR_SERVER)]
+    model: Option<String>,
+    /// The most requests in flight [default: 8]
+    #[arg(long, value_name = "N", help_heading = FOR_SERVER, value_parser = at_least_one)]
+    requests: Option<NonZeroUsize>,
 }
 
 impl SourceOptions {
@@ -108,7 +121,7 @@ impl SourceOptions {
     }
 
     fn load_with(&self, prompt: Prompt, characters: bool, budget: &Budget) -> Result<Source> {
-        let mut settings = Settings {
+        let settings = Settings {
             prompt,
             characters,
             decoding: self.decoding().map_err(|error| Usage(error.to_string()))?,
@@ -117,11 +130,14 @@ impl SourceOptions {
             cache: self.cache.as_ref().map(Cache::new),
             budget: budget.clone(),
             timeout: self.timeout,
+            kv_cache_bytes: self.kv_cache.map(|size| size.saturating_mul(1 << 20)),
+            cuda: self.cuda,
+            tokenizer: self.tokenizer.clone(),
+            model: self.model.clone(),
+            requests_in_flight: self.requests,
             observer: observer(),
             ..Settings::default()
         };
-        self.hugging_face.apply(&mut settings);
-        self.server.apply(&mut settings);
         if input::is_standard(&self.source) {
             let (model, name) = (input::model(&self.source)?, input::name(&self.source));
             return Ok(Source::from_automaton(model, &name, &settings)?);
@@ -137,10 +153,16 @@ impl SourceOptions {
     /// Fails if an option was given that this kind of source would ignore.
     fn refuse_idle_options(&self) -> Result<(), Usage> {
         let kind = Kind::of(&self.source);
+        let for_hf = [("--kv-cache", self.kv_cache.is_some()), ("--cuda", self.cuda)];
+        let for_server = [
+            ("--tokenizer", self.tokenizer.is_some()),
+            ("--model", self.model.is_some()),
+            ("--requests", self.requests.is_some()),
+        ];
         for (options, applies, sources) in [
             (&self.prompt.given()[..], kind.reads_tokens(), "an hf: source or a server"),
-            (&self.hugging_face.given(), kind == Kind::HuggingFace, "an hf: source"),
-            (&self.server.given(), kind == Kind::Server, "a server"),
+            (&for_hf, kind == Kind::HuggingFace, "an hf: source"),
+            (&for_server, kind == Kind::Server, "a server"),
         ] {
             if let Some((option, _)) = options.iter().find(|(_, given)| *given && !applies) {
                 return Err(Usage(format!("{option} is only for {sources}")));
@@ -184,7 +206,7 @@ fn with_advice(error: SourceError) -> anyhow::Error {
 fn observer() -> Observer {
     let bar = Mutex::new(None);
     Arc::new(move |event| match event {
-        Event::Downloading { file, received, size } => {
+        Event::Downloading(Progress { file, received, size }) => {
             let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
             let shown = bar.get_or_insert_with(|| {
                 let label = format!("{file} ({})", HumanBytes(size));

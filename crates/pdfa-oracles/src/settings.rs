@@ -1,5 +1,6 @@
-//! How to open a source.
+//! How to open a source. Each kind of source reads the settings that are for it.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +13,7 @@ use crate::constraint::Constraint;
 use crate::language_model::Prompt;
 use crate::{Decoding, LanguageModel};
 
-/// How to open a [`Source`](super::Source). The default is the model as it is.
+/// How to open a [`Source`](crate::source::Source). The default is the model as it is.
 #[derive(Clone)]
 pub struct Settings {
     /// What a model over tokens reads before every prefix.
@@ -23,7 +24,7 @@ pub struct Settings {
     pub constraint: Option<Constraint>,
     /// Temperature, top-k and top-p.
     pub decoding: Decoding,
-    /// Whether the [constrained](super::Source::constrained) source is to have characters as its
+    /// Whether the [constrained](crate::source::Source::constrained) source is to have characters as its
     /// symbols, so that it no longer depends on the tokenizer.
     pub characters: bool,
     /// A file that keeps the model's answers from run to run.
@@ -41,8 +42,10 @@ pub struct Settings {
     /// For a server, the hub name or the folder of its model's tokenizer. By default that is the
     /// model's name.
     pub tokenizer: Option<String>,
-    /// For a server, the most requests in flight.
-    pub requests_in_flight: Option<std::num::NonZeroUsize>,
+    /// For a server, the key. By default it is that in `OPENAI_API_KEY`, if there is one.
+    pub key: Option<String>,
+    /// For a server, the most requests in flight: 8 by default.
+    pub requests_in_flight: Option<NonZeroUsize>,
     /// Is told what happens while the source is opened.
     pub observer: Observer,
 }
@@ -55,16 +58,20 @@ pub type Observer = Arc<dyn Fn(Event<'_>) + Send + Sync>;
 #[non_exhaustive]
 pub enum Event<'a> {
     /// Part of a file has been downloaded.
-    Downloading {
-        /// The file's name.
-        file: &'a str,
-        /// The bytes so far.
-        received: u64,
-        /// The bytes in all.
-        size: u64,
-    },
+    Downloading(Progress<'a>),
     /// A child process has started, and this ends it from any thread.
     Started(KillSwitch),
+}
+
+/// How far a download has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a> {
+    /// The file's name.
+    pub file: &'a str,
+    /// The bytes so far.
+    pub received: u64,
+    /// The bytes in all.
+    pub size: u64,
 }
 
 impl Default for Settings {
@@ -82,6 +89,7 @@ impl Default for Settings {
             cuda: false,
             model: None,
             tokenizer: None,
+            key: std::env::var("OPENAI_API_KEY").ok(),
             requests_in_flight: None,
             observer: Arc::new(|_| {}),
         }
