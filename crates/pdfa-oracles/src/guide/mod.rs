@@ -14,11 +14,11 @@ use pdfa_core::Symbol;
 pub use condition::{condition, reweigh};
 pub use guided::Guided;
 pub use pattern::PatternGuide;
-pub use product::{constrain, constrain_within};
+pub use product::constrain;
+pub(crate) use product::constrain_within;
 pub use weighted::WeightedGuide;
 
 use crate::ModelError;
-use crate::budget::Budget;
 
 pdfa_core::define_id! {
     /// A state of a [`Guide`].
@@ -84,10 +84,6 @@ pub trait Guide {
     fn way_out(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError> {
         self.row(state)
     }
-
-    /// Has a guide that is built as it is used give [`ModelError::Interrupted`] shortly after the
-    /// budget's deadline.
-    fn watch(&mut self, _budget: &Budget) {}
 }
 
 impl<G: Guide + ?Sized> Guide for &mut G {
@@ -105,9 +101,5 @@ impl<G: Guide + ?Sized> Guide for &mut G {
 
     fn way_out(&mut self, state: GuideState) -> Result<Arc<GuideRow>, ModelError> {
         (**self).way_out(state)
-    }
-
-    fn watch(&mut self, budget: &Budget) {
-        (**self).watch(budget);
     }
 }

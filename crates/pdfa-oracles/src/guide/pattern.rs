@@ -56,14 +56,15 @@ impl PatternGuide {
         Self::within(regex, alphabet, separator, &Budget::default())
     }
 
-    /// The same for a run with a deadline, which the guide [watches](Guide::watch) from the start.
+    /// The same for a run with a deadline, shortly after which the guide builds no more rows
+    /// and gives [`ModelError::Interrupted`].
     pub fn within(
         regex: &str,
         alphabet: &Alphabet,
         separator: &str,
         budget: &Budget,
     ) -> Result<Self, ModelError> {
-        let deadline = with_grace(budget);
+        let deadline = budget.deadline.map(|deadline| deadline.max(Instant::now()) + GRACE);
         let pattern = Pattern::new(regex, separator)?;
         let (shapes, shape_of) = shapes(&pattern, alphabet);
         let single_bytes = shapes.iter().filter(|shape| shape.bytes.len() == 1).count();
@@ -101,7 +102,9 @@ impl PatternGuide {
                 && let Some(&byte) = bytes.get(path.len() - 1).filter(|_| bytes.len() <= longest)
             {
                 // One step of a large pattern can take milliseconds.
-                check(self.deadline)?;
+                if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                    return Err(PatternError::OutOfTime);
+                }
                 path.push(self.pattern.step_bytes(at, [byte])?);
             }
             targets.push(path.get(bytes.len()).copied().flatten());
@@ -217,10 +220,6 @@ impl Guide for PatternGuide {
         }
         Ok(Arc::new(row))
     }
-
-    fn watch(&mut self, budget: &Budget) {
-        self.deadline = with_grace(budget);
-    }
 }
 
 /// The shapes of an alphabet's symbols, and each symbol's place among them.
@@ -244,17 +243,6 @@ fn shapes(pattern: &Pattern, alphabet: &Alphabet) -> (Vec<Shape>, Vec<u32>) {
         shape_of[symbol.index()] = shapes.len() as u32 - 1;
     }
     (shapes, shape_of)
-}
-
-fn with_grace(budget: &Budget) -> Option<Instant> {
-    budget.deadline.map(|deadline| deadline.max(Instant::now()) + GRACE)
-}
-
-fn check(deadline: Option<Instant>) -> Result<(), PatternError> {
-    if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-        return Err(PatternError::OutOfTime);
-    }
-    Ok(())
 }
 
 fn interrupted(error: PatternError) -> ModelError {

@@ -33,7 +33,7 @@ pub fn constrain(
 }
 
 /// Like [`constrain`], but refuses an automaton that is too large for the budget's deadline.
-pub fn constrain_within(
+pub(crate) fn constrain_within(
     model: &Pdfa,
     guide: Option<&mut (dyn Guide + '_)>,
     decoding: Decoding,
