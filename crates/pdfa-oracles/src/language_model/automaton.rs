@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 
 use pdfa_core::{Alphabet, Distribution, Pdfa, StateId};
 
-use crate::language_model::{PrefixId, PrefixMap, fingerprint};
-use crate::{Guide, LanguageModel, ModelError, PrefixTrie, Query};
+use super::guide::Guide;
+use super::{LanguageModel, ModelError, PrefixId, PrefixMap, PrefixTrie, Query, fingerprint};
 
 /// A [`Pdfa`], owned or borrowed, as a [`LanguageModel`]. It follows zero-probability edges too.
 pub struct AutomatonModel<P> {

@@ -1,15 +1,18 @@
 //! Anything that gives next-symbol probabilities.
 
 mod automaton;
+pub(crate) mod decoding;
 mod error;
+pub(crate) mod guide;
 mod prefix;
 mod prompt;
 
 use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
 
-use crate::{Decoding, Guide};
 pub use automaton::AutomatonModel;
+use decoding::Decoding;
 pub use error::ModelError;
+use guide::Guide;
 pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
 pub use prompt::{InvalidPrompt, Message, Prompt};
 

@@ -7,8 +7,8 @@ use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
 use super::TokenId;
 use super::plan::{Plan, Scores, Spellings, extend};
 use super::vocabulary::Vocabulary;
-use crate::decoding::check_temperature;
 use crate::hf::error::HfError;
+use crate::language_model::decoding::check_temperature;
 use crate::language_model::{Allowed, PrefixId, PrefixMap, Probabilities};
 use crate::{ModelError, PrefixTrie, Query};
 
