@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::checkpoint::{Checkpoint, Tensor};
 use super::compute::vector::{log_sum_exp, vectorized};
-use super::compute::{Backend, Cpu, Device, Linear, Matrix};
+use super::compute::{Device, Linear, Matrix};
 use super::config::Config;
 use super::error::HfError;
 use super::store::{Slot, Store};
@@ -36,7 +36,7 @@ pub(super) struct Engine {
     transformer: Transformer,
     store: Store,
     activations: Activations,
-    backend: Box<dyn Backend>,
+    device: Device,
     output_rows: Tensor,
     /// All the output rows, loaded when they are first needed.
     all_outputs: Option<Box<dyn Linear>>,
@@ -51,9 +51,8 @@ impl Engine {
         device: Device,
         cache_bytes: usize,
     ) -> Result<Self, HfError> {
-        let backend = device.open()?;
         let checkpoint = Checkpoint::open(folder)?;
-        let (transformer, output_rows) = weights::load(config, &checkpoint, backend.as_ref())?;
+        let (transformer, output_rows) = weights::load(config, &checkpoint, device)?;
         Ok(Self {
             clock: Budget::default(),
             told_to_end: OnceLock::new(),
@@ -61,7 +60,7 @@ impl Engine {
             store: Store::new(transformer.record_len(), cache_bytes),
             transformer,
             activations: Activations::default(),
-            backend,
+            device,
             output_rows,
             all_outputs: None,
             forward_tokens: 0,
@@ -149,14 +148,14 @@ impl Engine {
             wide.append(&mut narrow);
         } else if !rows.is_empty() {
             let lines = rows.iter().map(|&&token| self.output_rows.row(token as usize)).collect();
-            let gathered = Cpu.load_one(Matrix::ByOutput(lines))?;
+            let gathered = Device::Cpu.load_one(Matrix::ByOutput(lines))?;
             let column = |token| rows.partition_point(|&&row| row < token);
             self.multiply(gathered.as_ref(), rows.len(), column, temperature, &mut narrow)?;
         }
 
         if !wide.is_empty() && self.all_outputs.is_none() {
             let lines = self.output_rows.rows().collect();
-            self.all_outputs = Some(self.backend.load_one(Matrix::ByOutput(lines))?);
+            self.all_outputs = Some(self.device.load_one(Matrix::ByOutput(lines))?);
         }
         if let Some(all) = &self.all_outputs {
             let column = |token| token as usize;

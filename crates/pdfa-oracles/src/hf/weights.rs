@@ -3,18 +3,18 @@
 use super::attention::{Attention, HeadNorms};
 use super::checkpoint::{Checkpoint, Tensor};
 use super::compute::vector::Norm;
-use super::compute::{Backend, Matrix};
+use super::compute::{Device, Matrix};
 use super::config::{Config, Family};
 use super::error::HfError;
 use super::transformer::{Affine, Layer, Transformer};
 
 const OUTPUT_ROWS: &str = "lm_head.weight";
 
-/// Loads the transformer onto `backend`. Also returns its output rows, which stay in the file.
+/// Loads the transformer onto a device. Also returns its output rows, which stay in the file.
 pub(super) fn load(
     config: Config,
     checkpoint: &Checkpoint,
-    backend: &dyn Backend,
+    device: Device,
 ) -> Result<(Transformer, Tensor), HfError> {
     let reader = Reader { config: &config, checkpoint };
     let (embedding_name, final_norm, positions) = if reader.is_gpt2() {
@@ -33,7 +33,7 @@ pub(super) fn load(
     let stored: Vec<_> = (0..config.layers).map(|i| reader.layer(i)).collect::<Result<_, _>>()?;
     let matrices: Vec<_> =
         stored.iter().flat_map(|layer| &layer.maps).map(|map| reader.matrix(map)).collect();
-    let mut linears = backend.load(&matrices)?.into_iter();
+    let mut linears = device.load(&matrices)?.into_iter();
     let layers = stored.into_iter().enumerate().map(|(index, stored)| {
         let StoredLayer { norms, head_norms, maps } = stored;
         let [attention_norm, inner_norm] = norms;

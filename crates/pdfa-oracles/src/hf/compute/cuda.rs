@@ -7,7 +7,7 @@ use cudarc::cublas::sys::cublasOperation_t::{CUBLAS_OP_N, CUBLAS_OP_T};
 use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream};
 
-use super::{Backend, Linear, Matrix};
+use super::{Linear, Matrix};
 use crate::hf::error::HfError;
 
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl Gpu {
         Ok(Self { stream, blas: Arc::new(Mutex::new(blas)) })
     }
 
-    fn upload(&self, matrix: &Matrix) -> Result<Box<dyn Linear>, HfError> {
+    pub fn upload(&self, matrix: &Matrix) -> Result<Box<dyn Linear>, HfError> {
         let (inputs, outputs) = (matrix.inputs(), matrix.outputs());
         let (Matrix::ByOutput(lines) | Matrix::ByInput(lines)) = matrix;
         let mut weights = vec![0.0; inputs * outputs];
@@ -53,12 +53,6 @@ impl Gpu {
         let weights = self.stream.clone_htod(&weights).map_err(fault)?;
         let by_output = matches!(matrix, Matrix::ByOutput(_));
         Ok(Box::new(GpuMatrix { gpu: self.clone(), weights, inputs, outputs, by_output }))
-    }
-}
-
-impl Backend for Gpu {
-    fn load(&self, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError> {
-        matrices.iter().map(|matrix| self.upload(matrix)).collect()
     }
 }
 

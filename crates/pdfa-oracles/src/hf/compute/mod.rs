@@ -16,7 +16,6 @@ mod pages;
 pub(super) mod vector;
 
 pub(super) use matrix::{Matrix, Precision, Values};
-pub(super) use packed::Cpu;
 pub(super) use pages::Pages;
 
 use super::error::HfError;
@@ -34,21 +33,19 @@ pub enum Device {
 }
 
 impl Device {
-    pub(super) fn open(self) -> Result<Box<dyn Backend>, HfError> {
+    /// Copies matrices into the form that the device multiplies by.
+    pub(super) fn load(self, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError> {
         match self {
-            Self::Cpu => Ok(Box::new(Cpu)),
+            Self::Cpu => packed::pack_all(fearless_simd::Level::new(), matrices),
             #[cfg(feature = "cuda")]
-            Self::Cuda => Ok(Box::new(cuda::Gpu::open()?)),
+            Self::Cuda => {
+                let gpu = cuda::Gpu::open()?;
+                matrices.iter().map(|matrix| gpu.upload(matrix)).collect()
+            }
         }
     }
-}
 
-/// A device that is ready for work.
-pub(super) trait Backend: Send + Sync {
-    /// Copies matrices into the form that the device multiplies by.
-    fn load(&self, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError>;
-
-    fn load_one(&self, matrix: Matrix) -> Result<Box<dyn Linear>, HfError> {
+    pub(super) fn load_one(self, matrix: Matrix) -> Result<Box<dyn Linear>, HfError> {
         Ok(self.load(&[matrix])?.swap_remove(0))
     }
 }

@@ -11,21 +11,13 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::kernel::{self, NarrowRow, PANEL, PanelRow, TILE, WideRow};
-use super::{Backend, Linear, Matrix, Pages};
+use super::{Linear, Matrix, Pages};
 use crate::hf::error::HfError;
 
 /// The panels that one task packs, so that it uses much of each page that it reads.
 const PANELS_PACKED_TOGETHER: usize = 12;
 /// The most tokens that one task multiplies, so that their inputs stay in the cache.
 const MAX_TASK_TOKENS: usize = 32 * TILE;
-
-pub struct Cpu;
-
-impl Backend for Cpu {
-    fn load(&self, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError> {
-        pack_all(Level::new(), matrices)
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Shape {
@@ -55,7 +47,8 @@ struct Packed {
     words: Range<usize>,
 }
 
-fn pack_all(level: Level, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError> {
+/// Packs matrices end to end, for the vector instructions of `level`.
+pub fn pack_all(level: Level, matrices: &[Matrix]) -> Result<Vec<Box<dyn Linear>>, HfError> {
     let lanes = dispatch!(level, simd => kernel::lanes(simd));
     let shapes: Vec<_> = matrices.iter().map(Shape::of).collect();
     let mut pages = Pages::new(shapes.iter().map(|shape| shape.words()).sum())?;
