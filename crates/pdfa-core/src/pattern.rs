@@ -6,7 +6,7 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
-use regex_syntax::hir::{Hir, Look};
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 const MAX_NFA_BYTES: usize = 64 << 20;
 const MAX_DFA_BYTES: usize = 512 << 20;
@@ -26,8 +26,10 @@ pub enum PatternError {
     /// Its automaton could not be built before a deadline.
     #[error("the pattern's automaton is too large to build in the time allowed")]
     OutOfTime,
-    /// A Unicode word boundary met text that is not ASCII.
-    #[error(r"\b and \B work on ASCII text only; write (?-u:\b) to count other text as not part of a word")]
+    /// A pattern with a Unicode word boundary met text that is not ASCII, and might match it.
+    #[error(
+        r"\b and \B work only where the text is ASCII; write (?-u:\b) or (?-u:\B) in their place, which take just A-Z, a-z, 0-9 and _ as part of a word"
+    )]
     WordBoundary,
 }
 
@@ -51,6 +53,7 @@ crate::define_id! {
 pub struct Pattern {
     source: String,
     separator: String,
+    is_ascii: bool,
     dfa: DFA,
     cache: Cache,
     states: Vec<LazyStateID>,
@@ -66,6 +69,7 @@ impl Pattern {
         let mut parser = regex_syntax::ParserBuilder::new().utf8(false).build();
         let parsed =
             parser.parse(regex).map_err(|error| PatternError::Syntax(error.to_string()))?;
+        let is_ascii = matches_only_ascii(&parsed);
         // With the end anchored, no state differs from another only by a match on the way to it.
         let whole = Hir::concat(vec![parsed, Hir::look(Look::End)]);
         let nfa_config = thompson::Config::new()
@@ -87,7 +91,7 @@ impl Pattern {
         // With a separator the start is a state apart, since no separator comes after it.
         let numbers = separator.is_empty().then_some((start, Self::START)).into_iter().collect();
         let (source, separator) = (regex.to_owned(), separator.to_owned());
-        Ok(Self { source, separator, dfa, cache, states: vec![start], numbers })
+        Ok(Self { source, separator, is_ascii, dfa, cache, states: vec![start], numbers })
     }
 
     /// The regular expression as it was given.
@@ -121,7 +125,8 @@ impl Pattern {
             if at.is_dead() {
                 return Ok(None);
             } else if at.is_quit() {
-                return Err(PatternError::WordBoundary);
+                // With `\b` in it, the automaton gives up at any byte that is not ASCII.
+                return if self.is_ascii { Ok(None) } else { Err(PatternError::WordBoundary) };
             }
         }
         Ok(Some(*self.numbers.entry(at).or_insert_with(|| {
@@ -140,6 +145,16 @@ impl Pattern {
     pub fn accepts(&mut self, state: PatternState) -> Result<bool, PatternError> {
         let end = self.dfa.next_eoi_state(&mut self.cache, self.states[state.index()]);
         Ok(end.map_err(too_large)?.is_match())
+    }
+}
+
+/// The parser's limit on nesting bounds the recursion.
+fn matches_only_ascii(pattern: &Hir) -> bool {
+    match pattern.kind() {
+        HirKind::Literal(text) => text.0.is_ascii(),
+        HirKind::Class(Class::Unicode(class)) => class.is_ascii(),
+        HirKind::Class(Class::Bytes(class)) => class.is_ascii(),
+        other => other.subs().iter().all(matches_only_ascii),
     }
 }
 

@@ -34,6 +34,19 @@ fn a_pattern_allows_only_what_the_symbols_can_complete() {
 }
 
 #[test]
+fn a_word_boundary_works_unless_it_may_meet_text_that_is_not_ascii() {
+    let alphabet = Alphabet::new(["no", "n", "o", "é", "!"]).unwrap();
+    let after_no = |regex| {
+        let mut guide = PatternGuide::new(regex, &alphabet, "")?;
+        let start = guide.row(GuideState::START)?;
+        Ok::<_, ModelError>(guide.row(start.moves[0].1)?.symbols.clone())
+    };
+    assert_eq!(after_no(r"\bno\b[a-z!]").unwrap(), [Symbol::new(4)]);
+    assert_eq!(after_no(r"no(?-u:\b).").unwrap(), [3, 4].map(Symbol::new));
+    assert!(after_no(r"no\b.").unwrap_err().to_string().contains(r"write (?-u:\b)"));
+}
+
+#[test]
 fn a_vast_pattern_is_built_only_as_far_as_it_is_used() {
     let coin = model(r#"["a", "b"]"#, r#"{"stop": 0.2, "next": {"a": [0.4, 0], "b": [0.4, 0]}}"#);
     let guide = PatternGuide::new("[ab]*a[ab]{40}", coin.alphabet(), "").unwrap();
