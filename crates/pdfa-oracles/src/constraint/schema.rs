@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::ConstraintError;
 use super::place::{Keywords, Place, Result};
-use super::values::{escaped, inside_string, numbers};
+use super::values::{escaped, inside_string, numbers, with_escaped_keys};
 
 const MAX_DEPTH: usize = 64;
 /// The most subschemas in the expression, which repeats some many times.
@@ -134,7 +134,7 @@ impl Rewriter<'_> {
                 return Err(at.nothing("no value of `enum` or `const` has the `type`"));
             }
             self.spend(values.len(), at)?;
-            return Ok(json!({"enum": values}));
+            return Ok(json!({"enum": with_escaped_keys(&values.into())}));
         }
         if let Some(key) = keywords.keys().find(|key| !TYPES.iter().any(|t| owns(t.1, key))) {
             return Err(at.unsupported(key, ""));

@@ -1,7 +1,8 @@
 //! Regular expressions for the JSON values that outlines-core would get wrong: numbers in a range,
-//! and strings that match a pattern.
+//! strings that match a pattern, and the keys in a constant.
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look, Repetition};
+use serde_json::Value;
 
 /// The numbers from `low` to `high`, where `None` is no limit. The range is not empty.
 pub(super) fn numbers(low: Option<i64>, high: Option<i64>, fractions: bool) -> String {
@@ -67,8 +68,20 @@ pub(super) fn inside_string(pattern: &Hir) -> Hir {
     }
 }
 
+/// A constant with its keys escaped, since outlines-core puts them in the expression as they are.
+/// The JSON parser's limit on nesting bounds the recursion.
+pub(super) fn with_escaped_keys(constant: &Value) -> Value {
+    match constant {
+        Value::Array(items) => items.iter().map(with_escaped_keys).collect(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(key, value)| (regex_syntax::escape(&escaped(key)), with_escaped_keys(value)))
+            .collect(),
+        _ => constant.clone(),
+    }
+}
+
 /// A text as JSON writes it, without the quotes.
 pub(super) fn escaped(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
+    let quoted = Value::from(text).to_string();
     quoted[1..quoted.len() - 1].to_owned()
 }
