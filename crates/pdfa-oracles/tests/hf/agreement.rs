@@ -9,7 +9,7 @@ use pdfa_oracles::language_model::Allowed;
 use pdfa_oracles::{LanguageModel, PrefixTrie, Query};
 use rand::seq::SliceRandom;
 
-use super::{after, assert_close, edit_json, load, tiny, with_symbols};
+use super::{after, assert_close, at_start, tiny, with_symbols};
 
 #[track_caller]
 fn assert_agrees(found: &Distribution, expected: &[f64]) {
@@ -31,7 +31,7 @@ fn each_architecture_agrees_with_transformers() {
     let prompt = "A prompt of some length:".into();
     let options = HfOptions { prompt, ..with_symbols(&[" ab", "12", "é!", "xyz"]) };
     for (architecture, expected) in Architecture::ALL.into_iter().zip(expected) {
-        let mut model = load(&tiny(architecture), &options);
+        let mut model = tiny(architecture).load_with(&options);
         assert_agrees(&after(&mut model, &["xyz", "12", "é!", " ab"]), &expected);
     }
 }
@@ -40,11 +40,10 @@ fn each_architecture_agrees_with_transformers() {
 fn unmasked_probabilities_agree_with_transformers() {
     let expected = [[1.219924e-03, 1.741341e-10], [2.182818e-04, 3.830361e-13]];
     let options = HfOptions { prompt: "A prompt".into(), ..with_symbols(&["12", "xyz"]) };
-    let mut model = load(&tiny(Architecture::Qwen3), &options);
+    let mut model = tiny(Architecture::Qwen3).load_with(&options);
     let allowed = Some(Allowed { stop: true, symbols: &[Symbol::new(1)] });
-    let (trie, query) = (PrefixTrie::default(), [Query { prefix: PrefixTrie::ROOT, allowed }]);
     for (temperature, expected) in [1.0, 0.6].into_iter().zip(expected) {
-        let answer = model.probabilities(&trie, &query, temperature).unwrap().remove(0);
+        let answer = at_start(&mut model, allowed, temperature).unwrap();
         assert_eq!((answer.next.len(), answer.open), (1, 0.0));
         let found = [answer.stop, answer.next[0].1];
         found.into_iter().zip(expected).for_each(|(p, expected)| assert_close(p, expected, 2e-4));
@@ -53,7 +52,7 @@ fn unmasked_probabilities_agree_with_transformers() {
 
 #[test]
 fn the_likeliest_outcome_is_told_even_if_it_is_not_allowed() {
-    let mut model = load(&tiny(Architecture::Gpt2), &HfOptions::default());
+    let mut model = tiny(Architecture::Gpt2).load();
     let only_stop = Some(Allowed { stop: true, symbols: &[] });
     let queries = [only_stop, None].map(|allowed| Query { prefix: PrefixTrie::ROOT, allowed });
     let answers = model.probabilities(&PrefixTrie::default(), &queries, 1.0).unwrap();
@@ -65,12 +64,12 @@ fn the_likeliest_outcome_is_told_even_if_it_is_not_allowed() {
 #[test]
 fn gpt2_ignores_the_field_names_of_other_families() {
     let folder = tiny(Architecture::Gpt2);
-    let expected = after(&mut load(&folder, &HfOptions::default()), &["x"]);
-    edit_json(&folder, "tiny/config.json", |config| {
+    let expected = after(&mut folder.load(), &["x"]);
+    folder.edit_json("config.json", |config| {
         config["intermediate_size"] = 37.into();
         config["hidden_act"] = "relu".into();
     });
-    assert_eq!(after(&mut load(&folder, &HfOptions::default()), &["x"]), expected);
+    assert_eq!(after(&mut folder.load(), &["x"]), expected);
 }
 
 #[test]
@@ -102,10 +101,10 @@ fn batches_and_eviction_change_no_bit() {
     let (trie, queries) = shuffled_prefixes();
     let options = with_symbols(&["a", "xy", "xz!"]);
     for folder in Architecture::ALL.map(tiny) {
-        let mut roomy = load(&folder, &options);
+        let mut roomy = folder.load_with(&options);
         let expected = roomy.evaluate(&trie, &queries).unwrap();
         for (cache_bytes, batch) in [(0, 1), (0, 121), (50_000, 7)] {
-            let mut cramped = load(&folder, &HfOptions { cache_bytes, ..options.clone() });
+            let mut cramped = folder.load_with(&HfOptions { cache_bytes, ..options.clone() });
             let answers = queries.chunks(batch).flat_map(|q| cramped.evaluate(&trie, q).unwrap());
             assert!(
                 answers.eq(expected.iter().cloned()),
@@ -120,7 +119,7 @@ fn batches_and_eviction_change_no_bit() {
 fn each_token_goes_through_the_network_once() {
     let (trie, queries) = shuffled_prefixes();
     let options = HfOptions { prompt: "Hello".into(), ..with_symbols(&["x", "y", "z"]) };
-    let mut model = load(&tiny(Architecture::Llama), &options);
+    let mut model = tiny(Architecture::Llama).load_with(&options);
     for batch in queries.chunks(10).chain([&queries[..]]) {
         model.evaluate(&trie, batch).unwrap();
     }
@@ -129,7 +128,7 @@ fn each_token_goes_through_the_network_once() {
 
 #[test]
 fn skipping_output_rows_keeps_the_ratios() {
-    let mut model = load(&tiny(Architecture::Qwen2), &HfOptions::default());
+    let mut model = tiny(Architecture::Qwen2).load();
     let mut trie = PrefixTrie::default();
     let prefix = trie.insert(&[Symbol::new(70)]);
     let symbols = [3, 97, 256].map(Symbol::new);

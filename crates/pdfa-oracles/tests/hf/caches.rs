@@ -7,13 +7,13 @@ use std::fs;
 use std::path::Path;
 
 use pdfa_core::Symbol;
+use pdfa_oracles::ModelError;
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::hf::random::Architecture::{self, Gpt2, Llama, Qwen3};
-use pdfa_oracles::language_model::{Allowed, Probabilities};
+use pdfa_oracles::language_model::Allowed;
 use pdfa_oracles::source::{Cache, Settings, Source};
-use pdfa_oracles::{ModelError, PrefixTrie, Query};
 
-use super::{Folder, after, assert_close, assert_fails, tiny};
+use super::{Folder, after, assert_close, assert_fails, at_start, tiny};
 
 /// Reads a released cache file, and checks that its first answer is still the model's.
 fn reopen(folder: &Folder, name: &str, prompt: &str) -> Result<(), ModelError> {
@@ -62,7 +62,7 @@ fn unmasked_answers_are_kept_apart_by_prompt_outcomes_and_temperature() {
     let answers = |cache| {
         let settings = Settings { prompt: "a".into(), cache, ..Settings::default() };
         let mut source = Source::open(folder.source(), &settings).unwrap();
-        let mut answers: Vec<Probabilities> = Vec::new();
+        let mut answers = Vec::new();
         for prompt in ["a", "b", "c"] {
             source.set_prompt(&prompt.into()).unwrap();
             let mut model = source.unguided().unwrap().model;
@@ -70,10 +70,7 @@ fn unmasked_answers_are_kept_apart_by_prompt_outcomes_and_temperature() {
                 [(true, 2, 1.0), (false, 2, 1.0), (true, 1, 1.0), (true, 2, 2.0)]
             {
                 let allowed = Some(Allowed { stop, symbols: &symbols[..count] });
-                let query = [Query { prefix: PrefixTrie::ROOT, allowed }];
-                answers.extend(
-                    model.probabilities(&PrefixTrie::default(), &query, temperature).unwrap(),
-                );
+                answers.push(at_start(&mut model, allowed, temperature).unwrap());
             }
         }
         answers

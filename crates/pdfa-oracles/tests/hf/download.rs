@@ -11,7 +11,7 @@ use pdfa_oracles::language_model::fingerprint;
 use serde_json::json;
 
 use super::mock::{self, Request, reply};
-use super::{Folder, after, assert_fails, edit_json, load, tiny};
+use super::{Folder, after, assert_fails, tiny};
 
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
@@ -201,7 +201,7 @@ fn settings_come_from_the_environment() {
 #[test]
 fn weights_in_several_files_are_fetched_and_joined() {
     let folder = tiny(Architecture::Qwen2);
-    let expected = after(&mut load(&folder, &HfOptions::default()), &["x"]);
+    let expected = after(&mut folder.load(), &["x"]);
     // Each file keeps half of the tensors under their names, and the others under unused ones.
     let whole = fs::read(folder.path("tiny/model.safetensors")).unwrap();
     for (file, hidden) in [("a.safetensors", b"layers.1"), ("b.safetensors", b"layers.0")] {
@@ -229,7 +229,7 @@ fn each_failure_says_what_happened() {
     assert_fails(locate(&Hub { offline: true, ..hub.clone() }, "test/tiny"), &["HF_HUB_OFFLINE"]);
     assert!(!hub.cache.exists());
 
-    edit_json(&folder, "tiny/config.json", |config| config["model_type"] = json!("t5"));
+    folder.edit_json("config.json", |config| config["model_type"] = json!("t5"));
     assert_fails(locate(&hub, "tiny"), &["architecture `t5`"]);
     assert!(server.lock().unwrap().sent.iter().all(|(name, _)| name == "config.json"));
     assert!(hub.locate_tokenizer("tiny", |_| {}).unwrap().join("tokenizer.json").exists());

@@ -9,7 +9,7 @@ use pdfa_oracles::source::{Settings, Source};
 use pdfa_oracles::{LanguageModel, ModelError};
 use serde_json::json;
 
-use super::{Folder, assert_fails, edit_json, load, tiny, with_symbols};
+use super::{Folder, assert_fails, tiny, with_symbols};
 
 #[track_caller]
 fn assert_refused(folder: &Folder, options: &HfOptions, parts: &[&str]) {
@@ -20,8 +20,7 @@ fn assert_refused(folder: &Folder, options: &HfOptions, parts: &[&str]) {
 #[test]
 fn a_prefix_may_fill_the_context_window_but_not_exceed_it() {
     let folder = tiny(Architecture::Gpt2);
-    let (mut model, prefix) =
-        (load(&folder, &HfOptions::default()), [Symbol::new(70); CONTEXT_WINDOW]);
+    let (mut model, prefix) = (folder.load(), [Symbol::new(70); CONTEXT_WINDOW]);
     model.after(&prefix[1..]).unwrap();
     assert!(matches!(model.after(&prefix), Err(ModelError::TooLong(_))));
     assert_fails(model.after(&prefix), &["49 tokens", "context window of 48"]);
@@ -35,9 +34,7 @@ fn bad_symbols_are_named() {
     assert_refused(&folder, &with_symbols(&["c", "c"]), &["\"c\" twice"]);
     assert_refused(&folder, &with_symbols(&["c", ""]), &["symbol 2 of the list has no text"]);
     assert_refused(&folder, &with_symbols(&[]), &["is empty"]);
-    edit_json(&folder, "tiny/tokenizer.json", |all| {
-        all["normalizer"] = json!({"type": "Lowercase"})
-    });
+    folder.edit_json("tokenizer.json", |all| all["normalizer"] = json!({"type": "Lowercase"}));
     assert_refused(&folder, &with_symbols(&["C"]), &["cannot spell the symbol \"C\""]);
 }
 
@@ -58,7 +55,7 @@ fn a_configuration_that_cannot_be_honoured_is_refused() {
         ("bos_token_id", json!(null), &["needs a prompt"]),
     ] {
         folder.write("tiny/config.json", &original);
-        edit_json(&folder, "tiny/config.json", |config| config[field] = value);
+        folder.edit_json("config.json", |config| config[field] = value);
         assert_refused(&folder, &HfOptions::default(), parts);
     }
 }

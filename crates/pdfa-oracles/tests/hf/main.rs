@@ -14,9 +14,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use pdfa_core::{Distribution, Outcome};
-use pdfa_oracles::LanguageModel;
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{HfModel, HfOptions};
+use pdfa_oracles::language_model::{Allowed, Probabilities};
+use pdfa_oracles::{LanguageModel, ModelError, PrefixTrie, Query};
 use serde_json::Value;
 
 /// A scratch folder with a model in `tiny`.
@@ -33,6 +34,22 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn load(&self) -> HfModel {
+        self.load_with(&HfOptions::default())
+    }
+
+    fn load_with(&self, options: &HfOptions) -> HfModel {
+        HfModel::load(&self.path("tiny"), options).unwrap()
+    }
+
+    /// Changes one of the model's files.
+    fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {
+        let name = format!("tiny/{name}");
+        let mut json = serde_json::from_str(&self.read(&name)).unwrap();
+        edit(&mut json);
+        self.write(&name, json.to_string());
     }
 
     /// The model as a source's name.
@@ -52,19 +69,19 @@ fn with_symbols(symbols: &[&str]) -> HfOptions {
     HfOptions { symbols, ..HfOptions::default() }
 }
 
-fn load(folder: &Folder, options: &HfOptions) -> HfModel {
-    HfModel::load(&folder.path("tiny"), options).unwrap()
-}
-
-fn edit_json(folder: &Folder, name: &str, edit: impl FnOnce(&mut Value)) {
-    let mut json = serde_json::from_str(&folder.read(name)).unwrap();
-    edit(&mut json);
-    folder.write(name, json.to_string());
-}
-
 fn after(model: &mut dyn LanguageModel, prefix: &[&str]) -> Distribution {
     let prefix: Vec<_> = prefix.iter().map(|name| model.alphabet().get(name).unwrap()).collect();
     model.after(&prefix).unwrap().unwrap()
+}
+
+/// The true probabilities of the allowed outcomes of the first step.
+fn at_start(
+    model: &mut dyn LanguageModel,
+    allowed: Option<Allowed<'_>>,
+    temperature: f64,
+) -> Result<Probabilities, ModelError> {
+    let query = Query { prefix: PrefixTrie::ROOT, allowed };
+    Ok(model.probabilities(&PrefixTrie::default(), &[query], temperature)?.remove(0))
 }
 
 fn probability(model: &mut dyn LanguageModel, prefix: &[&str], next: &str) -> f64 {

@@ -11,7 +11,7 @@ use pdfa_oracles::source::{Settings, Source};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{after, assert_close, assert_fails, edit_json, load, tiny};
+use super::{after, assert_close, assert_fails, tiny};
 
 const BEGIN: u32 = 261;
 const END: u32 = 262;
@@ -24,7 +24,7 @@ fn tokens(model: &mut HfModel, prompt: impl Into<Prompt>) -> Vec<u32> {
 #[test]
 fn only_a_tokenizer_that_adds_a_begin_token_adds_one() {
     let [mut plain, mut adding] =
-        [Architecture::Gpt2, Architecture::Llama].map(|it| load(&tiny(it), &HfOptions::default()));
+        [Architecture::Gpt2, Architecture::Llama].map(|it| tiny(it).load());
     assert_eq!(tokens(&mut plain, "x"), [120]);
     assert_eq!(tokens(&mut plain, "<|begin|>x"), [BEGIN, 120]);
     assert_eq!(tokens(&mut adding, "x"), [BEGIN, 120]);
@@ -33,20 +33,20 @@ fn only_a_tokenizer_that_adds_a_begin_token_adds_one() {
 
 #[test]
 fn a_conversation_gets_its_begin_token_from_the_template_alone() {
-    let mut model = load(&tiny(Architecture::Mistral), &HfOptions::default());
+    let mut model = tiny(Architecture::Mistral).load();
     assert_eq!(tokens(&mut model, Prompt::chat(None, Some("x"))), [BEGIN, 117, 120, END, 62]);
 }
 
 #[test]
 fn a_model_that_cannot_take_a_conversation_says_why() {
     let (folder, chat) = (tiny(Architecture::Gpt2), Prompt::chat(Some("s"), Some("u")));
-    assert_fails(load(&folder, &HfOptions::default()).set_prompt(&chat), &["no chat template"]);
+    assert_fails(folder.load().set_prompt(&chat), &["no chat template"]);
     for (template, part) in [
         ("{{ raise_exception('System role not supported') }}", "System role not supported"),
         ("\n{% if %}", "its line 2"),
     ] {
         folder.write("tiny/chat_template.jinja", template);
-        assert_fails(load(&folder, &HfOptions::default()).set_prompt(&chat), &[part]);
+        assert_fails(folder.load().set_prompt(&chat), &[part]);
     }
 }
 
@@ -59,12 +59,10 @@ fn templates_give_what_they_give_in_transformers() {
         expected: String,
     }
     let folder = tiny(Architecture::Qwen3);
-    edit_json(&folder, "tiny/config.json", |config| config["max_position_embeddings"] = json!(999));
+    folder.edit_json("config.json", |config| config["max_position_embeddings"] = json!(999));
     for case in serde_json::from_str::<Vec<Case>>(include_str!("templates.json")).unwrap() {
-        edit_json(&folder, "tiny/tokenizer_config.json", |all| {
-            all["chat_template"] = case.template
-        });
-        let mut model = load(&folder, &HfOptions::default());
+        folder.edit_json("tokenizer_config.json", |all| all["chat_template"] = case.template);
+        let mut model = folder.load();
         let expected = tokens(&mut model, &*case.expected);
         assert_eq!(tokens(&mut model, case.messages), expected, "{}", case.expected);
     }
@@ -74,11 +72,14 @@ fn templates_give_what_they_give_in_transformers() {
 fn a_changed_prompt_gives_the_answers_of_a_fresh_load_and_reuses_the_shared_start() {
     let folder = tiny(Architecture::Llama);
     let options = |prompt: &str| HfOptions { prompt: prompt.into(), ..HfOptions::default() };
-    let mut model = load(&folder, &options("Hello x"));
+    let mut model = folder.load_with(&options("Hello x"));
     after(&mut model, &["z"]);
     let before = model.forward_tokens();
     model.set_prompt(&"Hello y".into()).unwrap();
-    assert_eq!(after(&mut model, &["z"]), after(&mut load(&folder, &options("Hello y")), &["z"]));
+    assert_eq!(
+        after(&mut model, &["z"]),
+        after(&mut folder.load_with(&options("Hello y")), &["z"])
+    );
     assert_eq!(model.forward_tokens(), before + 2);
 }
 

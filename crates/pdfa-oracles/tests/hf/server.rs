@@ -15,7 +15,7 @@ use rand::RngExt;
 use serde_json::{Map, Value, json};
 
 use super::mock::{self, Request, reply};
-use super::{Folder, assert_close, assert_fails, tiny};
+use super::{Folder, assert_close, assert_fails, at_start, tiny};
 
 const TOKENS: usize = 270;
 const BEGIN: usize = 261;
@@ -52,6 +52,14 @@ const VLLM: Dialect =
     Dialect { limit: 20, cuts_silently: false, echoes: true, knows_ids: true, shift: 0 };
 const UNLIMITED: Dialect = Dialect { limit: TOKENS, echoes: false, ..VLLM };
 const STINGY: Dialect = Dialect { echoes: false, ..VLLM };
+
+fn success(body: &Value) -> Vec<u8> {
+    reply(200, "", body.to_string().as_bytes())
+}
+
+fn completion(logprobs: Value) -> Vec<u8> {
+    success(&json!({"choices": [{"logprobs": logprobs}]}))
+}
 
 fn refusal(status: u16, message: &str) -> Vec<u8> {
     reply(status, "", json!({"error": {"message": message}}).to_string().as_bytes())
@@ -93,9 +101,9 @@ impl Dialect {
             let log = |at: usize| (at > 0).then(|| truth(&prompt[..at], 1.0)[prompt[at]].ln());
             logs.splice(..0, (0..prompt.len()).map(|at| json!(log(at))));
         }
-        let logprobs =
-            json!({"tokens": [name(drawn.0)], "token_logprobs": logs, "top_logprobs": [top]});
-        reply(200, "", json!({"choices": [{"logprobs": logprobs}]}).to_string().as_bytes())
+        completion(
+            json!({"tokens": [name(drawn.0)], "token_logprobs": logs, "top_logprobs": [top]}),
+        )
     }
 
     fn serve(self) -> String {
@@ -131,9 +139,7 @@ fn faces() -> Vec<Symbol> {
 }
 
 fn roll(model: &mut ServerModel, temperature: f64) -> Result<Probabilities, ModelError> {
-    let allowed = Some(Allowed { stop: true, symbols: &faces() });
-    let query = Query { prefix: PrefixTrie::ROOT, allowed };
-    Ok(model.probabilities(&PrefixTrie::default(), &[query], temperature)?.remove(0))
+    at_start(model, Some(Allowed { stop: true, symbols: &faces() }), temperature)
 }
 
 /// What each face and stopping truly have beyond the answer.
@@ -180,8 +186,7 @@ fn symbols_of_several_tokens_are_bounded_too() {
     let settings = Settings { symbols: Some(texts.map(String::from).into()), ..settings(&folder) };
     for dialect in [VLLM, STINGY] {
         let mut model = ServerModel::connect(&dialect.serve(), &settings).unwrap();
-        let query = [PrefixTrie::ROOT.into()];
-        let answer = model.probabilities(&PrefixTrie::default(), &query, 1.0).unwrap().remove(0);
+        let answer = at_start(&mut model, None, 1.0).unwrap();
         let probability = |text: &str| {
             let tokens: Vec<_> = [BEGIN].into_iter().chain(text.bytes().map(usize::from)).collect();
             (1..tokens.len()).map(|at| truth(&tokens[..at], 1.0)[tokens[at]]).product::<f64>()
@@ -246,6 +251,16 @@ fn no_answer_is_paid_for_twice_even_if_its_batch_fails() {
 }
 
 #[test]
+fn what_a_server_left_out_is_still_open_in_the_cache_file() {
+    let (folder, address) = (tiny(Architecture::Gpt2), STINGY.serve());
+    let cache = Cache::new(folder.path("answers.jsonl"));
+    let settings = Settings { cache: Some(cache.clone()), ..settings(&folder) };
+    let run = || roll(&mut ServerModel::connect(&address, &settings).unwrap(), 1.0).unwrap();
+    assert_eq!(run(), run());
+    assert_eq!(cache.hits(), 1);
+}
+
+#[test]
 fn passing_failures_are_waited_out() {
     let address = UNLIMITED.serve_with(|number, _| match number {
         0 => Some(reply(429, "retry-after: 1\r\n", b"")),
@@ -258,7 +273,6 @@ fn passing_failures_are_waited_out() {
 
 #[test]
 fn each_failure_says_what_happened_and_none_shows_the_key() {
-    let completion = |logprobs: Value| json!({"choices": [{"logprobs": logprobs}]}).to_string();
     let logits = completion(json!({"top_logprobs": [{"a": 3.0}]}));
     let foreign = completion(json!({"content": [{"token": "", "top_logprobs": [
         {"id": 97, "token": "the", "bytes": b"the", "logprob": -1.0}]}]}));
@@ -268,10 +282,10 @@ fn each_failure_says_what_happened_and_none_shows_the_key() {
             &["HTTP 429", "slow down", "3600 s"][..],
         ),
         (refusal(401, "Incorrect key: sk-secret."), &["HTTP 401", "OPENAI_API_KEY", "Incorrect"]),
-        (reply(200, "", completion(Value::Null).as_bytes()), &["no log-probabilities"]),
+        (completion(Value::Null), &["no log-probabilities"]),
         (reply(200, "", b"<html>sk-secret"), &["bad reply", "<html>"]),
-        (reply(200, "", logits.as_bytes()), &["sum to 20.086"]),
-        (reply(200, "", foreign.as_bytes()), &["tokenizer", "token 97 is \"the\" there"]),
+        (logits, &["sum to 20.086"]),
+        (foreign, &["tokenizer", "token 97 is \"the\" there"]),
     ] {
         let mut model = connect(&VLLM.serve_with(move |_, _| Some(response.clone())));
         assert!(!assert_fails(roll(&mut model, 1.0), parts).contains(KEY));
@@ -285,8 +299,8 @@ fn another_models_tokenizer_is_noticed() {
     let mut model = connect(&Dialect { shift: 30, ..VLLM }.serve());
     assert_fails(roll(&mut model, 1.0), &["the tokenizer is not that of the server's model"]);
 
-    let words = json!({"choices": [{"logprobs": {"top_logprobs": [{" the": -1.0}]}}]}).to_string();
-    let mut model = connect(&VLLM.serve_with(move |_, _| Some(reply(200, "", words.as_bytes()))));
+    let words = completion(json!({"top_logprobs": [{" the": -1.0}]}));
+    let mut model = connect(&VLLM.serve_with(move |_, _| Some(words.clone())));
     assert_fails(roll(&mut model, 1.0), &["the server has a token \" the\""]);
 }
 
@@ -314,9 +328,7 @@ fn a_server_that_is_down_or_slow_does_not_hold_up_a_run() {
 #[test]
 fn the_model_and_its_tokenizer_are_named_unless_the_server_tells() {
     let folder = tiny(Architecture::Gpt2);
-    let serve = |cards: Value| {
-        mock::serve(move |_| reply(200, "", json!({"data": cards}).to_string().as_bytes()))
-    };
+    let serve = |cards: Value| mock::serve(move |_| success(&json!({"data": cards})));
     let unnamed = Settings { tokenizer: None, ..settings(&folder) };
     let two = serve(json!([{"id": "a.gguf"}, {"id": "b", "root": folder.path("tiny")}]));
     let named = |name: &str| Settings { model: Some(name.to_owned()), ..unnamed.clone() };
