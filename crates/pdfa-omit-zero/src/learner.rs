@@ -6,10 +6,10 @@ use pdfa_oracles::cache::{Asking, PrefixCache};
 use pdfa_oracles::equivalence::{Counterexample, Hypothesis, Teacher, Verdict};
 use pdfa_oracles::{EquivalenceOracle, LanguageModel, Partition};
 
-use crate::analysis::{find_splits, still_refutes};
-use crate::filter::Filtered;
-use crate::sift::Sifter;
-use crate::{Algorithm, Config, Error, Extraction, Statistics, Status, Tree, closure};
+use crate::algorithm::counterexample::{find_splits, still_refutes};
+use crate::algorithm::sift::Sifter;
+use crate::algorithm::teacher_filter::Filtered;
+use crate::{Algorithm, Config, Error, Extraction, Statistics, Status, Tree, closing};
 
 /// The number of queries after which the first spot check is due.
 const FIRST_SPOT_CHECK: usize = 16;
@@ -25,15 +25,18 @@ pub struct Learner<'m> {
     status: Option<Status>,
 }
 
-/// What ends a step early.
-enum Interruption {
-    Halt(Halt),
-    FalseCounterexample,
+/// Why there is no next step.
+enum End {
+    Finished(Status),
+    Failed(Error),
 }
 
-impl From<Halt> for Interruption {
+impl From<Halt> for End {
     fn from(halt: Halt) -> Self {
-        Self::Halt(halt)
+        match halt {
+            Halt::Budget(limit) => Self::Finished(Status::Budget(limit)),
+            Halt::Model(error) => Self::Failed(error.into()),
+        }
     }
 }
 
@@ -75,11 +78,8 @@ impl<'m> Learner<'m> {
     pub fn run(&mut self) -> Result<Extraction, Error> {
         loop {
             if let Some(status) = self.step()? {
-                return Ok(Extraction {
-                    model: self.model()?,
-                    status,
-                    statistics: self.statistics(),
-                });
+                let (model, statistics) = (self.model()?, self.statistics());
+                return Ok(Extraction { model, status, statistics });
             }
         }
     }
@@ -88,60 +88,53 @@ impl<'m> Learner<'m> {
     /// the tree. Gives the status once the run has ended.
     pub fn step(&mut self) -> Result<Option<Status>, Error> {
         if self.status.is_none() {
-            let stepped = if self.sifter.frontier.len() > 0 { self.build() } else { self.test() };
-            self.status = match stepped {
-                Ok(status) => status,
-                Err(Interruption::Halt(Halt::Budget(limit))) => Some(Status::Budget(limit)),
-                Err(Interruption::Halt(Halt::Model(error))) => return Err(error.into()),
-                Err(Interruption::FalseCounterexample) => return Err(Error::FalseCounterexample),
-            };
+            match if self.sifter.frontier.len() > 0 { self.build() } else { self.test() } {
+                Ok(()) => {}
+                Err(End::Finished(status)) => self.status = Some(status),
+                Err(End::Failed(error)) => return Err(error),
+            }
         }
         Ok(self.status)
     }
 
     /// *build*: for each leaf u, and each σ in its support only, τ(u, σ) = sift(uσ).
-    fn build(&mut self) -> Result<Option<Status>, Interruption> {
+    fn build(&mut self) -> Result<(), End> {
         self.sifter.sift_batch()?;
         if let Some(probability) = self.sifter.frontier.top_probability()
-            && self.sifter.parked == 0
+            && self.sifter.refused_edges == 0
             && (self.reuse_counterexamples() || self.spot_check(probability)?)
         {
             self.update()?;
         }
-        Ok(None)
+        Ok(())
     }
 
     /// *EQ*, unless the last counterexamples still serve.
-    fn test(&mut self) -> Result<Option<Status>, Interruption> {
-        if self.sifter.parked > 0 {
-            return Ok(Some(Status::Budget(Limit::States)));
+    fn test(&mut self) -> Result<(), End> {
+        if self.sifter.refused_edges > 0 {
+            return Err(End::Finished(Status::Budget(Limit::States)));
         }
         if !self.reuse_counterexamples() {
             self.equivalence_queries += 1;
-            match self.oracle.compare(&self.sifter.hypothesis, &mut self.sifter.teacher)? {
-                Verdict::Equivalent | Verdict::Passed
-                    if self.sifter.teacher.cache.has_open_mass() =>
-                {
-                    return Ok(Some(Status::Partial));
-                }
-                Verdict::Equivalent => return Ok(Some(Status::Exact)),
-                Verdict::Passed => return Ok(Some(Status::Sampled)),
-                Verdict::Differs(counterexamples) => self.counterexamples = counterexamples,
-            }
+            let Sifter { hypothesis, teacher, .. } = &mut self.sifter;
+            self.counterexamples = match self.oracle.compare(hypothesis, teacher)? {
+                Verdict::Differs(counterexamples) => counterexamples,
+                _ if teacher.cache.has_open_mass() => return Err(End::Finished(Status::Partial)),
+                Verdict::Equivalent => return Err(End::Finished(Status::Exact)),
+                Verdict::Passed => return Err(End::Finished(Status::Sampled)),
+            };
         }
-        self.update()?;
-        Ok(None)
+        self.update()
     }
 
     /// *update*: splits the leaves that the counterexamples refute.
-    fn update(&mut self) -> Result<(), Interruption> {
+    fn update(&mut self) -> Result<(), End> {
         let splits =
             find_splits(&self.counterexamples, &self.sifter.hypothesis, &mut self.sifter.teacher)?;
         // Only an exact oracle, in a run that goes on to its end, is sure to find every wrong edge.
         let is_lazy = self.oracle.is_exact() && !self.sifter.teacher.cache.budget.is_limited();
         splits.iter().for_each(|split| self.sifter.split(split, is_lazy));
-
-        if splits.is_empty() { Err(Interruption::FalseCounterexample) } else { Ok(()) }
+        if splits.is_empty() { Err(End::Failed(Error::FalseCounterexample)) } else { Ok(()) }
     }
 
     /// An exact oracle's counterexamples cost no queries, so those are not worth keeping.
@@ -179,7 +172,7 @@ impl<'m> Learner<'m> {
         let filtered = if is_filtered { cache.undefined_queries() } else { 0 };
         Statistics {
             states: self.sifter.hypothesis.state_count(),
-            open_edges: self.sifter.frontier.len() + self.sifter.parked,
+            open_edges: self.sifter.frontier.len() + self.sifter.refused_edges,
             queries: cache.queries() - filtered,
             undefined_queries: cache.undefined_queries() - filtered,
             merged_directly: false,
@@ -204,7 +197,7 @@ impl<'m> Learner<'m> {
 
     /// The automaton that would result if the budget ran out now. This asks the model nothing.
     pub fn model(&mut self) -> Result<Pdfa, Error> {
-        closure::close(&mut self.sifter)
+        closing::close(&mut self.sifter)
     }
 
     /// The model with the answers paid for, to measure [`Fidelity`](crate::Fidelity) with.

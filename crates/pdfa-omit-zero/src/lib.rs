@@ -65,29 +65,21 @@
 //! To watch it work, call [`Learner::step`], and look at [`Learner::tree`] and [`Learner::model`]
 //! between the steps. [`Fidelity`] measures how far a result is from its source.
 
-mod analysis;
-mod closure;
+mod algorithm;
+mod budget;
+mod closing;
 mod config;
 mod error;
 mod extract;
-mod fidelity;
-mod filter;
-mod frontier;
-mod known;
 mod learner;
-mod pace;
 mod result;
-mod room;
-mod sift;
-mod stand_in;
-mod tree;
 
+pub use algorithm::tree::{Test, Tree};
 pub use config::{Algorithm, Config};
 pub use error::Error;
-pub use extract::{Extracted, Options, Progress, extract, extract_watching};
-pub use fidelity::Fidelity;
-pub use known::extract_automaton;
+pub use extract::{
+    Extracted, Fidelity, Options, Progress, extract, extract_automaton, extract_watching,
+};
 pub use learner::Learner;
 pub use result::{Extraction, Statistics, Status};
-pub use tree::{Test, Tree};
 pub use {pdfa_core, pdfa_oracles};

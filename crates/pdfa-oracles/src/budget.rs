@@ -6,6 +6,9 @@ use std::time::Instant;
 
 use crate::ModelError;
 
+/// Keeps a run with no budget of queries to a few gigabytes.
+const MAX_QUERIES: usize = 100_000_000;
+
 /// A flag by which another thread, such as a signal handler's, ends a run. Clones share it.
 #[derive(Clone, Debug, Default)]
 pub struct Interrupt(Arc<AtomicBool>);
@@ -61,6 +64,13 @@ impl Budget {
     /// Whether any limit is set.
     pub fn is_limited(&self) -> bool {
         self.states.or(self.queries).or(self.probabilities).is_some() || self.deadline.is_some()
+    }
+
+    /// How many more queries there may be after these. It fails if there may be none.
+    pub(crate) fn queries_left(&self, spent: usize) -> Result<usize, Limit> {
+        self.check_clock()?;
+        let left = self.queries.unwrap_or(MAX_QUERIES).saturating_sub(spent);
+        if left == 0 { Err(Limit::Queries) } else { Ok(left) }
     }
 
     /// Fails if the run was interrupted or is past its deadline.

@@ -66,14 +66,13 @@ impl PrefixCache<'_> {
             };
             let mut unknown = Vec::new();
             for group in level.chunk_by(|a, b| a.0 == b.0) {
-                match self.answer_id(group[0].0).and_then(|id| self.answers[id.index()].as_ref()) {
+                match self.answer(group[0].0) {
                     Some(next) => advance(group, next),
                     None => unknown.push(group),
                 }
             }
             let mut rest = &unknown[..];
-            while let (Ok(room), [_, ..]) = (self.room(), rest) {
-                let (groups, later) = rest.split_at(room.min(rest.len()));
+            while let Ok(Some(groups)) = self.take_batch(&mut rest) {
                 let batch: Vec<_> = groups.iter().map(|group| group[0].0).collect();
                 let answers = match self.evaluate(&batch) {
                     Err(Halt::Budget(_)) => break,
@@ -83,7 +82,6 @@ impl PrefixCache<'_> {
                 for (group, answer) in groups.iter().zip(answers) {
                     advance(group, &answer.ok_or_else(|| self.dead_end(group[0].0))?);
                 }
-                rest = later;
             }
             let extend = |(prefix, symbol, trace)| (self.trie.child(prefix, symbol), trace);
             level = going_on.into_iter().map(extend).collect();

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use pdfa_core::provenance::{Measured, Measurement};
 
-use super::{Answer, Asking, Mass, PrefixCache, Slot};
+use super::{Asking, Mass, PrefixCache};
 use crate::language_model::PrefixId;
 
 impl PrefixCache<'_> {
@@ -18,22 +18,18 @@ impl PrefixCache<'_> {
         let (mut prefixes, mut numbers) = (Vec::new(), HashMap::new());
         let mut children = HashMap::<PrefixId, Vec<_>>::new();
         // A prefix is numbered after its parent, so this meets the children first.
-        for (at, slot) in self.slots.iter().enumerate().rev() {
-            let Slot::Answered { answer, defined: true } = *slot else { continue };
-            let Some(Answer { next, mass }) = &self.answers[answer.index()] else { continue };
-            let mut own = children.remove(&PrefixId::new(at)).unwrap_or_default();
+        for prefix in (0..self.by_prefix.len()).rev().map(PrefixId::new) {
+            let Some(answer) = self.answer(prefix).filter(|_| !self.was_undefined(prefix)) else {
+                continue;
+            };
+            let mut own = children.remove(&prefix).unwrap_or_default();
             own.sort_unstable();
-            let number = *numbers.entry((answer, own)).or_insert_with_key(|(_, own)| {
-                let Mass { known, open } = *mass;
-                prefixes.push(Measurement {
-                    next: next.clone(),
-                    known,
-                    open,
-                    children: own.clone(),
-                });
+            let number = *numbers.entry((self.answer_id(prefix), own)).or_insert_with_key(|key| {
+                let (next, Mass { known, open }) = (answer.next.clone(), answer.mass);
+                prefixes.push(Measurement { next, known, open, children: key.1.clone() });
                 prefixes.len() - 1
             });
-            if let Some((parent, symbol)) = self.trie.split_last(PrefixId::new(at)) {
+            if let Some((parent, symbol)) = self.trie.split_last(prefix) {
                 children.entry(parent).or_default().push((symbol, number));
             }
         }
@@ -42,12 +38,8 @@ impl PrefixCache<'_> {
         let count = prefixes.len();
         let links = prefixes.iter_mut().flat_map(|prefix| &mut prefix.children);
         links.for_each(|link| link.1 = count - 1 - link.1);
-        let is_conditioned = self.is_unmasked();
-        let separator = Some(self.model.separator().to_owned());
-        Measured {
-            is_conditioned,
-            separator,
-            ..Measured::new(self.model.alphabet().clone(), prefixes)
-        }
+        let (is_conditioned, separator) = (self.is_unmasked(), Some(self.model.separator().into()));
+        let measured = Measured::new(self.model.alphabet().clone(), prefixes);
+        Measured { is_conditioned, separator, ..measured }
     }
 }

@@ -25,9 +25,6 @@ use crate::{LanguageModel, ModelError, PrefixTrie};
 /// The most prefixes that a model is asked about at once.
 pub const MAX_BATCH: usize = 256;
 
-/// Keeps a run with no budget of queries to a few gigabytes.
-const MAX_QUERIES: usize = 100_000_000;
-
 pdfa_core::define_id! {
     /// One of the distinct answers in a [`PrefixCache`].
     pub struct AnswerId
@@ -35,17 +32,9 @@ pdfa_core::define_id! {
 
 /// The answer that nothing can follow.
 const NOTHING: AnswerId = AnswerId::new(0);
-
-#[derive(Clone, Copy, Debug, Default)]
-enum Slot {
-    #[default]
-    Unasked,
-    Queued,
-    Answered {
-        answer: AnswerId,
-        defined: bool,
-    },
-}
+/// In place of an answer: the prefix is in the batch that is being made, or was never asked about.
+const QUEUED: AnswerId = AnswerId::new(u32::MAX as usize - 1);
+const UNASKED: AnswerId = AnswerId::new(u32::MAX as usize);
 
 /// A model, its prefixes, and the answers that it has given.
 ///
@@ -53,12 +42,17 @@ enum Slot {
 pub struct PrefixCache<'m> {
     model: Box<dyn LanguageModel + 'm>,
     trie: PrefixTrie,
-    slots: Vec<Slot>,
     asking: Asking,
+    /// The distinct answers, and three ways to find one. A key is the model's own, from
+    /// [`LanguageModel::answer_keys`].
     answers: Vec<Option<Answer>>,
+    by_prefix: Vec<AnswerId>,
     by_content: HashTable<AnswerId>,
     by_key: Vec<Option<AnswerId>>,
     hasher: RandomState,
+    /// Which of the answered prefixes are undefined. It ends with the last that is.
+    undefined: Vec<bool>,
+    /// The probabilities in all the answers.
     probabilities: usize,
     /// The most probabilities in one answer.
     widest: usize,
@@ -81,8 +75,9 @@ impl<'m> PrefixCache<'m> {
             widest: 1,
             model: Box::new(model),
             trie: PrefixTrie::default(),
-            slots: Vec::new(),
+            undefined: Vec::new(),
             answers: vec![None],
+            by_prefix: Vec::new(),
             by_content: HashTable::new(),
             by_key: Vec::new(),
             hasher: RandomState::default(),
@@ -132,20 +127,17 @@ impl<'m> PrefixCache<'m> {
     /// Which answer a prefix got, if it has been asked about.
     #[inline]
     pub fn answer_id(&self, prefix: PrefixId) -> Option<AnswerId> {
-        match self.slots.get(prefix.index())? {
-            Slot::Answered { answer, .. } => Some(*answer),
-            Slot::Unasked | Slot::Queued => None,
-        }
+        self.by_prefix.get(prefix.index()).copied().filter(|&id| id < QUEUED)
     }
 
-    /// An answer, which is `None` if nothing can follow.
-    pub fn answer(&self, id: AnswerId) -> Option<&Distribution> {
-        self.answers[id.index()].as_ref().map(|answer| &*answer.next)
+    /// The answer after a prefix, if it has been asked about and something can follow.
+    fn answer(&self, prefix: PrefixId) -> Option<&Answer> {
+        self.answers[self.answer_id(prefix)?.index()].as_ref()
     }
 
-    /// How much probability an answer shares out.
-    pub fn mass(&self, id: AnswerId) -> Mass {
-        self.answers[id.index()].as_ref().map_or(Mass::WHOLE, |answer| answer.mass)
+    /// How much probability the distribution after a prefix shares out.
+    pub fn mass(&self, prefix: PrefixId) -> Mass {
+        self.answer(prefix).map_or(Mass::WHOLE, |answer| answer.mass)
     }
 
     /// Whether any answer has left probability open.
@@ -155,7 +147,7 @@ impl<'m> PrefixCache<'m> {
 
     /// The distribution after a prefix, if it has been asked about and something can follow.
     pub fn distribution(&self, prefix: PrefixId) -> Option<&Distribution> {
-        self.answer(self.answer_id(prefix)?)
+        Some(&self.answer(prefix)?.next)
     }
 
     /// Gets answers for the prefixes that have none, in batches and in order. If the budget runs
@@ -164,65 +156,60 @@ impl<'m> PrefixCache<'m> {
     /// # Panics
     /// If a prefix's parent has no answer yet.
     pub fn fill(&mut self, prefixes: &[PrefixId]) -> Result<(), Halt> {
-        self.slots.resize(self.trie.prefix_count(), Slot::Unasked);
-        let (mut rest, mut batch, mut defined) = (prefixes, Vec::new(), Vec::new());
-        while !rest.is_empty() {
-            let room = self.room();
-            batch.clear();
-            defined.clear();
-            while let [prefix, later @ ..] = rest {
-                if matches!(self.slots[prefix.index()], Slot::Unasked) {
-                    if batch.len() >= room? {
-                        break;
-                    }
-                    batch.push(*prefix);
-                    defined.push(self.is_defined(*prefix));
-                    self.slots[prefix.index()] = Slot::Queued;
-                }
-                rest = later;
+        self.by_prefix.resize(self.trie.prefix_count(), UNASKED);
+        let mut missing = Vec::with_capacity(prefixes.len());
+        for &prefix in prefixes {
+            if self.by_prefix[prefix.index()] == UNASKED {
+                self.by_prefix[prefix.index()] = QUEUED;
+                missing.push(prefix);
             }
-            batch.iter().for_each(|prefix| self.slots[prefix.index()] = Slot::Unasked);
-            self.answer_batch(&batch, &defined)?;
+        }
+        missing.iter().for_each(|prefix| self.by_prefix[prefix.index()] = UNASKED);
+        let mut rest = &missing[..];
+        while let Some(batch) = self.take_batch(&mut rest)? {
+            self.answer_batch(batch)?;
         }
         Ok(())
     }
 
-    fn answer_batch(&mut self, batch: &[PrefixId], defined: &[bool]) -> Result<(), Halt> {
+    /// Takes as many questions as the budget allows at once, if there are any left.
+    fn take_batch<'q, Q>(&self, rest: &mut &'q [Q]) -> Result<Option<&'q [Q]>, Limit> {
+        if rest.is_empty() {
+            return Ok(None);
+        }
+        let queries = self.budget.queries_left(self.queries())?;
+        let answers = match self.budget.probabilities {
+            Some(most) if self.probabilities >= most => return Err(Limit::Probabilities),
+            Some(most) => (most - self.probabilities).div_ceil(self.widest),
+            None => usize::MAX,
+        };
+        Ok(rest.split_off(..queries.min(answers).min(MAX_BATCH).min(rest.len())))
+    }
+
+    fn answer_batch(&mut self, batch: &[PrefixId]) -> Result<(), Halt> {
+        let are_defined: Vec<bool> = batch.iter().map(|&prefix| self.is_defined(prefix)).collect();
         let keys = self.model.answer_keys(&self.trie, batch);
         let known = |key: &Option<usize>| *self.by_key.get((*key)?)?;
         let known: Vec<Option<AnswerId>> = keys.iter().map(known).collect();
         let unknown = batch.iter().zip(&known).filter(|pair| pair.1.is_none());
         let mut fresh =
             self.evaluate(&unknown.map(|pair| *pair.0).collect::<Vec<_>>())?.into_iter();
-        for (at, (&prefix, &defined)) in batch.iter().zip(defined).enumerate() {
+        for (at, (&prefix, is_defined)) in batch.iter().zip(are_defined).enumerate() {
             self.queries += usize::from(known[at].is_some());
-            self.undefined_queries += usize::from(!defined);
             let answer = known[at]
                 .unwrap_or_else(|| fresh.next().flatten().map_or(NOTHING, |next| self.store(next)));
-            if answer == NOTHING && defined {
+            if !is_defined {
+                self.undefined_queries += 1;
+                *entry(&mut self.undefined, prefix.index()) = true;
+            } else if answer == NOTHING {
                 return Err(self.dead_end(prefix).into());
             }
             if let Some(key) = keys[at] {
-                self.by_key.resize(self.by_key.len().max(key + 1), None);
-                self.by_key[key] = Some(answer);
+                *entry(&mut self.by_key, key) = Some(answer);
             }
-            self.slots[prefix.index()] = Slot::Answered { answer, defined };
+            self.by_prefix[prefix.index()] = answer;
         }
         Ok(())
-    }
-
-    /// How many prefixes the next batch may have.
-    fn room(&self) -> Result<usize, Limit> {
-        self.budget.check_clock()?;
-        let queries = self.budget.queries.unwrap_or(MAX_QUERIES).saturating_sub(self.queries());
-        match self.budget.probabilities {
-            _ if queries == 0 => Err(Limit::Queries),
-            Some(most) if self.probabilities >= most => Err(Limit::Probabilities),
-            Some(most) => {
-                Ok((most - self.probabilities).div_ceil(self.widest).min(queries).min(MAX_BATCH))
-            }
-            None => Ok(queries.min(MAX_BATCH)),
-        }
     }
 
     fn evaluate(&mut self, batch: &[PrefixId]) -> Result<Vec<Option<Answer>>, Halt> {
@@ -242,12 +229,15 @@ impl<'m> PrefixCache<'m> {
         ModelError::dead_end(self.model.alphabet(), &self.trie.symbols(prefix))
     }
 
+    fn was_undefined(&self, prefix: PrefixId) -> bool {
+        self.undefined.get(prefix.index()) == Some(&true)
+    }
+
     fn is_defined(&self, prefix: PrefixId) -> bool {
         let Some((parent, symbol)) = self.trie.split_last(prefix) else { return true };
-        let Slot::Answered { answer, defined } = self.slots[parent.index()] else {
-            panic!("a prefix was asked about before its parent");
-        };
-        defined && self.answer(answer).is_some_and(|next| next.position(symbol).is_some())
+        assert!(self.answer_id(parent).is_some(), "a prefix was asked about before its parent");
+        !self.was_undefined(parent)
+            && self.distribution(parent).is_some_and(|next| next.position(symbol).is_some())
     }
 
     /// Equal answers are kept once, so a model with few states takes a few bytes a prefix.
@@ -266,4 +256,12 @@ impl<'m> PrefixCache<'m> {
             })
             .get()
     }
+}
+
+/// A table's entry. The table grows to hold it.
+pub(crate) fn entry<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if table.len() <= index {
+        table.resize(index + 1, T::default());
+    }
+    &mut table[index]
 }

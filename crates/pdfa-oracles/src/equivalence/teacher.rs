@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use pdfa_core::{Distribution, Symbol};
 
 use crate::Partition;
-use crate::cache::{Mass, PrefixCache};
+use crate::cache::{Mass, PrefixCache, entry};
 use crate::language_model::PrefixId;
 use crate::partition::outcome_word;
 
@@ -61,13 +61,9 @@ impl<'m> Teacher<'m> {
     /// The class of what follows a prefix, or `None` if the cache has no answer for it yet.
     #[inline]
     pub fn class(&mut self, prefix: PrefixId) -> Option<ClassId> {
-        let answer = self.cache.answer_id(prefix)?;
-        if self.by_answer.len() <= answer.index() {
-            self.by_answer.resize(answer.index() + 1, None);
-        }
-        let class = &mut self.by_answer[answer.index()];
+        let class = entry(&mut self.by_answer, self.cache.answer_id(prefix)?.index());
         Some(*class.get_or_insert_with(|| {
-            self.classes.of(self.cache.answer(answer), self.cache.mass(answer))
+            self.classes.of(self.cache.distribution(prefix), self.cache.mass(prefix))
         }))
     }
 

@@ -32,8 +32,16 @@ struct Node {
     parent: NodeId,
     /// The class on the arc from the parent.
     class: ClassId,
-    /// The state whose leaf this is, or was first.
-    eldest: StateId,
+    /// The state whose leaf this is, or was before it was split.
+    owner: StateId,
+    /// Once it is split, the arc towards that state. Most inner nodes never get another.
+    owners_arc: (ClassId, NodeId),
+}
+
+impl Node {
+    fn leaf(parent: NodeId, class: ClassId, owner: StateId) -> Self {
+        Self { content: Content::Leaf(owner), parent, class, owner, owners_arc: Default::default() }
+    }
 }
 
 /// An inner node above a leaf, and the arc that leads towards that leaf.
@@ -49,7 +57,8 @@ pub struct Test {
 #[derive(Debug)]
 pub struct Tree {
     nodes: Vec<Node>,
-    arcs: HashMap<(NodeId, Label), NodeId>,
+    /// The arcs that were added with a new state. With one for each state, the table stays small.
+    other_arcs: HashMap<(NodeId, Label), NodeId>,
     leaves: Vec<NodeId>,
     pub(crate) suffixes: PrefixTrie,
 }
@@ -58,12 +67,10 @@ impl Tree {
     pub(crate) const ROOT: NodeId = NodeId::new(0);
 
     pub(crate) fn new() -> Self {
-        let content = Content::Inner(PrefixTrie::ROOT);
-        let root =
-            Node { content, parent: Self::ROOT, class: ClassId::NOTHING, eldest: StateId::new(0) };
+        let root = Node::leaf(Self::ROOT, ClassId::NOTHING, StateId::new(0));
         Self {
-            nodes: vec![root],
-            arcs: HashMap::new(),
+            nodes: vec![Node { content: Content::Inner(PrefixTrie::ROOT), ..root }],
+            other_arcs: HashMap::new(),
             leaves: Vec::new(),
             suffixes: PrefixTrie::default(),
         }
@@ -91,32 +98,26 @@ impl Tree {
         self.nodes[node.index()].content
     }
 
+    /// Where an arc leads from an inner node.
     #[inline]
     pub(crate) fn child(&self, node: NodeId, label: Label) -> Option<NodeId> {
-        self.arcs.get(&(node, label)).copied()
+        match self.nodes[node.index()].owners_arc {
+            (class, child) if class == label.0 && node != Self::ROOT => Some(child),
+            _ => self.other_arcs.get(&(node, label)).copied(),
+        }
     }
 
     /// The state that a string belonged to when it had got as far as this node, which is not the root.
-    pub(crate) fn eldest(&self, node: NodeId) -> StateId {
-        self.nodes[node.index()].eldest
+    pub(crate) fn owner(&self, node: NodeId) -> StateId {
+        self.nodes[node.index()].owner
     }
 
     /// Adds the next state's leaf.
     pub(crate) fn add_leaf(&mut self, parent: NodeId, label: Label) -> NodeId {
-        let leaf = self.attach(parent, label, StateId::new(self.leaves.len()));
-        self.leaves.push(leaf);
-        leaf
-    }
-
-    fn attach(&mut self, parent: NodeId, label: Label, state: StateId) -> NodeId {
         let leaf = NodeId::new(self.nodes.len());
-        self.nodes.push(Node {
-            content: Content::Leaf(state),
-            parent,
-            class: label.0,
-            eldest: state,
-        });
-        self.arcs.insert((parent, label), leaf);
+        self.nodes.push(Node::leaf(parent, label.0, StateId::new(self.leaves.len())));
+        self.other_arcs.insert((parent, label), leaf);
+        self.leaves.push(leaf);
         leaf
     }
 
@@ -128,9 +129,11 @@ impl Tree {
         for &(symbol, class) in string {
             suffix = self.suffixes.child(suffix, symbol);
             if !tested.contains(&suffix) {
-                let node = self.leaves[state.index()];
-                self.nodes[node.index()].content = Content::Inner(suffix);
-                self.leaves[state.index()] = self.attach(node, (class, GuideState::START), state);
+                let leaf = NodeId::new(self.nodes.len());
+                let above = std::mem::replace(&mut self.leaves[state.index()], leaf);
+                self.nodes[above.index()].content = Content::Inner(suffix);
+                self.nodes[above.index()].owners_arc = (class, leaf);
+                self.nodes.push(Node::leaf(above, class, state));
             }
         }
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use pdfa_core::Pdfa;
 use pdfa_oracles::budget::{Budget, Limit};
 
+use crate::algorithm::sift::Sifter;
 use crate::{Extraction, Learner, Status};
 
 /// The most of the time that goes on learning.
@@ -14,26 +15,29 @@ const LEARNING_SHARE: f64 = 0.8;
 const CLOSING: [Duration; 2] = [Duration::from_nanos(600), Duration::from_micros(5)];
 const WRITING: [Duration; 2] = [Duration::from_nanos(300), Duration::from_micros(2)];
 /// The least that measuring gets, however late it is.
-const LEAST_MEASURING: (Duration, usize) = (Duration::from_millis(200), 200);
-/// A conditioned run with no budget of the user's ends, after this many queries, once the open
-/// edges have less than this share of the probability of the finished texts.
-const SETTLED: (usize, f64) = (1_000, 1e-3);
+const LEAST_MEASURING_TIME: Duration = Duration::from_millis(200);
+const LEAST_MEASURING_QUERIES: usize = 200;
+/// A conditioned run with no budget of the user's has *settled*, and ends, once its open edges have
+/// less than this share of the probability of the finished texts.
+const SETTLED_SHARE: f64 = 1e-3;
+/// The number of queries at which that is first looked at.
+const FIRST_LOOK: usize = 1_000;
 
 fn cost([per_edge, per_state]: [Duration; 2], edges: usize, states: usize) -> Duration {
     per_edge.mul_f64(edges as f64) + per_state.mul_f64(states as f64)
 }
 
 /// A run's budget, and when it began to learn.
-pub(crate) struct Pace {
+pub(super) struct Schedule {
     budget: Budget,
     start: Instant,
     /// The number of queries at which to look next whether the run has settled.
     next_look: Option<usize>,
 }
 
-impl Pace {
+impl Schedule {
     pub fn new(budget: Budget, may_settle: bool) -> Self {
-        Self { budget, start: Instant::now(), next_look: may_settle.then_some(SETTLED.0) }
+        Self { budget, start: Instant::now(), next_look: may_settle.then_some(FIRST_LOOK) }
     }
 
     /// The budget of a learner whose hypothesis has this size.
@@ -47,21 +51,12 @@ impl Pace {
     }
 
     /// Brings a learner's budget up to date, between its steps.
-    pub fn keep(&mut self, learner: &mut Learner<'_>) {
+    pub fn update(&mut self, learner: &mut Learner<'_>) {
         let sifter = &mut learner.sifter;
         let queries = sifter.teacher.cache.queries();
         if self.next_look.is_some_and(|due| queries >= due) {
             self.next_look = Some(queries + queries / 8);
-            let finished = sifter.hypothesis.states().map(|state| {
-                let access = sifter.hypothesis.access(state);
-                let stop =
-                    sifter.teacher.cache.distribution(access).map_or(0.0, |next| next.stop());
-                sifter.states[state.index()].log_probability.exp()
-                    * sifter.mass(access).known
-                    * stop
-            });
-            let bar = SETTLED.1 * finished.sum::<f64>();
-            if sifter.frontier.total_probability().is_some_and(|open| 0.0 < open && open < bar) {
+            if has_settled(sifter) {
                 self.budget.queries = Some(queries);
             }
         }
@@ -77,15 +72,24 @@ impl Pace {
         let hurry = (status == Status::Budget(Limit::Interrupt))
             .then(|| ((now - self.start) / 5).max(Duration::from_secs(1)));
         let allowed = left.into_iter().chain(hurry).min();
-        Budget {
-            deadline: allowed.map(|time| now + time.max(LEAST_MEASURING.0)),
-            ..Budget::default()
-        }
+        let deadline = allowed.map(|time| now + time.max(LEAST_MEASURING_TIME));
+        Budget { deadline, ..Budget::default() }
     }
 }
 
+fn has_settled(sifter: &Sifter<'_>) -> bool {
+    let ending_at = |state| {
+        let stop = sifter.distribution(state).map_or(0.0, |next| next.stop());
+        let known = sifter.teacher.cache.mass(sifter.hypothesis.access(state)).known;
+        sifter.states[state.index()].log_probability.exp() * known * stop
+    };
+    let finished: f64 = sifter.hypothesis.states().map(ending_at).sum();
+    let open = sifter.frontier.total_probability();
+    open.is_some_and(|open| 0.0 < open && open < SETTLED_SHARE * finished)
+}
+
 /// The queries for measuring: as many as for learning, or a tenth if a budget ran out.
-pub(crate) fn measuring_queries(extraction: &Extraction) -> usize {
+pub(super) fn measuring_queries(extraction: &Extraction) -> usize {
     let share = if matches!(extraction.status, Status::Budget(_)) { 10 } else { 1 };
-    (extraction.statistics.queries / share).max(LEAST_MEASURING.1)
+    (extraction.statistics.queries / share).max(LEAST_MEASURING_QUERIES)
 }

@@ -3,23 +3,23 @@
 //! Each edge remembers how far down the tree its string has got. So after a split only the edges
 //! into that leaf are sifted again, and only from there.
 
-use pdfa_core::{Outcome, StateId, Symbol};
+use pdfa_core::{Distribution, Outcome, StateId, Symbol};
 use pdfa_oracles::budget::Halt;
-use pdfa_oracles::cache::Mass;
 use pdfa_oracles::equivalence::{ClassId, EdgeId, Hypothesis, Teacher};
 use pdfa_oracles::guide::GuideState;
 use pdfa_oracles::language_model::PrefixId;
 use pdfa_oracles::{ModelError, PrefixTrie};
 
-use crate::analysis::Split;
-use crate::frontier::Frontier;
-use crate::room::Room;
-use crate::tree::{Content, Label, NodeId, Tree};
+use super::counterexample::Split;
+use super::tree::{Content, Label, NodeId, Tree};
+use crate::budget::frontier::Frontier;
+use crate::budget::states::StateBudget;
 use crate::{Algorithm, Config, Error};
 
 /// Each edge that is left to later counterexamples may take one more equivalence query.
 const FEW_EDGES: usize = 8;
 
+/// What the learner keeps for a state, beside the hypothesis.
 pub(crate) struct StateNotes {
     pub guide: GuideState,
     /// Of its access string.
@@ -28,6 +28,7 @@ pub(crate) struct StateNotes {
     incoming: Option<EdgeId>,
 }
 
+/// The same for an edge. Its *string* is its source's access string and its symbol.
 pub(crate) struct EdgeNotes {
     pub source: StateId,
     /// The guide's state after it.
@@ -35,16 +36,17 @@ pub(crate) struct EdgeNotes {
     /// How far its string has been sifted.
     pub node: NodeId,
     log_probability: f64,
-    /// Its string, and the latest probe with the distinguishing string in it. Most edges of a
-    /// large alphabet are never sifted, so these are made on first use.
+    /// Most edges of a large alphabet are never sifted, so these are made on first use.
     probes: Option<Probes>,
     next_incoming: Option<EdgeId>,
 }
 
+/// A *probe* is an edge's string followed by a distinguishing string.
 #[derive(Clone, Copy)]
 struct Probes {
     string: PrefixId,
     latest: PrefixId,
+    /// The distinguishing string of the latest probe, in the tree's trie.
     latest_suffix: PrefixId,
 }
 
@@ -56,12 +58,12 @@ pub(crate) struct Sifter<'m> {
     pub states: Vec<StateNotes>,
     pub edges: Vec<EdgeNotes>,
     pub frontier: Frontier,
-    /// Edges that stay open because there is no room for the states that they lead to.
-    pub parked: usize,
+    /// Edges that stay open because the budget has no place for the states that they lead to.
+    pub refused_edges: usize,
     pub algorithm: Algorithm,
     /// How often a string has been moved down the tree.
     pub steps: usize,
-    room: Room,
+    state_budget: StateBudget,
     /// Scratch space for a probe.
     symbols: Vec<Symbol>,
 }
@@ -72,7 +74,8 @@ impl<'m> Sifter<'m> {
         mut teacher: Teacher<'m>,
         Config { algorithm, budget }: Config,
     ) -> Result<Self, Error> {
-        let room = Room::new(budget.states, teacher.cache.guide())?;
+        let mut state_budget = StateBudget::new(budget.states, teacher.cache.guide())?;
+        state_budget.take(GuideState::START);
         teacher.cache.fill(&[PrefixTrie::ROOT]).map_err(|halt| match halt {
             Halt::Model(error) => error,
             Halt::Budget(_) => ModelError::Interrupted,
@@ -88,13 +91,12 @@ impl<'m> Sifter<'m> {
             states,
             edges,
             frontier,
-            parked: 0,
+            refused_edges: 0,
             steps: 0,
             algorithm,
-            room,
+            state_budget,
             symbols: Vec::new(),
         };
-        sifter.room.take(GuideState::START);
         sifter.tree.add_leaf(Tree::ROOT, (class, GuideState::START));
         sifter.add_state(PrefixTrie::ROOT, GuideState::START, 0.0)?;
         Ok(sifter)
@@ -146,7 +148,7 @@ impl<'m> Sifter<'m> {
         let child = |&(node, class): &_| self.tree.child(node, (class, GuideState::START));
         let children: Vec<_> = arcs.iter().filter_map(child).collect();
         for child in children {
-            std::hint::black_box(self.states[self.tree.eldest(child).index()].incoming);
+            std::hint::black_box(self.states[self.tree.owner(child).index()].incoming);
         }
     }
 
@@ -169,12 +171,13 @@ impl<'m> Sifter<'m> {
             let label: Label = (class, if guide_counts { guide } else { GuideState::START });
             self.edges[edge.index()].node = if let Some(child) = self.tree.child(node, label) {
                 child
-            } else if self.teacher.class(string) == Some(ClassId::NOTHING) || self.room.take(guide)
+            } else if self.teacher.class(string) == Some(ClassId::NOTHING)
+                || self.state_budget.take(guide)
             {
                 self.add_state(string, guide, log_probability)?;
                 self.tree.add_leaf(node, label)
             } else {
-                self.parked += 1;
+                self.refused_edges += 1;
                 return Ok(None);
             };
         }
@@ -203,10 +206,10 @@ impl<'m> Sifter<'m> {
         *probes
     }
 
-    /// How much probability the answer after a string shares out.
-    pub fn mass(&self, string: PrefixId) -> Mass {
-        let cache = &self.teacher.cache;
-        cache.answer_id(string).map_or(Mass::WHOLE, |answer| cache.mass(answer))
+    /// The distribution after a state's access string. The baselines have one state without: that
+    /// of the strings that nothing can follow.
+    pub fn distribution(&self, state: StateId) -> Option<&Distribution> {
+        self.teacher.cache.distribution(self.hypothesis.access(state))
     }
 
     /// An edge's string, if it has been made.
@@ -224,21 +227,15 @@ impl<'m> Sifter<'m> {
         let class =
             self.teacher.class(access).expect("a string is classified before it becomes a leaf");
         let allowed = self.teacher.cache.guide().map(|rows| rows.row(guide)).transpose()?;
-        let distribution = self.teacher.cache.distribution(access);
+        let cache = &self.teacher.cache;
+        let distribution = cache.distribution(access);
         let probability =
             |symbol| distribution.map_or(0.0, |next| next.probability(Outcome::Symbol(symbol)));
         let next: Vec<(Symbol, f64)> = match (self.algorithm, distribution) {
             (Algorithm::OmitZero, Some(distribution)) => distribution.next().to_vec(),
-            _ => self
-                .teacher
-                .cache
-                .model()
-                .alphabet()
-                .symbols()
-                .map(|s| (s, probability(s)))
-                .collect(),
+            _ => cache.model().alphabet().symbols().map(|s| (s, probability(s))).collect(),
         };
-        let log_known = log_probability + self.mass(access).known.ln();
+        let log_known = log_probability + cache.mass(access).known.ln();
         let source = self.hypothesis.add_state(access, class, next.iter().map(|entry| entry.0));
         self.states.push(StateNotes { guide, log_probability, incoming: None });
         for (edge, (symbol, probability)) in self.hypothesis.edges(source).zip(next) {

@@ -1,5 +1,9 @@
 //! The whole job in one call: learn within a budget, measure the result, and record both in it.
 
+mod automaton;
+mod fidelity;
+mod schedule;
+
 use pdfa_core::Pdfa;
 use pdfa_core::characters::MAX_STATES;
 use pdfa_core::provenance::{Measured, Origin, Provenance, Run};
@@ -12,8 +16,10 @@ use pdfa_oracles::{
     StandardPartition, characters, guide,
 };
 
-use crate::pace::{Pace, measuring_queries};
-use crate::{Algorithm, Config, Error, Extraction, Fidelity, Learner, Statistics, Status, known};
+use crate::{Algorithm, Config, Error, Extraction, Learner, Statistics, Status};
+pub use automaton::extract_automaton;
+pub use fidelity::Fidelity;
+use schedule::{Schedule, measuring_queries};
 
 /// A result keeps its source's alphabet unless that has this many more symbols than edges use.
 const UNUSED_SYMBOLS: usize = 100;
@@ -112,12 +118,8 @@ pub fn extract_watching(
         Some((origin, first, measured)) => (origin, first.followed_by(&run), measured),
         None => (origin, run, measured),
     };
-    Ok(Extracted {
-        model: model.with_provenance(origin, run, &measured),
-        status,
-        statistics,
-        fidelity,
-    })
+    let model = model.with_provenance(origin, run, &measured);
+    Ok(Extracted { model, status, statistics, fidelity })
 }
 
 fn origin(description: Description, conditioned: bool) -> Origin {
@@ -186,20 +188,20 @@ impl Job<'_> {
         if algorithm != Algorithm::Qnt {
             target = target.trim();
         }
-        let target = &*known::prepared(&target, algorithm)?;
+        let target = &*automaton::as_seen_by(&target, algorithm)?;
         let mut model: Box<dyn LanguageModel> =
             Box::new(AutomatonModel::new(target).keeping_to(guide));
         if let Some(cache) = &self.cache {
             model = Box::new(cache.around(model).map_err(ModelError::failed)?);
         }
-        let mut pace = Pace::new(self.budget.clone(), false);
-        let config = Config { algorithm, budget: pace.learning(0, 0) };
+        let mut schedule = Schedule::new(self.budget.clone(), false);
+        let config = Config { algorithm, budget: schedule.learning(0, 0) };
         let learner = Learner::new(model, partition, ExactEquivalence::new(target), config)?;
-        let extraction = known::run(learner, target, |learner| {
-            pace.keep(learner);
+        let extraction = automaton::run(learner, target, |learner| {
+            schedule.update(learner);
             (self.watcher)(Progress::Learning(learner.statistics()));
         })?;
-        let fidelity = if known::is_copy(&extraction.model, target) {
+        let fidelity = if automaton::is_copy(&extraction.model, target) {
             Fidelity::default()
         } else {
             Fidelity::against_automaton(&extraction.model, target, seed)
@@ -217,18 +219,18 @@ impl Job<'_> {
         let Options { partition, algorithm, seed, fidelity_queries, conditioned, .. } =
             *self.options;
         let may_settle = conditioned && !self.budget.is_limited();
-        let mut pace = Pace::new(self.budget.clone().or_defaults(), may_settle);
-        let config = Config { algorithm, budget: pace.learning(0, 0) };
+        let mut schedule = Schedule::new(self.budget.clone().or_defaults(), may_settle);
+        let config = Config { algorithm, budget: schedule.learning(0, 0) };
         let mut learner =
             Learner::asking(asking, model, partition, self.options.check.clone(), config)?;
         while learner.step()?.is_none() {
-            pace.keep(&mut learner);
+            schedule.update(&mut learner);
             (self.watcher)(Progress::Learning(learner.statistics()));
         }
         let extraction = learner.run()?;
         let cache = learner.into_cache();
         let measured = cache.measured();
-        let clock = pace.measuring(&extraction.model, extraction.status);
+        let clock = schedule.measuring(&extraction.model, extraction.status);
         (self.watcher)(Progress::Measuring(&clock.interrupt));
         let queries = fidelity_queries.unwrap_or_else(|| measuring_queries(&extraction));
         let fidelity = Fidelity::against_model(&extraction.model, cache, queries, clock, seed)?;

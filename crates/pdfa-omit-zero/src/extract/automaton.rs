@@ -26,13 +26,13 @@ pub fn extract_automaton(
     partition: impl Partition,
     config: Config,
 ) -> Result<Extraction, Error> {
-    let target = &*prepared(target, config.algorithm)?;
+    let target = &*as_seen_by(target, config.algorithm)?;
     let oracle = ExactEquivalence::new(target);
     run(Learner::new(AutomatonModel::new(target), partition, oracle, config)?, target, |_| {})
 }
 
 /// Behind the filter, a zero-probability edge leads nowhere, and the oracle must see it so too.
-pub(crate) fn prepared(target: &Pdfa, algorithm: Algorithm) -> Result<Cow<'_, Pdfa>, Error> {
+pub(super) fn as_seen_by(target: &Pdfa, algorithm: Algorithm) -> Result<Cow<'_, Pdfa>, Error> {
     Ok(match algorithm {
         Algorithm::TeacherFilter => Cow::Owned(target.expand().map_err(ModelError::failed)?),
         Algorithm::OmitZero | Algorithm::Qnt => Cow::Borrowed(target),
@@ -40,7 +40,7 @@ pub(crate) fn prepared(target: &Pdfa, algorithm: Algorithm) -> Result<Cow<'_, Pd
 }
 
 /// Runs a learner of `target` to its end, and calls `between` after each step.
-pub(crate) fn run(
+pub(super) fn run(
     mut learner: Learner<'_>,
     target: &Pdfa,
     mut between: impl FnMut(&mut Learner<'_>),
@@ -72,7 +72,7 @@ pub(crate) fn run(
 
 /// Whether a result is its target with only identical states merged. Most are, and this is several
 /// times quicker than comparing two automata in general.
-pub(crate) fn is_copy(result: &Pdfa, target: &Pdfa) -> bool {
+pub(super) fn is_copy(result: &Pdfa, target: &Pdfa) -> bool {
     let mut images = vec![None; target.state_count()];
     images[target.initial().index()] = Some(result.initial());
     let mut pending = vec![(result.initial(), target.initial())];

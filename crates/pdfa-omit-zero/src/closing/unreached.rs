@@ -14,7 +14,7 @@ use pdfa_oracles::{Guide, ModelError};
 const FULL_EDGES: usize = 200_000;
 
 #[derive(Default)]
-pub(crate) struct StandIns {
+pub(super) struct StandIns {
     /// A state of the result for each state of the guide that has one.
     states: HashMap<GuideState, StateId>,
     state_count: usize,
@@ -25,17 +25,13 @@ pub(crate) struct StandIns {
 }
 
 impl StandIns {
-    /// Takes note of the next learned state. They all come before the first stand-in.
-    pub fn note_learned(&mut self, guide: GuideState, state: StateId) {
-        self.states.entry(guide).or_insert(state);
-        self.state_count += 1;
-    }
-
-    pub fn note_distribution(&mut self, distribution: &Distribution) {
-        for (outcome, probability) in distribution.outcomes() {
-            let total = self.totals.entry(outcome).or_default();
-            *total = (total.0 + probability, total.1 + 1.0);
+    /// None yet, after learned states with these states of the guide.
+    pub fn new(learned: impl ExactSizeIterator<Item = GuideState>) -> Self {
+        let mut stand_ins = Self { state_count: learned.len(), ..Self::default() };
+        for (index, guide) in learned.enumerate() {
+            stand_ins.states.entry(guide).or_insert(StateId::new(index));
         }
+        stand_ins
     }
 
     /// A state with this state of the guide, which is a new stand-in if there is none.
@@ -47,8 +43,13 @@ impl StandIns {
         })
     }
 
-    pub fn are_needed(&self) -> bool {
-        !self.unwritten.is_empty()
+    /// Takes each outcome's mean from the learned states' distributions, if a stand-in needs it.
+    pub fn average(&mut self, learned: &[&Distribution]) {
+        let needed = if self.unwritten.is_empty() { &[] } else { learned };
+        for (outcome, probability) in needed.iter().flat_map(|next| next.outcomes()) {
+            let total = self.totals.entry(outcome).or_default();
+            *total = (total.0 + probability, total.1 + 1.0);
+        }
     }
 
     /// Adds the stand-ins, and those that they need in turn. Gives their distributions.

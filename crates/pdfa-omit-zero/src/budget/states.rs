@@ -6,12 +6,13 @@ use pdfa_oracles::guide::GuideState;
 
 use crate::Error;
 
-pub(crate) struct Room {
+pub(crate) struct StateBudget {
+    /// The states of the guide that a place is kept for.
     reserved: HashSet<GuideState>,
     free: usize,
 }
 
-impl Room {
+impl StateBudget {
     pub fn new(states: Option<usize>, mut guide: Option<&mut dyn Guide>) -> Result<Self, Error> {
         let Some(states) = states else {
             return Ok(Self { reserved: HashSet::new(), free: usize::MAX });

@@ -1,0 +1,6 @@
+//! The parts of the paper's algorithm, which the [`Learner`](crate::Learner) calls in turn.
+
+pub mod counterexample;
+pub mod sift;
+pub mod teacher_filter;
+pub mod tree;
