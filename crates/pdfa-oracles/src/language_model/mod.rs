@@ -129,6 +129,10 @@ pub trait LanguageModel {
         0
     }
 
+    /// Allows at most this many more [inner queries](Self::inner_queries). A batch that needs
+    /// more then fails with [`Limit::Queries`](crate::budget::Limit::Queries) as its cause.
+    fn limit_inner_queries(&mut self, _most: usize) {}
+
     /// For each prefix, a small number that it shares with others only if their answers are the
     /// same, from a model that can tell cheaply. A [`PrefixCache`](crate::cache::PrefixCache) then takes
     /// that answer from its own store, which spares copying a large one. It still counts as a query.
@@ -205,6 +209,10 @@ macro_rules! forward_through {
 
             fn inner_queries(&self) -> usize {
                 (**self).inner_queries()
+            }
+
+            fn limit_inner_queries(&mut self, most: usize) {
+                (**self).limit_inner_queries(most);
             }
 
             fn answer_keys(
