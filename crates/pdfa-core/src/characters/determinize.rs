@@ -5,11 +5,11 @@ use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
 
-use super::reader::{Place, Position, TextScorer};
+use super::scorer::{Place, Position, TextScorer};
 use super::{Spelled, assemble, rounded};
 use crate::analysis::Chain;
 use crate::internal::Priority;
-use crate::{Alphabet, Edge, Pdfa, StateId, Symbol};
+use crate::{Edge, Pdfa, StateId, Symbol};
 
 /// The places and edges that a state may have on average, before the limit counts as reached.
 const SIZE_OF_STATE: usize = 20;
@@ -18,7 +18,7 @@ const STEPS_IN_SIZE: usize = 4;
 
 /// The states so far.
 struct Subsets<'m> {
-    reader: TextScorer<'m>,
+    scorer: TextScorer<'m>,
     positions: Vec<Position>,
     rows: Vec<(f64, Vec<Edge>)>,
     by_weights: HashMap<(u64, Vec<(Place, u64)>), StateId>,
@@ -40,7 +40,7 @@ fn support(position: &Position) -> (bool, Vec<Place>) {
 impl Subsets<'_> {
     fn add(&mut self, position: Position, log_probability: f64) -> StateId {
         let (state, mut bytes) = (StateId::new(self.rows.len()), [0.0; 256]);
-        self.reader.next_bytes(&position, &mut bytes);
+        self.scorer.next_bytes(&position, &mut bytes);
         let total = position.stop + bytes.iter().sum::<f64>();
         let mut edges = Vec::new();
         for (byte, weight) in bytes.into_iter().enumerate().filter(|entry| entry.1 > 0.0) {
@@ -60,7 +60,7 @@ impl Subsets<'_> {
 
     fn heaviest(&self, position: &Position) -> Option<Place> {
         let masses =
-            position.places.iter().map(|place| (Priority(self.reader.mass(place)), place.0));
+            position.places.iter().map(|place| (Priority(self.scorer.mass(place)), place.0));
         masses.max().map(|heaviest| heaviest.1)
     }
 }
@@ -70,12 +70,12 @@ impl Subsets<'_> {
 pub(super) fn determinize(model: &Pdfa, max_states: usize) -> Spelled {
     let (positions, rows, by_weights, open) = Default::default();
     let mut all =
-        Subsets { reader: TextScorer::new(model), positions, rows, by_weights, open, size: 0 };
-    all.add(all.reader.start(), 0.0);
+        Subsets { scorer: TextScorer::new(model), positions, rows, by_weights, open, size: 0 };
+    all.add(all.scorer.start(), 0.0);
     let (mut similar, mut guessed) = (None, Vec::new());
     while let Some((Priority(log_probability), Reverse((source, at)))) = all.open.pop() {
         let byte = all.rows[source.index()].1[at].symbol.index() as u8;
-        let (_, position) = all.reader.advance(&all.positions[source.index()], byte);
+        let (_, position) = all.scorer.advance(&all.positions[source.index()], byte);
         let has_room = all.rows.len() < max_states && all.size / SIZE_OF_STATE < max_states;
         all.rows[source.index()].1[at].target = match all.by_weights.get(&weights(&position)) {
             Some(&known) => known,
@@ -97,10 +97,7 @@ pub(super) fn determinize(model: &Pdfa, max_states: usize) -> Spelled {
     }
     let error = chance_of_taking(&all.rows, guessed);
     all.rows.push((1.0, Vec::new()));
-    Spelled {
-        model: assemble(Alphabet::from_texts((0..=u8::MAX).map(|byte| [byte])), all.rows),
-        error,
-    }
+    Spelled { model: assemble(super::bytes(), all.rows), error }
 }
 
 /// The probability that a text takes one of these edges.

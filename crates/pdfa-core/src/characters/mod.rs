@@ -22,15 +22,22 @@
 //! ```
 
 mod determinize;
-mod reader;
+mod pieces;
+mod scorer;
 mod utf8;
 
-pub use reader::{Pieces, TextScorer};
+pub use pieces::Pieces;
+pub use scorer::TextScorer;
 
 use crate::{Alphabet, Edge, Pdfa, PdfaBuilder, Symbol, TooManyEdges};
 
 /// A limit for [`Pdfa::to_characters`] that takes a few seconds at most to reach.
 pub const MAX_STATES: usize = 100_000;
+
+/// The alphabet in which symbol i is the byte i.
+pub fn bytes() -> Alphabet {
+    Alphabet::from_texts((0..=u8::MAX).map(|byte| [byte]))
+}
 
 /// A model whose symbols spell another's texts.
 #[derive(Clone, Debug, PartialEq)]

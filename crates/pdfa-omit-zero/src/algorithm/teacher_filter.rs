@@ -88,6 +88,10 @@ impl<M: LanguageModel> LanguageModel for Filtered<M> {
         self.model.inner_queries()
     }
 
+    fn limit_inner_queries(&mut self, most: usize) {
+        self.model.limit_inner_queries(most);
+    }
+
     fn guide(&mut self) -> Option<&mut dyn Guide> {
         self.model.guide()
     }

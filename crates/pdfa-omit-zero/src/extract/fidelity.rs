@@ -96,8 +96,15 @@ impl Fidelity {
         Ok(Self { queries, interval: [near.interval[0], far.interval[1]], ..Self::of(estimate) })
     }
 
+    /// This or, if it is narrower, the certainty that the distance is at most `most`.
+    pub(super) fn or_at_most(self, most: f64) -> Self {
+        let certain =
+            Self { l1: most / 2.0, interval: [0.0, most], draws: 0, cut_draws: 0, ..self };
+        if most < self.interval[1] - self.interval[0] { certain } else { self }
+    }
+
     /// The same for a result that has since moved by at most this much.
-    pub(crate) fn widened(self, by: f64) -> Self {
+    pub(super) fn widened(self, by: f64) -> Self {
         let [low, high] = self.interval;
         Self { interval: [(low - by).max(0.0), (high + by).min(2.0)], ..self }
     }

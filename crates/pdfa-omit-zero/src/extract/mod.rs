@@ -103,9 +103,8 @@ pub fn extract_watching(
             Constrained::Model(model) => job.language_model(model, Asking::Bounded)?,
         }
     };
-    let Extraction { model, status, statistics } = extraction;
-    let (model, error) = tidy(model, is_spelled)?;
-    let fidelity = fidelity.widened(2.0 * error);
+    let Extraction { status, statistics, .. } = extraction;
+    let (model, fidelity) = tidy(extraction, fidelity, &measured, is_spelled)?;
     let run = Run {
         status: status.into(),
         partition: options.partition.to_string(),
@@ -129,20 +128,30 @@ fn origin(description: Description, conditioned: bool) -> Origin {
 }
 
 /// Drops a vocabulary's unused symbols, and makes whole characters of bytes, or of tokens if the
-/// model `is_spelled`. Gives the [error](pdfa_core::characters::Spelled::error) of that too.
-fn tidy(model: Pdfa, is_spelled: bool) -> Result<(Pdfa, f64), Error> {
+/// model `is_spelled`.
+fn tidy(
+    Extraction { mut model, status, .. }: Extraction,
+    mut fidelity: Fidelity,
+    measured: &Measured,
+    is_spelled: bool,
+) -> Result<(Pdfa, Fidelity), Error> {
     let alphabet = model.alphabet();
     let mut is_used = vec![false; alphabet.len()];
     let edges = model.states().flat_map(|state| model.edges(state));
     edges.for_each(|edge| is_used[edge.symbol.index()] = true);
     let is_bytes = alphabet.len() == 256 && *alphabet == characters::bytes();
     if is_spelled || (is_bytes && is_used[128..].contains(&true)) {
+        // The measured prefixes bound the distance only while the model has their symbols.
+        if status == Status::Exact && fidelity.draws > 0 {
+            model = model.with_provenance(Origin::default(), Run::new(status.into()), measured);
+            fidelity = fidelity.or_at_most(model.distance_from_source().unwrap_or(2.0));
+        }
         let limit = if is_bytes { usize::MAX } else { MAX_STATES };
         let spelled = model.to_characters(limit).map_err(ModelError::failed)?;
-        return Ok((spelled.model, spelled.error));
+        return Ok((spelled.model, fidelity.widened(2.0 * spelled.error)));
     }
     let unused = is_used.iter().filter(|&&is_used| !is_used).count();
-    Ok((if unused > UNUSED_SYMBOLS { model.without_unused_symbols() } else { model }, 0.0))
+    Ok((if unused > UNUSED_SYMBOLS { model.without_unused_symbols() } else { model }, fidelity))
 }
 
 struct Job<'a> {

@@ -6,7 +6,7 @@ use pdfa_core::analysis::Bounds;
 use pdfa_core::internal::targets::Family;
 use pdfa_core::{Alphabet, Distribution, Pattern, PatternError, Pdfa, Symbol};
 use pdfa_omit_zero::{Extracted, Fidelity, Options, Status, extract};
-use pdfa_oracles::budget::Budget;
+use pdfa_oracles::budget::{Budget, Limit};
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::language_model::Probabilities;
 use pdfa_oracles::source::{Settings, Source};
@@ -166,6 +166,29 @@ fn over_characters_the_bounds_hold_too() {
             assert!(check(&model, &texts) < 1e-9 || queries < 10_000);
             assert!(model.alphabet().names().all(|name| name.len() == 1));
         }
+    }
+}
+
+#[test]
+fn the_queries_about_tokens_keep_to_the_budget() {
+    for queries in [2, 7, 30, 100, 300, 1_000] {
+        let settings = Settings { characters: true, ..settings("[abc]+", Some(queries)) };
+        let result = run(babbler(), &settings, &Options::default());
+        assert_eq!(result.status, Status::Budget(Limit::Queries));
+        let spent = result.statistics.queries;
+        assert!(queries / 2 < spent && spent <= queries, "{spent} of {queries}");
+    }
+}
+
+#[test]
+fn an_exact_model_over_characters_is_known_to_be_its_source() {
+    for conditioned in [false, true] {
+        let settings = Settings { characters: true, ..settings("a?é{1,2}", None) };
+        let source = Babbler(Alphabet::from_texts(["a", "é", "aé"]));
+        let result = run(source, &settings, &Options { conditioned, ..Options::default() });
+        assert_eq!(result.status, Status::Exact);
+        assert!(result.model.alphabet().names().eq(["a", "é"]));
+        assert!(result.model.distance_from_source().unwrap() < 1e-9);
     }
 }
 

@@ -177,7 +177,9 @@ impl<'m> PrefixCache<'m> {
         if rest.is_empty() {
             return Ok(None);
         }
-        let queries = self.budget.queries_left(self.queries())?;
+        // A batch that runs out of inner queries is lost, so allow for twice their mean so far.
+        let cost = 1 + (2 * self.model.inner_queries()).div_ceil(self.queries.max(1));
+        let queries = self.budget.queries_left(self.queries())?.div_ceil(cost);
         let answers = match self.budget.probabilities {
             Some(most) if self.probabilities >= most => return Err(Limit::Probabilities),
             Some(most) => (most - self.probabilities).div_ceil(self.widest),
@@ -217,7 +219,10 @@ impl<'m> PrefixCache<'m> {
             return Ok(Vec::new());
         }
         let queries: Vec<_> = batch.iter().map(|&prefix| prefix.into()).collect();
+        let most = self.budget.queries.unwrap_or(usize::MAX);
+        self.model.limit_inner_queries(most.saturating_sub(self.queries() + batch.len()));
         match self.asking.ask(&mut *self.model, &self.trie, &queries) {
+            Err(ModelError::Failed(cause)) if cause.is::<Limit>() => Err(Limit::Queries.into()),
             Err(ModelError::Interrupted) => {
                 Err(self.budget.check_clock().err().unwrap_or(Limit::Interrupt))?
             }

@@ -16,17 +16,9 @@ const LEAST_SHARE: f64 = 1e-4;
 const CHEAP_ROW: usize = 1_000;
 
 /// What follows a sequence of tokens, sorted by the tokens' texts.
-pub(super) struct Row {
+struct Row {
     tokens: PrefixId,
     entries: Vec<(Symbol, f64)>,
-}
-
-impl Row {
-    pub fn new(tokens: PrefixId, answer: &Answer, pieces: &Pieces) -> Self {
-        let mut entries = answer.next.next().to_vec();
-        pieces.sort(&mut entries, |entry| entry.0);
-        Self { tokens, entries }
-    }
 }
 
 /// The tokens of a row that fit the end of the text, which is `depth` bytes into them.
@@ -72,7 +64,8 @@ impl Beam {
         8 + 3 * self.candidates.len()
     }
 
-    /// After one more byte. Its arrivals are still to be followed.
+    /// After one more byte. Its *arrivals*, the sequences of tokens that end with that byte, are
+    /// still to be followed.
     pub fn after(&self, byte: u8, pieces: &Pieces) -> Self {
         let narrowed = self.candidates.iter().filter_map(|old| {
             let part = Some(old.narrow(Some(byte), pieces)).filter(|part| !part.is_empty())?;
@@ -125,8 +118,10 @@ impl Beam {
     }
 
     /// Adds what follows an arrival that has this weight.
-    pub fn add(&mut self, row: Row, weight: f64, answer: &Answer, pieces: &Pieces) {
-        let depth = if row.tokens == PrefixTrie::ROOT { pieces.skipped_at_start() } else { 0 };
+    pub fn add(&mut self, tokens: PrefixId, weight: f64, answer: &Answer, pieces: &Pieces) {
+        let mut row = Row { tokens, entries: answer.next.next().to_vec() };
+        pieces.sort(&mut row.entries, |entry| entry.0);
+        let depth = if tokens == PrefixTrie::ROOT { pieces.skipped_at_start() } else { 0 };
         let (part, factor) = (0..row.entries.len(), weight * answer.mass.known);
         self.stop += factor * answer.next.stop();
         self.open += weight * answer.mass.open;

@@ -11,14 +11,15 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use pdfa_core::characters::Pieces;
-use pdfa_core::{Alphabet, Distribution, Symbol};
+pub use pdfa_core::characters::bytes;
+use pdfa_core::{Alphabet, Distribution, Outcome};
 
-use crate::budget::Budget;
+use crate::budget::{Budget, Limit};
 use crate::cache::{Asking, MAX_BATCH};
 use crate::guide::GuideState;
 use crate::language_model::{PrefixId, PrefixMap, Probabilities, Prompt};
 use crate::{Decoding, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query};
-use beam::{Beam, Row};
+use beam::Beam;
 
 /// The least and the most width of a beam, and the budget of queries that buys one more.
 const WIDTHS: (usize, usize) = (64, 4_096);
@@ -27,11 +28,6 @@ const QUERIES_PER_WIDTH: usize = 256;
 const KEPT_PROBABILITIES: usize = 6_000_000;
 /// About the most probabilities in one batch of the model's answers.
 const BATCH_PROBABILITIES: usize = 1_200_000;
-
-/// The symbols of [`Characters`]: symbol i is the byte i.
-pub fn bytes() -> Alphabet {
-    Alphabet::from_texts((0..=u8::MAX).map(|byte| [byte]))
-}
 
 /// A model whose symbols are the [`bytes`] of another's texts. Put it outside any guide, decoding
 /// and cache file.
@@ -58,6 +54,15 @@ pub struct Characters<M> {
     /// The most probabilities in one of the model's answers.
     widest: usize,
     inner_queries: usize,
+    inner_queries_left: usize,
+}
+
+/// The way to a text's beam.
+struct Way {
+    /// The beam after the longest start of the text that has one.
+    beam: Option<Rc<Beam>>,
+    /// The longer starts, from the whole text down.
+    missing: Vec<PrefixId>,
 }
 
 impl<M: LanguageModel> Characters<M> {
@@ -81,6 +86,7 @@ impl<M: LanguageModel> Characters<M> {
             recent_probabilities: 0,
             widest: 1,
             inner_queries: 0,
+            inner_queries_left: usize::MAX,
         })
     }
 
@@ -105,41 +111,35 @@ impl<M: LanguageModel> Characters<M> {
         rest.split_off(..size.min(rest.len())).filter(|batch| !batch.is_empty())
     }
 
-    fn kept(&self, text: PrefixId) -> Option<Rc<Beam>> {
-        self.beams.iter().find_map(|beams| beams.get(&text)).cloned()
+    fn way_to(&self, text: PrefixId) -> Way {
+        let mut missing = Vec::new();
+        for start in std::iter::successors(Some(text), |&at| Some(self.texts.split_last(at)?.0)) {
+            if let Some(beam) = self.beams.iter().find_map(|beams| beams.get(&start)) {
+                return Way { beam: Some(Rc::clone(beam)), missing };
+            }
+            missing.push(start);
+        }
+        Way { beam: None, missing }
     }
 
     /// The beams after these texts. Each comes from the beam one byte shorter, so they are made in
     /// rounds, and the model is asked about each round's tokens together.
     fn beams_after(&mut self, texts: &[PrefixId]) -> Result<Vec<Rc<Beam>>, ModelError> {
-        // For each text, the longest start that has a beam, and the longer ones in reverse.
-        let mut ways: Vec<(Option<Rc<Beam>>, Vec<PrefixId>)> = Vec::new();
-        for &text in texts {
-            let starts =
-                std::iter::successors(Some(text), |&at| Some(self.texts.split_last(at)?.0));
-            let mut way = (None, Vec::new());
-            way.1.extend(starts.take_while(|&start| {
-                way.0 = self.kept(start);
-                way.0.is_none()
-            }));
-            ways.push(way);
-        }
+        let mut ways: Vec<Way> = texts.iter().map(|&text| self.way_to(text)).collect();
         loop {
             let (mut places, mut round) = (HashMap::new(), Vec::new());
-            for (before, missing) in &ways {
-                let Some(&text) = missing.last().filter(|text| !places.contains_key(*text)) else {
-                    continue;
-                };
-                places.insert(text, round.len());
-                round.push(match (before, self.texts.split_last(text)) {
-                    (Some(before), Some((_, byte))) => {
-                        before.after(byte.index() as u8, &self.pieces)
-                    }
-                    _ => Beam::first(),
+            for Way { beam, missing } in &ways {
+                let Some(&text) = missing.last() else { continue };
+                places.entry(text).or_insert_with(|| {
+                    round.push(match beam.as_ref().zip(self.texts.split_last(text)) {
+                        Some((before, (_, byte))) => before.after(byte.index() as u8, &self.pieces),
+                        None => Beam::first(),
+                    });
+                    round.len() - 1
                 });
             }
             if round.is_empty() {
-                return Ok(ways.into_iter().filter_map(|way| way.0).collect());
+                return Ok(ways.into_iter().filter_map(|way| way.beam).collect());
             }
             self.settle(&mut round)?;
             if self.recent_probabilities > KEPT_PROBABILITIES {
@@ -148,11 +148,10 @@ impl<M: LanguageModel> Characters<M> {
             }
             self.recent_probabilities += round.iter().map(Beam::size).sum::<usize>();
             let round: Vec<_> = round.into_iter().map(Rc::new).collect();
-            for (beam, missing) in &mut ways {
-                if let Some(text) = missing.pop() {
-                    self.beams[0]
-                        .insert(text, Rc::clone(beam.insert(Rc::clone(&round[places[&text]]))));
-                }
+            for Way { beam, missing } in &mut ways {
+                let Some(text) = missing.pop() else { continue };
+                let made = beam.insert(Rc::clone(&round[places[&text]]));
+                self.beams[0].insert(text, Rc::clone(made));
             }
         }
     }
@@ -171,6 +170,8 @@ impl<M: LanguageModel> Characters<M> {
             let mut rest = &asked[..];
             while let Some(batch) = self.take_batch(&mut rest) {
                 self.clock.check_clock().map_err(|_| ModelError::Interrupted)?;
+                let left = self.inner_queries_left.checked_sub(batch.len());
+                self.inner_queries_left = left.ok_or_else(|| ModelError::failed(Limit::Queries))?;
                 let queries: Vec<_> = batch.iter().map(|asked| asked.1.into()).collect();
                 let answers = Asking::Bounded.ask(&mut self.model, &self.tokens, &queries)?;
                 self.inner_queries += batch.len();
@@ -178,12 +179,7 @@ impl<M: LanguageModel> Characters<M> {
                     let Some(answer) = answer else { continue };
                     self.recent_probabilities += answer.next.next().len();
                     self.widest = self.widest.max(answer.next.next().len());
-                    beams[at].add(
-                        Row::new(tokens, &answer, &self.pieces),
-                        weight,
-                        &answer,
-                        &self.pieces,
-                    );
+                    beams[at].add(tokens, weight, &answer, &self.pieces);
                 }
             }
         }
@@ -237,8 +233,7 @@ impl<M: LanguageModel> LanguageModel for Characters<M> {
         let complete = |(forced, query): (Option<Probabilities>, &Query<'_>)| {
             let mut answer = forced.or_else(|| computed.next()).unwrap_or_default();
             if let Some(allowed) = query.allowed {
-                let is_asked = |byte: &Symbol| allowed.symbols.binary_search(byte).is_ok();
-                answer.next.retain(|entry| is_asked(&entry.0));
+                answer.next.retain(|entry| allowed.contains(Outcome::Symbol(entry.0)));
                 answer.stop *= f64::from(allowed.stop);
             }
             answer
@@ -252,6 +247,10 @@ impl<M: LanguageModel> LanguageModel for Characters<M> {
 
     fn inner_queries(&self) -> usize {
         self.inner_queries
+    }
+
+    fn limit_inner_queries(&mut self, most: usize) {
+        self.inner_queries_left = most;
     }
 
     fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
