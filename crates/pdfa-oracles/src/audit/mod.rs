@@ -34,30 +34,22 @@
 //! leaf's mass can go only to the texts that it can still reach, so the bounds hold however the run
 //! ends. Where they stay wide, draws from the open leaves give an estimate with an interval.
 
-mod bends;
-mod draws;
-mod fields;
-mod histogram;
-mod lookahead;
-mod page;
+mod figures;
+mod report;
 mod results;
 mod search;
-mod step;
-mod summary;
-mod tally;
-mod texts;
-mod tree;
-mod wording;
 
 use std::time::Instant;
 
-pub use page::page;
+pub use report::page::page;
 pub use results::{Audit, Bend, Bin, Event, Field, FieldValue, Probability, Sides, Status, Text};
 
 use crate::ModelError;
 use crate::budget::{Budget, Limit};
 use crate::language_model::Prompt;
 use crate::source::Source;
+use search::tree::Tree;
+use search::{best_first, draws};
 
 /// The default limits on queries and on a text's length. An automaton answers far faster.
 const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
@@ -142,13 +134,13 @@ pub fn audit(source: &mut Source, options: &Options) -> Result<Audit, AuditError
     if options.budget.deadline.is_none() {
         options.budget.queries.get_or_insert(queries);
     }
-    let mut tree = tree::Tree::new(parts, options)?;
-    let searched = search::grow(&mut tree)?;
+    let mut tree = Tree::new(parts, options)?;
+    let searched = best_first::grow(&mut tree)?;
     let (draws, limit) = match searched {
         Some(Limit::States) => Default::default(),
         _ => draws::draw(&mut tree)?,
     };
-    Ok(summary::summarise(&tree, &draws, limit.or(searched), description))
+    Ok(figures::summarise(&tree, &draws, limit.or(searched), description))
 }
 
 /// Audits each prompt in turn, on one loaded model. The limit on queries holds for each, and they

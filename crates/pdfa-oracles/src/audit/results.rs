@@ -50,7 +50,7 @@ pub struct Sides {
     pub conditioned: Probability,
 }
 
-/// The result of [`audit`](super::audit).
+/// The result of [`audit`](super::audit). It displays as tables.
 #[derive(Clone, Debug, Serialize)]
 pub struct Audit {
     /// The likeliest texts found on either side, in the order of the constrained one. For events

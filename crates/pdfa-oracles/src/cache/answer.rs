@@ -71,13 +71,7 @@ impl Asking {
                 return Ok(answers.map(|next| next.map(whole)).collect());
             }
         };
-        let answers = model.probabilities(trie, queries, temperature)?;
-        if answers.len() != queries.len() {
-            let (got, asked) = (answers.len(), queries.len());
-            return Err(ModelError::failed(format!(
-                "the model gave {got} answers to {asked} queries"
-            )));
-        }
+        let answers = probabilities_checked(model, trie, queries, temperature)?;
         Ok(answers.into_iter().map(|answer| self.scale(answer)).collect())
     }
 
@@ -91,9 +85,22 @@ impl Asking {
             }
             Self::Whole | Self::Bounded => (next?, known + open),
         };
-        Some(Answer {
-            next: Arc::new(next),
-            mass: Mass { known: known / whole, open: open / whole },
-        })
+        let mass = Mass { known: known / whole, open: open / whole };
+        Some(Answer { next: Arc::new(next), mass })
     }
+}
+
+/// Asks for true probabilities, and checks that each query got an answer.
+pub(crate) fn probabilities_checked(
+    model: &mut dyn LanguageModel,
+    trie: &PrefixTrie,
+    queries: &[Query<'_>],
+    temperature: f64,
+) -> Result<Vec<Probabilities>, ModelError> {
+    let answers = model.probabilities(trie, queries, temperature)?;
+    let (got, asked) = (answers.len(), queries.len());
+    if got != asked {
+        return Err(ModelError::failed(format!("the model gave {got} answers to {asked} queries")));
+    }
+    Ok(answers)
 }

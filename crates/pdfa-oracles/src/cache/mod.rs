@@ -14,7 +14,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use pdfa_core::{Distribution, Symbol};
 
-pub(crate) use answer::Answer;
+pub(crate) use answer::{Answer, probabilities_checked};
 pub use answer::{Asking, Mass};
 pub use follow::Steps;
 

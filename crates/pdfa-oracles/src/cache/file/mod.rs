@@ -3,7 +3,7 @@
 mod journal;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pdfa_core::{Distribution, Outcome, Symbol};
@@ -114,12 +114,7 @@ impl<M: LanguageModel> CacheFile<M> {
         Ok(Self { model, journal: Arc::new(Mutex::new(journal)), later_prompt: None })
     }
 
-    /// How many queries the file has answered.
-    pub fn hits(&self) -> usize {
-        self.journal().hits.load(Ordering::Relaxed)
-    }
-
-    /// Counts those here instead.
+    /// Counts here the queries that the file answers.
     pub(crate) fn counting_in(self, hits: Arc<AtomicUsize>) -> Self {
         self.journal().hits = hits;
         self

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use pdfa_core::Pattern;
+use pdfa_core::internal::short;
 use pdfa_oracles::ModelError;
 use pdfa_oracles::audit::{Audit, AuditError, Options, audit, audit_prompts, page};
 use pdfa_oracles::budget::Limit;
@@ -16,7 +17,7 @@ use crate::Usage;
 use crate::options::budget::{BudgetOptions, advice};
 use crate::options::source::SourceOptions;
 use crate::options::values::at_least_one;
-use crate::report::audit::{Summary, write_tables};
+use crate::report::audit::Summary;
 use crate::system::output::Output;
 use crate::system::{signals, terminal};
 
@@ -76,10 +77,8 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
     match (error.downcast_ref(), error.downcast_ref()) {
         (Some(SourceError::Model(ModelError::Interrupted)), _)
         | (_, Some(AuditError::Model(ModelError::Interrupted))) => {
-            anyhow!(
-                "the time was up before the model and its constraint were ready{}",
-                advice(Limit::Time)
-            )
+            let advice = advice(Limit::Time);
+            anyhow!("the time was up before the model and its constraint were ready{advice}")
         }
         _ => error,
     }
@@ -117,14 +116,14 @@ impl Args {
         if is_page { &standard } else { &output }.write(|out| {
             for audit in audits {
                 let audit = audit.map_err(explain)?;
-                spinner.suspend(|| {
-                    if is_json {
-                        writeln!(out, "{}", serde_json::to_string(&audit)?)?;
-                    } else {
-                        write_tables(out, &audit, self.prompts.is_some())?;
+                let text = match &audit.description.prompt {
+                    _ if is_json => serde_json::to_string(&audit)? + "\n",
+                    Some(prompt) if self.prompts.is_some() => {
+                        format!("=== {}\n\n{audit}", short(&prompt.to_string(), 200))
                     }
-                    out.flush()
-                })?;
+                    _ => audit.to_string(),
+                };
+                spinner.suspend(|| out.write_all(text.as_bytes()).and_then(|()| out.flush()))?;
                 summary.add(&audit);
                 kept.extend(is_page.then_some(audit));
             }

@@ -97,21 +97,16 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
         let options = self.options()?;
-        let (output, stats) = Output::with_stats(
-            self.output.as_deref(),
-            self.stats.as_deref(),
-            &self.source.files(),
-        )?;
+        let (model_path, stats_path) = (self.output.as_deref(), self.stats.as_deref());
+        let (output, stats) = Output::with_stats(model_path, stats_path, &self.source.files())?;
         let budget = self.budget.budget(start);
         let source = self.source.load(&budget)?;
         let cache = source.cache();
 
-        let queries = if source.automaton().is_some() {
-            budget.clone()
-        } else {
-            budget.clone().or_defaults()
-        }
-        .queries;
+        let queries = match source.automaton() {
+            Some(_) => budget.queries,
+            None => budget.clone().or_defaults().queries,
+        };
         let mut bar = terminal::progress("queries", queries.map(|queries| queries as u64));
         signals::next_raises(&budget.interrupt);
         let result =

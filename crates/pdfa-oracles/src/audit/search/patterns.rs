@@ -9,7 +9,7 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 use pdfa_core::{Pattern, PatternError, PatternState};
 
-use super::AuditError;
+use crate::audit::AuditError;
 
 const ANY_TEXT: &str = "(?s).*";
 /// The most pairs of states to look through for one verdict, and for all together. Giving up
@@ -24,7 +24,7 @@ pdfa_core::define_id! {
 }
 
 /// A state of each pattern, or `None` where it can no longer match.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct States {
     constraint: Option<PatternState>,
     events: Vec<Option<PatternState>>,
@@ -36,7 +36,7 @@ struct States {
 
 /// What is known at a [`Position`].
 #[derive(Clone)]
-pub(super) struct Outlook {
+pub(crate) struct Implied {
     /// For each event, whether it holds, if every way on gives the same answer.
     pub verdicts: Vec<Option<bool>>,
     /// The bytes that must come next.
@@ -45,10 +45,11 @@ pub(super) struct Outlook {
     pub is_complete: bool,
 }
 
-pub(super) struct Lookahead {
+/// The constraint and the events, read side by side.
+pub(crate) struct Patterns {
     constraint: Pattern,
     events: Vec<Pattern>,
-    positions: Vec<(States, Outlook)>,
+    positions: Vec<(States, Implied)>,
     numbers: HashMap<States, Position>,
     narrowed: HashMap<(Position, Vec<Option<bool>>), Position>,
     verdicts: HashMap<(usize, PatternState, PatternState), Option<bool>>,
@@ -56,14 +57,14 @@ pub(super) struct Lookahead {
     pairs: usize,
 }
 
-impl Lookahead {
+impl Patterns {
     pub const START: Position = Position::new(0);
 
     pub fn new(constraint: Option<&str>, events: &[String]) -> Result<Self, AuditError> {
         // A constraint that allows bytes that are not UTF-8 does not describe the decoded text.
         let constraint = constraint.filter(|regex| regex_syntax::parse(regex).is_ok());
         let compile = |regex: &str| Pattern::new(regex, "").map_err(|cause| failure(regex, cause));
-        let mut lookahead = Self {
+        let mut patterns = Self {
             constraint: compile(constraint.unwrap_or(ANY_TEXT))?,
             events: events.iter().map(|event| compile(event)).collect::<Result<_, _>>()?,
             positions: Vec::new(),
@@ -75,12 +76,11 @@ impl Lookahead {
         };
         let start = Some(Pattern::START);
         let events = vec![start; events.len()];
-        let pending = Vec::new();
-        lookahead.number(States { constraint: start, events, pending, has_ended: false });
-        Ok(lookahead)
+        patterns.number(States { constraint: start, events, ..States::default() });
+        Ok(patterns)
     }
 
-    pub fn outlook(&self, position: Position) -> &Outlook {
+    pub fn implied(&self, position: Position) -> &Implied {
         &self.positions[position.index()].1
     }
 
@@ -120,12 +120,12 @@ impl Lookahead {
 
     /// The position `at`, for only those ways on that have the verdicts of a `later` one.
     pub fn narrow(&mut self, at: Position, later: Position) -> Position {
-        let both = self.outlook(at).verdicts.iter().zip(&self.outlook(later).verdicts);
+        let both = self.implied(at).verdicts.iter().zip(&self.implied(later).verdicts);
         let verdicts: Vec<_> = both.map(|(now, later)| now.or(*later)).collect();
         *self.narrowed.entry((at, verdicts)).or_insert_with_key(|(_, verdicts)| {
-            let (states, mut outlook) = self.positions[at.index()].clone();
-            outlook.verdicts.clone_from(verdicts);
-            self.positions.push((states, outlook));
+            let (states, mut implied) = self.positions[at.index()].clone();
+            implied.verdicts.clone_from(verdicts);
+            self.positions.push((states, implied));
             Position::new(self.positions.len() - 1)
         })
     }
@@ -145,7 +145,7 @@ impl Lookahead {
         };
         let position = Position::new(self.positions.len());
         self.numbers.insert(states.clone(), position);
-        self.positions.push((states, Outlook { verdicts, forced, is_complete }));
+        self.positions.push((states, Implied { verdicts, forced, is_complete }));
         position
     }
 
@@ -179,9 +179,8 @@ impl Lookahead {
             for &byte in &bytes {
                 let Some(allowed) = self.constraint.step(allowed, &[byte])? else { continue };
                 match self.events[event].step(at, &[byte])? {
-                    Some(at) => {
-                        unvisited.extend(seen.insert((allowed, at)).then_some((allowed, at)))
-                    }
+                    Some(at) if seen.insert((allowed, at)) => unvisited.push((allowed, at)),
+                    Some(_) => {}
                     None => may_fail = true,
                 }
             }

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use pdfa_core::{Outcome, Symbol};
 
-use super::fields::{self, Values};
-use super::lookahead::{Lookahead, Outlook, Position};
-use super::step::{Mass, Step, Stepper};
-use super::{AuditError, Options};
+use super::json::{self, Values};
+use super::model::MaskedModel;
+use super::patterns::{Implied, Patterns, Position};
+use super::step::{Mass, Step};
 use crate::PrefixTrie;
+use crate::audit::{AuditError, Options};
 use crate::guide::GuideState;
 use crate::language_model::PrefixId;
 use crate::source::Unguided;
@@ -21,11 +22,11 @@ const WIDE: usize = 256;
 const NOTABLE: f64 = 2e-6;
 /// The most positions for which the symbols' groups are remembered.
 const MAX_GROUPINGS: usize = 256;
-/// Raw masses below this could round to 0, so they are left open at this size.
+/// Unmasked masses below this could round to 0, so they are left open at this size.
 const TINY: f64 = 1e-290;
 
 /// A prefix that the model has been asked about, or is about to be.
-pub(super) struct Node {
+pub(crate) struct Node {
     pub prefix: PrefixId,
     pub parent: usize,
     pub guide: GuideState,
@@ -33,20 +34,21 @@ pub(super) struct Node {
     pub mass: Mass,
     /// Bounds on the share of the model's next step that the mask keeps.
     pub kept: [f64; 2],
+    /// The model's favourite next step, if the mask rules it out.
     pub wanted: Option<Outcome>,
     /// How many of the schema's fields have no value yet.
     pub open_fields: usize,
 }
 
 /// Some of the texts that begin with a node's prefix.
-pub(super) struct Leaf {
+pub(crate) struct Leaf {
     pub node: usize,
     pub kind: Kind,
     pub mass: Mass,
     pub position: Position,
 }
 
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// Those that end with this outcome.
     Finished(Outcome),
     /// Those that go on with this symbol.
@@ -73,9 +75,9 @@ impl Leaf {
     }
 }
 
-pub(super) struct Tree<'a> {
-    pub stepper: Stepper<'a>,
-    pub lookahead: Lookahead,
+pub(crate) struct Tree<'a> {
+    pub model: MaskedModel<'a>,
+    pub patterns: Patterns,
     pub options: Options,
     /// The keys that lead to each of a schema's fields.
     pub fields: Vec<Vec<String>>,
@@ -90,69 +92,73 @@ impl<'a> Tree<'a> {
     pub fn new(parts: Unguided<'a>, options: Options) -> Result<Self, AuditError> {
         let regex = parts.constraint.and_then(|constraint| constraint.regex());
         let mut tree = Self {
-            lookahead: Lookahead::new(regex, &options.events)?,
+            patterns: Patterns::new(regex, &options.events)?,
             fields: parts.constraint.map_or(Vec::new(), |constraint| constraint.fields().to_vec()),
-            stepper: Stepper::new(parts, &options)?,
+            model: MaskedModel::new(parts, &options)?,
             options,
             nodes: Vec::new(),
             leaves: Vec::new(),
             groupings: HashMap::new(),
         };
-        let (mass, position) = (Mass { constrained: 1.0, raw: 1.0 }, Lookahead::START);
+        let (mass, position) = (Mass { constrained: 1.0, unmasked: 1.0 }, Patterns::START);
         let root = Leaf { node: 0, kind: Kind::Rest(Box::default()), mass, position };
         tree.add_node(PrefixTrie::ROOT, GuideState::START, &root);
         tree.leaves.push(root);
         Ok(tree)
     }
 
-    pub fn outlook(&self, leaf: &Leaf) -> &Outlook {
-        self.lookahead.outlook(leaf.position)
+    pub fn implied(&self, leaf: &Leaf) -> &Implied {
+        self.patterns.implied(leaf.position)
     }
 
     /// Whether only the events matter, since there are too many texts to settle.
     pub fn is_for_events(&self) -> bool {
-        self.stepper.is_free() && !self.options.events.is_empty()
+        self.model.is_free() && !self.options.events.is_empty()
     }
 
     /// Whether a position answers all that is asked, as far as the constrained side goes.
     pub fn is_settled(&self, position: Position) -> bool {
-        let outlook = self.lookahead.outlook(position);
-        outlook.is_complete || self.is_for_events() && outlook.verdicts.iter().all(Option::is_some)
+        let implied = self.patterns.implied(position);
+        implied.is_complete || self.is_for_events() && implied.verdicts.iter().all(Option::is_some)
     }
 
     /// Whether a query could split a leaf.
     pub fn can_split(&self, leaf: &Leaf) -> bool {
-        let length = self.stepper.prefixes.length(self.nodes[leaf.node].prefix);
+        let length = self.model.prefixes.length(self.nodes[leaf.node].prefix);
         match leaf.kind {
-            Kind::Child(..) => length < self.stepper.max_length,
-            Kind::Rest(_) => length <= self.stepper.max_length,
+            Kind::Child(..) => length < self.model.max_length,
+            Kind::Rest(_) => length <= self.model.max_length,
             Kind::Finished(_) | Kind::Unknown => false,
         }
     }
 
     /// The bytes that all of a leaf's texts have after those of its node.
     pub fn ending(&self, leaf: &Leaf) -> Vec<u8> {
-        let mut bytes = self.stepper.spell(self.nodes[leaf.node].prefix, leaf.outcome());
-        bytes.extend(&*self.outlook(leaf).forced);
+        let mut bytes = self.model.spell(self.nodes[leaf.node].prefix, leaf.outcome());
+        bytes.extend(&*self.implied(leaf).forced);
         bytes
     }
 
     /// How every text of a leaf begins.
     pub fn text(&self, leaf: &Leaf) -> Vec<u8> {
-        [self.stepper.text(self.nodes[leaf.node].prefix), self.ending(leaf)].concat()
+        [self.model.text(self.nodes[leaf.node].prefix), self.ending(leaf)].concat()
     }
 
-    /// The fields' values in every text that begins with a prefix, which leads to `position`.
+    /// How every text begins that has a prefix, which leads to `position`.
+    pub fn beginning(&self, prefix: PrefixId, position: Position) -> Vec<u8> {
+        [&self.model.text(prefix), &*self.patterns.implied(position).forced].concat()
+    }
+
+    /// The fields' values in all those texts.
     pub fn values(&self, prefix: PrefixId, position: Position) -> Values {
-        let forced = &self.lookahead.outlook(position).forced;
-        fields::read(&[&self.stepper.text(prefix), &**forced].concat(), &self.fields)
+        json::read(&self.beginning(prefix, position), &self.fields)
     }
 
     /// Makes a leaf ready to be split, and gives the question that this takes.
     pub fn open(&mut self, index: usize) -> (PrefixId, GuideState) {
         let Leaf { node, mass, position, ref kind } = self.leaves[index];
         if let Kind::Child(symbol, guide) = *kind {
-            let prefix = self.stepper.prefixes.child(self.nodes[node].prefix, symbol);
+            let prefix = self.model.prefixes.child(self.nodes[node].prefix, symbol);
             let leaf = Leaf { node, kind: Kind::Rest(Box::default()), mass, position };
             self.add_node(prefix, guide, &leaf);
             self.leaves[index] = Leaf { node: self.nodes.len() - 1, ..leaf };
@@ -178,15 +184,15 @@ impl<'a> Tree<'a> {
         let Node { prefix, mass, position, .. } = self.nodes[node];
         let mut unknown = Mass::default();
         if taken.is_empty() {
-            let kept = step.outcomes.iter().map(|outcome| outcome.1.raw).sum::<f64>().min(1.0);
-            self.nodes[node].kept = [kept, (kept + step.unknown.raw).min(1.0)];
+            let kept = step.outcomes.iter().map(|outcome| outcome.1.unmasked).sum::<f64>().min(1.0);
+            self.nodes[node].kept = [kept, (kept + step.unknown.unmasked).min(1.0)];
             self.nodes[node].wanted = step.wanted;
             unknown = mass * step.unknown;
         }
         self.keep_own(index, &mut step)?;
 
-        let total: f64 = step.outcomes.iter().map(|outcome| outcome.1.raw).sum();
-        let likeliest = step.outcomes.iter().map(|outcome| outcome.1.raw).fold(0.0, f64::max);
+        let total: f64 = step.outcomes.iter().map(|outcome| outcome.1.unmasked).sum();
+        let likeliest = step.outcomes.iter().map(|outcome| outcome.1.unmasked).fold(0.0, f64::max);
         let least = match step.outcomes.len() {
             ..=WIDE => 0.0,
             _ => (total * (NOTABLE / share).min(0.001)).min(likeliest),
@@ -195,10 +201,11 @@ impl<'a> Tree<'a> {
         let (first, mut rests) = (self.leaves.len(), BTreeMap::<Position, Mass>::new());
         for (at, (outcome, share, guide)) in step.outcomes.into_iter().enumerate() {
             let mut mass = mass * share;
-            if mass.raw < TINY && share.raw > 0.0 && self.nodes[node].mass.raw > 0.0 {
-                (mass.raw, unknown.raw) = (0.0, unknown.raw + TINY);
+            if mass.unmasked < TINY && share.unmasked > 0.0 && self.nodes[node].mass.unmasked > 0.0
+            {
+                (mass.unmasked, unknown.unmasked) = (0.0, unknown.unmasked + TINY);
             }
-            if share.raw < least && outcome != Outcome::Stop {
+            if share.unmasked < least && outcome != Outcome::Stop {
                 *rests.entry(groups[at]).or_default() += mass;
                 continue;
             }
@@ -238,13 +245,13 @@ impl<'a> Tree<'a> {
     /// Each outcome's group: the node's position, with the verdicts that the outcome adds.
     fn groups(&mut self, node: usize, step: &Step) -> Result<Vec<Position>, AuditError> {
         let Node { prefix, position, .. } = self.nodes[node];
-        if self.lookahead.outlook(position).verdicts.iter().all(Option::is_some) {
+        if self.patterns.implied(position).verdicts.iter().all(Option::is_some) {
             return Ok(vec![position; step.outcomes.len()]);
         }
-        let length = self.stepper.prefixes.length(prefix);
-        let key = (position, length == 0, self.stepper.truncates(length + 1));
+        let length = self.model.prefixes.length(prefix);
+        let key = (position, length == 0, self.model.truncates(length + 1));
         let mut known = self.groupings.remove(&key).unwrap_or_default();
-        known.resize(self.stepper.alphabet().len() + 1, None);
+        known.resize(self.model.alphabet().len() + 1, None);
         let mut groups = Vec::with_capacity(step.outcomes.len());
         for &(outcome, _, guide) in &step.outcomes {
             let slot = match outcome {
@@ -253,7 +260,7 @@ impl<'a> Tree<'a> {
             };
             if slot.is_none() {
                 let (_, later) = self.follow(prefix, position, outcome, guide)?;
-                *slot = Some(self.lookahead.narrow(position, later));
+                *slot = Some(self.patterns.narrow(position, later));
             }
             groups.extend(*slot);
         }
@@ -272,11 +279,11 @@ impl<'a> Tree<'a> {
         outcome: Outcome,
         guide: GuideState,
     ) -> Result<(Kind, Position), AuditError> {
-        let position = self.lookahead.step(position, &self.stepper.spell(prefix, outcome))?;
-        let is_cut = self.stepper.truncates(self.stepper.prefixes.length(prefix) + 1);
+        let position = self.patterns.step(position, &self.model.spell(prefix, outcome))?;
+        let is_cut = self.model.truncates(self.model.prefixes.length(prefix) + 1);
         Ok(match outcome {
             Outcome::Symbol(symbol) if !is_cut => (Kind::Child(symbol, guide), position),
-            _ => (Kind::Finished(outcome), self.lookahead.end(position)?),
+            _ => (Kind::Finished(outcome), self.patterns.end(position)?),
         })
     }
 }

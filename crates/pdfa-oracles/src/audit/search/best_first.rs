@@ -1,12 +1,12 @@
 //! Growing the tree where it leaves the most undecided, for as long as that beats drawing.
 
-use super::AuditError;
-use super::step::{Mass, Refusal};
+use super::step::Mass;
 use super::tree::{Leaf, Tree};
+use crate::audit::AuditError;
 use crate::budget::Limit;
 
 /// The most answers held at once, each of which may span a vocabulary.
-pub(super) const MAX_BATCH: usize = 64;
+pub(crate) const MAX_BATCH: usize = 64;
 /// A forward pass costs about the same for this many prefixes as for one.
 const FREE_BATCH: usize = 12;
 /// Past those, a round takes the leaves that weigh at least this part of the heaviest.
@@ -17,25 +17,29 @@ const DRAW_LENGTH: f64 = 10.0;
 /// How much more a leaf counts for each event or field that it leaves undecided.
 const EMPHASIS: f64 = 4.0;
 
-/// How much is undecided, as a share of each side.
-pub(super) struct Doubt {
+/// The *doubt*: how much probability is undecided, as a share of each side.
+pub(crate) struct Doubt {
     pub constrained: f64,
-    pub conditioned: f64,
-    /// The raw mass that the conditioned share is a part of.
-    raw_total: f64,
+    conditioned: f64,
+    /// The unmasked mass that the conditioned share is a part of.
+    unmasked_total: f64,
 }
 
 impl Doubt {
     /// The doubt in the leaves that `counts` picks.
     pub fn of(tree: &Tree<'_>, counts: impl Fn(&Leaf) -> bool) -> Self {
-        let (mut open, mut raw_total) = (Mass::default(), f64::MIN_POSITIVE);
+        let (mut open, mut unmasked_total) = (Mass::default(), f64::MIN_POSITIVE);
         for leaf in &tree.leaves {
-            raw_total += leaf.mass.raw;
+            unmasked_total += leaf.mass.unmasked;
             if counts(leaf) {
                 open += undecided(tree, leaf);
             }
         }
-        Self { constrained: open.constrained, conditioned: open.raw / raw_total, raw_total }
+        Self {
+            constrained: open.constrained,
+            conditioned: open.unmasked / unmasked_total,
+            unmasked_total,
+        }
     }
 
     pub fn total(&self) -> f64 {
@@ -44,18 +48,18 @@ impl Doubt {
 }
 
 /// The part of a leaf's mass that keeps some bounds apart. Under a constraint, a text that is
-/// settled for the decoder may still lose any amount of its raw mass.
+/// settled for the decoder may still lose any amount of its unmasked mass.
 fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
     match tree.is_settled(leaf.position) {
         false => leaf.mass,
-        true if leaf.is_finished() || tree.stepper.is_free() => Mass::default(),
-        true => Mass { constrained: 0.0, raw: leaf.mass.raw },
+        true if leaf.is_finished() || tree.model.is_free() => Mass::default(),
+        true => Mass { constrained: 0.0, unmasked: leaf.mass.unmasked },
     }
 }
 
 /// Splits leaves until the bounds are close or draws are the better buy. Gives the limit that
 /// ended it, if one did.
-pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
+pub(crate) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
     // The doubt, by the share of the budget that was spent then.
     let mut history: Vec<(f64, f64)> = Vec::new();
     loop {
@@ -66,7 +70,7 @@ pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
             return Ok(None);
         }
         let round = heaviest(tree, &doubt);
-        history.push((tree.stepper.spent(), doubt.total()));
+        history.push((tree.model.spent(), doubt.total()));
         let share = round.iter().map(|leaf| leaf.1).sum::<f64>() / round.len() as f64;
         if !is_worthwhile(tree, &doubt, share, &history) {
             return Ok(None);
@@ -78,25 +82,22 @@ pub(super) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
             }
             let nodes = tree.options.budget.states.unwrap_or(usize::MAX);
             // The root is there before it has been asked about.
-            let nodes = nodes.saturating_sub(tree.nodes.len().min(tree.stepper.queries));
-            let size = match tree.stepper.room() {
+            let nodes = nodes.saturating_sub(tree.nodes.len().min(tree.model.queries));
+            let size = match tree.model.queries_left() {
                 Ok(_) if nodes == 0 => return Ok(Some(Limit::States)),
-                Ok(room) => room.min(nodes).min(MAX_BATCH).min(rest.len()),
+                Ok(left) => left.min(nodes).min(MAX_BATCH).min(rest.len()),
                 Err(limit) => return Ok(Some(limit)),
             };
             let batch;
             (batch, rest) = rest.split_at(size);
             let questions: Vec<_> = batch.iter().map(|leaf| tree.open(leaf.0)).collect();
-            match tree.stepper.ask(&questions)? {
-                Ok(answers) => {
-                    for ((&(leaf, share), at), answer) in batch.iter().zip(&questions).zip(answers)
-                    {
-                        let step = tree.stepper.divide(at.0, answer)?;
-                        tree.split(leaf, step, share)?;
-                    }
-                }
-                Err(Refusal::Budget(limit)) => return Ok(Some(limit)),
-                Err(Refusal::TooLong) => break,
+            let answers = tree.model.ask(&questions)?;
+            if answers.is_empty() {
+                break;
+            }
+            for ((&(leaf, share), (prefix, _)), answer) in batch.iter().zip(questions).zip(answers)
+            {
+                tree.split(leaf, tree.model.step(prefix, answer)?, share)?;
             }
         }
     }
@@ -107,10 +108,10 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     let splittable = tree.leaves.iter().enumerate().filter(|leaf| tree.can_split(leaf.1));
     let weigh = |(index, leaf): (usize, &Leaf)| {
         let open = undecided(tree, leaf);
-        let share = open.constrained + open.raw / doubt.raw_total;
+        let share = open.constrained + open.unmasked / doubt.unmasked_total;
         // The conditioned side cannot settle before most of the constrained one has.
         let urgency = share - (share - open.constrained) * 0.9 * doubt.constrained;
-        let events = tree.outlook(leaf).verdicts.iter().filter(|verdict| verdict.is_none()).count();
+        let events = tree.implied(leaf).verdicts.iter().filter(|verdict| verdict.is_none()).count();
         let questions = (events + tree.nodes[leaf.node].open_fields).min(8);
         (share > 0.0).then(|| (urgency * EMPHASIS.powi(questions as i32), index, share))
     };
@@ -119,7 +120,7 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
         |a: &(f64, usize, f64), b: &(f64, usize, f64)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
     // Rounds grow with the tree, so that there are few passes over its leaves.
     let affordable = tree.options.budget.queries.map_or(usize::MAX, |most| most / 16);
-    let most = MAX_BATCH.min(affordable).max(tree.stepper.queries / 8).max(1);
+    let most = MAX_BATCH.min(affordable).max(tree.model.queries / 8).max(1);
     if leaves.len() > most {
         leaves.select_nth_unstable_by(most, first);
         leaves.truncate(most);
@@ -137,7 +138,7 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
 
 /// Whether to go on searching, when the next leaves each have `share` of the doubt on average.
 fn is_worthwhile(tree: &Tree<'_>, doubt: &Doubt, share: f64, history: &[(f64, f64)]) -> bool {
-    let (spent, queries) = (tree.stepper.spent(), tree.stepper.queries as f64);
+    let (spent, queries) = (tree.model.spent(), tree.model.queries as f64);
     // Some draw would ask about so heavy a leaf anyway.
     let is_heavy = share * queries >= 2.0 * DRAW_LENGTH * spent;
     // Unless an event's estimate is at stake, bounds get half of the budget in any case.

@@ -8,11 +8,12 @@ use pdfa_core::escape::name_of_bytes;
 use pdfa_core::internal::Priority;
 use pdfa_core::{Outcome, Symbol};
 
-use super::draws::Draws;
-use super::results::{Probability, Sides, Text};
-use super::step::Mass;
-use super::tally::{Estimate, Share, Tally};
+use super::evidence::{Evidence, Share};
+use super::interval::Estimate;
 use crate::PrefixTrie;
+use crate::audit::results::{Probability, Sides, Text};
+use crate::audit::search::draws::Draws;
+use crate::audit::search::step::Mass;
 use crate::language_model::PrefixId;
 
 /// A text must be drawn this often for its count to give its estimate. Below that, the ways of
@@ -51,19 +52,19 @@ fn greater(sides: &Sides, figure: fn(Probability) -> f64) -> f64 {
 }
 
 impl Found {
-    pub fn new(tally: &Tally<'_>, draws: &Draws) -> Self {
-        let tree = tally.tree;
+    pub fn new(evidence: &Evidence<'_>, draws: &Draws) -> Self {
+        let tree = evidence.tree;
         let mut bytes = PrefixTrie::default();
         let mut extend = |from, text: &[u8]| symbols(text).fold(from, |at, b| bytes.child(at, b));
         let mut at_nodes = vec![PrefixTrie::ROOT];
         for node in &tree.nodes[1..] {
-            let (before, symbol) = tree.stepper.prefixes.split_last(node.prefix).expect("no root");
-            let text = tree.stepper.spell(before, Outcome::Symbol(symbol));
+            let (before, symbol) = tree.model.prefixes.split_last(node.prefix).expect("no root");
+            let text = tree.model.spell(before, Outcome::Symbol(symbol));
             at_nodes.push(extend(at_nodes[node.parent], &text));
         }
         let mut texts = BTreeMap::<PrefixId, FoundText>::new();
         let (complete, open): (Vec<_>, Vec<_>) =
-            tree.leaves.iter().partition(|leaf| tree.outlook(leaf).is_complete);
+            tree.leaves.iter().partition(|leaf| tree.implied(leaf).is_complete);
         for leaf in complete {
             let id = extend(at_nodes[leaf.node], &tree.ending(leaf));
             texts.entry(id).or_default().own += Share::of(tree, leaf);
@@ -71,13 +72,13 @@ impl Found {
         let (mut seen, mut unfinished) = (HashSet::new(), 0);
         for (index, draw) in draws.sample.iter().chain(&draws.greedy).enumerate() {
             let is_sampled = index < draws.sample.len();
-            if tree.outlook(&tree.leaves[draw.leaf]).is_complete {
+            if tree.implied(&tree.leaves[draw.leaf]).is_complete {
                 continue;
             } else if !draw.is_finished {
                 unfinished += usize::from(is_sampled);
                 continue;
             }
-            let text = texts.entry(extend(PrefixTrie::ROOT, &tree.stepper.text(draw.prefix)));
+            let text = texts.entry(extend(PrefixTrie::ROOT, &tree.model.text(draw.prefix)));
             let text = text.or_default();
             if seen.insert(draw.prefix) {
                 text.drawn += draw.mass;
@@ -102,7 +103,7 @@ impl Found {
             undecided[id] += inherited;
         }
         apart.iter_mut().for_each(|((at, _), share)| *share += undecided[at.index()]);
-        let most = |share| greater(&Share::default().bounds(share, &tally.total), |p| p.high);
+        let most = |share| greater(&Share::default().bounds(share, &evidence.total), |p| p.high);
         let unseen = undecided.iter().chain(apart.values()).map(most).fold(0.0, f64::max);
         let whole =
             |(id, text): (PrefixId, _)| FoundText { id, undecided: undecided[id.index()], ..text };
@@ -110,15 +111,15 @@ impl Found {
     }
 
     /// The texts to list, and the most that any other can have.
-    pub fn likeliest(&self, tally: &Tally<'_>, valid: Probability) -> (Vec<Text>, f64) {
+    pub fn likeliest(&self, evidence: &Evidence<'_>, valid: Probability) -> (Vec<Text>, f64) {
         let mut texts: Vec<_> =
-            self.texts.iter().map(|at| (at.id, self.sides(at, tally, valid))).collect();
+            self.texts.iter().map(|at| (at.id, self.sides(at, evidence, valid))).collect();
         texts.retain(|text| greater(&text.1, |p| p.high) > 0.0);
         texts.sort_by_key(|text| Reverse(Priority(greater(&text.1, |p| p.estimate))));
         let raise = |most: f64, text: (_, Sides)| most.max(greater(&text.1, |p| p.high));
-        let top = tally.tree.options.top.min(texts.len());
+        let top = evidence.tree.options.top.min(texts.len());
         let mut unlisted = texts.drain(top..).fold(self.unseen, raise);
-        if tally.tree.is_for_events() {
+        if evidence.tree.is_for_events() {
             let least = unlisted.max(f64::MIN_POSITIVE);
             let doubtful = texts.extract_if(.., |text| greater(&text.1, |p| p.low) < least);
             unlisted = doubtful.fold(unlisted, raise);
@@ -133,16 +134,16 @@ impl Found {
 
     /// L1 is 2 (1 − Σ min(p, q)), which bounds it from above, and at least twice the difference
     /// that the two sides make to any set of texts, which bounds it from below.
-    pub fn distance(&self, tally: &Tally<'_>, valid: Probability) -> Probability {
-        if tally.is_unbent() {
+    pub fn distance(&self, evidence: &Evidence<'_>, valid: Probability) -> Probability {
+        if evidence.sides_are_equal() {
             return Probability::new(0.0, 0.0, 0.0);
         }
         let (mut overlap, mut likely_overlap, mut accounted) = (0.0, 0.0, 0.0);
-        let per_draw = tally.drawn_from / tally.draws.len().max(1) as f64;
+        let per_draw = evidence.drawn_from / evidence.draws.len().max(1) as f64;
         // The texts that look likelier when constrained, and the others.
         let (mut gaining, mut losing) = (Share::default(), Share::default());
         for text in &self.texts {
-            let Sides { constrained, conditioned } = self.sides(text, tally, valid);
+            let Sides { constrained, conditioned } = self.sides(text, evidence, valid);
             overlap += constrained.low.min(conditioned.low);
             accounted += text.own.constrained + per_draw * text.weights.len() as f64;
             if constrained.interval.is_some() {
@@ -156,10 +157,11 @@ impl Found {
                 text.own;
         }
         let mut open = Share::default();
-        let leaves = tally.tree.leaves.iter().filter(|leaf| !tally.tree.outlook(leaf).is_complete);
-        leaves.for_each(|leaf| open += Share::of(tally.tree, leaf));
+        let leaves =
+            evidence.tree.leaves.iter().filter(|leaf| !evidence.tree.implied(leaf).is_complete);
+        leaves.for_each(|leaf| open += Share::of(evidence.tree, leaf));
         let (gaining, losing) =
-            (gaining.bounds(&open, &tally.total), losing.bounds(&open, &tally.total));
+            (gaining.bounds(&open, &evidence.total), losing.bounds(&open, &evidence.total));
         let low = (gaining.constrained.low - gaining.conditioned.high)
             .max(losing.conditioned.low - losing.constrained.high);
         let (low, high) = (2.0 * low.max(0.0), 2.0 * (1.0 - overlap));
@@ -168,31 +170,29 @@ impl Found {
         let distance = Probability::new(low, high, guess);
         // A rare text's draw is one way to split it, which overstates the distance between whole
         // texts. So the interval can be no narrower than the bounds.
-        if tally.draws.is_empty() { distance } else { distance.drawn(guess, [low, high]) }
+        if evidence.draws.is_empty() { distance } else { distance.drawn(guess, [low, high]) }
     }
 
-    fn sides(&self, text: &FoundText, tally: &Tally<'_>, valid: Probability) -> Sides {
-        let Sides { constrained, conditioned } = text.own.bounds(&text.undecided, &tally.total);
-        let mut constrained = Probability::new(
-            (constrained.low + text.drawn.constrained).min(1.0),
-            constrained.high,
-            0.0,
-        );
-        let is_wide = constrained.bounds().width() > tally.tree.options.tolerance;
-        if is_wide && text.weights.len() >= LEAST_HITS {
-            let [count, unknown, hits] = [tally.draws.len(), self.unfinished, text.weights.len()];
+    fn sides(&self, text: &FoundText, evidence: &Evidence<'_>, valid: Probability) -> Sides {
+        let Sides { constrained, conditioned } = text.own.bounds(&text.undecided, &evidence.total);
+        let low = (constrained.low + text.drawn.constrained).min(1.0);
+        let mut constrained = Probability::new(low, constrained.high, 0.0);
+        if evidence.is_wide(constrained) && text.weights.len() >= LEAST_HITS {
+            let [count, unknown, hits] =
+                [evidence.draws.len(), self.unfinished, text.weights.len()];
             let mean = Estimate::from_sums(count as f64, unknown as f64, [hits as f64; 2], 0.0);
-            let Estimate { value, interval } = mean.scaled(text.own.constrained, tally.drawn_from);
-            constrained = constrained.drawn(value, interval);
+            constrained =
+                mean.scaled(text.own.constrained, evidence.drawn_from).within(constrained);
         }
-        if tally.is_unbent() {
+        if evidence.sides_are_equal() {
             return Sides { constrained, conditioned: constrained };
         }
-        let raw = text.own.valid + text.drawn.raw;
-        let low = conditioned.low.max(raw / tally.total.raw()).min(1.0);
-        let mut conditioned = Probability::new(low, conditioned.high, raw / valid.estimate);
+        let unmasked = text.own.valid + text.drawn.unmasked;
+        let low = conditioned.low.max(unmasked / evidence.total.unmasked()).min(1.0);
+        let mut conditioned = Probability::new(low, conditioned.high, unmasked / valid.estimate);
         if let Some([least, most]) = valid.interval {
-            let interval = [raw / most, (text.own.raw() + text.undecided.raw()) / least];
+            let interval =
+                [unmasked / most, (text.own.unmasked() + text.undecided.unmasked()) / least];
             conditioned = conditioned.drawn(conditioned.estimate, interval);
         }
         Sides { constrained, conditioned }

@@ -1,24 +1,15 @@
-//! Each field's distribution, for a JSON schema.
+//! Reading the fields' values from a JSON text that has only begun, which `serde_json` refuses.
 
-use std::cmp::Reverse;
 use std::rc::Rc;
 
-use pdfa_core::internal::Priority;
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
-use super::results::{Field, FieldValue};
-use super::tally::Tally;
-use super::tree::Node;
-
-/// A leaf lighter than this is taken to know no more than its node, which saves reading it.
-const NEGLIGIBLE: f64 = 1e-7;
-
 /// For each field, its value as compact JSON if the text has got past it. Empty means absent.
-pub(super) type Values = Vec<Option<Rc<str>>>;
+pub(crate) type Values = Vec<Option<Rc<str>>>;
 
 /// The values in the beginning of a JSON text.
-pub(super) fn read(mut text: &[u8], fields: &[Vec<String>]) -> Values {
+pub(crate) fn read(mut text: &[u8], fields: &[Vec<String>]) -> Values {
     let mut values: Values = vec![None; fields.len()];
     let mut path: Vec<String> = Vec::new();
     // Gives a value to the field at `path`, and marks those below it that had none as absent.
@@ -64,42 +55,6 @@ fn leading_value(text: &[u8]) -> Option<(Value, &[u8])> {
     // A number may be too large to parse.
     let as_written = |_| String::from_utf8_lossy(value).into();
     (!may_go_on).then(|| (serde_json::from_slice(value).unwrap_or_else(as_written), rest))
-}
-
-pub(super) fn distributions(tally: &Tally<'_>) -> Vec<Field> {
-    let tree = tally.tree;
-    if tree.fields.is_empty() {
-        return Vec::new();
-    }
-    let at_node = |node: &Node| Rc::new(tree.values(node.prefix, node.position));
-    let at_nodes: Vec<_> = tree.nodes.iter().map(at_node).collect();
-    let at_leaves = tree.leaves.iter().map(|leaf| {
-        match leaf.mass.constrained.max(leaf.mass.raw / tally.total.raw()) < NEGLIGIBLE {
-            true => Rc::clone(&at_nodes[leaf.node]),
-            false => Rc::new(read(&tree.text(leaf), &tree.fields)),
-        }
-    });
-    let at_leaves: Vec<_> = at_leaves.collect();
-    let at_draws = tally.by_draw(|at| Rc::new(tree.values(at.prefix, at.position)));
-    let field = |(index, keys): (usize, &Vec<String>)| {
-        let answers =
-            tally.ask(|leaf, _| at_leaves[leaf][index].clone(), |at| at_draws(at)[index].clone());
-        let mut seen = Vec::from_iter(answers.seen(2));
-        seen.sort_by_key(|entry| Reverse(Priority(entry.1)));
-        let value = |(json, _): &(Rc<str>, f64)| FieldValue {
-            value: serde_json::from_str(json).ok(),
-            sides: answers.probability(json),
-        };
-        let mut values: Vec<_> = seen.iter().take(tree.options.top).map(value).collect();
-        values.sort_by_key(|value| Reverse(Priority(value.sides.constrained.estimate)));
-        let unseen = answers.unseen();
-        let widths = values.iter().map(|value| value.sides.conditioned.bounds().width());
-        let open_conditioned = widths.fold(unseen.conditioned.high, f64::max);
-        let open_constrained = unseen.constrained.high;
-        let settled = open_constrained.max(open_conditioned) <= tree.options.tolerance;
-        Field { name: keys.join("."), settled, open_constrained, open_conditioned, values }
-    };
-    tree.fields.iter().enumerate().map(field).collect()
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Audits as one HTML page, with no script and nothing to fetch.
 
-use pdfa_core::internal::{counted, markup, percent, short};
+use pdfa_core::internal::{counted, markup, percent};
 
-use super::results::{Audit, Bin, Probability, Sides};
+use super::wording::Rows;
+use crate::audit::results::{Audit, Bin, Probability, Sides};
 
 const SIDES: [&str; 2] = ["constrained", "conditioned"];
 
@@ -35,34 +36,22 @@ fn article(audit: &Audit) -> String {
     ];
     let fact =
         |(name, value): (_, Option<String>)| Some(format!("<dt>{name}<dd>{}\n", markup(&value?)));
-    let mut html = format!(
-        "<article>\n<dl>\n{}</dl>\n",
-        String::from_iter(facts.into_iter().filter_map(fact))
-    );
-    html += &table("Events", audit.events.iter().map(|at| (short(&at.pattern, 200), at.sides)));
+    let facts = String::from_iter(facts.into_iter().filter_map(fact));
+    let mut html = format!("<article>\n<dl>\n{facts}</dl>\n");
+    html += &table("Events", audit.event_rows());
     for field in &audit.fields {
         html += &match field.values.is_empty() {
             true => format!("<h2>{}</h2>\n", prose(&field.to_string())),
-            false => {
-                table(&field.to_string(), field.values.iter().map(|at| (at.label(), at.sides)))
-            }
+            false => table(&field.to_string(), field.rows()),
         };
     }
     html += &histogram(&audit.histogram);
-    let texts = audit.texts.iter();
-    html += &table(
-        "Likeliest texts found",
-        texts.map(|at| {
-            (at.label(), Sides { constrained: at.constrained, conditioned: at.conditioned })
-        }),
-    );
+    html += &table("Likeliest texts found", audit.text_rows());
     html.extend(audit.caveat().map(|caveat| format!("<p>{caveat}.\n")));
     if !audit.bends.is_empty() {
         let bends = audit.bends.iter().map(|bend| format!("<li>{}\n", prose(&bend.to_string())));
-        html += &format!(
-            "<h2>Where the mask bends most</h2>\n<ol>\n{}</ol>\n",
-            String::from_iter(bends)
-        );
+        let bends = String::from_iter(bends);
+        html += &format!("<h2>Where the mask bends most</h2>\n<ol>\n{bends}</ol>\n");
     }
     let queries = counted(audit.queries, "query");
     let draws = Some(audit.draws).filter(|&count| count > 0);
@@ -92,8 +81,7 @@ fn scale(all: impl Iterator<Item = Sides>) -> f64 {
     all.flat_map(both).map(|side| solid(side.1)).fold(f64::MIN_POSITIVE, f64::max)
 }
 
-fn table(title: &str, rows: impl Iterator<Item = (String, Sides)>) -> String {
-    let rows: Vec<_> = rows.collect();
+fn table(title: &str, rows: Rows) -> String {
     if rows.is_empty() {
         return String::new();
     }
@@ -153,10 +141,8 @@ fn histogram(bins: &[Bin]) -> String {
             }
             if (bin.from / step).round() as i64 % every as i64 == 0 {
                 let (x, y) = (x + if is_single { 0.425 * width } else { 0.0 }, HEIGHT + 15.0);
-                html += &format!(
-                    "<text x={x:.2}% y={y} text-anchor=middle>{:.decimals$}</text>",
-                    bin.from
-                );
+                let from = format!("{:.decimals$}", bin.from);
+                html += &format!("<text x={x:.2}% y={y} text-anchor=middle>{from}</text>");
             }
             html += "</g>\n";
         }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use pdfa_core::escape::{EMPTY, STOP};
 use pdfa_core::internal::{figure, percent, short};
 
-use super::results::{Audit, Bend, Field, FieldValue, Probability, Status, Text};
+use crate::audit::results::{Audit, Bend, Field, FieldValue, Probability, Sides, Status, Text};
 
 /// Two ends with three digits each, rounded outwards; or one number, if both round to it.
 fn range(low: f64, high: f64) -> String {
@@ -31,11 +31,8 @@ impl Probability {
 impl Display for Probability {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let bounds = range(self.low, self.high);
-        formatter.pad(&match self
-            .interval
-            .filter(|_| self.has_estimate())
-            .map(|[from, to]| range(from, to))
-        {
+        let interval = self.interval.filter(|_| self.has_estimate());
+        formatter.pad(&match interval.map(|[from, to]| range(from, to)) {
             None => bounds,
             Some(same) if same == bounds => format!("≈{} (surely {bounds})", figure(self.estimate)),
             Some(likely) => format!("≈{} (95%: {likely}; surely {bounds})", figure(self.estimate)),
@@ -72,13 +69,9 @@ impl Display for Bend {
                     "" => "at the start".to_owned(),
                     text => format!("after {}", quoted(text)),
                 };
-                let (constrained, conditioned) = (self.sides.constrained, self.sides.conditioned);
-                write!(
-                    out,
-                    "{} {place} gets {} constrained",
-                    quoted(symbol),
-                    percentage(constrained)
-                )?;
+                let Sides { constrained, conditioned } = self.sides;
+                let (symbol, share) = (quoted(symbol), percentage(constrained));
+                write!(out, "{symbol} {place} gets {share} constrained")?;
                 if conditioned.bounds().width() < 0.5 {
                     write!(out, ", {} conditioned", percentage(conditioned))?;
                 }
@@ -117,26 +110,37 @@ impl Display for Status {
     }
 }
 
+/// The rows of a table. Each label is on one line, with nothing invisible in it.
+pub(super) type Rows = Vec<(String, Sides)>;
+
 impl Audit {
+    pub(super) fn event_rows(&self) -> Rows {
+        self.events.iter().map(|event| (short(&event.pattern, 200), event.sides)).collect()
+    }
+
+    pub(super) fn text_rows(&self) -> Rows {
+        let row = |&Text { ref text, constrained, conditioned }: &Text| {
+            let label = if text.is_empty() { EMPTY.to_owned() } else { shown(text, 200) };
+            (label, Sides { constrained, conditioned })
+        };
+        self.texts.iter().map(row).collect()
+    }
+
     /// A sentence on the texts that are not listed, if the search followed only the events.
-    pub fn caveat(&self) -> Option<String> {
+    pub(super) fn caveat(&self) -> Option<String> {
         let is_partial = self.description.constraint.is_none() && !self.events.is_empty();
         (is_partial && self.unlisted > 0.0 && !self.texts.is_empty())
             .then(|| format!("Any text that is not listed has {}", range(0.0, self.unlisted)))
     }
 }
 
-impl Text {
-    /// The text on one line, with nothing invisible in it.
-    pub fn label(&self) -> String {
-        if self.text.is_empty() { EMPTY.to_owned() } else { shown(&self.text, 200) }
-    }
-}
-
-impl FieldValue {
-    /// The value on one line, with nothing invisible in it.
-    pub fn label(&self) -> String {
-        self.value.as_ref().map_or("(absent)".to_owned(), |value| short(&value.to_string(), 200))
+impl Field {
+    pub(super) fn rows(&self) -> Rows {
+        let row = |FieldValue { value, sides }: &FieldValue| {
+            let label = value.as_ref().map(|value| short(&value.to_string(), 200));
+            (label.unwrap_or("(absent)".to_owned()), *sides)
+        };
+        self.values.iter().map(row).collect()
     }
 }
 
@@ -147,12 +151,10 @@ impl Display for Field {
         if self.settled {
             return Ok(());
         }
-        let (constrained, conditioned) =
-            (percent(self.open_constrained), percent(self.open_conditioned));
-        write!(
-            out,
-            ", not settled: {constrained} is open constrained, and {conditioned} conditioned"
-        )
+        let [constrained, conditioned] =
+            [self.open_constrained, self.open_conditioned].map(percent);
+        write!(out, ", not settled: {constrained} is open constrained,")?;
+        write!(out, " and {conditioned} conditioned")
     }
 }
 

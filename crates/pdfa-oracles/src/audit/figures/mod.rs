@@ -1,14 +1,20 @@
 //! Reading an audit's figures off the tree and the draws.
 
-use super::draws::Draws;
-use super::results::{Audit, Event, Probability, Status};
-use super::search::Doubt;
-use super::tally::{Estimate, Tally};
-use super::texts::Found;
-use super::tree::{Kind, Tree};
-use super::{bends, fields, histogram};
+mod distortions;
+mod evidence;
+mod fields;
+mod histogram;
+mod interval;
+mod texts;
+
+use crate::audit::results::{Audit, Event, Probability, Status};
+use crate::audit::search::best_first::Doubt;
+use crate::audit::search::draws::Draws;
+use crate::audit::search::tree::{Kind, Tree};
 use crate::budget::Limit;
 use crate::source::Description;
+use evidence::Evidence;
+use texts::Found;
 
 pub(super) fn summarise(
     tree: &Tree<'_>,
@@ -16,34 +22,35 @@ pub(super) fn summarise(
     limit: Option<Limit>,
     description: Description,
 ) -> Audit {
-    let tally = Tally::new(tree, draws);
-    let found = Found::new(&tally, draws);
-    let drawn_valid = tally.raw_mass(tally.total.valid, |_| true);
-    let mut valid = match tree.stepper.is_free() {
+    let evidence = Evidence::new(tree, draws);
+    let found = Found::new(&evidence, draws);
+    let bounds = match tree.model.is_free() {
         true => Probability::new(1.0, 1.0, 1.0),
-        false => Probability::new(tally.total.valid.min(1.0), tally.total.raw().min(1.0), 0.0),
+        false => {
+            Probability::new(evidence.total.valid.min(1.0), evidence.total.unmasked().min(1.0), 0.0)
+        }
     };
-    if let Some(Estimate { value, interval }) = drawn_valid {
-        valid = valid.drawn(value, interval);
-    }
+    let valid = evidence
+        .unmasked_mass(evidence.total.valid, |_| true)
+        .map_or(bounds, |it| it.within(bounds));
     let event = |(index, pattern): (usize, &String)| {
-        let verdict = |position| tree.lookahead.outlook(position).verdicts[index];
-        let answers = tally.ask(|_, leaf| verdict(leaf.position), |at| verdict(at.position));
+        let verdict = |position| tree.patterns.implied(position).verdicts[index];
+        let answers = evidence.ask(|_, leaf| verdict(leaf.position), |at| verdict(at.position));
         Event { pattern: pattern.clone(), sides: answers.probability(&true) }
     };
-    let (texts, unlisted) = found.likeliest(&tally, valid);
+    let (texts, unlisted) = found.likeliest(&evidence, valid);
     Audit {
         texts,
         unlisted,
         events: tree.options.events.iter().enumerate().map(event).collect(),
         valid,
-        distance: found.distance(&tally, valid),
-        queries: tree.stepper.queries,
+        distance: found.distance(&evidence, valid),
+        queries: tree.model.queries,
         draws: draws.sample.iter().filter(|draw| draw.has_ended(tree)).count(),
         status: status(tree, draws, limit),
-        fields: fields::distributions(&tally),
-        bends: bends::find(&tally),
-        histogram: histogram::bins(&tally),
+        fields: fields::distributions(&evidence),
+        bends: distortions::find(&evidence),
+        histogram: histogram::bins(&evidence),
         description,
     }
 }

@@ -1,4 +1,4 @@
-//! The steps where the mask bends the model most.
+//! The steps where the mask distorts the model most, which an audit lists as its [`Bend`]s.
 
 use std::cmp::Reverse;
 
@@ -6,9 +6,9 @@ use pdfa_core::Outcome;
 use pdfa_core::escape::{STOP, name_of_bytes};
 use pdfa_core::internal::Priority;
 
-use super::results::{Bend, Probability};
-use super::tally::{Share, Tally};
-use super::tree::Kind;
+use super::evidence::{Evidence, Share};
+use crate::audit::results::{Bend, Probability};
+use crate::audit::search::tree::Kind;
 
 const MAX_BENDS: usize = 5;
 /// The least probability that a step must surely gain from the mask to be listed.
@@ -18,9 +18,9 @@ const LEAST_REMOVED: f64 = 0.25;
 
 /// First the steps that surely gain most from the mask, then those where it removes most: at the
 /// start, and anywhere if the conditioned side is too open to tell what gains.
-pub(super) fn find(tally: &Tally<'_>) -> Vec<Bend> {
-    let (tree, nodes) = (tally.tree, &tally.tree.nodes);
-    if tree.stepper.is_free() {
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Bend> {
+    let (tree, nodes) = (evidence.tree, &evidence.tree.nodes);
+    if tree.model.is_free() {
         return Vec::new();
     }
     // The leaves below each node, and those whose way on from it is unknown.
@@ -43,8 +43,8 @@ pub(super) fn find(tally: &Tally<'_>) -> Vec<Bend> {
         above[index] += loose[node.parent];
     }
 
-    let is_open = tally.total.open > 0.05 * tally.total.raw();
-    let is_complete = |index: usize| tree.lookahead.outlook(nodes[index].position).is_complete;
+    let is_open = evidence.total.open > 0.05 * evidence.total.unmasked();
+    let is_complete = |index: usize| tree.patterns.implied(nodes[index].position).is_complete;
     let rank = |index: usize| {
         let (node, parent) = (&nodes[index], nodes[index].parent);
         let step = below[index].bounds(&loose[parent], &below[parent]).conditioned;
@@ -65,20 +65,19 @@ pub(super) fn find(tally: &Tally<'_>) -> Vec<Bend> {
 
     let name = |outcome| match outcome {
         Outcome::Stop => STOP.to_owned(),
-        Outcome::Symbol(symbol) => tree.stepper.alphabet().name(symbol).to_owned(),
+        Outcome::Symbol(symbol) => tree.model.alphabet().name(symbol).to_owned(),
     };
     let describe = |&(_, index): &(_, usize)| {
         let node = &nodes[index];
-        let last = tree.stepper.prefixes.split_last(node.prefix);
-        let forced = &tree.lookahead.outlook(node.position).forced;
-        let whole = [&tree.stepper.text(node.prefix), &**forced].concat();
+        let last = tree.model.prefixes.split_last(node.prefix);
+        let whole = || tree.beginning(node.prefix, node.position);
         Bend {
-            after: name_of_bytes(&tree.stepper.text(nodes[node.parent].prefix)),
+            after: name_of_bytes(&tree.model.text(nodes[node.parent].prefix)),
             symbol: last.map(|step| name(Outcome::Symbol(step.1))),
-            sides: below[index].bounds(&above[index], &tally.total),
+            sides: below[index].bounds(&above[index], &evidence.total),
             kept: Probability::new(node.kept[0], node.kept[1], f64::NAN),
             wanted: node.wanted.map(name),
-            forced: is_complete(index).then(|| name_of_bytes(&whole)),
+            forced: is_complete(index).then(|| name_of_bytes(&whole())),
         }
     };
     let mut bends: Vec<Bend> = Vec::new();

@@ -1,14 +1,15 @@
 //! Drawing texts from the open leaves, in proportion to their constrained mass.
 
 use hashbrown::HashSet;
+use pdfa_core::internal::Priority;
 use pdfa_core::{Outcome, Random, seeded};
 use rand::RngExt;
 
-use super::AuditError;
-use super::lookahead::Position;
-use super::search::{Doubt, MAX_BATCH};
-use super::step::{Mass, Refusal, Step};
+use super::best_first::{Doubt, MAX_BATCH};
+use super::patterns::Position;
+use super::step::{Mass, Step};
 use super::tree::{Kind, Leaf, Tree};
+use crate::audit::AuditError;
 use crate::budget::Limit;
 use crate::guide::GuideState;
 use crate::language_model::PrefixId;
@@ -22,13 +23,13 @@ const PRIOR_LENGTH: f64 = 20.0;
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
 /// A text drawn from below a leaf, as far as it got.
-pub(super) struct Draw {
+pub(crate) struct Draw {
     pub leaf: usize,
     pub prefix: PrefixId,
     pub position: Position,
     /// The mass of exactly these symbols.
     pub mass: Mass,
-    /// The raw mass over the constrained one, or `None` if the source left a part of that out.
+    /// The unmasked mass over the constrained one, or `None` if the source left a part of that out.
     pub weight: Option<f64>,
     pub is_finished: bool,
     guide: GuideState,
@@ -37,7 +38,7 @@ pub(super) struct Draw {
 }
 
 #[derive(Default)]
-pub(super) struct Draws {
+pub(crate) struct Draws {
     pub sample: Vec<Draw>,
     /// One that always took the likeliest step, to find a likely text. It is no part of the sample.
     pub greedy: Option<Draw>,
@@ -53,14 +54,14 @@ impl Draws {
 }
 
 /// Whether draws start from a leaf.
-pub(super) fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
+pub(crate) fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
     let is_over = leaf.is_finished() || tree.is_for_events() && tree.is_settled(leaf.position);
     !is_over && leaf.mass.constrained > 0.0
 }
 
 /// Spends the rest of the budget on draws, unless the bounds are close or no query could help.
 /// Gives the limit that ended it, if one did.
-pub(super) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
+pub(crate) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
     let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf)).total();
     if doubt <= tree.options.tolerance {
         return Ok((Draws::default(), None));
@@ -70,31 +71,29 @@ pub(super) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditE
         total += leaf.mass.constrained;
         pool.push((total, index));
     }
-    let by_mass = |a: &&(f64, usize), b: &&(f64, usize)| {
-        tree.leaves[a.1].mass.constrained.total_cmp(&tree.leaves[b.1].mass.constrained)
-    };
-    let Some(&(_, heaviest)) = pool.iter().max_by(by_mass) else {
-        return Ok((Draws::default(), tree.stepper.room().err()));
+    let mass = |entry: &&(f64, usize)| Priority(tree.leaves[entry.1].mass.constrained);
+    let Some(&(_, heaviest)) = pool.iter().max_by_key(mass) else {
+        return Ok((Draws::default(), tree.model.queries_left().err()));
     };
     let enough = ((2.0 * doubt / tree.options.tolerance).powi(2) as usize).clamp(100, MAX_DRAWS);
     let has_greedy = !tree.is_for_events();
     let mut random = seeded(tree.options.seed);
-    let (mut turn, searched) = (random.random::<f64>(), tree.stepper.queries);
+    let (mut turn, searched) = (random.random::<f64>(), tree.model.queries);
     let (mut draws, mut running) = (Vec::new(), Vec::new());
 
     let limit = loop {
-        let room = match tree.stepper.room() {
-            Ok(_) if tree.stepper.prefixes.prefix_count() > MAX_PREFIXES => break None,
-            Ok(room) => room,
+        let allowed = match tree.model.queries_left() {
+            Ok(_) if tree.model.prefixes.prefix_count() > MAX_PREFIXES => break None,
+            Ok(allowed) => allowed,
             Err(limit) => break Some(limit),
         };
         // A draw is begun only if the budget is likely to see it to its end.
-        let (queries, spent) = (tree.stepper.queries as f64, tree.stepper.spent());
+        let (queries, spent) = (tree.model.queries as f64, tree.model.spent());
         let ended = (draws.len() - running.len()) as f64;
-        let prior = PRIOR_LENGTH.min(tree.stepper.max_length as f64 + 1.0);
+        let prior = PRIOR_LENGTH.min(tree.model.max_length as f64 + 1.0);
         let length = (queries - searched as f64 + 4.0 * prior) / (ended + 4.0);
         let affordable = (queries + 1.0) * (1.0 - spent) / spent / (1.2 * length);
-        let at_once = (affordable as usize).clamp(1, MAX_BATCH).min(room);
+        let at_once = (affordable as usize).clamp(1, MAX_BATCH).min(allowed);
         // Towards the end they begin in waves, since a trickle would make many small batches.
         let begins = at_once == MAX_BATCH || running.len() <= at_once / 2;
         while begins && running.len() < at_once && draws.len() < enough {
@@ -108,23 +107,18 @@ pub(super) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditE
         if running.is_empty() {
             break None;
         }
-        let batch = &running[..running.len().min(room)];
+        let batch = &running[..running.len().min(allowed)];
         let questions: Vec<_> =
             batch.iter().map(|&at| (draws[at].prefix, draws[at].guide)).collect();
         let mut goes_on = vec![true; running.len()];
-        match tree.stepper.ask(&questions)? {
-            Ok(answers) => {
-                for ((&at, answer), goes_on) in batch.iter().zip(answers).zip(&mut goes_on) {
-                    let step = tree.stepper.divide(draws[at].prefix, answer)?;
-                    let random = (!has_greedy || at > 0).then_some(&mut random);
-                    *goes_on = draws[at].advance(tree, step, random)?;
-                }
-            }
-            Err(Refusal::Budget(limit)) => break Some(limit),
-            Err(Refusal::TooLong) => {}
+        let answers = tree.model.ask(&questions)?;
+        for ((&at, answer), goes_on) in batch.iter().zip(answers).zip(&mut goes_on) {
+            let step = tree.model.step(draws[at].prefix, answer)?;
+            let random = (!has_greedy || at > 0).then_some(&mut random);
+            *goes_on = draws[at].advance(tree, step, random)?;
         }
         let fits =
-            |at: usize| tree.stepper.prefixes.length(draws[at].prefix) <= tree.stepper.max_length;
+            |at: usize| tree.model.prefixes.length(draws[at].prefix) <= tree.model.max_length;
         let going = running.iter().zip(goes_on).filter(|&(&at, goes_on)| goes_on && fits(at));
         running = going.map(|pair| *pair.0).collect();
     };
@@ -140,7 +134,7 @@ fn best_count(count: usize, running: &[usize]) -> usize {
         (kept as f64 + 2.0 * (count as f64).sqrt()) / count as f64
     };
     let ends = running.iter().copied().chain([count]).enumerate().filter(|end| end.1 > 0);
-    ends.min_by(|a, b| width(a).total_cmp(&width(b))).map_or(0, |end| end.1)
+    ends.min_by_key(|end| Priority(width(end))).map_or(0, |end| end.1)
 }
 
 impl Draw {
@@ -149,20 +143,13 @@ impl Draw {
         let node = &tree.nodes[leaf.node];
         let (prefix, guide, mass) = match leaf.kind {
             Kind::Child(symbol, guide) => {
-                (tree.stepper.prefixes.child(node.prefix, symbol), guide, leaf.mass)
+                (tree.model.prefixes.child(node.prefix, symbol), guide, leaf.mass)
             }
             _ => (node.prefix, node.guide, node.mass),
         };
-        Self {
-            leaf: index,
-            prefix,
-            position: leaf.position,
-            mass,
-            weight: Some(mass.raw / mass.constrained),
-            is_finished: false,
-            guide,
-            is_at_rest: matches!(leaf.kind, Kind::Rest(_)),
-        }
+        let (position, weight) = (leaf.position, Some(mass.unmasked / mass.constrained));
+        let is_at_rest = matches!(leaf.kind, Kind::Rest(_));
+        Self { leaf: index, prefix, position, mass, weight, is_finished: false, guide, is_at_rest }
     }
 
     /// Takes a random step, or the likeliest. Tells whether more are needed.
@@ -179,7 +166,7 @@ impl Draw {
         self.is_at_rest = false;
         let mut outcomes = step.outcomes.into_iter();
         let chosen = match random {
-            None => outcomes.max_by(|a, b| a.1.constrained.total_cmp(&b.1.constrained)),
+            None => outcomes.max_by_key(|outcome| Priority(outcome.1.constrained)),
             Some(random) => {
                 let mut left = random.random::<f64>() * total;
                 outcomes.find(|outcome| {
@@ -191,11 +178,12 @@ impl Draw {
         let Some((outcome, share, guide)) = chosen.filter(|next| next.1.constrained > 0.0) else {
             return Ok(false);
         };
-        let is_whole = step.unknown.raw == 0.0 || step.unknown.constrained > 0.0;
-        self.weight = self.weight.filter(|_| is_whole).map(|w| w * share.raw / share.constrained);
+        let is_whole = step.unknown.unmasked == 0.0 || step.unknown.constrained > 0.0;
+        self.weight =
+            self.weight.filter(|_| is_whole).map(|w| w * share.unmasked / share.constrained);
         let (kind, position) = tree.follow(self.prefix, self.position, outcome, guide)?;
         if let Outcome::Symbol(symbol) = outcome {
-            self.prefix = tree.stepper.prefixes.child(self.prefix, symbol);
+            self.prefix = tree.model.prefixes.child(self.prefix, symbol);
         }
         (self.position, self.guide, self.mass) = (position, guide, self.mass * share);
         self.is_finished = matches!(kind, Kind::Finished(_));

@@ -1,0 +1,5 @@
+//! An audit as people read it.
+
+pub mod page;
+mod text;
+mod wording;

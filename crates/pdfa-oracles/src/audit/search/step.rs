@@ -1,0 +1,173 @@
+//! One step of both distributions: how a prefix's mass divides among what may follow it.
+
+use std::ops::{AddAssign, Mul};
+
+use pdfa_core::{Distribution, Outcome};
+
+use crate::audit::AuditError;
+use crate::guide::{GuideRow, GuideState};
+use crate::language_model::Probabilities;
+use crate::{Decoding, ModelError};
+
+/// A server's probabilities may sum to a little more than 1.
+const SUM_TOLERANCE: f64 = 0.01;
+/// Probabilities this small, as a very low temperature gives, may have lost their ratios to rounding.
+const UNDERFLOW: f64 = 1e-280;
+
+/// An amount of probability on both sides.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Mass {
+    pub constrained: f64,
+    /// Under the unmasked model. Divided by the valid share, it becomes the conditioned side.
+    pub unmasked: f64,
+}
+
+impl Mul for Mass {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self {
+            constrained: self.constrained * other.constrained,
+            unmasked: self.unmasked * other.unmasked,
+        }
+    }
+}
+
+impl AddAssign for Mass {
+    fn add_assign(&mut self, other: Self) {
+        self.constrained += other.constrained;
+        self.unmasked += other.unmasked;
+    }
+}
+
+/// What follows a prefix, as shares of its mass.
+pub(crate) struct Step {
+    /// Each allowed outcome in order, with the share that it surely gets, and the guide's state after it.
+    pub outcomes: Vec<(Outcome, Mass, GuideState)>,
+    /// The share that may go to any allowed outcome, because the source left some out.
+    pub unknown: Mass,
+    /// The model's favourite, if the mask rules it out.
+    pub wanted: Option<Outcome>,
+}
+
+impl Step {
+    /// Drops these outcomes, which are in order.
+    pub fn leave_out(&mut self, taken: &[Outcome]) {
+        let mut taken = taken.iter().peekable();
+        self.outcomes.retain(|next| {
+            while taken.next_if(|&&outcome| outcome < next.0).is_some() {}
+            taken.peek() != Some(&&next.0)
+        });
+    }
+
+    /// The step that comes of the model's answer, under a row of the guide if there is one.
+    /// `prefix` describes the place, for an error.
+    pub fn new(
+        mut answer: Probabilities,
+        row: Option<&GuideRow>,
+        decoding: Decoding,
+        prefix: impl Fn() -> String,
+    ) -> Result<Self, AuditError> {
+        let is_tiny = answer.stop < UNDERFLOW && answer.next.iter().all(|next| next.1 < UNDERFLOW);
+        if is_tiny && answer.total() > 0.0 {
+            let open = answer.open + answer.total().max(UNDERFLOW);
+            answer = Probabilities { open, ..Probabilities::default() };
+        }
+        let power = decoding.temperature().recip();
+        let weigh = |p: f64, weight: f64| Mass {
+            constrained: if weight == 1.0 { p } else { p * weight.powf(power) },
+            unmasked: p * weight,
+        };
+        let stop = weigh(answer.stop, row.map_or(1.0, |row| row.stop));
+        let mut outcomes = Vec::with_capacity(answer.next.len() + 1);
+        outcomes.extend((stop.unmasked > 0.0).then_some((Outcome::Stop, stop, GuideState::START)));
+        // Both lists are in alphabet order, so one pass pairs them.
+        let mut moves = row.map(GuideRow::iter);
+        for &(symbol, p) in &answer.next {
+            let any = Some((symbol, 1.0, GuideState::START));
+            let found = moves.as_mut().map_or(any, |moves| moves.find(|step| step.0 == symbol));
+            let (_, weight, state) = found.ok_or_else(|| {
+                ModelError::failed("the model answered with a symbol that was not asked about")
+            })?;
+            outcomes.push((Outcome::Symbol(symbol), weigh(p, weight), state));
+        }
+
+        let mut total = Mass::default();
+        outcomes.iter().for_each(|outcome| total += outcome.1);
+        if total.unmasked + answer.open == 0.0 {
+            return Err(ModelError::DeadEnd { prefix: prefix() }.into());
+        } else if total.unmasked > 1.0 + SUM_TOLERANCE && row.is_some() {
+            return Err(AuditError::OverlappingSymbols { prefix: prefix() });
+        }
+
+        let mut unknown = Mass { constrained: 0.0, unmasked: answer.open };
+        // Free text is the source's own distribution, over the symbols that it has.
+        let unmasked = if row.is_none() { (total.unmasked + answer.open).recip() } else { 1.0 };
+        let mut scale = Mass { constrained: 1.0, unmasked };
+        if let Some((outcome, state)) = row.and_then(only_outcome) {
+            outcomes = vec![(outcome, Mass { constrained: 1.0, unmasked: total.unmasked }, state)];
+        } else if total.constrained < UNDERFLOW {
+            unknown.constrained = 1.0;
+        } else if decoding.cuts() {
+            unknown.constrained = cut(&mut outcomes, answer.open, decoding);
+        } else {
+            scale.constrained = (total.constrained + answer.open).recip();
+            unknown.constrained = answer.open;
+        }
+        outcomes.iter_mut().for_each(|outcome| outcome.1 = outcome.1 * scale);
+        let unknown = unknown * scale;
+        let is_masked = |outcome: &Outcome| match (row, *outcome) {
+            (Some(row), Outcome::Symbol(symbol)) => row.step(symbol).is_none(),
+            (row, _) => row.is_some_and(|row| row.stop == 0.0),
+        };
+        Ok(Self { outcomes, unknown, wanted: answer.likeliest.map(|top| top.0).filter(is_masked) })
+    }
+}
+
+/// Turns the constrained weights into the shares that top-k and top-p surely give them, though
+/// there may be up to `open` more weight anywhere. Gives the share that is left.
+fn cut(outcomes: &mut [(Outcome, Mass, GuideState)], open: f64, decoding: Decoding) -> f64 {
+    let weights = outcomes.iter().map(|outcome| (outcome.0, outcome.1.constrained));
+    if open == 0.0 {
+        let whole = Distribution::from_outcomes(weights).expect("some weight is positive");
+        let cut = decoding.without_temperature().apply(whole);
+        outcomes.iter_mut().for_each(|next| next.1.constrained = cut.probability(next.0));
+        return 0.0;
+    }
+    let (least, total) = surely_kept(weights.map(|entry| entry.1).collect(), open, decoding);
+    let mut given = 0.0;
+    for (_, Mass { constrained, .. }, _) in outcomes {
+        *constrained = if *constrained >= least { *constrained / total } else { 0.0 };
+        given += *constrained;
+    }
+    (1.0 - given).max(0.0)
+}
+
+fn only_outcome(row: &GuideRow) -> Option<(Outcome, GuideState)> {
+    match (row.stop > 0.0, &row.symbols[..]) {
+        (true, []) => Some((Outcome::Stop, GuideState::START)),
+        (false, &[symbol]) => Some((Outcome::Symbol(symbol), row.moves[0].1)),
+        _ => None,
+    }
+}
+
+/// The least weight that top-k and top-p keep wherever `open` more goes, and the most that they
+/// can keep in all.
+fn surely_kept(mut weights: Vec<f64>, open: f64, decoding: Decoding) -> (f64, f64) {
+    weights.sort_unstable_by(|a, b| b.total_cmp(a));
+    let k = decoding.top_k().unwrap_or(usize::MAX);
+    let total: f64 = weights.iter().take(k).sum();
+    let (mut least, mut rivals, mut ahead) = (f64::INFINITY, 0, 0.0);
+    for &weight in weights.iter().take_while(|&&weight| weight > open) {
+        // The rivals are the outcomes that may come out at least as likely, this one included.
+        while let Some(rival) = weights.get(rivals).filter(|&rival| rival + open >= weight) {
+            (rivals, ahead) = (rivals + 1, ahead + rival);
+        }
+        let is_past_p = decoding.top_p().is_some_and(|p| ahead - weight + open >= p * total);
+        if rivals > k || is_past_p {
+            break;
+        }
+        least = weight;
+    }
+    (least, total + open)
+}
