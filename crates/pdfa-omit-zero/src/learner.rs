@@ -133,7 +133,7 @@ impl<'m> Learner<'m> {
             find_splits(&self.counterexamples, &self.sifter.hypothesis, &mut self.sifter.teacher)?;
         // Only an exact oracle, in a run that goes on to its end, is sure to find every wrong edge.
         let is_lazy = self.oracle.is_exact() && !self.sifter.teacher.cache.budget.is_limited();
-        splits.iter().for_each(|split| self.sifter.split(split, is_lazy));
+        self.sifter.split_leaves(&splits, is_lazy);
         if splits.is_empty() { Err(End::Failed(Error::FalseCounterexample)) } else { Ok(()) }
     }
 

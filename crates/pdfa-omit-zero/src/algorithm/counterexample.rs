@@ -28,8 +28,8 @@ pub(crate) fn find_splits(
 ) -> Result<Vec<Split>, Halt> {
     let mut splits = Vec::new();
     for batch in counterexamples.chunks(MAX_BATCH) {
-        let start = |counterexample| Search::new(counterexample, hypothesis, teacher);
-        let mut searches: Vec<Search<'_>> = batch.iter().filter_map(start).collect();
+        let start = |(symbols, states)| Search::new(symbols, states, hypothesis, teacher);
+        let mut searches: Vec<_> = paths(batch, hypothesis).into_iter().filter_map(start).collect();
         let first =
             searches.iter().map(|search| (search.probe, &search.symbols[search.position..]));
         let last =
@@ -52,6 +52,31 @@ pub(crate) fn find_splits(
     }
     splits.sort_by_key(|split| split.string.len());
     Ok(splits)
+}
+
+/// Each counterexample's suffix, with the hypothesis's states along it for as long as it has edges.
+/// They advance together, so that the cache misses of a large hypothesis overlap.
+fn paths<'c>(
+    counterexamples: &'c [Counterexample],
+    hypothesis: &Hypothesis,
+) -> Vec<(&'c [Symbol], Vec<StateId>)> {
+    let valid = counterexamples.iter().filter(|it| it.from.index() < hypothesis.state_count());
+    let mut paths: Vec<_> = valid.map(|it| (&it.suffix[..], vec![it.from])).collect();
+    let mut growing: Vec<_> = paths.iter_mut().collect();
+    while !growing.is_empty() {
+        for (_, states) in &growing {
+            let first_edge = hypothesis.edges(states[states.len() - 1]).next();
+            std::hint::black_box(first_edge.map(|edge| hypothesis.symbol(edge)));
+        }
+        growing.retain_mut(|(symbols, states)| {
+            let at = states.len() - 1;
+            let next = symbols.get(at).and_then(|&symbol| hypothesis.step(states[at], symbol));
+            states.extend(next);
+            next.is_some()
+        });
+    }
+    paths.retain(|(symbols, states)| states.len() > symbols.len());
+    paths
 }
 
 /// Whether answers at hand show that a string is still a counterexample.
@@ -93,16 +118,11 @@ struct Search<'c> {
 
 impl<'c> Search<'c> {
     fn new(
-        counterexample: &'c Counterexample,
+        symbols: &'c [Symbol],
+        states: Vec<StateId>,
         hypothesis: &Hypothesis,
         teacher: &Teacher<'_>,
     ) -> Option<Self> {
-        let symbols = &counterexample.suffix[..];
-        let mut states =
-            vec![Some(counterexample.from).filter(|from| from.index() < hypothesis.state_count())?];
-        for &symbol in symbols {
-            states.push(hypothesis.step(states[states.len() - 1], symbol)?);
-        }
         // While the counterexample follows access strings, its shortcuts are all the same string.
         let differing = (0..symbols.len()).find(|&at| {
             let step = (hypothesis.access(states[at]), symbols[at]);
@@ -111,16 +131,8 @@ impl<'c> Search<'c> {
         // The first edge off those is the likeliest to be wrong.
         let (shortcut, agreeing) = (differing + 1, symbols.len());
         let probe = hypothesis.access(states[shortcut]);
-        Some(Self {
-            symbols,
-            states,
-            differing,
-            is_seen: false,
-            agreeing,
-            shortcut,
-            position: shortcut,
-            probe,
-        })
+        let (position, is_seen) = (shortcut, false);
+        Some(Self { symbols, states, differing, is_seen, agreeing, shortcut, position, probe })
     }
 
     fn advance(&mut self, hypothesis: &Hypothesis, teacher: &mut Teacher<'_>) -> Progress {

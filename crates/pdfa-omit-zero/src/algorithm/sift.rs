@@ -5,6 +5,7 @@
 
 use pdfa_core::{Distribution, Outcome, StateId, Symbol};
 use pdfa_oracles::budget::Halt;
+use pdfa_oracles::cache::MAX_BATCH;
 use pdfa_oracles::equivalence::{ClassId, EdgeId, Hypothesis, Teacher};
 use pdfa_oracles::guide::GuideState;
 use pdfa_oracles::language_model::PrefixId;
@@ -108,10 +109,11 @@ impl<'m> Sifter<'m> {
         self.teacher.cache.budget.check_clock()?;
         let mut batch = self.frontier.take_batch(self.teacher.cache.queries());
         let mut asked = Ok(());
-        self.prefetch_probes(&batch);
+        let mut probes = self.prefetch_probes(&batch);
         loop {
-            self.prefetch_arcs(&batch);
-            let (mut waiting, mut probes) = (Vec::new(), Vec::new());
+            self.prefetch_arcs(&batch, &probes);
+            let mut waiting = Vec::new();
+            probes.clear();
             for edge in batch {
                 if let Some(probe) = self.sift(edge)? {
                     waiting.push(edge);
@@ -127,24 +129,34 @@ impl<'m> Sifter<'m> {
         }
     }
 
-    /// Reads the way to these edges' next probes, so that the cache misses of a large run overlap.
-    fn prefetch_probes(&self, batch: &[EdgeId]) {
+    /// Reads the way to each edge's next probe, so that the cache misses of a large run overlap.
+    /// Gives those probes, with the empty string for any that has not been made.
+    fn prefetch_probes(&self, batch: &[EdgeId]) -> Vec<PrefixId> {
         let way = |edge: &EdgeId| {
             let notes = &self.edges[edge.index()];
-            let Content::Inner(suffix) = self.tree.content(notes.node) else { return None };
-            Some((notes.probes?.string, self.tree.suffixes.symbols(suffix)))
+            match (notes.probes, self.tree.content(notes.node)) {
+                (Some(probes), Content::Inner(suffix)) => {
+                    (probes.string, self.tree.suffixes.symbols(suffix))
+                }
+                _ => (PrefixTrie::ROOT, Vec::new()),
+            }
         };
-        let ways: Vec<_> = batch.iter().filter_map(way).collect();
-        self.teacher.cache.trie().prefetch(ways.iter().map(|way| (way.0, &way.1[..])));
+        let (ways, trie): (Vec<_>, _) =
+            (batch.iter().map(way).collect(), self.teacher.cache.trie());
+        trie.prefetch(ways.iter().filter(|way| !way.1.is_empty()).map(|way| (way.0, &way.1[..])));
+        let end = |(string, suffix): (_, Vec<_>)| {
+            suffix.into_iter().try_fold(string, |at, symbol| trie.find_child(at, symbol))
+        };
+        ways.into_iter().map(|way| end(way).unwrap_or(PrefixTrie::ROOT)).collect()
     }
 
-    /// The same for the arcs that their latest probes' classes pick.
-    fn prefetch_arcs(&mut self, batch: &[EdgeId]) {
-        let notes = batch.iter().map(|edge| &self.edges[edge.index()]);
-        let places: Vec<_> = notes.filter_map(|notes| Some((notes.node, notes.probes?))).collect();
-        let arc =
-            |(node, probes): &(NodeId, Probes)| Some((*node, self.teacher.class(probes.latest)?));
-        let arcs: Vec<_> = places.iter().filter_map(arc).collect();
+    /// The same for the arcs that these probes' classes pick, and for what lies behind them.
+    fn prefetch_arcs(&mut self, batch: &[EdgeId], probes: &[PrefixId]) {
+        let made = batch.iter().zip(probes).filter(|pair| *pair.1 != PrefixTrie::ROOT);
+        let arc = |(edge, &probe): (&EdgeId, _)| {
+            Some((self.edges[edge.index()].node, self.teacher.class(probe)?))
+        };
+        let arcs: Vec<_> = made.filter_map(arc).collect();
         let child = |&(node, class): &_| self.tree.child(node, (class, GuideState::START));
         let children: Vec<_> = arcs.iter().filter_map(child).collect();
         for child in children {
@@ -263,12 +275,21 @@ impl<'m> Sifter<'m> {
         self.frontier.push(edge, self.edges[edge.index()].log_probability);
     }
 
-    /// Splits the leaf that an edge wrongly leads to, and opens the edges into it. Does nothing if
-    /// that edge has just been opened.
+    /// Splits the leaf that each of these edges wrongly leads to, and opens the edges into it.
     ///
     /// Sifting an edge again costs a query. If `is_lazy`, and the leaf has few edges, only the wrong
     /// one is opened: the others are likely to be right, and are left to later counterexamples.
-    pub fn split(&mut self, Split { edge, string }: &Split, is_lazy: bool) {
+    pub fn split_leaves(&mut self, splits: &[Split], is_lazy: bool) {
+        for batch in splits.chunks(MAX_BATCH) {
+            let states: Vec<_> =
+                batch.iter().filter_map(|split| self.hypothesis.target(split.edge)).collect();
+            self.tree.prefetch_paths(&states);
+            batch.iter().for_each(|split| self.split(split, is_lazy));
+        }
+    }
+
+    /// Does nothing if the edge has just been opened.
+    fn split(&mut self, Split { edge, string }: &Split, is_lazy: bool) {
         let Some(state) = self.hypothesis.target(*edge) else { return };
         // An edge that was left before has tests ahead of it already.
         if matches!(self.tree.content(self.edges[edge.index()].node), Content::Leaf(_)) {

@@ -93,6 +93,17 @@ impl Tree {
         })
     }
 
+    /// Reads the nodes just above these states' leaves a level at a time, so that the cache misses
+    /// of a large tree overlap.
+    pub(crate) fn prefetch_paths(&self, states: &[StateId]) {
+        const LEVELS: usize = 12;
+        let mut nodes: Vec<_> = states.iter().map(|state| self.leaves[state.index()]).collect();
+        for _ in 0..LEVELS {
+            nodes.iter_mut().for_each(|node| *node = self.nodes[node.index()].parent);
+        }
+        std::hint::black_box(nodes);
+    }
+
     #[inline]
     pub(crate) fn content(&self, node: NodeId) -> Content {
         self.nodes[node.index()].content

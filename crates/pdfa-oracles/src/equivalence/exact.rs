@@ -9,6 +9,8 @@ use crate::budget::Halt;
 use crate::equivalence::{ClassId, Teacher};
 
 const PAIRS_BETWEEN_CLOCKS: usize = 256;
+/// So many edges' searches are prefetched together.
+const EDGES_AT_ONCE: usize = 512;
 
 /// A state of the target, or `None` for a string that has left it.
 type Position = Option<StateId>;
@@ -125,6 +127,17 @@ impl<'t> ExactEquivalence<'t> {
         }
     }
 
+    /// Reads what these pairs' searches begin with, so that the cache misses of a large run overlap.
+    fn prefetch(&self, hypothesis: &Hypothesis, starts: impl Iterator<Item = Visit>) {
+        for Visit { state, position, .. } in starts {
+            let ours = hypothesis.edges(state).next().map(|edge| hypothesis.symbol(edge));
+            let theirs = position.map(|position| {
+                (self.classes[position.index()], self.target.edges(position).first().copied())
+            });
+            std::hint::black_box((ours, theirs));
+        }
+    }
+
     /// Finds the new states in the target.
     fn catch_up(&mut self, hypothesis: &Hypothesis, teacher: &Teacher<'_>) {
         for state in hypothesis.states().skip(self.anchors.len()) {
@@ -149,14 +162,20 @@ impl EquivalenceOracle for ExactEquivalence<'_> {
         self.catch_up(hypothesis, teacher);
         let (mut sweep, mut counterexamples) = (Sweep::default(), Vec::new());
         let mut refuted = vec![false; hypothesis.state_count()];
-        for at in 0..self.edges.len() {
-            let (edge, from, position) = self.edges[at];
-            if let Some(start) = self.visit(hypothesis, edge, position, None)
-                && !refuted[start.state.index()]
-                && let Some(suffix) = self.search(&mut sweep, start, hypothesis, teacher)?
-            {
-                refuted[start.state.index()] = true;
-                counterexamples.push(Counterexample { from, suffix });
+        for first in (0..self.edges.len()).step_by(EDGES_AT_ONCE) {
+            let edges = self.edges[first..].iter().take(EDGES_AT_ONCE);
+            let start = |&(edge, from, position): &_| {
+                Some((from, self.visit(hypothesis, edge, position, None)?))
+            };
+            let starts: Vec<(StateId, Visit)> = edges.filter_map(start).collect();
+            self.prefetch(hypothesis, starts.iter().map(|start| start.1));
+            for (from, start) in starts {
+                if !refuted[start.state.index()]
+                    && let Some(suffix) = self.search(&mut sweep, start, hypothesis, teacher)?
+                {
+                    refuted[start.state.index()] = true;
+                    counterexamples.push(Counterexample { from, suffix });
+                }
             }
         }
         Ok(if counterexamples.is_empty() {
