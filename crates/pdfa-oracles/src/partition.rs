@@ -60,11 +60,7 @@ impl Partition for StandardPartition {
     fn write_key(&self, distribution: &Distribution, key: &mut Vec<u64>) {
         let probabilities = distribution.outcomes().map(|(_, p)| p);
         let likeliest = |k: NonZeroUsize| {
-            distribution
-                .ranked()
-                .into_iter()
-                .take(k.get())
-                .map(|(outcome, _)| outcome_word(outcome))
+            distribution.ranked().into_iter().take(k.get()).map(|entry| outcome_word(entry.0))
         };
         match self.0 {
             Kind::Exact => key.extend(probabilities.map(f64::to_bits)),

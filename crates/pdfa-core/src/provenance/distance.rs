@@ -30,10 +30,8 @@ impl Pdfa {
                 stop = own.stop().min(prefix.known * prefix.next.stop() / worth(at));
                 arcs.extend(prefix.steps().filter_map(|(symbol, probability, child)| {
                     let theirs = probability * worth(child?) / worth(at);
-                    Some((
-                        StateId::new(child?),
-                        own.probability(Outcome::Symbol(symbol)).min(theirs),
-                    ))
+                    let ours = own.probability(Outcome::Symbol(symbol));
+                    Some((StateId::new(child?), ours.min(theirs)))
                 }));
                 let all: f64 = own.outcomes().map(|outcome| outcome.1).sum();
                 parting = all - stop - arcs.iter().map(|arc| arc.1).sum::<f64>();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::{AnalysisError, Chain};
-use crate::{Alphabet, Distribution, Pdfa, StateId, Symbol};
+use crate::{Alphabet, Distribution, Edge, Pdfa, StateId, Symbol};
 
 /// What a source said after a prefix.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,18 +77,13 @@ impl Measured {
             size += 4 + prefixes[prefixes.len() - 1].next.next().len();
         }
         for (prefix, &state) in prefixes.iter_mut().zip(&order) {
-            let links = source
-                .row(state)
-                .into_iter()
-                .map(|edge| (edge.symbol, places[edge.target.index()]));
+            let link = |edge: Edge| (edge.symbol, places[edge.target.index()]);
+            let links = source.row(state).into_iter().map(link);
             prefix.children.extend(links.filter(|link| link.1 != usize::MAX));
         }
+        let (alphabet, separator) = (source.alphabet().clone(), Some(source.separator().into()));
         let may_not_end = source.terminates() != Ok(true);
-        Self {
-            may_not_end,
-            separator: Some(source.separator().to_owned()),
-            ..Self::new(source.alphabet().clone(), prefixes)
-        }
+        Self { alphabet, separator, prefixes, may_not_end, is_conditioned: false }
     }
 
     /// The answers of a source whose traces all end.

@@ -64,13 +64,13 @@ fn follow(model: &Pdfa, state: Option<StateId>, symbol: Option<Symbol>) -> Optio
 impl Record {
     /// Takes prefixes likeliest first, for as long as the allowance lasts.
     pub fn new(model: &Pdfa, measured: &Measured) -> Self {
-        let Measured { alphabet: source, may_not_end, is_conditioned, .. } = measured;
-        let (may_not_end, is_conditioned) = (*may_not_end, *is_conditioned);
+        let Measured { alphabet: ref source, may_not_end, is_conditioned, .. } = *measured;
         let in_model: Vec<_> = source.names().map(|name| model.alphabet().get(name)).collect();
         let in_source: Vec<_> = model.alphabet().names().map(|name| source.get(name)).collect();
         let most_prefixes = ALLOWANCE + 2 * model.state_count();
         // Conditioning changes every row, so there each measured prefix needs its own.
-        let mut entries = ALLOWANCE + model.edges.len() * if is_conditioned { 4 } else { 1 } / 2;
+        let edges = model.edges.len();
+        let mut entries = ALLOWANCE + if is_conditioned { 2 * edges } else { edges / 2 };
 
         let separator = measured.separator.clone().filter(|own| own != model.separator());
         let mut record = Self { separator, may_not_end, is_conditioned, ..Self::default() };
@@ -89,6 +89,7 @@ impl Record {
                 let (open, size) = (answer.open, answer.next.next().len());
                 let known = is_conditioned.then_some(answer.known);
                 let share = state.map_or(0.0, |at| shared(model, at, &answer.next, &in_source));
+                // Its row is the model's, or one of its own, or as much of the model's as is sure.
                 let prefix = if share == 1.0 {
                     Prefix { open, known, ..Prefix::default() }
                 } else if size <= entries {
@@ -178,8 +179,8 @@ impl Record {
             let mut children = Vec::with_capacity(next.len());
             for &(number, child) in next {
                 let after = follow(model, state, Some(symbol(number)?));
-                if *states.get_mut(child as usize).ok_or_else(misfit)?.get_or_insert(after) != after
-                {
+                let reached = states.get_mut(child as usize).ok_or_else(misfit)?;
+                if *reached.get_or_insert(after) != after {
                     return Err(misfit());
                 }
                 children.push((symbol(number)?, child as usize));

@@ -178,10 +178,6 @@ impl EquivalenceOracle for ExactEquivalence<'_> {
                 }
             }
         }
-        Ok(if counterexamples.is_empty() {
-            Verdict::Equivalent
-        } else {
-            Verdict::Differs(counterexamples)
-        })
+        Ok(Verdict::Equivalent.unless(counterexamples))
     }
 }

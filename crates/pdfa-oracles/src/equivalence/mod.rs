@@ -35,6 +35,13 @@ pub enum Verdict {
     Differs(Vec<Counterexample>),
 }
 
+impl Verdict {
+    /// This verdict of agreement, unless there are counterexamples.
+    fn unless(self, counterexamples: Vec<Counterexample>) -> Self {
+        if counterexamples.is_empty() { self } else { Self::Differs(counterexamples) }
+    }
+}
+
 /// Compares hypotheses with a model.
 pub trait EquivalenceOracle {
     /// Compares a hypothesis in which every edge has a target.

@@ -106,16 +106,18 @@ impl EquivalenceOracle for SampledEquivalence {
     ) -> Result<Verdict, Halt> {
         self.comparisons += 1.0;
         let draws = self.draws(self.comparisons);
-        let (counterexamples, success) =
-            if has_few_strings(hypothesis, teacher.cache.queries() + draws) {
-                let every_edge = |_: &Teacher<'_>, state, symbols: &mut Vec<Symbol>| {
-                    symbols.extend(hypothesis.edges(state).map(|edge| hypothesis.symbol(edge)));
-                };
-                (walk(hypothesis, teacher, 1, usize::MAX, every_edge)?, Verdict::Equivalent)
-            } else {
-                (self.sample(hypothesis, teacher, draws, usize::MAX)?, Verdict::Passed)
-            };
-        Ok(if counterexamples.is_empty() { success } else { Verdict::Differs(counterexamples) })
+        if !has_few_strings(hypothesis, teacher.cache.queries() + draws) {
+            return Ok(Verdict::Passed.unless(self.sample(
+                hypothesis,
+                teacher,
+                draws,
+                usize::MAX,
+            )?));
+        }
+        let every_edge = |_: &Teacher<'_>, state, symbols: &mut Vec<Symbol>| {
+            symbols.extend(hypothesis.edges(state).map(|edge| hypothesis.symbol(edge)));
+        };
+        Ok(Verdict::Equivalent.unless(walk(hypothesis, teacher, 1, usize::MAX, every_edge)?))
     }
 
     fn spot_check(

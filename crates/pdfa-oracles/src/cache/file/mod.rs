@@ -17,7 +17,7 @@ use crate::{Guide, LanguageModel, ModelError, PrefixTrie, Query};
 
 /// The probability of stopping, those of the symbols, and what else [`Probabilities`] hold.
 #[derive(Serialize, Deserialize)]
-struct Answer(
+struct Stored(
     f64,
     Vec<(u32, f64)>,
     #[serde(default, skip_serializing_if = "Option::is_none")] Option<Rest>,
@@ -30,7 +30,7 @@ struct Rest {
     likeliest: Option<(Option<u32>, f64)>,
 }
 
-impl From<&Probabilities> for Answer {
+impl From<&Probabilities> for Stored {
     fn from(&Probabilities { stop, ref next, open, likeliest }: &Probabilities) -> Self {
         let likeliest = likeliest.map(|(outcome, p)| match outcome {
             Outcome::Stop => (None, p),
@@ -40,7 +40,7 @@ impl From<&Probabilities> for Answer {
     }
 }
 
-impl Answer {
+impl Stored {
     fn new(stop: f64, next: &[(Symbol, f64)]) -> Self {
         Self(stop, next.iter().map(|&(symbol, p)| (symbol.index() as u32, p)).collect(), None)
     }
@@ -63,9 +63,9 @@ impl Answer {
 }
 
 /// Whether a record could have come from a model with this many symbols.
-fn is_valid(record: &Record<Option<Answer>>, symbols: usize) -> bool {
+fn is_valid(record: &Record<Option<Stored>>, symbols: usize) -> bool {
     let is_symbol = |index: &u32| (*index as usize) < symbols;
-    let is_sound = |answer: &Answer| {
+    let is_sound = |answer: &Stored| {
         answer.1.iter().all(|(index, p)| is_symbol(index) && *p >= 0.0)
             && answer.0 >= 0.0
             && answer.2.as_ref().is_none_or(|rest| {
@@ -82,7 +82,7 @@ const UNMASKED: &str = "unmasked";
 /// A model whose answers are looked up in a file first, and added to it as they come.
 pub struct CacheFile<M> {
     model: M,
-    journal: Arc<Mutex<Journal<Option<Answer>>>>,
+    journal: Arc<Mutex<Journal<Option<Stored>>>>,
     /// The prompt, once it is no longer the one that the file's header stands for.
     later_prompt: Option<Prompt>,
 }
@@ -98,7 +98,7 @@ impl<M> CacheFile<M> {
         CacheFile { model, journal: Arc::clone(&self.journal), later_prompt: later_prompt.cloned() }
     }
 
-    fn journal(&self) -> MutexGuard<'_, Journal<Option<Answer>>> {
+    fn journal(&self) -> MutexGuard<'_, Journal<Option<Stored>>> {
         self.journal.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -137,8 +137,8 @@ impl<M: LanguageModel> CacheFile<M> {
         prefixes: &PrefixTrie,
         queries: &[Query<'_>],
         kind: &str,
-        ask: impl FnOnce(&mut M, &[Query<'_>]) -> Result<Vec<Option<Answer>>, ModelError>,
-    ) -> Result<Vec<Option<Answer>>, ModelError> {
+        ask: impl FnOnce(&mut M, &[Query<'_>]) -> Result<Vec<Option<Stored>>, ModelError>,
+    ) -> Result<Vec<Option<Stored>>, ModelError> {
         let (mut answers, mut missing, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         for query in queries {
             let symbols = prefixes.symbols(query.prefix);
@@ -176,7 +176,7 @@ impl<M: LanguageModel> LanguageModel for CacheFile<M> {
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError> {
         let answers = self.answer(prefixes, queries, "", |model, missing| {
-            let to_answer = |whole: Distribution| Answer::new(whole.stop(), whole.next());
+            let to_answer = |whole: Distribution| Stored::new(whole.stop(), whole.next());
             let fresh = ask_checked(model, prefixes, missing)?;
             Ok(fresh.into_iter().map(|whole| whole.map(to_answer)).collect())
         })?;
@@ -192,9 +192,9 @@ impl<M: LanguageModel> LanguageModel for CacheFile<M> {
         let kind = format!("{UNMASKED} at {temperature} ");
         let answers = self.answer(prefixes, queries, &kind, |model, missing| {
             let fresh = model.probabilities(prefixes, missing, temperature)?;
-            Ok(fresh.iter().map(|p| Some(Answer::from(p))).collect())
+            Ok(fresh.iter().map(|p| Some(Stored::from(p))).collect())
         })?;
-        let answers = answers.iter().map(|answer| answer.as_ref().map(Answer::probabilities));
+        let answers = answers.iter().map(|answer| answer.as_ref().map(Stored::probabilities));
         Ok(answers.map(Option::unwrap_or_default).collect())
     }
 

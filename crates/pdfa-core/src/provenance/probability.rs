@@ -90,8 +90,10 @@ impl Pdfa {
     ) -> Result<Option<SourceAnswer>, MatchingError> {
         let Some(provenance) = self.provenance() else { return Ok(None) };
         let (origin, gap) = (&provenance.origin, provenance.run.certain_l1() / 2.0);
+        let measured = self.measured();
         let mut near = None;
-        if gap < 1.0 {
+        // Conditioned masses are not yet divided by the valid one, so the model's cannot narrow them.
+        if gap < 1.0 && !measured.is_conditioned {
             let mut anything = Pattern::new("(?s-u:.)*", self.separator())?;
             let own =
                 self.probability_given(pattern, given.as_deref_mut().unwrap_or(&mut anything))?;
@@ -101,16 +103,11 @@ impl Pdfa {
         }
         let constraint = origin.pattern.as_ref().map(|regex| Pattern::new(regex, self.separator()));
         let mut constraint = constraint.and_then(Result::ok);
-        let measured = self.measured();
         let separator = measured.separator.as_deref().unwrap_or(self.separator());
         let mut always = if measured.may_not_end { OUTSIDE } else { 0 };
         always |= if measured.is_conditioned { INVALID } else { 0 };
         let patterns = Patterns([constraint.as_mut(), given, Some(pattern)]);
         let masses = masses(&measured, separator, patterns, always)?;
-        if measured.is_conditioned {
-            // These masses are not yet divided by the valid one, so the model's cannot narrow them.
-            near = None;
-        }
         Ok(Some(SourceAnswer { masses, near, is_negated: false }))
     }
 }
@@ -130,7 +127,8 @@ fn masses(
     // The start is a pair apart, since no separator comes after it.
     let (mut order, mut numbers) = (vec![(0, Patterns::START)], HashMap::new());
     // Where mass leaves the measured part: from which pair, how much, and at which of `leaves`.
-    let (mut exits, mut leaves, mut leaf_numbers) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut exits: Vec<(usize, f64, usize)> = Vec::new();
+    let (mut leaves, mut leaf_numbers) = (Vec::new(), HashMap::new());
     let (mut chain, mut arcs, mut size) = (Chain::default(), Vec::new(), 0);
     while let Some(&(at, progress)) = order.get(chain.state_count()) {
         let (prefix, first_exit) = (&measured.prefixes[at], exits.len());
@@ -144,12 +142,9 @@ fn masses(
                 leaves.push(after);
                 leaves.len() - 1
             });
-            match exits[first_exit..]
-                .iter_mut()
-                .rev()
-                .take(4)
-                .find(|exit: &&mut (_, _, _)| exit.2 == leaf)
-            {
+            // A row's neighbouring symbols most often lead to the same few leaves.
+            let mut latest = exits[first_exit..].iter_mut().rev().take(4);
+            match latest.find(|exit| exit.2 == leaf) {
                 Some(exit) => exit.1 += mass,
                 None => exits.push((chain.state_count(), mass, leaf)),
             }
