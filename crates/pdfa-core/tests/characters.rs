@@ -20,11 +20,8 @@ fn random_model(seed: u64, states: usize, cyclic: bool) -> Pdfa {
                 edges.push(Edge { symbol, target, probability: random.random_range(0.01..0.12) });
             }
         }
-        builder.add_state(
-            1.0 - edges.iter().map(|edge| edge.probability).sum::<f64>(),
-            edges,
-            None,
-        );
+        let stop = 1.0 - edges.iter().map(|edge| edge.probability).sum::<f64>();
+        builder.add_state(stop, edges, None);
     }
     builder.build().unwrap().with_separator(["", "", "a"][seed as usize % 3])
 }

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use pdfa_core::Pdfa;
 use pdfa_core::internal::targets::Family;
-use pdfa_core::{Pdfa, Symbol};
 use pdfa_oracles::budget::{Budget, Halt, Limit};
 use pdfa_oracles::cache::PrefixCache;
 use pdfa_oracles::equivalence::{ExactEquivalence, Hypothesis, Teacher, Verdict};
@@ -35,10 +35,8 @@ fn each_limit_ends_the_questions() {
     let target = Family::Ergodic.generate(1_000, 4, 0);
     let run = |budget| exhaust(&target, budget);
     assert_eq!(run(Budget { queries: Some(77), ..Budget::default() }), (Limit::Queries, 77));
-    assert_eq!(
-        run(Budget { deadline: Some(Instant::now()), ..Budget::default() }),
-        (Limit::Time, 0)
-    );
+    let late = Budget { deadline: Some(Instant::now()), ..Budget::default() };
+    assert_eq!(run(late), (Limit::Time, 0));
     let (limit, queries) = run(Budget { probabilities: Some(100), ..Budget::default() });
     assert!(limit == Limit::Probabilities && (20..=40).contains(&queries), "{queries}");
     let interrupted = Budget::default();
@@ -65,14 +63,9 @@ fn both_oracles_refute_a_hypothesis_of_one_state_unless_it_is_right() {
         let cache = PrefixCache::new(AutomatonModel::new(&target));
         let mut teacher = Teacher::new(cache, StandardPartition::default());
         teacher.cache.fill(&[PrefixTrie::ROOT]).unwrap();
-        let symbols: Vec<Symbol> =
-            target.row(target.initial()).iter().map(|edge| edge.symbol).collect();
-        let mut hypothesis = Hypothesis::default();
-        let only = hypothesis.add_state(
-            PrefixTrie::ROOT,
-            teacher.class(PrefixTrie::ROOT).unwrap(),
-            symbols,
-        );
+        let symbols = target.row(target.initial()).into_iter().map(|edge| edge.symbol);
+        let (mut hypothesis, class) = (Hypothesis::default(), teacher.class(PrefixTrie::ROOT));
+        let only = hypothesis.add_state(PrefixTrie::ROOT, class.unwrap(), symbols);
         hypothesis.edges(only).for_each(|edge| hypothesis.set_target(edge, Some(only)));
         let oracles: [&mut dyn EquivalenceOracle; 2] =
             [&mut ExactEquivalence::new(&target), &mut SampledEquivalence::default()];

@@ -20,11 +20,8 @@ fn token_model(seed: u64) -> Pdfa {
             Edge { symbol, target, probability: random.random_range(0.01..0.12) }
         };
         let edges: Vec<_> = alphabet.symbols().map(edge).collect();
-        builder.add_state(
-            1.0 - edges.iter().map(|edge| edge.probability).sum::<f64>(),
-            edges,
-            None,
-        );
+        let stop = 1.0 - edges.iter().map(|edge| edge.probability).sum::<f64>();
+        builder.add_state(stop, edges, None);
     }
     builder.build().unwrap().with_separator(if seed % 3 == 2 { "a" } else { "" })
 }

@@ -1,5 +1,6 @@
 //! Omit-Zero: its paper's two experiments, the authors' implementation, and growth with size.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -63,12 +64,8 @@ fn paper(
         let (mut times, mut queries) = (row![value], Vec::new());
         for algorithm in [Algorithm::OmitZero, Algorithm::TeacherFilter, Algorithm::Qnt] {
             let run = |target| {
-                let start = Instant::now();
-                let result = extract_automaton(
-                    target,
-                    partition,
-                    Config { algorithm, ..Config::default() },
-                )?;
+                let (start, config) = (Instant::now(), Config { algorithm, ..Config::default() });
+                let result = extract_automaton(target, partition, config)?;
                 Ok((start.elapsed().as_secs_f64() * 1e3, result.statistics.queries as f64))
             };
             let (milliseconds, counts) = targets.iter().map(run).collect::<Result<_>>()?;
@@ -83,19 +80,9 @@ fn paper(
 /// The median CPU seconds and peak memory of the whole command, with its statistics.
 fn extract(context: &Context, target: &Path, runs: usize) -> Result<(f64, f64, serde_json::Value)> {
     let output = context.scratch("extracted.json");
-    let run = |_| {
-        context.pdfa(&[
-            &"extract",
-            &target,
-            &"--partition",
-            &PARTITION,
-            &"-o",
-            &output,
-            &"--stats",
-            &"-",
-        ])
-    };
-    let usages = (0..runs).map(run).collect::<Result<Vec<_>>>()?;
+    let arguments: [&dyn AsRef<OsStr>; 8] =
+        [&"extract", &target, &"--partition", &PARTITION, &"-o", &output, &"--stats", &"-"];
+    let usages = (0..runs).map(|_| context.pdfa(&arguments)).collect::<Result<Vec<_>>>()?;
     let cpu = median(usages.iter().map(|usage| usage.cpu_seconds).collect());
     Ok((cpu, usages[0].peak_megabytes, serde_json::from_str(&context.printed()?)?))
 }
@@ -133,16 +120,8 @@ fn against_the_authors(context: &Context) -> Result<Table> {
     );
     let mut add = |name: &str, [states, queries, cpu]: [f64; 3], peer: Option<[f64; 3]>| {
         let [peer_states, peer_queries, peer_cpu] = [0, 1, 2].map(|at| peer.map(|peer| peer[at]));
-        table.push(row![
-            name,
-            states,
-            peer_states,
-            queries,
-            peer_queries,
-            cpu,
-            peer_cpu,
-            peer_cpu.map(|peer| peer / cpu)
-        ]);
+        let ratio = peer_cpu.map(|peer| peer / cpu);
+        table.push(row![name, states, peer_states, queries, peer_queries, cpu, peer_cpu, ratio]);
     };
     let figures = |stats: &serde_json::Value, seconds: f64| {
         Some([stats["states"].as_f64()?, stats["queries"].as_f64()?, seconds * 1e3])
@@ -167,11 +146,8 @@ fn counter(states: usize) -> Pdfa {
     let mut builder = PdfaBuilder::new(Alphabet::from_texts(["a"]));
     for next in 1..=states {
         let (stop, target) = (if next == states { 0.5 } else { 0.0 }, StateId::new(next % states));
-        builder.add_state(
-            stop,
-            [Edge { symbol: Symbol::new(0), target, probability: 1.0 - stop }],
-            None,
-        );
+        let edge = Edge { symbol: Symbol::new(0), target, probability: 1.0 - stop };
+        builder.add_state(stop, [edge], None);
     }
     builder.build().expect("each row sums to 1")
 }
@@ -191,29 +167,18 @@ fn growth(context: &Context) -> Result<Table> {
         &columns,
     );
     let sizes = if context.full { [10_000, 100_000] } else { [1_000, 10_000] };
-    for family in [Some(Family::Sparse), Some(Family::Lookalike), None] {
+    for (name, family) in [
+        ("sparse", Some(Family::Sparse)),
+        ("lookalike", Some(Family::Lookalike)),
+        ("counter (1 symbol)", None),
+    ] {
         let mut previous = None;
         for size in sizes {
-            let (cpu, peak, stats) = extract(
-                context,
-                &saved(
-                    context,
-                    "target.json",
-                    &family.map_or_else(|| counter(size), |family| family.generate(size, 10, 1)),
-                )?,
-                5,
-            )?;
+            let target = family.map_or_else(|| counter(size), |it| it.generate(size, 10, 1));
+            let (cpu, peak, stats) = extract(context, &saved(context, "target.json", &target)?, 5)?;
             let ratio =
                 previous.replace(cpu).map_or(Cell::from(""), |previous| Cell::from(cpu / previous));
-            table.push(row![
-                family.map_or("counter (1 symbol)".to_owned(), |family| format!("{family:?}")
-                    .to_lowercase()),
-                size,
-                stats["queries"].as_f64(),
-                cpu * 1e3,
-                peak,
-                ratio
-            ]);
+            table.push(row![name, size, stats["queries"].as_f64(), cpu * 1e3, peak, ratio]);
         }
     }
     Ok(table)

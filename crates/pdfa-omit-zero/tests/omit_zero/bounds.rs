@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pdfa_core::analysis::Bounds;
 use pdfa_core::internal::targets::Family;
+use pdfa_core::provenance::Provenance;
 use pdfa_core::{Alphabet, Distribution, Pattern, PatternError, Pdfa, Symbol};
 use pdfa_omit_zero::{Extracted, Fidelity, Options, Status, extract};
 use pdfa_oracles::budget::{Budget, Limit};
@@ -14,20 +15,22 @@ use pdfa_oracles::{
     AutomatonModel, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query,
 };
 
-use crate::reference::{Babbler, partition};
+use crate::fixtures::{babbler, partition};
 
 const CONSTRAINTS: [&str; 3] = ["[ab]{1,4}c?", "c(abba|ab|bca)[ab]", "(a|bb|cab){0,2}"];
+const TOKENS: &[&str] = &["a", "b", "c", "ab", "bb"];
 const EVENTS: [&str; 5] = ["a.*", ".*b", ".*ab.*", "cabbaa|bb|", "z"];
 
 type Texts = BTreeMap<String, f64>;
 
-fn babbler() -> Babbler {
-    Babbler(Alphabet::from_texts(["a", "b", "c", "ab", "bb"]))
+/// Each constraint, masked and conditioned on.
+fn cases() -> impl Iterator<Item = (&'static str, bool)> {
+    CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
 }
 
 /// Each trace's text and probability, by the definitions.
 fn truth(regex: &str, conditioned: bool) -> Vec<(Vec<Symbol>, String, f64)> {
-    let mut model = babbler();
+    let mut model = babbler(TOKENS);
     let mut guide = PatternGuide::new(regex, model.alphabet(), "").unwrap();
     let (mut traces, mut pending) = (Vec::new(), vec![(vec![], Default::default(), 1.0)]);
     while let Some((prefix, state, mass)) = pending.pop() {
@@ -50,9 +53,9 @@ fn truth(regex: &str, conditioned: bool) -> Vec<(Vec<Symbol>, String, f64)> {
 
 fn texts(regex: &str, conditioned: bool) -> Texts {
     let mut texts = Texts::new();
-    truth(regex, conditioned)
-        .into_iter()
-        .for_each(|(_, text, p)| *texts.entry(text).or_default() += p);
+    for (_, text, probability) in truth(regex, conditioned) {
+        *texts.entry(text).or_default() += probability;
+    }
     texts
 }
 
@@ -104,24 +107,29 @@ fn run(model: impl LanguageModel + 'static, settings: &Settings, options: &Optio
     extract(Source::from_model(model, "babbler", settings).unwrap(), options).unwrap()
 }
 
+fn over_characters(regex: &str, queries: Option<usize>) -> Settings {
+    Settings { characters: true, ..settings(regex, queries) }
+}
+
+fn options(conditioned: bool, partition_name: &str) -> Options {
+    Options { conditioned, partition: partition(partition_name), ..Options::default() }
+}
+
+fn run_on_file(file: &Pdfa, settings: &Settings, options: &Options) -> Pdfa {
+    extract(Source::from_automaton(file.clone(), "file", settings).unwrap(), options).unwrap().model
+}
+
 #[test]
 fn the_bounds_hold_at_every_budget() {
-    for (regex, conditioned) in
-        CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
-    {
+    for (regex, conditioned) in cases() {
         let (traces, texts) = (truth(regex, conditioned), texts(regex, conditioned));
         let (mut misses, mut runs) = (0, 0);
         for (queries, name) in
             (1..).zip(["relative:0.01", "top:1", "quantize:3"].into_iter().cycle())
         {
-            let options = Options {
-                conditioned,
-                partition: partition(name),
-                fidelity_queries: Some(1),
-                ..Options::default()
-            };
+            let options = Options { fidelity_queries: Some(1), ..options(conditioned, name) };
             let Extracted { model, status, fidelity, .. } =
-                run(babbler(), &settings(regex, Some(queries)), &options);
+                run(babbler(TOKENS), &settings(regex, Some(queries)), &options);
             let widest = check(&model, &texts);
             let scorer = pdfa_core::Scorer::new(&model);
             let excess = |(trace, _, p): &(Vec<Symbol>, _, f64)| {
@@ -143,9 +151,9 @@ fn the_bounds_hold_at_every_budget() {
 #[test]
 fn a_finished_run_gives_the_conditioned_distribution() {
     for regex in CONSTRAINTS {
-        let options =
-            Options { conditioned: true, partition: partition("exact"), ..Options::default() };
-        let Extracted { model, fidelity, .. } = run(babbler(), &settings(regex, None), &options);
+        let options = options(true, "exact");
+        let Extracted { model, fidelity, .. } =
+            run(babbler(TOKENS), &settings(regex, None), &options);
         for (text, probability) in texts(regex, true) {
             assert!((model.text_log_probability(text.as_bytes()) - probability.ln()).abs() < 1e-9);
         }
@@ -155,14 +163,13 @@ fn a_finished_run_gives_the_conditioned_distribution() {
 
 #[test]
 fn over_characters_the_bounds_hold_too() {
-    for (regex, conditioned) in
-        CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
-    {
+    for (regex, conditioned) in cases() {
         let texts = texts(regex, conditioned);
         for queries in [1, 3, 10, 30, 10_000] {
-            let settings = Settings { characters: true, ..settings(regex, Some(queries)) };
+            let settings = over_characters(regex, Some(queries));
             let model =
-                run(babbler(), &settings, &Options { conditioned, ..Options::default() }).model;
+                run(babbler(TOKENS), &settings, &Options { conditioned, ..Options::default() })
+                    .model;
             assert!(check(&model, &texts) < 1e-9 || queries < 10_000);
             assert!(model.alphabet().names().all(|name| name.len() == 1));
         }
@@ -172,8 +179,8 @@ fn over_characters_the_bounds_hold_too() {
 #[test]
 fn the_queries_about_tokens_keep_to_the_budget() {
     for queries in [2, 7, 30, 100, 300, 1_000] {
-        let settings = Settings { characters: true, ..settings("[abc]+", Some(queries)) };
-        let result = run(babbler(), &settings, &Options::default());
+        let settings = over_characters("[abc]+", Some(queries));
+        let result = run(babbler(TOKENS), &settings, &Options::default());
         assert_eq!(result.status, Status::Budget(Limit::Queries));
         let spent = result.statistics.queries;
         assert!(queries / 2 < spent && spent <= queries, "{spent} of {queries}");
@@ -183,8 +190,8 @@ fn the_queries_about_tokens_keep_to_the_budget() {
 #[test]
 fn an_exact_model_over_characters_is_known_to_be_its_source() {
     for conditioned in [false, true] {
-        let settings = Settings { characters: true, ..settings("a?é{1,2}", None) };
-        let source = Babbler(Alphabet::from_texts(["a", "é", "aé"]));
+        let settings = over_characters("a?é{1,2}", None);
+        let source = babbler(&["a", "é", "aé"]);
         let result = run(source, &settings, &Options { conditioned, ..Options::default() });
         assert_eq!(result.status, Status::Exact);
         assert!(result.model.alphabet().names().eq(["a", "é"]));
@@ -194,21 +201,13 @@ fn an_exact_model_over_characters_is_known_to_be_its_source() {
 
 #[test]
 fn a_file_that_is_extracted_again_still_stands_for_its_source() {
-    let (regex, options) =
-        (CONSTRAINTS[0], Options { partition: partition("top:1"), ..Options::default() });
-    let file = run(babbler(), &settings(regex, Some(20)), &Options::default()).model;
+    let regex = CONSTRAINTS[0];
+    let file = run(babbler(TOKENS), &settings(regex, Some(20)), &Options::default()).model;
     for characters in [false, true] {
-        let source = Source::from_automaton(
-            file.clone(),
-            "file",
-            &Settings { characters, ..Settings::default() },
-        );
-        let model = extract(source.unwrap(), &options).unwrap().model;
-        let provenance = model.provenance().unwrap();
-        assert_eq!(
-            (&provenance.origin.source[..], provenance.run.status.name()),
-            ("babbler", "budget")
-        );
+        let settings = Settings { characters, ..Settings::default() };
+        let model = run_on_file(&file, &settings, &options(false, "top:1"));
+        let Provenance { origin, run, .. } = model.provenance().unwrap();
+        assert_eq!((&origin.source[..], run.status.name()), ("babbler", "budget"));
         assert!(check(&model, &texts(regex, false)) < 0.5);
     }
 }
@@ -218,7 +217,7 @@ fn the_bounds_over_characters_count_the_separators() {
     let source = Family::Ergodic.generate(5, 3, 1);
     let (regex, pattern) =
         ("s[0-2]( s[0-2]){0,2}", |regex, separator| Pattern::new(regex, separator).unwrap());
-    let settings = Settings { characters: true, ..settings(regex, None) };
+    let settings = over_characters(regex, None);
     let options = Options { conditioned: true, ..Options::default() };
     let model = run(AutomatonModel::new(source.clone()), &settings, &options).model;
     let expected =
@@ -232,14 +231,14 @@ fn the_bounds_over_characters_count_the_separators() {
 fn a_pattern_too_large_for_its_deadline_is_refused() {
     let budget = Budget { deadline: Some(std::time::Instant::now()), ..Budget::default() };
     let settings = Settings { budget, ..settings("[abc]*a[abc]{200}z", None) };
-    let error = Source::from_model(babbler(), "babbler", &settings).err();
+    let error = Source::from_model(babbler(TOKENS), "babbler", &settings).err();
     assert!(matches!(error, Some(ModelError::Pattern(PatternError::OutOfTime))), "{error:?}");
 }
 
 /// Lists only its three likeliest symbols, as a server may.
-struct Terse(Babbler);
+struct Terse<M>(M);
 
-impl LanguageModel for Terse {
+impl<M: LanguageModel> LanguageModel for Terse<M> {
     fn alphabet(&self) -> &Alphabet {
         self.0.alphabet()
     }
@@ -284,12 +283,10 @@ impl LanguageModel for Terse {
 
 #[test]
 fn open_mass_widens_the_bounds_and_is_never_exact() {
-    for (regex, conditioned) in
-        CONSTRAINTS.into_iter().flat_map(|regex| [(regex, false), (regex, true)])
-    {
+    for (regex, conditioned) in cases() {
         let options = Options { conditioned, ..Options::default() };
         let Extracted { model, status, fidelity, .. } =
-            run(Terse(babbler()), &settings(regex, None), &options);
+            run(Terse(babbler(TOKENS)), &settings(regex, None), &options);
         assert_eq!(status, Status::Partial);
         assert!(check(&model, &texts(regex, conditioned)) > 1e-3 && fidelity.interval[1] > 1e-3);
     }
@@ -301,8 +298,7 @@ fn a_model_file_is_bounded_at_any_size_and_copied_exactly() {
     for (source, states) in sources.zip([Some(1), Some(3), None].into_iter().cycle()) {
         let settings =
             Settings { budget: Budget { states, ..Budget::default() }, ..Settings::default() };
-        let opened = Source::from_automaton(source.clone(), "file", &settings).unwrap();
-        let model = extract(opened, &Options::default()).unwrap().model;
+        let model = run_on_file(&source, &settings, &Options::default());
         for regex in ["s0.*", ".*s1 s2", "(s[01] ?)*", "(?s).*"] {
             let pattern = || Pattern::new(regex, " ").unwrap();
             let bounds = model.source_probability_of(&mut pattern()).unwrap().unwrap();
@@ -316,10 +312,7 @@ fn a_model_file_is_bounded_at_any_size_and_copied_exactly() {
 fn a_conditioned_model_file_has_the_ratios_of_its_source() {
     let source = Family::Ergodic.generate(10, 3, 1);
     let (regex, pattern) = (".*s1 s[02].*", |regex| Pattern::new(regex, " ").unwrap());
-    let opened = Source::from_automaton(source.clone(), "file", &settings(regex, None)).unwrap();
-    let options =
-        Options { conditioned: true, partition: partition("exact"), ..Options::default() };
-    let model = extract(opened, &options).unwrap().model;
+    let model = run_on_file(&source, &settings(regex, None), &options(true, "exact"));
     for event in ["s0.*", ".*s2", "(?s).*"] {
         let expected = source.probability_given(&mut pattern(event), &mut pattern(regex)).unwrap();
         let found = model.probability_of(&mut pattern(event)).unwrap();
@@ -329,7 +322,7 @@ fn a_conditioned_model_file_has_the_ratios_of_its_source() {
 
 #[test]
 fn only_the_symbols_in_use_are_kept_of_a_vocabulary() {
-    let vocabulary = Babbler(Alphabet::from_texts((0..5_000).map(|number| number.to_string())));
+    let vocabulary = babbler(&Vec::from_iter((0..5_000).map(|number| number.to_string())));
     let model = run(vocabulary, &settings("[1-6]", None), &Options::default()).model;
     assert_eq!(model.alphabet().len(), 6);
     assert!(model.to_json().len() < 1_500);
@@ -338,10 +331,8 @@ fn only_the_symbols_in_use_are_kept_of_a_vocabulary() {
 #[test]
 fn automata_are_compared_by_the_names_of_their_symbols() {
     let coin = |names: &str, first: f64| {
-        let states = format!(
-            r#"{{"stop": 0, "next": {{"h": [{first}, 1], "t": [{}, 1]}}}}, {{"stop": 1}}"#,
-            1.0 - first
-        );
+        let next = format!(r#"{{"h": [{first}, 1], "t": [{}, 1]}}"#, 1.0 - first);
+        let states = format!(r#"{{"stop": 0, "next": {next}}}, {{"stop": 1}}"#);
         let head = format!(r#""format": "pdfa", "version": 1, "alphabet": {names}, "initial": 0"#);
         Pdfa::from_json(format!(r#"{{{head}, "states": [{states}]}}"#).as_bytes()).unwrap()
     };

@@ -1,49 +1,37 @@
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use pdfa_core::analysis::{Comparison, Effort};
 use pdfa_core::internal::targets::Family;
 use pdfa_core::{Pattern, Pdfa, Scorer};
-use pdfa_omit_zero::{
-    Algorithm, Config, Error, Extraction, Fidelity, Learner, Status, extract_automaton,
-};
+use pdfa_omit_zero::{Algorithm, Config, Error, Extraction, Fidelity, Learner, Status};
 use pdfa_oracles::budget::{Budget, Limit};
 use pdfa_oracles::cache::CacheFile;
 use pdfa_oracles::{AutomatonModel, Guided, LanguageModel, PatternGuide, SampledEquivalence};
 
-use crate::reference::{Babbler, Spy, partition, targets};
+use crate::fixtures::*;
 
 fn learner(regex: &str, partition_name: &str, config: Config) -> Result<Learner<'static>, Error> {
-    let babbler = Babbler::new("abcd");
+    let babbler = babbler(&["a", "b", "c", "d"]);
     let guide = PatternGuide::new(regex, babbler.alphabet(), "")?;
     let model = Guided::new(babbler, Box::new(guide))?;
     Learner::new(model, partition(partition_name), SampledEquivalence::default(), config)
 }
 
-fn within(budget: Budget) -> Config {
-    Config { budget, ..Config::default() }
-}
-
-fn queries(most: usize) -> Budget {
-    Budget { queries: Some(most), ..Budget::default() }
-}
-
-fn states(most: usize) -> Budget {
-    Budget { states: Some(most), ..Budget::default() }
+fn exact_learner(regex: &str, budget: Budget) -> Result<Learner<'static>, Error> {
+    learner(regex, "exact", within(budget))
 }
 
 /// Follows every edge beside the pattern.
 fn assert_keeps_to(model: &Pdfa, regex: &str) {
     let mut pattern = Pattern::new(regex, "").unwrap();
-    let (mut pending, mut seen) =
-        (vec![(model.initial(), Pattern::START)], std::collections::BTreeSet::new());
+    let (mut pending, mut seen) = (vec![(model.initial(), Pattern::START)], BTreeSet::new());
     while let Some((state, at)) = pending.pop() {
         assert!(model.stop(state) == 0.0 || pattern.accepts(at).unwrap());
         for edge in model.row(state) {
-            let next = (
-                edge.target,
-                pattern.step(at, model.alphabet().text(edge.symbol)).unwrap().unwrap(),
-            );
+            let after = pattern.step(at, model.alphabet().text(edge.symbol)).unwrap();
+            let next = (edge.target, after.unwrap());
             pending.extend(seen.insert(next).then_some(next));
         }
     }
@@ -82,38 +70,34 @@ fn every_budget_gives_a_model_that_keeps_to_its_guide() {
 #[test]
 fn a_vast_guide_is_closed_by_short_ways_out() {
     let regex = "[a-d]*a[a-d]{24}";
-    let model = learner(regex, "exact", within(queries(20))).unwrap().run().unwrap().model;
+    let model = exact_learner(regex, queries(20)).unwrap().run().unwrap().model;
     assert_keeps_to(&model, regex);
 }
 
 #[test]
 fn too_few_states_for_the_guide_are_refused() {
-    assert!(matches!(learner("[ab]{9}", "exact", within(states(9))), Err(Error::TooFewStates(9))));
+    assert!(matches!(exact_learner("[ab]{9}", states(9)), Err(Error::TooFewStates(9))));
     assert_eq!(
-        learner("[ab]{9}", "exact", within(states(10))).unwrap().run().unwrap().model.state_count(),
+        exact_learner("[ab]{9}", states(10)).unwrap().run().unwrap().model.state_count(),
         10
     );
 }
 
 #[test]
 fn a_small_finite_language_comes_out_exact() {
-    let mut learner = learner("[ab]cccc[a-d]", "exact", within(queries(1_000))).unwrap();
-    let result = learner.run().unwrap();
+    let (result, fidelity) =
+        measure(exact_learner("[ab]cccc[a-d]", queries(1_000)).unwrap(), 10, 0);
     assert_eq!((result.status, result.model.state_count()), (Status::Exact, 12));
-    let fidelity =
-        Fidelity::against_model(&result.model, learner.into_cache(), 10, Budget::default(), 0)
-            .unwrap();
     assert_eq!((fidelity.l1, fidelity.queries), (0.0, 0));
 }
 
 #[test]
 fn likely_merges_are_checked_though_the_hypothesis_is_never_complete() {
     // The two branches look alike for four symbols, so at first they are one.
-    let mut learner = learner("[ab]cccc[a-d]+", "exact", within(queries(1_000))).unwrap();
+    let mut learner = exact_learner("[ab]cccc[a-d]+", queries(1_000)).unwrap();
     let model = learner.run().unwrap().model;
     let after = |text: &str| {
-        let prefix: Vec<_> =
-            text.split(' ').map(|name| model.alphabet().get(name).unwrap()).collect();
+        let prefix = model.alphabet().trace(text.split(' ')).unwrap();
         model.distribution(model.state_after(&prefix).unwrap())
     };
     assert_ne!(after("a c c c c"), after("b c c c c"));
@@ -122,19 +106,15 @@ fn likely_merges_are_checked_though_the_hypothesis_is_never_complete() {
 #[test]
 fn the_budget_goes_to_the_likeliest_prefixes() {
     let (target, batches) = (Family::Ergodic.generate(100_000, 4, 1), RefCell::default());
-    let (spy, oracle) = (Spy::new(&target, &batches), SampledEquivalence::default());
-    Learner::new(spy, partition("exact"), oracle, within(queries(500))).unwrap().run().unwrap();
+    sampling(spy(&target, &batches), queries(500)).run().unwrap();
     let (asked, scorer) = (batches.borrow().concat(), Scorer::new(&target));
     let mass = |prefix: &[_]| scorer.steps(prefix).take(prefix.len()).sum::<f64>().exp();
     let mut masses: Vec<f64> = asked.iter().map(|prefix| mass(prefix)).collect();
     masses.sort_by(f64::total_cmp);
-    let children = asked
-        .iter()
-        .flat_map(|prefix| target.alphabet().symbols().map(|s| [&prefix[..], &[s]].concat()));
-    let best_left = children
-        .filter(|child| !asked.contains(child))
-        .map(|child| mass(&child))
-        .fold(0.0, f64::max);
+    let child = |prefix: &Vec<_>, symbol| [&prefix[..], &[symbol]].concat();
+    let children = asked.iter().flat_map(|at| target.alphabet().symbols().map(|s| child(at, s)));
+    let best_left =
+        children.filter(|it| !asked.contains(it)).map(|it| mass(&it)).fold(0.0, f64::max);
     assert!(best_left < masses[masses.len() / 2]);
 }
 
@@ -142,25 +122,12 @@ fn the_budget_goes_to_the_likeliest_prefixes() {
 fn the_interval_holds_the_true_distance() {
     let mut misses = 0;
     for (seed, target) in (0..20).map(|seed| (seed, Family::Ergodic.generate(30, 4, seed))) {
-        let oracle = SampledEquivalence::default();
-        let mut learner = Learner::new(
-            AutomatonModel::new(&target),
-            partition("exact"),
-            oracle,
-            within(states(20)),
-        )
-        .unwrap();
-        let model = learner.run().unwrap().model;
-        let truth = Comparison::new(&model, &target)
-            .unwrap()
-            .l1(Effort { width: 1e-2, steps: 100_000 })
-            .unwrap();
-        let asked =
-            Fidelity::against_model(&model, learner.into_cache(), 5_000, Budget::default(), seed)
-                .unwrap();
-        for Fidelity { interval: [low, high], .. } in
-            [asked, Fidelity::against_automaton(&model, &target, seed)]
-        {
+        let learner = sampling(AutomatonModel::new(&target), states(20));
+        let (Extraction { model, .. }, asked) = measure(learner, 5_000, seed);
+        let effort = Effort { width: 1e-2, steps: 100_000 };
+        let truth = Comparison::new(&model, &target).unwrap().l1(effort).unwrap();
+        for fidelity in [asked, Fidelity::against_automaton(&model, &target, seed)] {
+            let [low, high] = fidelity.interval;
             assert!(high - low < 0.3);
             misses += usize::from(high < truth.lower || low > truth.upper);
         }
@@ -171,11 +138,8 @@ fn the_interval_holds_the_true_distance() {
 #[test]
 fn a_budget_that_is_just_enough_changes_nothing() {
     for target in targets(20, 3) {
-        let free = extract_automaton(&target, partition("exact"), Config::default())
-            .unwrap()
-            .model
-            .state_count();
-        let limited = extract_automaton(&target, partition("exact"), within(states(free))).unwrap();
+        let free = exactly(&target, Budget::default()).model.state_count();
+        let limited = exactly(&target, states(free));
         assert_eq!((limited.status, limited.model.state_count()), (Status::Exact, free));
     }
 }
@@ -186,11 +150,9 @@ fn a_cache_file_survives_being_cut_anywhere() {
     let path = folder.path().join("cache");
     let run = || {
         let batches = RefCell::default();
-        let model = CacheFile::open(Spy::new(&target, &batches), &path).unwrap();
-        let oracle = SampledEquivalence::default();
-        let result =
-            Learner::new(model, partition("exact"), oracle, within(queries(60))).unwrap().run();
-        (result.unwrap().model, batches.take().concat().len())
+        let file = CacheFile::open(spy(&target, &batches), &path).unwrap();
+        let model = sampling(file, queries(60)).run().unwrap().model;
+        (model, batches.take().concat().len())
     };
     let (expected, paid) = run();
     let whole = std::fs::read(&path).unwrap();

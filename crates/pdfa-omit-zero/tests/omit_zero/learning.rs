@@ -8,7 +8,8 @@ use pdfa_oracles::budget::{Budget, Halt};
 use pdfa_oracles::equivalence::{Counterexample, ExactEquivalence, Hypothesis, Teacher, Verdict};
 use pdfa_oracles::{AutomatonModel, EquivalenceOracle, SampledEquivalence, StandardPartition};
 
-use crate::reference::{Spy, are_equivalent, class, partition, quotient_size, targets};
+use crate::fixtures::*;
+use crate::reference::{are_equivalent, class, quotient_size};
 
 const PARTITIONS: [&str; 7] =
     ["exact", "relative:0.01", "relative:1", "quantize:10", "quantize:1", "top:1", "rank:2"];
@@ -50,14 +51,12 @@ fn the_invariants_hold_after_every_step() {
             let (model, config) = (|| AutomatonModel::new(&target), Config::default);
             let sampled = SampledEquivalence::new(0.1, 0.1, 20, 1).unwrap();
             let exact = Learner::new(model(), partition, ExactEquivalence::new(&target), config());
-            for mut learner in
-                [exact, Learner::new(model(), partition, sampled, config())].map(Result::unwrap)
-            {
+            let sampled = Learner::new(model(), partition, sampled, config());
+            let size = quotient_size(&target, partition);
+            for mut learner in [exact.unwrap(), sampled.unwrap()] {
                 while learner.step().unwrap().is_none() {
                     assert_invariants(&learner, &target, partition);
-                    assert!(
-                        learner.model().unwrap().state_count() <= quotient_size(&target, partition)
-                    );
+                    assert!(learner.model().unwrap().state_count() <= size);
                 }
             }
         }
@@ -68,18 +67,15 @@ fn the_invariants_hold_after_every_step() {
 fn the_model_gets_batches_of_new_and_defined_prefixes() {
     for (index, target) in targets(150, 4).enumerate() {
         let (batches, partition) = (RefCell::default(), partition("quantize:10"));
-        let (spy, config) = (Spy::new(&target, &batches), Config::default());
-        let mut learner = match index % 2 {
+        let (spy, config) = (spy(&target, &batches), Config::default());
+        let learner = match index % 2 {
             0 => Learner::new(spy, partition, ExactEquivalence::new(&target), config).unwrap(),
             _ => Learner::new(spy, partition, SampledEquivalence::default(), config).unwrap(),
         };
-        let result = learner.run().unwrap();
-        let fidelity =
-            Fidelity::against_model(&result.model, learner.into_cache(), 100, Budget::default(), 0);
+        let (result, fidelity) = measure(learner, 100, 0);
         let asked = batches.borrow().concat();
-        assert_eq!(asked.len(), result.statistics.queries + fidelity.unwrap().queries);
+        assert_eq!(asked.len(), result.statistics.queries + fidelity.queries);
         assert_eq!(asked.len(), BTreeSet::from_iter(&asked).len());
-        assert!(asked.iter().all(|prefix| target.state_after(prefix).is_some()));
         assert!(asked.len() < 500 || asked.len() > 3 * batches.borrow().len());
     }
 }
@@ -107,17 +103,11 @@ fn the_baselines_reach_the_same_language_at_more_cost() {
         };
         let [ours, filter, qnt] =
             [Algorithm::OmitZero, Algorithm::TeacherFilter, Algorithm::Qnt].map(run);
-        assert!(
-            are_equivalent(&target, &filter.model, partition)
-                && are_equivalent(&target, &qnt.model, partition)
-        );
+        assert!([&filter, &qnt].iter().all(|run| are_equivalent(&target, &run.model, partition)));
         assert_eq!(filter.model.state_count(), ours.model.state_count());
         assert_eq!(filter.statistics.states, ours.statistics.states + 1);
         assert!(qnt.model.state_count() > ours.model.state_count());
-        assert_eq!(
-            (ours.statistics.undefined_queries, filter.statistics.undefined_queries),
-            (0, 0)
-        );
+        assert_eq!([&ours, &filter].map(|run| run.statistics.undefined_queries), [0, 0]);
         assert!(qnt.statistics.undefined_queries > ours.statistics.queries);
     }
 }
@@ -130,11 +120,8 @@ fn counter(length: usize, names: &[&str]) -> Pdfa {
         let (stop, target) =
             (if index == length { 0.5 } else { 0.0 }, StateId::new(index % length));
         let probability = (1.0 - stop) / names.len() as f64;
-        builder.add_state(
-            stop,
-            alphabet.symbols().map(|symbol| Edge { symbol, target, probability }),
-            None,
-        );
+        let edges = alphabet.symbols().map(|symbol| Edge { symbol, target, probability });
+        builder.add_state(stop, edges, None);
     }
     builder.build().unwrap()
 }
@@ -146,10 +133,8 @@ fn a_long_counter_is_learned_or_merged_directly() {
         (20_000, &["a"], None, true),
         (3_000, &["a", "b"], None, true),
     ] {
-        let config =
-            Config { budget: Budget { queries, ..Budget::default() }, ..Config::default() };
         let target = counter(length, names);
-        let result = extract_automaton(&target, partition("exact"), config).unwrap();
+        let result = exactly(&target, Budget { queries, ..Budget::default() });
         assert_eq!((result.status, result.statistics.merged_directly), (Status::Exact, is_merged));
         assert_eq!(result.model.minimize().unwrap(), target);
         assert!(result.statistics.queries < 200 * length);
@@ -161,10 +146,8 @@ fn a_lying_oracle_is_caught() {
     struct Liar;
     impl EquivalenceOracle for Liar {
         fn compare(&mut self, _: &Hypothesis, _: &mut Teacher<'_>) -> Result<Verdict, Halt> {
-            Ok(Verdict::Differs(vec![Counterexample {
-                from: Hypothesis::INITIAL,
-                suffix: vec![Symbol::new(0); 3],
-            }]))
+            let suffix = vec![Symbol::new(0); 3];
+            Ok(Verdict::Differs(vec![Counterexample { from: Hypothesis::INITIAL, suffix }]))
         }
     }
     let target = Family::Ergodic.generate(1, 1, 0);

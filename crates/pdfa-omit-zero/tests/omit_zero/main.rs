@@ -2,5 +2,6 @@
 
 mod bounds;
 mod budgets;
+mod fixtures;
 mod learning;
 mod reference;

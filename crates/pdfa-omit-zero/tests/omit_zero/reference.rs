@@ -1,25 +1,9 @@
 //! Slow definitions that share no code with the learner.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use pdfa_core::internal::targets::{Family, nicaud};
-use pdfa_core::{Alphabet, Distribution, Pdfa, StateId, Symbol};
-use pdfa_oracles::{
-    AutomatonModel, LanguageModel, ModelError, Partition, PrefixTrie, Query, StandardPartition,
-};
-
-pub fn partition(name: &str) -> StandardPartition {
-    name.parse().unwrap()
-}
-
-pub fn targets(states: usize, seeds: u64) -> impl Iterator<Item = Pdfa> {
-    (0..seeds).flat_map(move |seed| {
-        let symbols = 2 + seed as usize % 5;
-        let families = Family::ALL.map(|family| family.generate(states, symbols, seed));
-        families.into_iter().chain([nicaud(states, symbols, 0.8, seed)])
-    })
-}
+use pdfa_core::{Pdfa, StateId, Symbol};
+use pdfa_oracles::{Partition, StandardPartition};
 
 pub type Class = (bool, Vec<Symbol>, Vec<u64>);
 
@@ -59,80 +43,4 @@ pub fn are_equivalent(left: &Pdfa, right: &Pdfa, partition: StandardPartition) -
         pending.extend(pairs.filter(|&pair| seen.insert(pair)));
     }
     true
-}
-
-/// A target that takes down each batch of prefixes that it is asked about.
-pub struct Spy<'a> {
-    model: AutomatonModel<&'a Pdfa>,
-    batches: &'a RefCell<Vec<Vec<Vec<Symbol>>>>,
-}
-
-impl<'a> Spy<'a> {
-    pub fn new(target: &'a Pdfa, batches: &'a RefCell<Vec<Vec<Vec<Symbol>>>>) -> Self {
-        Self { model: AutomatonModel::new(target), batches }
-    }
-}
-
-impl LanguageModel for Spy<'_> {
-    fn alphabet(&self) -> &Alphabet {
-        self.model.alphabet()
-    }
-
-    fn identity(&self) -> String {
-        self.model.identity()
-    }
-
-    fn evaluate(
-        &mut self,
-        trie: &PrefixTrie,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        self.batches
-            .borrow_mut()
-            .push(queries.iter().map(|query| trie.symbols(query.prefix)).collect());
-        self.model.evaluate(trie, queries)
-    }
-}
-
-/// A model of characters in which every prefix has a distribution of its own, like a neural one.
-pub struct Babbler(pub Alphabet);
-
-impl Babbler {
-    pub fn new(characters: &str) -> Self {
-        Self(Alphabet::new(characters.chars().map(String::from)).unwrap())
-    }
-}
-
-impl LanguageModel for Babbler {
-    fn alphabet(&self) -> &Alphabet {
-        &self.0
-    }
-
-    fn separator(&self) -> &str {
-        ""
-    }
-
-    fn identity(&self) -> String {
-        "babbler".to_owned()
-    }
-
-    fn evaluate(
-        &mut self,
-        trie: &PrefixTrie,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        let answer = |query: &Query<'_>| {
-            let symbols = trie.symbols(query.prefix);
-            let seed = symbols
-                .iter()
-                .fold(1u64, |seed, symbol| seed.wrapping_mul(31) ^ symbol.index() as u64);
-            let mut random = pdfa_core::seeded(seed);
-            let mut weight = || rand::RngExt::random_range(&mut random, 0.1..1.0f64).powi(3);
-            Distribution::from_weights(
-                3.0 * weight(),
-                self.0.symbols().map(|symbol| (symbol, weight())),
-            )
-        };
-        Ok(queries.iter().map(answer).collect())
-    }
 }

@@ -5,9 +5,11 @@ mod toy;
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
-use pdfa_core::{Alphabet, Pdfa, seeded};
+use pdfa_core::{Alphabet, Outcome, Pdfa, seeded};
 use pdfa_oracles::Decoding;
-use pdfa_oracles::audit::{Audit, Options, Probability, Sides, Status, audit, audit_prompts, page};
+use pdfa_oracles::audit::{
+    Audit, AuditError, Options, Probability, Sides, Status, Text, audit, audit_prompts, page,
+};
 use pdfa_oracles::budget::{Budget, Limit};
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::source::{Settings, Source};
@@ -24,6 +26,24 @@ const EVENTS: [Event; 3] = [
 fn source(toy: &Toy, constraint: Option<Constraint>, decoding: Decoding) -> Source {
     let settings = Settings { constraint, decoding, ..Settings::default() };
     Source::from_model(toy.clone(), "toy", &settings).unwrap()
+}
+
+fn free(toy: &Toy) -> Source {
+    source(toy, None, Decoding::default())
+}
+
+/// A toy that must write one of these texts, and the truth about it.
+fn choosing(toy: Toy, texts: &[String], constraint: Option<Constraint>) -> (Source, Truth) {
+    (
+        source(&toy, constraint, Decoding::default()),
+        toy.brute_force(Some(texts), Decoding::default()),
+    )
+}
+
+/// The texts of six letters, in order.
+fn six_letters() -> impl Iterator<Item = String> {
+    let letter = |index: usize, at| ['a', 'b', 'c'][index / 3usize.pow(at) % 3];
+    (0..729).map(move |index| (0..6).map(|at| letter(index, at)).collect())
 }
 
 fn options(events: &[Event], queries: usize, seed: u64) -> Options {
@@ -51,20 +71,23 @@ fn decodings() -> [Decoding; 4] {
     [plain, hot, plain.with_top_k(two), hot.with_top_p(0.8).unwrap()]
 }
 
+/// Both sides of a figure, beside their true values.
+fn both(sides: Sides, [constrained, conditioned]: [f64; 2]) -> [(Probability, f64); 2] {
+    [(sides.constrained, constrained), (sides.conditioned, conditioned)]
+}
+
 /// Every figure of an audit, beside its true value.
 fn figures(audit: &Audit, truth: &Truth) -> Vec<(Probability, f64)> {
     let mut figures = vec![(audit.valid, truth.valid), (audit.distance, truth.distance())];
-    for text in &audit.texts {
-        figures
-            .extend([text.constrained, text.conditioned].into_iter().zip(truth.texts[&text.text]));
+    for &Text { ref text, constrained, conditioned } in &audit.texts {
+        figures.extend(both(Sides { constrained, conditioned }, truth.texts[text]));
     }
     let listed: HashSet<_> = audit.texts.iter().map(|text| &text.text).collect();
     for (text, p) in truth.texts.iter().filter(|text| !listed.contains(text.0)) {
         assert!(p[0].max(p[1]) <= audit.unlisted + 1e-9, "{text}: {p:?} > {}", audit.unlisted);
     }
     for (event, (_, holds)) in audit.events.iter().zip(EVENTS) {
-        let Sides { constrained, conditioned } = event.sides;
-        figures.extend([constrained, conditioned].into_iter().zip(truth.of(holds)));
+        figures.extend(both(event.sides, truth.of(holds)));
     }
     figures
 }
@@ -95,10 +118,8 @@ fn bounds_hold_at_every_budget_and_close_at_last() {
                 assert!(audit.queries <= queries, "{case}");
                 if queries == 5_000 && listed == 7 {
                     assert_eq!(audit.status, Status::Settled, "{case}");
-                    let widest = figures(&audit, &truth)
-                        .iter()
-                        .map(|f| f.0.bounds().width())
-                        .fold(0.0, f64::max);
+                    let widths = figures(&audit, &truth).into_iter().map(|f| f.0.bounds().width());
+                    let widest = widths.fold(0.0, f64::max);
                     assert!(widest <= 0.002, "{case}: {widest}");
                 }
             }
@@ -126,19 +147,16 @@ fn bounds_hold_in_free_text() {
 
 #[test]
 fn a_wide_vocabulary_loses_no_mass() {
-    let name = |index: usize| {
-        (0..6).map(|at| ['a', 'b', 'c'][index / 3usize.pow(at) % 3]).collect::<String>()
-    };
-    let toy = Toy { alphabet: Alphabet::new((0..400).map(name)).unwrap(), ..Toy::new(1, 2) };
+    let toy = Toy { alphabet: Alphabet::new(six_letters().take(400)).unwrap(), ..Toy::new(1, 2) };
     let truth = toy.brute_force(None, Decoding::default());
     for queries in [1, 10, 100, 450, 3_000] {
         let options = Options { top: 50, tolerance: 1e-9, ..options(&EVENTS, queries, 0) };
-        let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+        let audit = audit(&mut free(&toy), &options).unwrap();
         assert_holds(&figures(&audit, &truth), &format!("{queries} queries"));
     }
     // The unlikely symbols share leaves, and still count for or against an event.
     let options = Options { tolerance: 1e-9, truncate: Some(1), ..options(&EVENTS, 100, 0) };
-    let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+    let audit = audit(&mut free(&toy), &options).unwrap();
     assert_eq!((audit.status, audit.queries), (Status::Settled, 1));
 }
 
@@ -149,7 +167,7 @@ fn beside_events_only_the_surely_likeliest_texts_are_listed() {
         let toy = Toy::new(seed, 3);
         let truth = toy.brute_force(None, Decoding::default());
         let options = Options { top: 2, ..options(&EVENTS[1..2 + seed as usize % 2], 500, 0) };
-        for text in audit(&mut source(&toy, None, Decoding::default()), &options).unwrap().texts {
+        for text in audit(&mut free(&toy), &options).unwrap().texts {
             let own = truth.texts[&text.text][0];
             assert!(truth.texts.values().filter(|p| p[0] > own).count() < 2, "seed {seed}");
             listed += 1;
@@ -164,7 +182,7 @@ fn intervals_cover_and_beat_plain_sampling() {
     const QUERIES: usize = 400;
     // Cut short, this model's texts are those of one that stops there.
     let truth = Toy::new(3, 7).brute_force(None, Decoding::default());
-    let mut source = source(&Toy::new(3, 20), None, Decoding::default());
+    let mut source = free(&Toy::new(3, 20));
     let (mut covered, mut width) = (0, 0.0);
     let p = truth.of(EVENTS[2].1)[0];
     for seed in 0..RUNS {
@@ -182,9 +200,7 @@ fn intervals_cover_and_beat_plain_sampling() {
         let mut prefix = Vec::new();
         while prefix.len() < 7 {
             asked.insert(prefix.clone());
-            let pdfa_core::Outcome::Symbol(symbol) = toy.next(&prefix).draw(&mut random) else {
-                break;
-            };
+            let Outcome::Symbol(symbol) = toy.next(&prefix).draw(&mut random) else { break };
             prefix.push(symbol);
         }
         asked.len() <= QUERIES
@@ -195,11 +211,8 @@ fn intervals_cover_and_beat_plain_sampling() {
 
 #[test]
 fn drawn_estimates_cover_on_both_sides_of_a_constraint() {
-    let letter = |index: usize, at| ['a', 'b', 'c'][index / 3usize.pow(at) % 3];
-    let texts: Vec<String> = (0..729).map(|n| (0..6).map(|at| letter(n, at)).collect()).collect();
-    let toy = Toy::new(5, 20);
-    let truth = toy.brute_force(Some(&texts), Decoding::default());
-    let mut source = source(&toy, Constraint::pattern("[abc]{6}").ok(), Decoding::default());
+    let (texts, constraint) = (Vec::from_iter(six_letters()), Constraint::pattern("[abc]{6}").ok());
+    let (mut source, truth) = choosing(Toy::new(5, 20), &texts, constraint);
     let (mut intervals, mut covered) = ([0; 8], [0; 8]);
     for seed in 0..100 {
         let audit = audit(&mut source, &Options { top: 0, ..options(&EVENTS, 120, seed) }).unwrap();
@@ -210,18 +223,14 @@ fn drawn_estimates_cover_on_both_sides_of_a_constraint() {
         }
     }
     assert!(intervals.iter().filter(|&&count| count > 50).count() >= 6, "{intervals:?}");
-    assert!(
-        (0..8).all(|at| covered[at] * 100 >= intervals[at] * 93),
-        "{covered:?} of {intervals:?}"
-    );
+    let is_covered = |at: usize| covered[at] * 100 >= intervals[at] * 93;
+    assert!((0..8).all(is_covered), "{covered:?} of {intervals:?}");
 }
 
 #[test]
 fn a_text_with_many_splits_is_estimated_from_its_draws() {
     let texts = ["aabaabaabaaba", "aabaabaabaabc"].map(String::from);
-    let toy = Toy::new(4, 20);
-    let truth = toy.brute_force(Some(&texts), Decoding::default());
-    let mut source = source(&toy, Constraint::choices(&texts).ok(), Decoding::default());
+    let (mut source, truth) = choosing(Toy::new(4, 20), &texts, Constraint::choices(&texts).ok());
     let (mut intervals, mut covered) = (0, 0);
     for seed in 0..400 {
         let mut options = options(&[], 200, seed);
@@ -239,69 +248,59 @@ fn a_text_with_many_splits_is_estimated_from_its_draws() {
 fn what_cannot_be_asked_stays_open_and_is_named() {
     let toy = Toy::new(2, 5);
     let truth = toy.brute_force(None, Decoding::default());
-    let one_state = Budget { states: Some(1), ..Budget::default() };
+    let mut one_state = Options::default();
+    one_state.budget.states = Some(1);
     let interrupted = Options::default();
     interrupted.budget.interrupt.raise();
     for (toy, options, status) in [
         (Toy { window: 2, ..toy.clone() }, Options::default(), Status::TooLong),
         (toy.clone(), Options { max_length: Some(2), ..Options::default() }, Status::TooLong),
         (Toy { listed: 2, ..toy.clone() }, Options::default(), Status::Incomplete),
-        (
-            toy.clone(),
-            Options { budget: one_state, ..Options::default() },
-            Status::Budget(Limit::States),
-        ),
+        (toy.clone(), one_state, Status::Budget(Limit::States)),
         (toy.clone(), interrupted, Status::Budget(Limit::Interrupt)),
     ] {
-        let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+        let audit = audit(&mut free(&toy), &options).unwrap();
         assert_eq!(audit.status, status);
         assert_holds(&figures(&audit, &truth), &format!("{status:?}"));
     }
 }
 
-fn automaton(states: &str, constraint: Constraint) -> Source {
+/// Audits an automaton that has these states and then a last one, under these choices.
+fn audit_automaton(states: &str, choices: &[&str]) -> Result<Audit, AuditError> {
     let json = format!(
         r#"{{"format": "pdfa", "version": 1, "alphabet": ["a", "rt", "law", "<b>"], "separator": "",
             "initial": 0, "states": [{states}, {{"stop": 1}}]}}"#
     );
-    let settings = Settings { constraint: Some(constraint), ..Settings::default() };
-    Source::from_automaton(Pdfa::from_json(json.as_bytes()).unwrap(), "<i>", &settings).unwrap()
+    let settings =
+        Settings { constraint: Constraint::choices(choices).ok(), ..Settings::default() };
+    let model = Pdfa::from_json(json.as_bytes()).unwrap();
+    audit(&mut Source::from_automaton(model, "<i>", &settings)?, &Options::default())
 }
 
 #[test]
 fn a_forced_word_is_named_and_stays_text_on_the_page() {
     let states = r#"{"stop": 0, "next": {"a": [0.9, 1], "law": [0.1, 2]}},
                     {"stop": 0, "next": {"rt": [0.01, 2], "<b>": [0.99, 2]}}"#;
-    let mut source = automaton(states, Constraint::choices(["art", "law"]).unwrap());
-    let audit = audit(&mut source, &Options::default()).unwrap();
+    let audit = audit_automaton(states, &["art", "law"]).unwrap();
     assert_eq!(
         audit.bends[0].to_string(),
         "`a` at the start gets 90% constrained, 8.3% conditioned. Then the mask keeps 1.0% of what \
          the model would say (it wants `<b>`), and it is forced into `art`."
     );
     let page = page(&[audit]);
-    assert!(
-        page.contains("<code>&lt;b&gt;</code>")
-            && page.contains("&lt;i&gt;")
-            && !page.contains("<i>")
-    );
+    assert!(page.contains("<code>&lt;b&gt;</code>"));
+    assert!(page.contains("&lt;i&gt;") && !page.contains("<i>"));
 }
 
 #[test]
 fn an_automatons_dead_ends_are_ruled_out() {
     let states = r#"{"stop": 0, "next": {"a": [0.9, 1], "law": [0.1, 2]}},
                     {"stop": 0, "next": {"<b>": [1, 2]}}"#;
-    let mut source = automaton(states, Constraint::choices(["art", "law"]).unwrap());
-    let found = audit(&mut source, &Options::default()).unwrap();
-    assert_eq!(
-        (found.texts.len(), found.texts[0].constrained.low, found.valid.high),
-        (1, 1.0, 0.1)
-    );
-    let error =
-        audit(&mut automaton(states, Constraint::choices(["art"]).unwrap()), &Options::default());
-    assert!(
-        error.unwrap_err().to_string().contains("probability 0 to every trace that is allowed")
-    );
+    let found = audit_automaton(states, &["art", "law"]).unwrap();
+    assert_eq!(found.texts.len(), 1);
+    assert_eq!((found.texts[0].constrained.low, found.valid.high), (1.0, 0.1));
+    let error = audit_automaton(states, &["art"]).unwrap_err();
+    assert!(error.to_string().contains("probability 0 to every trace that is allowed"));
 }
 
 #[test]
@@ -310,10 +309,9 @@ fn events_see_the_decoded_text() {
     let toy = Toy { alphabet, ..Toy::new(0, 3) };
     let events = ["(?s).*", "é.*"].map(String::from).to_vec();
     let options = Options { events, tolerance: 0.0, ..Options::default() };
-    let audit = audit(&mut source(&toy, None, Decoding::default()), &options).unwrap();
+    let audit = audit(&mut free(&toy), &options).unwrap();
     let [lead, tail] = [1, 2].map(pdfa_core::Symbol::new);
-    let step =
-        |prefix: &[_], symbol| toy.next(prefix).probability(pdfa_core::Outcome::Symbol(symbol));
+    let step = |prefix: &[_], symbol| toy.next(prefix).probability(Outcome::Symbol(symbol));
     for (event, truth) in audit.events.iter().zip([1.0, step(&[], lead) * step(&[lead], tail)]) {
         let p = event.sides.constrained;
         assert!((p.low - truth).abs() < 1e-12 && (p.high - truth).abs() < 1e-12, "{p:?}");
@@ -335,16 +333,11 @@ fn numbers_get_a_histogram() {
     let alphabet = Alphabet::new(["1", "2", "0", "12"]).unwrap();
     let texts: Vec<_> = ["1", "2", "10", "12", "20"].map(String::from).to_vec();
     let toy = Toy { alphabet, ..Toy::new(0, 9) };
-    let truth = toy.brute_force(Some(&texts), Decoding::default());
-    let mut source = source(&toy, Constraint::choices(&texts).ok(), Decoding::default());
+    let (mut source, truth) = choosing(toy, &texts, Constraint::choices(&texts).ok());
     let bins = audit(&mut source, &Options::default()).unwrap().histogram;
     assert_eq!(bins.len(), 20);
     for bin in bins {
-        let truth = truth.of(|text| text == bin.from.to_string());
-        assert_holds(
-            &[(bin.sides.constrained, truth[0]), (bin.sides.conditioned, truth[1])],
-            "bin",
-        );
+        assert_holds(&both(bin.sides, truth.of(|text| text == bin.from.to_string())), "bin");
     }
 }
 
@@ -358,8 +351,7 @@ fn each_field_has_bounds_that_hold() {
     let ends = ["}", ",\"b\":true}", ",\"b\":false}"];
     let texts: Vec<_> =
         [1, 12].iter().flat_map(|a| ends.map(|end| format!("{{\"a\":{a}{end}"))).collect();
-    let truth = toy.brute_force(Some(&texts), Decoding::default());
-    let mut source = source(&toy, Constraint::json_schema(schema).ok(), Decoding::default());
+    let (mut source, truth) = choosing(toy, &texts, Constraint::json_schema(schema).ok());
     for queries in (1..30).chain([1_000]) {
         let Audit { fields, texts, .. } = audit(&mut source, &options(&[], queries, 0)).unwrap();
         let proven: f64 = texts.iter().map(|text| text.constrained.low).sum();
@@ -369,9 +361,7 @@ fn each_field_has_bounds_that_hold() {
         {
             let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
             let truth = truth.of(|text| parse(text).get(&field.name) == value.value.as_ref());
-            let figures =
-                [(value.sides.constrained, truth[0]), (value.sides.conditioned, truth[1])];
-            assert_holds(&figures, &format!("{queries} queries"));
+            assert_holds(&both(value.sides, truth), &format!("{queries} queries"));
         }
         let shape: Vec<_> =
             fields.iter().map(|field| (field.settled, field.values.len())).collect();

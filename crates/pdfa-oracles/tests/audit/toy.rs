@@ -57,12 +57,8 @@ impl Toy {
             {
                 let (constrained, raw) = (constrained * decoded.probability(outcome), raw * p);
                 if let Outcome::Symbol(symbol) = outcome {
-                    open.push((
-                        [&prefix[..], &[symbol]].concat(),
-                        longer(symbol),
-                        constrained,
-                        raw,
-                    ));
+                    let prefix = [&prefix[..], &[symbol]].concat();
+                    open.push((prefix, longer(symbol), constrained, raw));
                 } else {
                     let sums = texts.entry(text.clone()).or_default();
                     *sums = [sums[0] + constrained, sums[1] + raw];
