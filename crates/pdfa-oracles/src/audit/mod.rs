@@ -48,8 +48,6 @@ use crate::ModelError;
 use crate::budget::{Budget, Limit};
 use crate::language_model::Prompt;
 use crate::source::Source;
-use search::tree::Tree;
-use search::{best_first, draws};
 
 /// The default limits on queries and on a text's length. An automaton answers far faster.
 const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
@@ -134,11 +132,11 @@ pub fn audit(source: &mut Source, options: &Options) -> Result<Audit, AuditError
     if options.budget.deadline.is_none() {
         options.budget.queries.get_or_insert(queries);
     }
-    let mut tree = Tree::new(parts, options)?;
-    let searched = best_first::grow(&mut tree)?;
+    let mut tree = search::Tree::new(parts, options)?;
+    let searched = search::grow(&mut tree)?;
     let (draws, limit) = match searched {
         Some(Limit::States) => Default::default(),
-        _ => draws::draw(&mut tree)?,
+        _ => search::draw(&mut tree)?,
     };
     Ok(figures::summarise(&tree, &draws, limit.or(searched), description))
 }

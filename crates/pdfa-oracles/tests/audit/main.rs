@@ -250,12 +250,14 @@ fn what_cannot_be_asked_stays_open_and_is_named() {
     let truth = toy.brute_force(None, Decoding::default());
     let mut one_state = Options::default();
     one_state.budget.states = Some(1);
+    let giving_up = Toy { window: 1, gives_up: true, ..toy.clone() };
     let interrupted = Options::default();
     interrupted.budget.interrupt.raise();
     for (toy, options, status) in [
         (Toy { window: 2, ..toy.clone() }, Options::default(), Status::TooLong),
         (toy.clone(), Options { max_length: Some(2), ..Options::default() }, Status::TooLong),
         (Toy { listed: 2, ..toy.clone() }, Options::default(), Status::Incomplete),
+        (giving_up, Options::default(), Status::Budget(Limit::Time)),
         (toy.clone(), one_state, Status::Budget(Limit::States)),
         (toy.clone(), interrupted, Status::Budget(Limit::Interrupt)),
     ] {

@@ -18,13 +18,15 @@ pub struct Toy {
     pub listed: usize,
     /// It refuses longer prefixes.
     pub window: usize,
+    /// Whether it does so as if its time were up.
+    pub gives_up: bool,
 }
 
 impl Toy {
     /// Tokens that spell most texts in several ways.
     pub fn new(seed: u64, longest: usize) -> Self {
         let alphabet = Alphabet::new(["a", "b", "c", "ab", "ba", "aab"]).unwrap();
-        Self { alphabet, seed, longest, listed: usize::MAX, window: usize::MAX }
+        Self { alphabet, seed, longest, listed: usize::MAX, window: usize::MAX, gives_up: false }
     }
 
     pub fn next(&self, prefix: &[Symbol]) -> Distribution {
@@ -126,7 +128,8 @@ impl LanguageModel for Toy {
     ) -> Result<Vec<Probabilities>, ModelError> {
         let answer = |query: &Query<'_>| {
             if prefixes.length(query.prefix) > self.window {
-                return Err(ModelError::TooLong("past the window".to_owned()));
+                let too_long = ModelError::TooLong("past the window".to_owned());
+                return Err(if self.gives_up { ModelError::Interrupted } else { too_long });
             }
             let mut ranked =
                 tempered(self.next(&prefixes.symbols(query.prefix)), temperature).ranked();

@@ -8,7 +8,7 @@ use pdfa_core::internal::Priority;
 
 use super::evidence::{Evidence, Share};
 use crate::audit::results::{Bend, Probability};
-use crate::audit::search::tree::Kind;
+use crate::audit::search::Kind;
 
 const MAX_BENDS: usize = 5;
 /// The least probability that a step must surely gain from the mask to be listed.

@@ -1,4 +1,4 @@
-//! The probability of an answer to any question: bounds from the leaves, and estimates from the draws.
+//! The probability of each answer to a question: bounds from the leaves, estimates from the draws.
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -7,9 +7,7 @@ use hashbrown::HashMap;
 
 use super::interval::Estimate;
 use crate::audit::results::{Probability, Sides};
-use crate::audit::search::draws::{Draw, Draws, is_drawn_from};
-use crate::audit::search::step::Mass;
-use crate::audit::search::tree::{Leaf, Tree};
+use crate::audit::search::{Draw, Draws, Leaf, Mass, Tree, is_drawn_from};
 
 /// The mass of some leaves.
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,8 +107,8 @@ impl<'a> Evidence<'a> {
         probability.bounds().width() > self.tree.options.tolerance
     }
 
-    /// The unmasked mass of some valid texts, of which `found` is in the tree, by importance sampling.
-    /// `holds` says whether a finished draw is among them.
+    /// The unmasked mass of some valid texts, of which `found` is in the tree, by importance
+    /// sampling. `holds` says whether a finished draw is among them.
     pub fn unmasked_mass(&self, found: f64, holds: impl Fn(usize) -> bool) -> Option<Estimate> {
         let is_close = self.total.open <= self.tree.options.tolerance * self.total.unmasked();
         // Draws under top-k or top-p never reach some of the valid texts.
@@ -124,6 +122,17 @@ impl<'a> Evidence<'a> {
         let mut mass = Estimate::mean(weights, 0.0)?.scaled(found, self.drawn_from * self.heaviest);
         mass.interval[1] += self.undrawn;
         Some(mass)
+    }
+
+    /// The probability that the unmasked model writes an allowed text.
+    pub fn valid(&self) -> Probability {
+        let bounds = match self.tree.model.is_free() {
+            true => Probability::new(1.0, 1.0, 1.0),
+            false => {
+                Probability::new(self.total.valid.min(1.0), self.total.unmasked().min(1.0), 0.0)
+            }
+        };
+        self.unmasked_mass(self.total.valid, |_| true).map_or(bounds, |mass| mass.within(bounds))
     }
 
     /// Works something out once for each draw, and gives the way to look it up.
@@ -224,12 +233,12 @@ impl<K: Ord + Clone> Answers<'_, K> {
         let mut sides = measured.bounds(&self.known.undecided, &self.known.total);
         let open = self.draws.iter().filter(|draw| draw.0);
         let hits = open.map(|draw| draw.1.as_ref().map(|answer| f64::from(answer == key)));
-        let known = sides.constrained.estimate;
+        let bounds = sides.constrained;
         if let Some(mean) =
-            Estimate::mean(hits, known).filter(|_| evidence.is_wide(sides.constrained))
+            Estimate::mean(hits, bounds.estimate).filter(|_| evidence.is_wide(bounds))
         {
             sides.constrained =
-                mean.scaled(share.constrained, undecided.constrained).within(sides.constrained);
+                mean.scaled(share.constrained, undecided.constrained).within(bounds);
         }
         let holds = |draw: usize| self.draws[draw].1.as_ref() == Some(key);
         let others = (evidence.total.valid - share.valid).max(0.0);

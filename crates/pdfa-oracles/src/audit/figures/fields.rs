@@ -7,8 +7,7 @@ use pdfa_core::internal::Priority;
 
 use super::evidence::Evidence;
 use crate::audit::results::{Field, FieldValue};
-use crate::audit::search::json::read;
-use crate::audit::search::tree::Node;
+use crate::audit::search::{Node, read_fields};
 
 /// A leaf lighter than this is taken to know no more than its node, which saves reading it.
 const NEGLIGIBLE: f64 = 1e-7;
@@ -24,7 +23,7 @@ pub(super) fn distributions(evidence: &Evidence<'_>) -> Vec<Field> {
         match leaf.mass.constrained.max(leaf.mass.unmasked / evidence.total.unmasked()) < NEGLIGIBLE
         {
             true => Rc::clone(&at_nodes[leaf.node]),
-            false => Rc::new(read(&tree.text(leaf), &tree.fields)),
+            false => Rc::new(read_fields(&tree.text(leaf), &tree.fields)),
         }
     });
     let at_leaves: Vec<_> = at_leaves.collect();

@@ -7,10 +7,8 @@ mod histogram;
 mod interval;
 mod texts;
 
-use crate::audit::results::{Audit, Event, Probability, Status};
-use crate::audit::search::best_first::Doubt;
-use crate::audit::search::draws::Draws;
-use crate::audit::search::tree::{Kind, Tree};
+use crate::audit::results::{Audit, Event, Status};
+use crate::audit::search::{Doubt, Draws, Kind, Tree};
 use crate::budget::Limit;
 use crate::source::Description;
 use evidence::Evidence;
@@ -24,27 +22,18 @@ pub(super) fn summarise(
 ) -> Audit {
     let evidence = Evidence::new(tree, draws);
     let found = Found::new(&evidence, draws);
-    let bounds = match tree.model.is_free() {
-        true => Probability::new(1.0, 1.0, 1.0),
-        false => {
-            Probability::new(evidence.total.valid.min(1.0), evidence.total.unmasked().min(1.0), 0.0)
-        }
-    };
-    let valid = evidence
-        .unmasked_mass(evidence.total.valid, |_| true)
-        .map_or(bounds, |it| it.within(bounds));
     let event = |(index, pattern): (usize, &String)| {
         let verdict = |position| tree.patterns.implied(position).verdicts[index];
         let answers = evidence.ask(|_, leaf| verdict(leaf.position), |at| verdict(at.position));
         Event { pattern: pattern.clone(), sides: answers.probability(&true) }
     };
-    let (texts, unlisted) = found.likeliest(&evidence, valid);
+    let (texts, unlisted) = found.likeliest();
     Audit {
         texts,
         unlisted,
         events: tree.options.events.iter().enumerate().map(event).collect(),
-        valid,
-        distance: found.distance(&evidence, valid),
+        valid: found.valid,
+        distance: found.distance(),
         queries: tree.model.queries,
         draws: draws.sample.iter().filter(|draw| draw.has_ended(tree)).count(),
         status: status(tree, draws, limit),

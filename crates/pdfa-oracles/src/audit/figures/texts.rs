@@ -12,8 +12,7 @@ use super::evidence::{Evidence, Share};
 use super::interval::Estimate;
 use crate::PrefixTrie;
 use crate::audit::results::{Probability, Sides, Text};
-use crate::audit::search::draws::Draws;
-use crate::audit::search::step::Mass;
+use crate::audit::search::{Draws, Mass};
 use crate::language_model::PrefixId;
 
 /// A text must be drawn this often for its count to give its estimate. Below that, the ways of
@@ -21,7 +20,12 @@ use crate::language_model::PrefixId;
 const LEAST_HITS: usize = 5;
 
 /// The whole texts that the tree or the draws reached.
-pub(super) struct Found {
+pub(super) struct Found<'a> {
+    evidence: &'a Evidence<'a>,
+    /// The probability of all the valid texts, found or not.
+    pub valid: Probability,
+    /// The leaves that may hold more than one text.
+    open: Share,
     /// Those texts and their beginnings, with a symbol for each byte.
     bytes: PrefixTrie,
     texts: Vec<FoundText>,
@@ -51,8 +55,8 @@ fn greater(sides: &Sides, figure: fn(Probability) -> f64) -> f64 {
     figure(sides.constrained).max(figure(sides.conditioned))
 }
 
-impl Found {
-    pub fn new(evidence: &Evidence<'_>, draws: &Draws) -> Self {
+impl<'a> Found<'a> {
+    pub fn new(evidence: &'a Evidence<'a>, draws: &Draws) -> Self {
         let tree = evidence.tree;
         let mut bytes = PrefixTrie::default();
         let mut extend = |from, text: &[u8]| symbols(text).fold(from, |at, b| bytes.child(at, b));
@@ -63,7 +67,7 @@ impl Found {
             at_nodes.push(extend(at_nodes[node.parent], &text));
         }
         let mut texts = BTreeMap::<PrefixId, FoundText>::new();
-        let (complete, open): (Vec<_>, Vec<_>) =
+        let (complete, incomplete): (Vec<_>, Vec<_>) =
             tree.leaves.iter().partition(|leaf| tree.implied(leaf).is_complete);
         for leaf in complete {
             let id = extend(at_nodes[leaf.node], &tree.ending(leaf));
@@ -90,7 +94,9 @@ impl Found {
         let mut undecided = vec![Share::default(); bytes.prefix_count()];
         // The leaves that part from all those texts, by where and with which byte.
         let mut apart = HashMap::<_, Share>::new();
-        for leaf in open {
+        let mut open = Share::default();
+        for leaf in incomplete {
+            open += Share::of(tree, leaf);
             let step = |at, byte| bytes.find_child(at, byte).ok_or((at, byte));
             *match symbols(&tree.ending(leaf)).try_fold(at_nodes[leaf.node], step) {
                 Ok(id) => &mut undecided[id.index()],
@@ -107,19 +113,19 @@ impl Found {
         let unseen = undecided.iter().chain(apart.values()).map(most).fold(0.0, f64::max);
         let whole =
             |(id, text): (PrefixId, _)| FoundText { id, undecided: undecided[id.index()], ..text };
-        Self { texts: texts.into_iter().map(whole).collect(), bytes, unfinished, unseen }
+        let texts = texts.into_iter().map(whole).collect();
+        Self { evidence, valid: evidence.valid(), open, bytes, texts, unfinished, unseen }
     }
 
     /// The texts to list, and the most that any other can have.
-    pub fn likeliest(&self, evidence: &Evidence<'_>, valid: Probability) -> (Vec<Text>, f64) {
-        let mut texts: Vec<_> =
-            self.texts.iter().map(|at| (at.id, self.sides(at, evidence, valid))).collect();
+    pub fn likeliest(&self) -> (Vec<Text>, f64) {
+        let mut texts: Vec<_> = self.texts.iter().map(|at| (at.id, self.sides(at))).collect();
         texts.retain(|text| greater(&text.1, |p| p.high) > 0.0);
         texts.sort_by_key(|text| Reverse(Priority(greater(&text.1, |p| p.estimate))));
         let raise = |most: f64, text: (_, Sides)| most.max(greater(&text.1, |p| p.high));
-        let top = evidence.tree.options.top.min(texts.len());
+        let top = self.evidence.tree.options.top.min(texts.len());
         let mut unlisted = texts.drain(top..).fold(self.unseen, raise);
-        if evidence.tree.is_for_events() {
+        if self.evidence.tree.is_for_events() {
             let least = unlisted.max(f64::MIN_POSITIVE);
             let doubtful = texts.extract_if(.., |text| greater(&text.1, |p| p.low) < least);
             unlisted = doubtful.fold(unlisted, raise);
@@ -134,7 +140,8 @@ impl Found {
 
     /// L1 is 2 (1 − Σ min(p, q)), which bounds it from above, and at least twice the difference
     /// that the two sides make to any set of texts, which bounds it from below.
-    pub fn distance(&self, evidence: &Evidence<'_>, valid: Probability) -> Probability {
+    pub fn distance(&self) -> Probability {
+        let Self { evidence, valid, open, .. } = self;
         if evidence.sides_are_equal() {
             return Probability::new(0.0, 0.0, 0.0);
         }
@@ -143,7 +150,7 @@ impl Found {
         // The texts that look likelier when constrained, and the others.
         let (mut gaining, mut losing) = (Share::default(), Share::default());
         for text in &self.texts {
-            let Sides { constrained, conditioned } = self.sides(text, evidence, valid);
+            let Sides { constrained, conditioned } = self.sides(text);
             overlap += constrained.low.min(conditioned.low);
             accounted += text.own.constrained + per_draw * text.weights.len() as f64;
             if constrained.interval.is_some() {
@@ -153,15 +160,10 @@ impl Found {
                 likely_overlap += text.own.constrained.min(text.own.valid / valid.estimate);
                 likely_overlap += per_draw * drawn.sum::<f64>();
             }
-            *(if constrained.low > conditioned.low { &mut gaining } else { &mut losing }) +=
-                text.own;
+            let set = if constrained.low > conditioned.low { &mut gaining } else { &mut losing };
+            *set += text.own;
         }
-        let mut open = Share::default();
-        let leaves =
-            evidence.tree.leaves.iter().filter(|leaf| !evidence.tree.implied(leaf).is_complete);
-        leaves.for_each(|leaf| open += Share::of(evidence.tree, leaf));
-        let (gaining, losing) =
-            (gaining.bounds(&open, &evidence.total), losing.bounds(&open, &evidence.total));
+        let [gaining, losing] = [gaining, losing].map(|set| set.bounds(open, &evidence.total));
         let low = (gaining.constrained.low - gaining.conditioned.high)
             .max(losing.conditioned.low - losing.constrained.high);
         let (low, high) = (2.0 * low.max(0.0), 2.0 * (1.0 - overlap));
@@ -173,16 +175,16 @@ impl Found {
         if evidence.draws.is_empty() { distance } else { distance.drawn(guess, [low, high]) }
     }
 
-    fn sides(&self, text: &FoundText, evidence: &Evidence<'_>, valid: Probability) -> Sides {
+    fn sides(&self, text: &FoundText) -> Sides {
+        let Self { evidence, valid, .. } = self;
         let Sides { constrained, conditioned } = text.own.bounds(&text.undecided, &evidence.total);
         let low = (constrained.low + text.drawn.constrained).min(1.0);
         let mut constrained = Probability::new(low, constrained.high, 0.0);
         if evidence.is_wide(constrained) && text.weights.len() >= LEAST_HITS {
-            let [count, unknown, hits] =
-                [evidence.draws.len(), self.unfinished, text.weights.len()];
-            let mean = Estimate::from_sums(count as f64, unknown as f64, [hits as f64; 2], 0.0);
-            constrained =
-                mean.scaled(text.own.constrained, evidence.drawn_from).within(constrained);
+            let (count, hits) = (evidence.draws.len() as f64, text.weights.len() as f64);
+            let mean = Estimate::from_sums(count, self.unfinished as f64, [hits; 2], 0.0);
+            let mean = mean.scaled(text.own.constrained, evidence.drawn_from);
+            constrained = mean.within(constrained);
         }
         if evidence.sides_are_equal() {
             return Sides { constrained, conditioned: constrained };

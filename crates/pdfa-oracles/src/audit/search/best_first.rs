@@ -6,7 +6,7 @@ use crate::audit::AuditError;
 use crate::budget::Limit;
 
 /// The most answers held at once, each of which may span a vocabulary.
-pub(crate) const MAX_BATCH: usize = 64;
+pub const MAX_BATCH: usize = 64;
 /// A forward pass costs about the same for this many prefixes as for one.
 const FREE_BATCH: usize = 12;
 /// Past those, a round takes the leaves that weigh at least this part of the heaviest.
@@ -18,7 +18,7 @@ const DRAW_LENGTH: f64 = 10.0;
 const EMPHASIS: f64 = 4.0;
 
 /// The *doubt*: how much probability is undecided, as a share of each side.
-pub(crate) struct Doubt {
+pub struct Doubt {
     pub constrained: f64,
     conditioned: f64,
     /// The unmasked mass that the conditioned share is a part of.
@@ -59,7 +59,7 @@ fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
 
 /// Splits leaves until the bounds are close or draws are the better buy. Gives the limit that
 /// ended it, if one did.
-pub(crate) fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
+pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
     // The doubt, by the share of the budget that was spent then.
     let mut history: Vec<(f64, f64)> = Vec::new();
     loop {

@@ -23,7 +23,7 @@ const PRIOR_LENGTH: f64 = 20.0;
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
 /// A text drawn from below a leaf, as far as it got.
-pub(crate) struct Draw {
+pub struct Draw {
     pub leaf: usize,
     pub prefix: PrefixId,
     pub position: Position,
@@ -38,7 +38,7 @@ pub(crate) struct Draw {
 }
 
 #[derive(Default)]
-pub(crate) struct Draws {
+pub struct Draws {
     pub sample: Vec<Draw>,
     /// One that always took the likeliest step, to find a likely text. It is no part of the sample.
     pub greedy: Option<Draw>,
@@ -54,14 +54,14 @@ impl Draws {
 }
 
 /// Whether draws start from a leaf.
-pub(crate) fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
+pub fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
     let is_over = leaf.is_finished() || tree.is_for_events() && tree.is_settled(leaf.position);
     !is_over && leaf.mass.constrained > 0.0
 }
 
 /// Spends the rest of the budget on draws, unless the bounds are close or no query could help.
 /// Gives the limit that ended it, if one did.
-pub(crate) fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
+pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
     let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf)).total();
     if doubt <= tree.options.tolerance {
         return Ok((Draws::default(), None));

@@ -6,10 +6,10 @@ use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 /// For each field, its value as compact JSON if the text has got past it. Empty means absent.
-pub(crate) type Values = Vec<Option<Rc<str>>>;
+pub type Values = Vec<Option<Rc<str>>>;
 
 /// The values in the beginning of a JSON text.
-pub(crate) fn read(mut text: &[u8], fields: &[Vec<String>]) -> Values {
+pub fn read_fields(mut text: &[u8], fields: &[Vec<String>]) -> Values {
     let mut values: Values = vec![None; fields.len()];
     let mut path: Vec<String> = Vec::new();
     // Gives a value to the field at `path`, and marks those below it that had none as absent.
@@ -66,7 +66,7 @@ mod tests {
         let fields =
             ["n", "o.s", "o.t", "a"].map(|name| name.split('.').map(String::from).collect());
         let read = |text: &str| {
-            let values = read(text.as_bytes(), &fields);
+            let values = read_fields(text.as_bytes(), &fields);
             values.iter().map(|value| value.as_deref().unwrap_or("?")).collect::<Vec<_>>().join("|")
         };
         assert_eq!(read(r#"{"n": 1"#), "?|?|?|?");

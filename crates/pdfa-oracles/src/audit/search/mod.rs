@@ -1,9 +1,15 @@
 //! Asking the model: a best-first search of the prefixes, and then draws below what it left open.
 
-pub mod best_first;
-pub mod draws;
-pub mod json;
-pub mod model;
-pub mod patterns;
-pub mod step;
-pub mod tree;
+mod best_first;
+mod draws;
+mod json;
+mod model;
+mod patterns;
+mod step;
+mod tree;
+
+pub use best_first::{Doubt, grow};
+pub use draws::{Draw, Draws, draw, is_drawn_from};
+pub use json::read_fields;
+pub use step::Mass;
+pub use tree::{Kind, Leaf, Node, Tree};

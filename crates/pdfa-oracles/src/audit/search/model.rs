@@ -18,10 +18,10 @@ use crate::{Decoding, Guide, LanguageModel, ModelError, PrefixTrie, Query};
 type Rows<'a> = Box<dyn FnMut(GuideState) -> Result<Arc<GuideRow>, ModelError> + 'a>;
 
 /// What the guide allows after a prefix, if there is one, and the model's probabilities for that.
-pub(crate) type Answer = (Option<Arc<GuideRow>>, Probabilities);
+pub type Answer = (Option<Arc<GuideRow>>, Probabilities);
 
 /// The model and its mask. It counts the queries, and keeps the budget.
-pub(crate) struct MaskedModel<'a> {
+pub struct MaskedModel<'a> {
     model: Box<dyn LanguageModel + 'a>,
     guide: Option<Rows<'a>>,
     decoding: Decoding,

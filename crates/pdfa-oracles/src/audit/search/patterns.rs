@@ -36,7 +36,7 @@ struct States {
 
 /// What is known at a [`Position`].
 #[derive(Clone)]
-pub(crate) struct Implied {
+pub struct Implied {
     /// For each event, whether it holds, if every way on gives the same answer.
     pub verdicts: Vec<Option<bool>>,
     /// The bytes that must come next.
@@ -46,7 +46,7 @@ pub(crate) struct Implied {
 }
 
 /// The constraint and the events, read side by side.
-pub(crate) struct Patterns {
+pub struct Patterns {
     constraint: Pattern,
     events: Vec<Pattern>,
     positions: Vec<(States, Implied)>,

@@ -16,7 +16,7 @@ const UNDERFLOW: f64 = 1e-280;
 
 /// An amount of probability on both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Mass {
+pub struct Mass {
     pub constrained: f64,
     /// Under the unmasked model. Divided by the valid share, it becomes the conditioned side.
     pub unmasked: f64,
@@ -41,7 +41,7 @@ impl AddAssign for Mass {
 }
 
 /// What follows a prefix, as shares of its mass.
-pub(crate) struct Step {
+pub struct Step {
     /// Each allowed outcome in order, with the share that it surely gets, and the guide's state after it.
     pub outcomes: Vec<(Outcome, Mass, GuideState)>,
     /// The share that may go to any allowed outcome, because the source left some out.

@@ -26,7 +26,7 @@ const MAX_GROUPINGS: usize = 256;
 const TINY: f64 = 1e-290;
 
 /// A prefix that the model has been asked about, or is about to be.
-pub(crate) struct Node {
+pub struct Node {
     pub prefix: PrefixId,
     pub parent: usize,
     pub guide: GuideState,
@@ -41,14 +41,14 @@ pub(crate) struct Node {
 }
 
 /// Some of the texts that begin with a node's prefix.
-pub(crate) struct Leaf {
+pub struct Leaf {
     pub node: usize,
     pub kind: Kind,
     pub mass: Mass,
     pub position: Position,
 }
 
-pub(crate) enum Kind {
+pub enum Kind {
     /// Those that end with this outcome.
     Finished(Outcome),
     /// Those that go on with this symbol.
@@ -75,7 +75,7 @@ impl Leaf {
     }
 }
 
-pub(crate) struct Tree<'a> {
+pub struct Tree<'a> {
     pub model: MaskedModel<'a>,
     pub patterns: Patterns,
     pub options: Options,
@@ -151,7 +151,7 @@ impl<'a> Tree<'a> {
 
     /// The fields' values in all those texts.
     pub fn values(&self, prefix: PrefixId, position: Position) -> Values {
-        json::read(&self.beginning(prefix, position), &self.fields)
+        json::read_fields(&self.beginning(prefix, position), &self.fields)
     }
 
     /// Makes a leaf ready to be split, and gives the question that this takes.
