@@ -26,7 +26,7 @@ pub(crate) struct StateNotes {
     /// Of its access string.
     pub log_probability: f64,
     /// The first of the edges that lead here, which are linked through `next_incoming`.
-    incoming: Option<EdgeId>,
+    pub(super) incoming: Option<EdgeId>,
 }
 
 /// The same for an edge. Its *string* is its source's access string and its symbol.
@@ -39,7 +39,7 @@ pub(crate) struct EdgeNotes {
     log_probability: f64,
     /// Most edges of a large alphabet are never sifted, so these are made on first use.
     probes: Option<Probes>,
-    next_incoming: Option<EdgeId>,
+    pub(super) next_incoming: Option<EdgeId>,
 }
 
 /// A *probe* is an edge's string followed by a distinguishing string.
@@ -126,41 +126,6 @@ impl<'m> Sifter<'m> {
             }
             asked = self.teacher.cache.fill(&probes);
             batch = waiting;
-        }
-    }
-
-    /// Reads the way to each edge's next probe, so that the cache misses of a large run overlap.
-    /// Gives those probes, with the empty string for any that has not been made.
-    fn prefetch_probes(&self, batch: &[EdgeId]) -> Vec<PrefixId> {
-        let way = |edge: &EdgeId| {
-            let notes = &self.edges[edge.index()];
-            match (notes.probes, self.tree.content(notes.node)) {
-                (Some(probes), Content::Inner(suffix)) => {
-                    (probes.string, self.tree.suffixes.symbols(suffix))
-                }
-                _ => (PrefixTrie::ROOT, Vec::new()),
-            }
-        };
-        let (ways, trie): (Vec<_>, _) =
-            (batch.iter().map(way).collect(), self.teacher.cache.trie());
-        trie.prefetch(ways.iter().filter(|way| !way.1.is_empty()).map(|way| (way.0, &way.1[..])));
-        let end = |(string, suffix): (_, Vec<_>)| {
-            suffix.into_iter().try_fold(string, |at, symbol| trie.find_child(at, symbol))
-        };
-        ways.into_iter().map(|way| end(way).unwrap_or(PrefixTrie::ROOT)).collect()
-    }
-
-    /// The same for the arcs that these probes' classes pick, and for what lies behind them.
-    fn prefetch_arcs(&mut self, batch: &[EdgeId], probes: &[PrefixId]) {
-        let made = batch.iter().zip(probes).filter(|pair| *pair.1 != PrefixTrie::ROOT);
-        let arc = |(edge, &probe): (&EdgeId, _)| {
-            Some((self.edges[edge.index()].node, self.teacher.class(probe)?))
-        };
-        let arcs: Vec<_> = made.filter_map(arc).collect();
-        let child = |&(node, class): &_| self.tree.child(node, (class, GuideState::START));
-        let children: Vec<_> = arcs.iter().filter_map(child).collect();
-        for child in children {
-            std::hint::black_box(self.states[self.tree.owner(child).index()].incoming);
         }
     }
 
@@ -281,9 +246,7 @@ impl<'m> Sifter<'m> {
     /// one is opened: the others are likely to be right, and are left to later counterexamples.
     pub fn split_leaves(&mut self, splits: &[Split], is_lazy: bool) {
         for batch in splits.chunks(MAX_BATCH) {
-            let states: Vec<_> =
-                batch.iter().filter_map(|split| self.hypothesis.target(split.edge)).collect();
-            self.tree.prefetch_paths(&states);
+            self.prefetch_splits(batch);
             batch.iter().for_each(|split| self.split(split, is_lazy));
         }
     }

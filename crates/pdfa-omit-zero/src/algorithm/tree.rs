@@ -85,7 +85,7 @@ impl Tree {
     }
 
     fn tests_above(&self, state: StateId) -> impl Iterator<Item = (PrefixId, ClassId)> {
-        let leaf = self.nodes[self.leaves[state.index()].index()];
+        let leaf = self.nodes[self.leaf(state).index()];
         let up = |node: &Node| (node.parent != Self::ROOT).then(|| self.nodes[node.parent.index()]);
         std::iter::successors(Some(leaf), up).filter_map(|node| match self.content(node.parent) {
             Content::Inner(suffix) => Some((suffix, node.class)),
@@ -93,15 +93,13 @@ impl Tree {
         })
     }
 
-    /// Reads the nodes just above these states' leaves a level at a time, so that the cache misses
-    /// of a large tree overlap.
-    pub(crate) fn prefetch_paths(&self, states: &[StateId]) {
-        const LEVELS: usize = 12;
-        let mut nodes: Vec<_> = states.iter().map(|state| self.leaves[state.index()]).collect();
-        for _ in 0..LEVELS {
-            nodes.iter_mut().for_each(|node| *node = self.nodes[node.index()].parent);
-        }
-        std::hint::black_box(nodes);
+    pub(crate) fn leaf(&self, state: StateId) -> NodeId {
+        self.leaves[state.index()]
+    }
+
+    /// The node above. The root is its own.
+    pub(crate) fn parent(&self, node: NodeId) -> NodeId {
+        self.nodes[node.index()].parent
     }
 
     #[inline]
