@@ -183,7 +183,8 @@ fn the_queries_about_tokens_keep_to_the_budget() {
         let result = run(babbler(TOKENS), &settings, &Options::default());
         assert_eq!(result.status, Status::Budget(Limit::Queries));
         let spent = result.statistics.queries;
-        assert!(queries / 2 < spent && spent <= queries, "{spent} of {queries}");
+        // The byte that did not fit would have taken one query, and at most 64 about tokens.
+        assert!(spent <= queries && queries <= spent + 64, "{spent} of {queries}");
     }
 }
 

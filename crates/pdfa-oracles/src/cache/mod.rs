@@ -167,7 +167,13 @@ impl<'m> PrefixCache<'m> {
         missing.iter().for_each(|prefix| self.by_prefix[prefix.index()] = UNASKED);
         let mut rest = &missing[..];
         while let Some(batch) = self.take_batch(&mut rest)? {
-            self.answer_batch(batch)?;
+            match self.answer_batch(batch) {
+                // There were too few inner queries for the whole batch, but a part may fit.
+                Err(Halt::Budget(Limit::Queries)) if batch.len() > 1 => {
+                    batch.chunks(1).try_for_each(|single| self.fill(single))?;
+                }
+                answered => answered?,
+            }
         }
         Ok(())
     }
