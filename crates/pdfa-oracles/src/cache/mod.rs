@@ -227,7 +227,10 @@ impl<'m> PrefixCache<'m> {
         let queries: Vec<_> = batch.iter().map(|&prefix| prefix.into()).collect();
         let most = self.budget.queries.unwrap_or(usize::MAX);
         self.model.limit_inner_queries(most.saturating_sub(self.queries() + batch.len()));
-        match self.asking.ask(&mut *self.model, &self.trie, &queries) {
+        let answers = self.asking.ask(&mut *self.model, &self.trie, &queries);
+        // The model may be borrowed, and outlive this budget.
+        self.model.limit_inner_queries(usize::MAX);
+        match answers {
             Err(ModelError::Failed(cause)) if cause.is::<Limit>() => Err(Limit::Queries.into()),
             Err(ModelError::Interrupted) => {
                 Err(self.budget.check_clock().err().unwrap_or(Limit::Interrupt))?
