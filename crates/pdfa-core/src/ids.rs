@@ -1,6 +1,6 @@
 //! Checked 32-bit ids, so that tables stay small and casts do not spread.
 
-/// Defines a 32-bit id type that indexes flat tables.
+/// Defines a 32-bit id type that can index a `Vec` directly.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! define_id {
@@ -24,6 +24,22 @@ macro_rules! define_id {
             #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
+            }
+        }
+
+        impl<T> ::std::ops::Index<$name> for Vec<T> {
+            type Output = T;
+
+            #[inline]
+            fn index(&self, id: $name) -> &T {
+                &self[id.index()]
+            }
+        }
+
+        impl<T> ::std::ops::IndexMut<$name> for Vec<T> {
+            #[inline]
+            fn index_mut(&mut self, id: $name) -> &mut T {
+                &mut self[id.index()]
             }
         }
 
