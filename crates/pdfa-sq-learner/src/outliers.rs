@@ -23,7 +23,7 @@ use pdfa_core::traces::Trace;
 use pdfa_core::{Pdfa, Sample};
 
 use crate::anomaly::{Calibration, Calibrator, Folds, MIN_TRACES, WITHIN_A_LOG, ranks};
-use crate::traces::{QuickFit, independent_draws};
+use crate::traces::{fold_learner, independent_draws};
 
 /// How to rank. The default suits most logs.
 #[derive(Clone, Debug, Default)]
@@ -73,9 +73,8 @@ pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooF
         return Err(TooFewTraces(total));
     }
     let folds = Folds::all(sample, &draws, config.seed);
-    let (traces, mut quick, mut fold_models) = (folds.held_out(), QuickFit::default(), Vec::new());
-    let held_out =
-        folds.scores(&traces, |draws| quick.fit(sample, draws), |model| fold_models.push(model));
+    let (traces, mut fold_models) = (folds.held_out(), Vec::new());
+    let held_out = folds.scores(&traces, fold_learner(sample), |model| fold_models.push(model));
     let model_scores = Some(&held_out[..]);
     let calibrator =
         Calibrator { folds: &folds, traces: &traces, model_scores, weights: WITHIN_A_LOG };

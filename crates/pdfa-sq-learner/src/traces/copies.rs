@@ -8,8 +8,8 @@ use pdfa_core::{Pdfa, Sample, Scorer};
 
 use super::constants::copies::*;
 use super::corpus::Corpus;
-use super::skeleton::{Futures, best_skeleton, merge};
-use super::training::Training;
+use super::skeleton::{Futures, best_skeleton};
+use super::training::{Training, rough_model};
 
 /// For each distinct trace of a sample, how many independent draws its count stands for.
 ///
@@ -41,19 +41,16 @@ fn discounted(sample: &Sample) -> Option<Vec<u64>> {
         scripts.iter().for_each(|&script| expected[script] = f64::INFINITY);
         expected
     };
-    let model_on =
-        |corpus: Corpus<'_>, traffic| Training::DEFAULT.train(corpus, traffic, None).model;
     // The first model is of a few traces, so that a sample without copies costs little.
-    let rough = Corpus::new(sample, &draws)
-        .with_few(FIRST_LOOK, |few| model_on(few, merge(few, &Futures::new(few))));
+    let rough = rough_model(Corpus::new(sample, &draws).thinned(FIRST_LOOK), None).model;
     Copying::of(sample, &expected_by(rough, &draws))?;
 
     // A model that counts each trace once underrates the frequent ones. So each round lets a trace
     // count for many times what the last round's model expects.
     for _ in 0..ROUNDS {
         let corpus = Corpus::new(sample, &draws);
-        let (_, traffic) = best_skeleton(corpus, &Futures::new(corpus));
-        let expected = expected_by(model_on(corpus, traffic), &draws);
+        let (_, replay) = best_skeleton(corpus, &Futures::new(corpus));
+        let expected = expected_by(Training::DEFAULT.train(replay, None).model, &draws);
         let copying = Copying::of(sample, &expected)?;
         for ((draws, (_, count)), expected) in draws.iter_mut().zip(sample.iter()).zip(expected) {
             let likeliest = copying.draws(count, expected);
@@ -112,10 +109,9 @@ fn scripts(sample: &Sample) -> Vec<usize> {
     if (scripts.iter().map(|&index| sample.count(index)).sum::<u64>() as f64) < NEARLY_ALL * total {
         let mut is_common = vec![false; sample.alphabet().len()];
         for index in (0..counts.len()).filter(|index| !stands_out(index)) {
-            sample.trace(index).iter().for_each(|symbol| is_common[symbol.index()] = true);
+            sample.trace(index).iter().for_each(|&symbol| is_common[symbol] = true);
         }
-        scripts
-            .retain(|&index| sample.trace(index).iter().any(|symbol| !is_common[symbol.index()]));
+        scripts.retain(|&index| sample.trace(index).iter().any(|&symbol| !is_common[symbol]));
     }
     scripts
 }

@@ -15,8 +15,8 @@ mod constants;
 mod contexts;
 mod copies;
 mod corpus;
-mod quick;
-mod rising;
+mod dirichlet;
+mod held_out;
 mod selection;
 mod skeleton;
 mod smoothing;
@@ -30,10 +30,9 @@ use pdfa_core::{Pdfa, Sample};
 use crate::anomaly::fit_rule;
 pub use copies::independent_draws;
 use corpus::Corpus;
-pub use corpus::HeldOut;
-pub(crate) use quick::QuickFit;
-use selection::{Concluded, Selection};
-use training::Training;
+pub use held_out::HeldOut;
+use selection::Selection;
+pub(crate) use training::fold_learner;
 
 /// What kind of model is wanted. The default suits most uses.
 #[derive(Clone, Debug)]
@@ -126,39 +125,29 @@ pub fn learn_with_progress(
         true => independent_draws(sample),
         false => sample.iter().map(|(_, count)| count).collect(),
     };
-    let find_rule = || {
-        // The rule can weigh the model's own steps only if a quick fit is like the model.
-        let mut quick = QuickFit::default();
-        let is_usual = config.smoothing && config.max_states.is_none();
-        let refit = is_usual.then_some(|draws: &[u64]| quick.fit(sample, draws));
-        fit_rule(sample, draws, refit, config.contamination, config.seed)
-    };
-    let ((found, unlimited), rule) = std::thread::scope(|scope| {
+    // The rule can weigh the model's own steps only if the folds' rough models are like it.
+    let refit = (config.smoothing && config.max_states.is_none()).then(|| fold_learner(sample));
+    let find_rule = || fit_rule(sample, draws, refit, config.contamination, config.seed);
+    std::thread::scope(|scope| {
         let rule = config.anomaly_rule.then(|| scope.spawn(find_rule));
-        let found = find_model(Corpus::new(sample, draws), config, progress);
-        (found, rule.and_then(|rule| rule.join().expect("fitting a rule does not panic")))
-    });
-    let Concluded { model, skeleton_states, held_out } = found;
-    let model = model.with_reading_of(sample).with_anomaly_rule(rule);
-    let model = model.expect("the rule is for the sample's alphabet");
-    let copies = sample.trace_count() - draws.iter().sum::<u64>();
-    Ok(Learned { model, skeleton_states, copies, held_out, unlimited })
-}
+        let selection = Selection::new(Corpus::new(sample, draws), config.seed);
+        let best = selection.best(config.smoothing);
+        progress(Stage::Final);
+        let (mut model, mut skeleton_states) = selection.conclude(&best);
+        let (mut held_out, mut unlimited) = (selection.measured(&best), None);
+        if let Some(max_states) = config.max_states.filter(|max| max.get() < model.state_count()) {
+            progress(Stage::Shrinking);
+            unlimited = Some(Unlimited { states: model.state_count(), held_out });
+            let small = selection.best_within(max_states, &best, config.seed);
+            (model, skeleton_states) = selection.conclude(&small);
+            held_out = selection.measured(&small);
+        }
+        drop((selection, best));
 
-fn find_model(
-    corpus: Corpus<'_>,
-    config: &Config,
-    mut progress: impl FnMut(Stage),
-) -> (Concluded, Option<Unlimited>) {
-    let selection = Selection::new(corpus, config.seed);
-    let best = selection.best(Training { smoothing: config.smoothing, ..Training::DEFAULT });
-    progress(Stage::Final);
-    let whole = selection.conclude(&best);
-    let (states, held_out) = (whole.model.state_count(), whole.held_out);
-    let Some(max_states) = config.max_states.filter(|max| max.get() < states) else {
-        return (whole, None);
-    };
-    progress(Stage::Shrinking);
-    let small = selection.best_within(max_states, &best, config.seed);
-    (selection.conclude(&small), Some(Unlimited { states, held_out }))
+        let rule = rule.and_then(|rule| rule.join().expect("fitting a rule does not panic"));
+        let model = model.with_reading_of(sample).with_anomaly_rule(rule);
+        let model = model.expect("the rule is for the sample's alphabet");
+        let copies = sample.trace_count() - draws.iter().sum::<u64>();
+        Ok(Learned { model, skeleton_states, copies, held_out, unlimited })
+    })
 }

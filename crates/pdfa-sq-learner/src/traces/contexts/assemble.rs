@@ -3,16 +3,10 @@
 use pdfa_core::internal::Groups;
 use pdfa_core::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, StateId};
 
-use super::{ContextTree, ROOT, Rows};
-use crate::traces::tables::{ContextId, EntryId};
+use super::{ContextId, ContextTree, EntryId, ROOT, Rows};
 
 /// The model with a state for each kept context.
-pub(in crate::traces) fn assemble(
-    alphabet: &Alphabet,
-    tree: &ContextTree,
-    rows: &Rows,
-    kept: &[bool],
-) -> Pdfa {
+pub fn assemble(alphabet: &Alphabet, tree: &ContextTree, rows: &Rows, kept: &[bool]) -> Pdfa {
     let is_kept = |context: ContextId| kept.get(context.index()) == Some(&true);
     // The root comes last, so that it can be left out if nothing backs off to it.
     let order = (1..kept.len()).map(ContextId::new).chain([ROOT]).filter(|&id| is_kept(id));

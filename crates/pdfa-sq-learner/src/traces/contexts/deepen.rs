@@ -2,15 +2,15 @@
 
 use pdfa_core::StateId;
 
-use super::{Context, ContextTree, Entry, Level, ROOT, SKELETON};
+use super::{Context, ContextId, ContextTree, Entry, EntryId, Level, ROOT, SKELETON};
 use crate::traces::constants::contexts::MAX_ENTRIES;
 use crate::traces::corpus::Corpus;
 use crate::traces::skeleton::Skeleton;
-use crate::traces::tables::{ContextId, EntryId, MoveId, OutcomeId, PairIds};
+use crate::traces::tables::{MoveId, OutcomeId, PairIds};
 
 /// What a context just below the skeleton remembers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::traces) enum Memory {
+pub enum Memory {
     /// The edge taken.
     Edge,
     /// Only its symbol. This needs a skeleton in which the last symbol decides the state.
@@ -18,7 +18,7 @@ pub(in crate::traces) enum Memory {
 }
 
 /// A tree that is still growing.
-pub(in crate::traces) struct Deepener<'a> {
+pub struct Deepener<'a> {
     corpus: Corpus<'a>,
     pub memory: Memory,
     pub tree: ContextTree,

@@ -12,9 +12,29 @@ use std::ops::Range;
 
 pub(super) use assemble::assemble;
 pub(super) use deepen::{Deepener, Memory};
+use pdfa_core::define_id;
 pub(super) use prune::prune;
 
-use super::tables::{ContextId, EntryId, OutcomeId};
+use super::tables::OutcomeId;
+
+define_id! {
+    /// A node of the tree of contexts.
+    pub struct ContextId
+}
+
+define_id! {
+    /// An outcome in a context.
+    pub struct EntryId
+}
+
+// An `Option` would double the size of the largest tables.
+impl ContextId {
+    pub const NONE: Self = Self::new(u32::MAX as usize);
+}
+
+impl EntryId {
+    pub const NONE: Self = Self::new(u32::MAX as usize);
+}
 
 /// The context of level 0.
 pub(super) const ROOT: ContextId = ContextId::new(0);
@@ -66,6 +86,8 @@ pub(super) struct Rows {
     pub probabilities: Vec<f64>,
     /// For each context, the factor on its parent's probabilities of the outcomes that it lacks.
     pub backoffs: Vec<f64>,
+    /// For each level, how much less often one of its entries will come again than it has come.
+    pub discounts: Vec<f64>,
 }
 
 impl ContextTree {
@@ -73,7 +95,7 @@ impl ContextTree {
     pub fn frequencies(&self) -> Rows {
         let share = |entry: &Entry| entry.weight / self.contexts[entry.context].weight;
         let probabilities = self.entries.iter().map(share).collect();
-        Rows { probabilities, backoffs: vec![0.0; self.contexts.len()] }
+        Rows { probabilities, backoffs: vec![0.0; self.contexts.len()], discounts: Vec::new() }
     }
 
     /// The probability of an outcome before anything has been seen.

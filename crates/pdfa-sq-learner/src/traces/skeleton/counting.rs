@@ -2,7 +2,7 @@
 //!
 //! Their states differ only in how far off the end is, which the near future does not show.
 
-use super::traffic::Traffic;
+use super::replay::Replay;
 use crate::traces::constants::merging::{
     MAX_STATES, MIN_LENGTH_GAIN, MIN_STATE_WEIGHT, SIGNIFICANT_NATS,
 };
@@ -10,14 +10,13 @@ use crate::traces::corpus::Corpus;
 use crate::traces::tables::OutcomeId;
 
 /// Whether traces stop at clearly other positions than the skeleton's states predict.
-pub(super) fn misjudges_lengths(corpus: Corpus<'_>, Traffic { skeleton, path }: &Traffic) -> bool {
+pub(super) fn misjudges_lengths(Replay { corpus, skeleton, path }: &Replay<'_>) -> bool {
     let mut hazards = vec![0.0; skeleton.state_count()];
     for taken in skeleton.moves.iter().filter(|taken| taken.outcome == OutcomeId::STOP) {
-        hazards[taken.source.index()] = taken.weight / skeleton.visits[taken.source.index()];
+        hazards[taken.source] = taken.weight / skeleton.visits[taken.source];
     }
-    let hazards: Vec<f64> =
-        skeleton.moves.iter().map(|taken| hazards[taken.source.index()]).collect();
-    let (stops, mut expected) = (stops_by_length(corpus), vec![0.0; MAX_STATES]);
+    let hazards: Vec<f64> = skeleton.moves.iter().map(|taken| hazards[taken.source]).collect();
+    let (stops, mut expected) = (stops_by_length(*corpus), vec![0.0; MAX_STATES]);
     for trace in corpus.traces() {
         for (step, &taken) in path[trace.positions()].iter().enumerate() {
             expected[step.min(MAX_STATES - 1)] += trace.weight * hazards[taken];
@@ -30,13 +29,13 @@ pub(super) fn misjudges_lengths(corpus: Corpus<'_>, Traffic { skeleton, path }: 
 }
 
 /// A state for each position that enough traces reach. The last one takes all the later positions.
-pub(super) fn by_position(corpus: Corpus<'_>) -> Traffic {
+pub(super) fn by_position(corpus: Corpus<'_>) -> Replay<'_> {
     let mut reaching = 0.0;
     let last = stops_by_length(corpus).iter().rposition(|stops| {
         reaching += stops;
         reaching >= MIN_STATE_WEIGHT
     });
-    Traffic::route(corpus, 0, |position, _| (position + 1).min(last.unwrap_or(0)))
+    Replay::new(corpus, 0, |position, _| (position + 1).min(last.unwrap_or(0)))
 }
 
 /// The weight of the traces of each length. The last takes all longer ones.

@@ -1,7 +1,6 @@
 //! The evidence about one edge: how often each future followed it.
 
-use super::futures::{Futures, ROOT};
-use crate::traces::tables::FutureId;
+use super::futures::{FutureId, Futures, ROOT};
 
 /// Counts on the tree of futures. Its buffers are reused from edge to edge.
 pub(super) struct Evidence<'a> {

@@ -6,11 +6,15 @@
 
 use std::collections::BinaryHeap;
 
-use pdfa_core::Symbol;
+use pdfa_core::{Symbol, define_id};
 
 use crate::traces::constants::futures::*;
 use crate::traces::corpus::Corpus;
-use crate::traces::tables::FutureId;
+
+define_id! {
+    /// A node of the tree.
+    pub struct FutureId
+}
 
 /// The empty string.
 pub(super) const ROOT: FutureId = FutureId::new(0);
@@ -27,7 +31,7 @@ pub(super) struct Future {
     pub share: f64,
 }
 
-pub(crate) struct Futures {
+pub struct Futures {
     pub(super) nodes: Vec<Future>,
     /// The leaf for each position, held-out ones included. The tree is small enough for 16 bits.
     leaves: Vec<u16>,
@@ -86,7 +90,7 @@ impl Tree {
     fn grow(corpus: Corpus<'_>, by_length: bool) -> Self {
         let (mut counts, mut stops) = (vec![0.0; corpus.symbol_kinds()], 0.0);
         for trace in corpus.traces() {
-            trace.symbols.iter().for_each(|symbol| counts[symbol.index()] += trace.weight);
+            trace.symbols.iter().for_each(|&symbol| counts[symbol] += trace.weight);
             stops += trace.weight;
         }
         let total = stops + counts.iter().sum::<f64>();
@@ -174,7 +178,7 @@ impl Tree {
 
     #[inline]
     fn class(&self, symbol: Option<&Symbol>) -> usize {
-        symbol.map_or(self.stop, |symbol| usize::from(self.classes[symbol.index()]))
+        symbol.map_or(self.stop, |&symbol| usize::from(self.classes[symbol]))
     }
 
     #[inline]

@@ -11,8 +11,8 @@ use pdfa_core::{StateId, Symbol, TransitionGraph};
 
 use super::evidence::Evidence;
 use super::futures::Futures;
+use super::replay::Replay;
 use super::safes::Safes;
-use super::traffic::Traffic;
 use crate::merging::{self, Candidate, Decision, Rule};
 use crate::traces::corpus::Corpus;
 use crate::traces::tables::{MoveId, PairIds};
@@ -48,7 +48,7 @@ struct EvidenceRule<'a> {
 }
 
 /// Runs the loop on a corpus.
-pub(in crate::traces) fn merge(corpus: Corpus<'_>, futures: &Futures) -> Traffic {
+pub fn merge<'a>(corpus: Corpus<'a>, futures: &Futures) -> Replay<'a> {
     let mut rule = EvidenceRule {
         futures,
         safes: Safes::new(futures, corpus.symbol_kinds()),
@@ -68,7 +68,7 @@ pub(in crate::traces) fn merge(corpus: Corpus<'_>, futures: &Futures) -> Traffic
     rule.move_on(initial, cursors);
     let Ok(graph) = merging::grow(&mut rule);
     drop(rule);
-    Traffic::on_graph(corpus, &graph)
+    Replay::new(corpus, initial, |state, symbol| graph.target(state, symbol).unwrap_or(initial))
 }
 
 impl<'a> EvidenceRule<'a> {
@@ -129,10 +129,8 @@ impl Rule for EvidenceRule<'_> {
         _: &TransitionGraph,
         candidate: Candidate,
     ) -> Result<Decision, Infallible> {
-        let cursors = self.waiting[self.edge(candidate)].cursors.iter();
-        self.evidence.gather(
-            cursors.map(|cursor| (self.futures.at(cursor.position as usize), cursor.weight)),
-        );
+        let future = |cursor: &Cursor| (self.futures.at(cursor.position as usize), cursor.weight);
+        self.evidence.gather(self.waiting[self.edge(candidate)].cursors.iter().map(future));
         let target = self.safes.target(candidate.symbol, &self.evidence, None);
         Ok(target.map_or(Decision::Promote, Decision::Merge))
     }

@@ -7,17 +7,18 @@ mod counting;
 mod evidence;
 mod futures;
 mod merge;
+mod replay;
 mod review;
 mod safes;
-mod seen_pairs;
-mod traffic;
+mod unsmoothed;
 
 use counting::{by_position, misjudges_lengths};
 pub(super) use futures::Futures;
 pub(super) use merge::merge;
-use review::{decide_again, review};
-pub(super) use seen_pairs::keep_to_seen_pairs;
-pub(super) use traffic::{Skeleton, Traffic};
+pub(super) use replay::{Replay, Skeleton};
+pub(super) use review::classes;
+use review::review;
+pub(super) use unsmoothed::keep_to_seen_pairs;
 
 use super::constants::merging::{POSITIONS_TRIED, SIGNIFICANT_NATS};
 use super::corpus::Corpus;
@@ -31,51 +32,51 @@ pub(super) enum Proposer {
     Countdown,
     /// A state for each position.
     Positions,
-    /// A state for each class of last symbols. This leaves the most to the contexts, and suits
-    /// text, where merging on thin evidence forgets what they need.
+    /// A state for each class of last symbols.
     Classes,
 }
 
 impl Proposer {
     /// A skeleton for a corpus. It builds on `earlier`, one for a part of the corpus, if it can.
-    pub fn propose(
+    pub fn propose<'a>(
         self,
-        corpus: Corpus<'_>,
+        corpus: Corpus<'a>,
         futures: &Futures,
         earlier: Option<&Skeleton>,
-    ) -> Traffic {
+    ) -> Replay<'a> {
         let merged = |futures| {
-            let traffic = earlier.map_or_else(|| merge(corpus, futures), |old| old.carry(corpus));
-            review(corpus, futures, traffic)
+            review(
+                earlier.map_or_else(|| merge(corpus, futures), |old| old.replay(corpus)),
+                futures,
+            )
         };
         match self {
             Self::Merging => merged(futures),
             Self::Countdown => merged(&Futures::by_length(corpus)),
             Self::Positions => by_position(corpus),
-            // With one state, each symbol has one edge, and deciding those sorts the symbols.
-            Self::Classes => decide_again(corpus, futures, Traffic::route(corpus, (), |_, _| ())).1,
+            Self::Classes => classes(corpus, futures),
         }
     }
 }
 
 /// The merged skeleton, unless there are signs that the source counts and one that counts fits better.
-pub(super) fn best_skeleton(corpus: Corpus<'_>, futures: &Futures) -> (Proposer, Traffic) {
-    let fit = |traffic: &Traffic| traffic.skeleton.penalised_likelihood();
-    // In records with fields of a fixed width, a skeleton can be right about the lengths, and yet
-    // predict worse than the position alone.
-    let loses_to_positions = |skeleton: &Skeleton| {
-        corpus.with_few(POSITIONS_TRIED, |few| {
-            fit(&by_position(few)) > fit(&skeleton.carry(few)) + SIGNIFICANT_NATS
-        })
+pub(super) fn best_skeleton<'a>(corpus: Corpus<'a>, futures: &Futures) -> (Proposer, Replay<'a>) {
+    let beats = |rival: &Replay<'_>, best: &Replay<'_>| {
+        rival.skeleton.penalised_likelihood()
+            > best.skeleton.penalised_likelihood() + SIGNIFICANT_NATS
     };
+    let part = corpus.thinned(POSITIONS_TRIED);
     let mut best = (Proposer::Merging, Proposer::Merging.propose(corpus, futures, None));
     for rival in [Proposer::Countdown, Proposer::Positions] {
-        if !misjudges_lengths(corpus, &best.1) && !loses_to_positions(&best.1.skeleton) {
+        // In records with fields of a fixed width, a skeleton can be right about the lengths, and
+        // yet predict worse than the position alone.
+        if !misjudges_lengths(&best.1) && !beats(&by_position(part), &best.1.skeleton.replay(part))
+        {
             break;
         }
-        let traffic = rival.propose(corpus, futures, None);
-        if fit(&traffic) > fit(&best.1) + SIGNIFICANT_NATS {
-            best = (rival, traffic);
+        let replay = rival.propose(corpus, futures, None);
+        if beats(&replay, &best.1) {
+            best = (rival, replay);
         }
     }
     best

@@ -6,75 +6,46 @@
 use pdfa_core::{StateId, TransitionGraph};
 
 use super::evidence::Evidence;
-use super::futures::Futures;
+use super::futures::{FutureId, Futures};
+use super::replay::{Move, Replay, Skeleton};
 use super::safes::Safes;
-use super::traffic::{Move, Skeleton, Traffic};
-use crate::traces::constants::merging::{
-    MAX_REVIEWS, MIN_REVIEW_GAIN, REVIEW_TOLERANCE, SIGNIFICANT_NATS,
-};
+use crate::traces::constants::merging::*;
 use crate::traces::corpus::Corpus;
-use crate::traces::tables::{FutureId, MoveId, OutcomeId};
+use crate::traces::tables::{MoveId, OutcomeId};
 
-/// The futures that followed each move, on two flat tables: a light move has a list, and a heavy
-/// one a count for each future.
-struct Tallies {
-    places: Vec<Place>,
-    listed: Vec<(FutureId, f32)>,
-    counted: Vec<f64>,
-    /// The length of a row of counts.
-    width: usize,
+/// The futures that followed a move.
+enum Tally {
+    /// Each observation of a light move.
+    Listed(Vec<(FutureId, f32)>),
+    /// A heavy move's count for each future.
+    Counted(Vec<f64>),
 }
 
-#[derive(Clone, Copy)]
-enum Place {
-    Listed { start: u32, end: u32 },
-    Counted { row: u32 },
-}
-
-impl Tallies {
-    /// Empty tallies that will come to these weights. No observation weighs under 1.
-    fn new(weights: impl Iterator<Item = f64>, width: usize) -> Self {
-        let (mut listed, mut rows) = (0, 0);
-        let place = |weight: f64| {
-            if weight < width as f64 / 2.0 {
-                let start = listed;
-                listed += weight as u32;
-                Place::Listed { start, end: start }
-            } else {
-                rows += 1;
-                Place::Counted { row: rows - 1 }
-            }
-        };
-        let places = weights.map(place).collect();
-        let (listed, counted) =
-            (vec![Default::default(); listed as usize], vec![0.0; rows as usize * width]);
-        Self { places, listed, counted, width }
-    }
-
-    #[inline]
-    fn add(&mut self, id: MoveId, leaf: FutureId, weight: f64) {
-        match &mut self.places[id] {
-            Place::Counted { row } => {
-                self.counted[*row as usize * self.width + leaf.index()] += weight
-            }
-            Place::Listed { end, .. } => {
-                self.listed[*end as usize] = (leaf, weight as f32);
-                *end += 1;
-            }
+impl Tally {
+    /// An empty tally that will come to this weight. No observation weighs under 1.
+    fn new(weight: f64, futures: &Futures) -> Self {
+        match weight < futures.nodes.len() as f64 / 2.0 {
+            true => Self::Listed(Vec::with_capacity(weight as usize)),
+            false => Self::Counted(vec![0.0; futures.nodes.len()]),
         }
     }
 
-    fn get(&self, id: MoveId) -> impl Iterator<Item = (FutureId, f32)> {
-        let (listed, counted) = match self.places[id] {
-            Place::Listed { start, end } => (&self.listed[start as usize..end as usize], &[][..]),
-            Place::Counted { row } => {
-                (&[][..], &self.counted[row as usize * self.width..][..self.width])
+    #[inline]
+    fn add(&mut self, leaf: FutureId, weight: f64) {
+        match self {
+            Self::Listed(list) => list.push((leaf, weight as f32)),
+            Self::Counted(counts) => counts[leaf] += weight,
+        }
+    }
+
+    fn copy_to(&self, evidence: &mut Evidence<'_>) {
+        match self {
+            Self::Listed(list) => evidence.gather(list.iter().copied()),
+            Self::Counted(counts) => {
+                let all = (0..).map(FutureId::new).zip(counts.iter().map(|&count| count as f32));
+                evidence.gather(all.filter(|&(_, count)| count > 0.0));
             }
-        };
-        let counted = counted.iter().enumerate().filter(|(_, count)| **count > 0.0);
-        counted
-            .map(|(leaf, &count)| (FutureId::new(leaf), count as f32))
-            .chain(listed.iter().copied())
+        }
     }
 }
 
@@ -83,41 +54,42 @@ impl Tallies {
 ///
 /// Edges are decided one at a time and on the near future, so together they can undo a distinction
 /// that only pays further on. A review that makes the fit clearly worse is therefore rejected.
-pub(super) fn review(corpus: Corpus<'_>, futures: &Futures, mut traffic: Traffic) -> Traffic {
+pub(super) fn review<'a>(mut replay: Replay<'a>, futures: &Futures) -> Replay<'a> {
     for _ in 0..MAX_REVIEWS {
-        let (old, new) = decide_again(corpus, futures, traffic);
+        let (old, new) = decide_again(replay, futures);
         let (before, after) = (old.penalised_likelihood(), new.skeleton.penalised_likelihood());
         if before - after > SIGNIFICANT_NATS + REVIEW_TOLERANCE * before.abs() {
-            drop(new);
-            return old.carry(corpus);
+            return old.replay(new.corpus);
         }
-        traffic = new;
-        let has_grown = 2 * traffic.skeleton.state_count() >= 3 * old.state_count();
+        replay = new;
+        let has_grown = 2 * replay.skeleton.state_count() >= 3 * old.state_count();
         if !has_grown && after - before < MIN_REVIEW_GAIN * before.abs() {
             break;
         }
     }
-    traffic
+    replay
 }
 
-/// One pass over the edges, heaviest first. Gives the old skeleton, and the traffic on the new one.
-pub(super) fn decide_again(
-    corpus: Corpus<'_>,
-    futures: &Futures,
-    Traffic { skeleton, path }: Traffic,
-) -> (Skeleton, Traffic) {
+/// A state for each class of last symbols. This leaves the most to the contexts, and suits text,
+/// where merging on thin evidence forgets what they need.
+pub fn classes<'a>(corpus: Corpus<'a>, futures: &Futures) -> Replay<'a> {
+    // With one state, each symbol has one edge, and deciding those sorts the symbols.
+    decide_again(Replay::new(corpus, (), |_, _| ()), futures).1
+}
+
+/// One pass over the edges, heaviest first. Gives the old skeleton, and the replay on the new one.
+fn decide_again<'a>(replay: Replay<'a>, futures: &Futures) -> (Skeleton, Replay<'a>) {
+    let Replay { corpus, skeleton, path } = replay;
     let moves = &skeleton.moves;
-    // The start of a trace is tallied as one more move.
-    let (start, weights) = (MoveId::new(moves.len()), moves.iter().map(|taken| taken.weight));
-    let mut tallies = Tallies::new(weights.chain([f64::INFINITY]), futures.nodes.len());
+    // The move that ends a trace has no future, so the start of a trace has a tally of its own.
+    let weight = |taken: &Move| taken.outcome.symbol().map_or(0.0, |_| taken.weight);
+    let mut tallies: Vec<_> =
+        moves.iter().map(|taken| Tally::new(weight(taken), futures)).collect();
+    let mut starts = Tally::new(f64::INFINITY, futures);
     for trace in corpus.traces() {
-        let mut last = start;
-        for position in trace.positions() {
-            tallies.add(
-                std::mem::replace(&mut last, path[position]),
-                futures.at(position),
-                trace.weight,
-            );
+        starts.add(futures.at(trace.start), trace.weight);
+        for position in trace.positions().skip(1) {
+            tallies[path[position - 1]].add(futures.at(position), trace.weight);
         }
     }
     drop(path);
@@ -126,14 +98,14 @@ pub(super) fn decide_again(
     let mut evidence = Evidence::new(futures);
     // For each state, the one whose edges it has: itself, or the one that it is split from.
     let mut origins: Vec<StateId> = skeleton.visits.iter().map(|_| safes.add()).collect();
-    evidence.gather(tallies.get(start));
+    starts.copy_to(&mut evidence);
     safes.pool(TransitionGraph::INITIAL, &evidence, 1.0);
     let edge = |(id, taken): (usize, &Move)| {
         Some((taken.weight, MoveId::new(id), taken.outcome.symbol()?))
     };
     let mut edges: Vec<_> = moves.iter().enumerate().filter_map(edge).collect();
     for &(_, edge, symbol) in &edges {
-        evidence.gather(tallies.get(edge));
+        tallies[edge].copy_to(&mut evidence);
         safes.pool(moves[edge].target, &evidence, 1.0);
         safes.count_edge(symbol, moves[edge].target, 1.0);
     }
@@ -142,7 +114,7 @@ pub(super) fn decide_again(
     let mut targets: Vec<StateId> = moves.iter().map(|taken| taken.target).collect();
     for (_, edge, symbol) in edges {
         let (old, old_weight) = (targets[edge], safes.weight(targets[edge]));
-        evidence.gather(tallies.get(edge));
+        tallies[edge].copy_to(&mut evidence);
         safes.pool(old, &evidence, -1.0);
         safes.count_edge(symbol, old, -1.0);
         // The edge that brings most of a state's traffic defines that state. It leaves only for a
@@ -151,7 +123,7 @@ pub(super) fn decide_again(
         targets[edge] = match safes.target(symbol, &evidence, Some(old)) {
             Some(safe) if !defines || safes.weight(safe) >= old_weight => safe,
             None if !defines => {
-                origins.push(origins[old.index()]);
+                origins.push(origins[old]);
                 safes.add()
             }
             _ => old,
@@ -161,10 +133,10 @@ pub(super) fn decide_again(
     }
     drop((tallies, safes));
 
-    let traffic = Traffic::route(corpus, TransitionGraph::INITIAL, |state, symbol| {
+    let replay = Replay::new(corpus, TransitionGraph::INITIAL, |state, symbol| {
         let outcome = OutcomeId::of(symbol);
-        let edge = skeleton.find(origins[state.index()], outcome);
+        let edge = skeleton.find(origins[state], outcome);
         edge.map_or(skeleton.usual_targets[outcome], |edge| targets[edge])
     });
-    (skeleton, traffic)
+    (skeleton, replay)
 }

@@ -6,10 +6,9 @@
 use pdfa_core::{StateId, Symbol};
 
 use super::evidence::Evidence;
-use super::futures::{Futures, ROOT};
+use super::futures::{FutureId, Futures, ROOT};
 use crate::traces::constants::merging::*;
-use crate::traces::rising::RisingProduct;
-use crate::traces::tables::FutureId;
+use crate::traces::dirichlet::RisingProduct;
 
 /// A log-likelihood, split by how far ahead the outcomes are.
 type ByDepth = [f64; DEPTHS];
@@ -69,13 +68,13 @@ impl<'a> Safes<'a> {
     }
 
     pub fn weight(&self, safe: StateId) -> f64 {
-        self.safes[safe.index()].counts[ROOT]
+        self.safes[safe].counts[ROOT]
     }
 
     /// Notes that one more edge with this symbol leads to the safe, or with -1 one fewer.
     pub fn count_edge(&mut self, symbol: Symbol, safe: StateId, change: f32) {
-        self.in_degrees[safe.index()] += change;
-        let in_degrees = &mut self.in_degrees_by_symbol[symbol.index()];
+        self.in_degrees[safe] += change;
+        let in_degrees = &mut self.in_degrees_by_symbol[symbol];
         match in_degrees.iter_mut().find(|(target, _)| *target == safe) {
             Some((_, edges)) => *edges += change,
             None => in_degrees.push((safe, change)),
@@ -85,14 +84,14 @@ impl<'a> Safes<'a> {
     /// Adds one observation to a safe's evidence.
     #[inline]
     pub fn observe(&mut self, safe: StateId, leaf: FutureId, weight: f64) {
-        let counts = &mut self.safes[safe.index()].counts;
+        let counts = &mut self.safes[safe].counts;
         self.futures.climb(leaf, |node| counts[node] += weight);
         self.note_change(safe, weight);
     }
 
     /// Adds an edge's evidence to a safe's, or with a `sign` of -1 takes it away.
     pub fn pool(&mut self, safe: StateId, evidence: &Evidence<'_>, sign: f64) {
-        let counts = &mut self.safes[safe.index()].counts;
+        let counts = &mut self.safes[safe].counts;
         for node in evidence.nodes() {
             counts[node] = (counts[node] + sign * evidence.counts[node]).max(0.0);
         }
@@ -101,7 +100,7 @@ impl<'a> Safes<'a> {
 
     #[inline]
     fn note_change(&mut self, safe: StateId, weight: f64) {
-        let left = &mut self.safes[safe.index()].weight_until_stale;
+        let left = &mut self.safes[safe].weight_until_stale;
         *left -= weight;
         if *left < 0.0 {
             *left = f64::INFINITY;
@@ -120,7 +119,7 @@ impl<'a> Safes<'a> {
         self.refresh_logs();
         self.weigh_priors(symbol);
         if let Some(present) = present {
-            self.priors[present.index()] *= PRIOR_FOR_STAYING as f32;
+            self.priors[present] *= PRIOR_FOR_STAYING as f32;
         }
         let (mut likeliest, mut best_posterior) = (StateId::default(), f64::NEG_INFINITY);
         let (mut nearest, mut best_fit, mut nearest_fits) =
@@ -128,7 +127,7 @@ impl<'a> Safes<'a> {
         for safe in self.shortlist(evidence) {
             let fits = self.log_likelihoods(evidence, safe, 1.0);
             let fit = fits[0] + fits[1] + FAR_FUTURE_WEIGHT * fits[2];
-            let posterior = fit + f64::from(self.priors[safe.index()].ln());
+            let posterior = fit + f64::from(self.priors[safe].ln());
             if posterior > best_posterior {
                 (likeliest, best_posterior) = (safe, posterior);
             }
@@ -155,7 +154,7 @@ impl<'a> Safes<'a> {
 
     /// The Dirichlet-multinomial log-likelihood of the evidence, given a safe's counts times `scale`.
     fn log_likelihoods(&self, evidence: &Evidence<'_>, safe: StateId, scale: f64) -> ByDepth {
-        let counts = &self.safes[safe.index()].counts;
+        let counts = &self.safes[safe].counts;
         let (mut above, mut below) = ([RisingProduct::ONE; DEPTHS], [RisingProduct::ONE; DEPTHS]);
         let depth = |node: FutureId| usize::from(self.futures.nodes[node].depth);
         for node in evidence.nodes().filter(|&node| node != ROOT) {
@@ -174,8 +173,8 @@ impl<'a> Safes<'a> {
         let per_edge = OTHER_SYMBOLS_PRIOR as f32 / self.in_degrees.iter().sum::<f32>();
         self.priors.clear();
         self.priors.extend(self.in_degrees.iter().map(|edges| edges * per_edge));
-        for &(safe, edges) in &self.in_degrees_by_symbol[symbol.index()] {
-            self.priors[safe.index()] += edges;
+        for &(safe, edges) in &self.in_degrees_by_symbol[symbol] {
+            self.priors[safe] += edges;
         }
     }
 
@@ -205,7 +204,7 @@ impl<'a> Safes<'a> {
 
     fn refresh_logs(&mut self) {
         for safe in self.stale.drain(..) {
-            let Safe { counts, weight_until_stale } = &mut self.safes[safe.index()];
+            let Safe { counts, weight_until_stale } = &mut self.safes[safe];
             *weight_until_stale = STALE_SHARE * counts[ROOT];
             let logs = &mut self.scratch;
             logs.clear();
@@ -215,7 +214,7 @@ impl<'a> Safes<'a> {
                     / (counts[future.parent] + self.pseudo_counts[future.parent].1) as f32;
                 logs.push(logs[future.parent] + share.ln());
                 if future.is_leaf {
-                    self.logs[node][safe.index()] = logs[node];
+                    self.logs[node][safe] = logs[node];
                 }
             }
         }

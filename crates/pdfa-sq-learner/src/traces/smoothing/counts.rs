@@ -1,8 +1,7 @@
 //! The counts in the [formula](super).
 
 use super::formula::Count;
-use crate::traces::contexts::ContextTree;
-use crate::traces::tables::EntryId;
+use crate::traces::contexts::{ContextTree, EntryId};
 
 /// An outcome's count and its context's, in half the memory: fitting needs no more digits.
 #[derive(Clone, Copy)]

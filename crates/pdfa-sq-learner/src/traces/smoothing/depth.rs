@@ -7,12 +7,9 @@ use crate::traces::constants::smoothing::{EXPONENTS, TEXT_EXPONENTS};
 use crate::traces::contexts::{ContextTree, Deepener, Memory, SKELETON};
 
 impl Smoothing {
-    /// Finds the depth and the parameters for a tree that has only its skeleton so far. Also says
-    /// whether the contexts gain much. At most `room` of them will be kept.
-    pub(in crate::traces) fn search(
-        mut deepener: Deepener<'_>,
-        room: usize,
-    ) -> (ContextTree, Self, bool) {
+    /// Finds the depth and the parameters for a tree that has only its skeleton so far. At most
+    /// `room` of its contexts will be kept.
+    pub fn search(mut deepener: Deepener<'_>, room: usize) -> (ContextTree, Self) {
         let [first, others @ ..] = match deepener.memory {
             Memory::Edge => EXPONENTS,
             Memory::Symbol => TEXT_EXPONENTS,
@@ -38,25 +35,25 @@ impl Smoothing {
             }
         }
         let tree = deepener.finish(smoothing.levels.len());
-        let gains_much = gained > MUCH_GAIN * code_length;
+        smoothing.gains_much = gained > MUCH_GAIN * code_length;
         if room < tree.contexts.len() - tree.levels[SKELETON].contexts.end {
             // A model that may lose most of its contexts needs parents that can stand alone.
             smoothing.exponent = 1.0;
             smoothing.fit(&tree);
-            return (tree, smoothing, gains_much);
-        }
-        for exponent in others.into_iter().filter(|_| gains_much) {
-            let mut other = Self { exponent, ..smoothing.clone() };
-            let other_fit = other.fit(&tree);
-            if other_fit.log_likelihood > fit.log_likelihood {
-                (smoothing, fit) = (other, other_fit);
+        } else if smoothing.gains_much {
+            for exponent in others {
+                let mut other = Self { exponent, ..smoothing.clone() };
+                let other_fit = other.fit(&tree);
+                if other_fit.log_likelihood > fit.log_likelihood {
+                    (smoothing, fit) = (other, other_fit);
+                }
             }
         }
-        (tree, smoothing, gains_much)
+        (tree, smoothing)
     }
 
     /// Grows a tree of other traces from the same source to the depth that was found.
-    pub(in crate::traces) fn regrow(&self, mut deepener: Deepener<'_>) -> ContextTree {
+    pub fn regrow(&self, mut deepener: Deepener<'_>) -> ContextTree {
         for &min_weight in &self.min_weights {
             if !deepener.deepen(min_weight) {
                 break;

@@ -1,13 +1,16 @@
-//! The smoothed probabilities in each context, and what each context gains by them.
+//! The smoothed probabilities in each context.
+
+use pdfa_core::internal::Groups;
 
 use super::counts::Counts;
 use super::formula::{Parameters, Smoothing};
-use super::strengths::own_strengths;
-use crate::traces::contexts::{ContextTree, Rows, SKELETON};
+use crate::traces::constants::smoothing::{MIN_TELLING_COUNT, STRENGTH_FACTORS};
+use crate::traces::contexts::{ContextTree, EntryId, Level, Rows};
+use crate::traces::dirichlet::RisingProduct;
 
 impl Smoothing {
     /// The probabilities.
-    pub(in crate::traces) fn rows(&self, tree: &ContextTree) -> Rows {
+    pub fn rows(&self, tree: &ContextTree) -> Rows {
         let counts = Counts::new(tree, tree.levels.len(), self.exponent);
         let mut probabilities = Vec::<f64>::with_capacity(tree.entries.len());
         let mut backoffs = Vec::with_capacity(tree.contexts.len());
@@ -29,30 +32,54 @@ impl Smoothing {
                     .push(of(entry.context.index()).probability(outcome, context, in_parent));
             }
         }
-        Rows { probabilities, backoffs }
+        let discounts = self.levels.iter().map(|level| level.discount).collect();
+        Rows { probabilities, backoffs, discounts }
     }
+}
 
-    /// For each context below the skeleton, the nats that it expects to gain over its parent on as
-    /// much new data: its expected visits, times its KL divergence from the parent.
-    pub(in crate::traces) fn gains(&self, tree: &ContextTree, rows: &Rows) -> Vec<f64> {
-        let Rows { probabilities, backoffs } = rows;
-        let mut gains = vec![0.0; tree.contexts.len()];
-        // The parent's probability of the outcomes that each context has not seen.
-        let mut unseen = vec![1.0; tree.contexts.len()];
-        for (level, above) in tree.levels[SKELETON + 1..].iter().zip(&self.levels[SKELETON..]) {
-            for id in level.entries.clone() {
-                let entry = tree.entries[id];
-                let (here, in_parent) = (probabilities[id], probabilities[entry.parent]);
-                gains[entry.context] += here * (here / in_parent).ln();
-                unseen[entry.context] -= in_parent;
-            }
-            for id in level.contexts.clone() {
-                let divergence = gains[id] + unseen[id] * backoffs[id] * backoffs[id].ln();
-                // A context is an entry of the level above, whose discount says how much less
-                // often it will come again than it has come.
-                gains[id] = (tree.contexts[id].weight - above.discount) * divergence.max(0.0);
-            }
+/// The strength of each context of a level, given the probabilities in the levels above.
+///
+/// In one level, many contexts are just like their parents and a few are far from them. So each
+/// frequent context weighs some multiples of the level's strength by their marginal likelihood.
+fn own_strengths(
+    tree: &ContextTree,
+    counts: &Counts,
+    level: &Level,
+    probabilities: &[f64],
+    Parameters { strength, discount }: Parameters,
+) -> Vec<f64> {
+    let row =
+        |id: usize| (tree.entries[id].context.index() - level.contexts.start, EntryId::new(id));
+    let rows = Groups::new(level.contexts.len(), level.entries.clone().map(row));
+    let own = |(row, context): (usize, usize)| {
+        let all = counts.contexts[context];
+        if all.observations < MIN_TELLING_COUNT {
+            return strength;
         }
-        gains
-    }
+        let options = STRENGTH_FACTORS.map(|factor| factor * strength);
+        let logs = options.map(|option| {
+            let (mut product, mut normaliser) = (RisingProduct::ONE, RisingProduct::ONE);
+            let (mut tables, mut total) = (0.0, 0.0);
+            for &id in &rows[row] {
+                let in_parent = probabilities[tree.entries[id].parent.index()];
+                let observations = counts.entries[id].observations.round();
+                // An outcome's first observation comes from the parent, and the others from either.
+                product.rise((option + discount * tables) * in_parent, 1.0);
+                let shared = (option + discount * all.tables) * in_parent;
+                product.rise(1.0 - discount + shared, observations - 1.0);
+                (tables, total) = (tables + counts.entries[id].tables, total + observations);
+            }
+            normaliser.rise(option, total);
+            product.ln_over(normaliser)
+        });
+        // The θ for which the parent's weight, θ / (N + θ), equals its posterior mean.
+        let greatest = logs.into_iter().fold(f64::MIN, f64::max);
+        let (mut parent_weight, mut own_weight) = (0.0, 0.0);
+        for (log, option) in logs.into_iter().zip(options) {
+            let weight = (log - greatest).exp() / (option + all.observations);
+            (parent_weight, own_weight) = (parent_weight + weight * option, own_weight + weight);
+        }
+        parent_weight / own_weight
+    };
+    level.contexts.clone().enumerate().map(own).collect()
 }

@@ -3,8 +3,7 @@
 use super::counts::{Counts, Packed};
 use super::formula::{Parameters, Smoothing};
 use crate::traces::constants::smoothing::*;
-use crate::traces::contexts::{ContextTree, ROOT, SKELETON};
-use crate::traces::tables::EntryId;
+use crate::traces::contexts::{ContextTree, EntryId, ROOT, SKELETON};
 
 /// How well some parameters predict observations that they have not seen.
 #[derive(Clone, Copy)]
@@ -130,11 +129,8 @@ fn at_coordinates([strength, discount]: [f64; 2]) -> Parameters {
 impl Smoothing {
     /// A first guess for level 0 and the skeleton.
     pub(super) fn guess(exponent: f64) -> Self {
-        Self {
-            levels: vec![at_coordinates(FIRST_GUESS); SKELETON + 1],
-            exponent,
-            min_weights: Vec::new(),
-        }
+        let levels = vec![at_coordinates(FIRST_GUESS); SKELETON + 1];
+        Self { levels, exponent, min_weights: Vec::new(), gains_much: false }
     }
 
     /// Fits θ and d for all the tree's levels, of which at most one may be new.
@@ -196,7 +192,7 @@ mod tests {
     use super::*;
     use crate::traces::contexts::{Deepener, Memory};
     use crate::traces::corpus::Corpus;
-    use crate::traces::skeleton::Traffic;
+    use crate::traces::skeleton::Replay;
 
     #[test]
     fn the_gradient_agrees_with_finite_differences() {
@@ -207,8 +203,8 @@ mod tests {
         let sample = Sample::from_traces((0..60).map(|number| trace(number % 9))).unwrap();
         let draws: Vec<u64> = sample.iter().map(|(_, count)| count).collect();
         let corpus = Corpus::new(&sample, &draws);
-        let traffic = Traffic::route(corpus, 0, |state, symbol| (state + symbol.index()) % 3);
-        let mut deepener = Deepener::new(corpus, &traffic.skeleton, traffic.path, Memory::Edge);
+        let replay = Replay::new(corpus, 0, |state, symbol| (state + symbol.index()) % 3);
+        let mut deepener = Deepener::new(corpus, &replay.skeleton, replay.path, Memory::Edge);
         assert!(deepener.deepen(0.0) && deepener.deepen(0.0));
         let tree = deepener.tree;
 

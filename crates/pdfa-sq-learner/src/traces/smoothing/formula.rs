@@ -9,12 +9,14 @@ pub(super) struct Parameters {
 
 /// The parameters of every level, from level 0 down.
 #[derive(Clone)]
-pub(crate) struct Smoothing {
+pub struct Smoothing {
     pub(super) levels: Vec<Parameters>,
     /// γ.
     pub(super) exponent: f64,
     /// For each level below the skeleton, the least weight that is asked of a context.
     pub(super) min_weights: Vec<f64>,
+    /// Whether the search found that the skeleton leaves much to the contexts.
+    pub gains_much: bool,
 }
 
 /// The formula's n and t for an outcome, or N and T for a context.

@@ -18,6 +18,5 @@ mod depth;
 mod estimate;
 mod fit;
 mod formula;
-mod strengths;
 
 pub(super) use formula::Smoothing;

@@ -4,8 +4,8 @@ use std::f64::consts::LN_2;
 
 use pdfa_core::{Pdfa, Scorer};
 
-use super::{Corpus, Trace};
-use crate::traces::constants::CLEARLY_WORSE;
+use super::constants::CLEARLY_WORSE;
+use super::corpus::{Corpus, Trace};
 
 /// How well a model predicted traces that it had not seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,13 +21,13 @@ pub struct HeldOut {
 }
 
 /// The nats that a model spends on each distinct trace of a corpus, over all its draws.
-pub(crate) struct Scores {
+pub(super) struct Scores {
     nats: Vec<f64>,
     pub summary: HeldOut,
 }
 
 impl Scores {
-    pub(in crate::traces) fn new(model: &Pdfa, corpus: Corpus<'_>) -> Self {
+    pub fn new(model: &Pdfa, corpus: Corpus<'_>) -> Self {
         let scorer = Scorer::new(model);
         let (mut traces, mut impossible, mut symbols, mut total) = (0, 0, 0, 0.0);
         let score = |trace: Trace<'_>| {

@@ -1,4 +1,4 @@
-//! A complete transition function, and the traffic that a corpus puts on it.
+//! A complete transition function, and a corpus replayed on it.
 
 use std::hash::Hash;
 
@@ -13,7 +13,7 @@ const INITIAL: StateId = TransitionGraph::INITIAL;
 
 /// Something that happened in a state: a symbol, or stopping.
 #[derive(Clone, Copy)]
-pub(crate) struct Move {
+pub struct Move {
     pub source: StateId,
     pub outcome: OutcomeId,
     /// The initial state, after stopping.
@@ -22,7 +22,7 @@ pub(crate) struct Move {
 }
 
 /// The states and moves that a corpus uses, numbered in the order in which they come.
-pub(crate) struct Skeleton {
+pub struct Skeleton {
     ids: PairIds,
     pub moves: Vec<Move>,
     /// The weight of each state's moves.
@@ -32,15 +32,16 @@ pub(crate) struct Skeleton {
 }
 
 /// A skeleton, with the move that its corpus takes at each position.
-pub(crate) struct Traffic {
+pub struct Replay<'a> {
+    pub corpus: Corpus<'a>,
     pub skeleton: Skeleton,
     pub path: Vec<MoveId>,
 }
 
-impl Traffic {
+impl<'a> Replay<'a> {
     /// Runs a corpus through a transition function, which is asked once about each edge.
-    pub(in crate::traces) fn route<State: Copy + Eq + Hash>(
-        corpus: Corpus<'_>,
+    pub fn new<State: Copy + Eq + Hash>(
+        corpus: Corpus<'a>,
         initial: State,
         mut next: impl FnMut(State, Symbol) -> State,
     ) -> Self {
@@ -55,7 +56,7 @@ impl Traffic {
                 let outcome = trace.outcome(step);
                 *taken = MoveId::new(ids.intern(source.index(), outcome.index(), || {
                     let target = outcome.symbol().map_or(INITIAL, |symbol| {
-                        let state = next(states[source.index()], symbol);
+                        let state = next(states[source], symbol);
                         *numbers.entry(state).or_insert_with(|| {
                             states.push(state);
                             StateId::new(states.len() - 1)
@@ -68,14 +69,9 @@ impl Traffic {
             }
         }
         let mut visits = vec![0.0; states.len()];
-        moves.iter().for_each(|taken| visits[taken.source.index()] += taken.weight);
+        moves.iter().for_each(|taken| visits[taken.source] += taken.weight);
         let usual_targets = usual_targets(&moves, outcomes, states.len());
-        Self { skeleton: Skeleton { ids, moves, visits, usual_targets }, path }
-    }
-
-    /// Runs a corpus through a graph that has an edge for each of its steps.
-    pub(in crate::traces) fn on_graph(corpus: Corpus<'_>, graph: &TransitionGraph) -> Self {
-        Self::route(corpus, INITIAL, |state, symbol| graph.target(state, symbol).unwrap_or(INITIAL))
+        Self { corpus, skeleton: Skeleton { ids, moves, visits, usual_targets }, path }
     }
 }
 
@@ -84,9 +80,9 @@ fn usual_targets(moves: &[Move], outcomes: usize, states: usize) -> Vec<StateId>
     let (targets, mut votes) = (Groups::new(outcomes, pairs), vec![0_u32; states]);
     let usual = |outcome| {
         let targets = &targets[outcome];
-        targets.iter().for_each(|target| votes[target.index()] += 1);
-        let usual = targets.iter().rev().max_by_key(|target| votes[target.index()]);
-        targets.iter().for_each(|target| votes[target.index()] = 0);
+        targets.iter().for_each(|&target| votes[target] += 1);
+        let usual = targets.iter().rev().max_by_key(|&&target| votes[target]);
+        targets.iter().for_each(|&target| votes[target] = 0);
         usual.copied().unwrap_or(INITIAL)
     };
     (0..outcomes).map(usual).collect()
@@ -106,16 +102,15 @@ impl Skeleton {
         self.find(source, outcome).map_or(self.usual_targets[outcome], |id| self.moves[id].target)
     }
 
-    /// The traffic of another corpus on this skeleton.
-    pub(in crate::traces) fn carry(&self, corpus: Corpus<'_>) -> Traffic {
-        Traffic::route(corpus, INITIAL, |state, symbol| self.target(state, symbol))
+    /// Runs another corpus through this skeleton.
+    pub fn replay<'a>(&self, corpus: Corpus<'a>) -> Replay<'a> {
+        Replay::new(corpus, INITIAL, |state, symbol| self.target(state, symbol))
     }
 
     /// The measure by which skeletons are compared: the log-likelihood of the corpus under its own
     /// frequencies, less a nat for each free probability, as in Akaike's criterion.
     pub(super) fn penalised_likelihood(&self) -> f64 {
-        let term =
-            |taken: &Move| taken.weight * (taken.weight / self.visits[taken.source.index()]).ln();
+        let term = |taken: &Move| taken.weight * (taken.weight / self.visits[taken.source]).ln();
         self.moves.iter().map(term).sum::<f64>() - (self.moves.len() - self.state_count()) as f64
     }
 }

@@ -1,13 +1,39 @@
-//! Consecutive numbers for the cells of a sparse table.
+//! The ids that index the learner's flat tables.
 
 use hashbrown::HashMap;
+use pdfa_core::{Symbol, define_id};
 
-use crate::traces::constants::MIN_DENSE_CELLS;
+use super::constants::MIN_DENSE_CELLS;
+
+define_id! {
+    /// A [`pdfa_core::Outcome`] as an index: stopping is 0, and the symbols follow.
+    pub struct OutcomeId
+}
+
+define_id! {
+    /// An outcome in a state of a skeleton.
+    pub struct MoveId
+}
+
+impl OutcomeId {
+    pub const STOP: Self = Self::new(0);
+
+    #[inline]
+    pub fn of(symbol: Symbol) -> Self {
+        Self::new(symbol.index() + 1)
+    }
+
+    /// `None` for stopping.
+    #[inline]
+    pub fn symbol(self) -> Option<Symbol> {
+        self.index().checked_sub(1).map(Symbol::new)
+    }
+}
 
 const VACANT: u32 = u32::MAX;
 
 /// Numbers (row, column) pairs from 0, in the order in which they first come.
-pub(crate) struct PairIds {
+pub struct PairIds {
     columns: usize,
     /// Cells before this one are in an array, and the rest in a hash table.
     dense_cells: usize,

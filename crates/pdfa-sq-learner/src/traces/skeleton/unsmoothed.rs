@@ -4,13 +4,13 @@ use hashbrown::{HashMap, HashSet};
 use pdfa_core::internal::Groups;
 use pdfa_core::{StateId, TransitionGraph};
 
-use super::traffic::{Skeleton, Traffic};
+use super::replay::{Replay, Skeleton};
 use crate::traces::corpus::Corpus;
 use crate::traces::tables::OutcomeId;
 
 /// Splits a state by the last symbol wherever it allows something that never followed that symbol.
 /// The start and the end of a trace count as one more symbol. Other states stay whole.
-pub(in crate::traces) fn keep_to_seen_pairs(corpus: Corpus<'_>, skeleton: &Skeleton) -> Traffic {
+pub fn keep_to_seen_pairs<'a>(corpus: Corpus<'a>, skeleton: &Skeleton) -> Replay<'a> {
     let mut pairs = HashSet::new();
     for trace in corpus.traces() {
         let mut last = OutcomeId::STOP;
@@ -29,7 +29,7 @@ pub(in crate::traces) fn keep_to_seen_pairs(corpus: Corpus<'_>, skeleton: &Skele
         (state, must_remember.entry((state, last)).or_insert_with(allows_more).then_some(last))
     };
     let initial = enter(TransitionGraph::INITIAL, OutcomeId::STOP);
-    Traffic::route(corpus, initial, |(state, _), symbol| {
+    Replay::new(corpus, initial, |(state, _), symbol| {
         enter(skeleton.target(state, symbol), OutcomeId::of(symbol))
     })
 }

@@ -1,9 +1,5 @@
 //! Weighted traces, and their split into training and held-out ones.
 
-mod held_out;
-
-pub use held_out::HeldOut;
-pub(super) use held_out::Scores;
 use pdfa_core::{Alphabet, Sample, Symbol};
 
 use super::constants::FOLDS;
@@ -45,6 +41,8 @@ enum Part {
 pub(super) struct Corpus<'a> {
     sample: &'a Sample,
     draws: &'a [u64],
+    /// Of the distinct traces that have draws, it takes one in this many.
+    stride: usize,
     positions: usize,
     part: Part,
     fold: u64,
@@ -53,7 +51,11 @@ pub(super) struct Corpus<'a> {
 impl<'a> Corpus<'a> {
     /// Distinct trace i counts `draws[i]` times, and is left out if that is 0.
     pub fn new(sample: &'a Sample, draws: &'a [u64]) -> Self {
-        let corpus = Self { sample, draws, positions: 0, part: Part::Whole, fold: 0 };
+        Self::strided(sample, draws, 1)
+    }
+
+    fn strided(sample: &'a Sample, draws: &'a [u64], stride: usize) -> Self {
+        let corpus = Self { sample, draws, stride, positions: 0, part: Part::Whole, fold: 0 };
         Self { positions: corpus.traces().map(|trace| trace.positions().len()).sum(), ..corpus }
     }
 
@@ -61,7 +63,7 @@ impl<'a> Corpus<'a> {
     /// draws, nothing is held out.
     pub fn split(self, seed: u64) -> (Self, Option<Self>) {
         let part = |part| Self { part, fold: seed % FOLDS, ..self };
-        if self.draws.iter().sum::<u64>() < FOLDS {
+        if self.traces().map(|trace| trace.weight).sum::<f64>() < FOLDS as f64 {
             return (self, None);
         }
         (part(Part::Training), Some(part(Part::HeldOut)))
@@ -72,16 +74,12 @@ impl<'a> Corpus<'a> {
         Self { part: Part::Whole, ..self }
     }
 
-    /// Gives `work` a corpus of evenly spaced distinct traces, with about so many positions.
-    pub fn with_few<T>(self, positions: usize, work: impl FnOnce(Corpus<'_>) -> T) -> T {
-        let stride = self.positions.div_ceil(positions);
-        if stride <= 1 {
-            return work(self);
+    /// Evenly spaced distinct traces with about so many positions, if there are more.
+    pub fn thinned(self, positions: usize) -> Self {
+        match self.positions.div_ceil(positions) {
+            1 => self,
+            stride => Self::strided(self.sample, self.draws, self.stride * stride),
         }
-        let mut draws = vec![0; self.draws.len()];
-        let drawn = draws.iter_mut().zip(self.draws).filter(|(_, all)| **all > 0);
-        drawn.step_by(stride).for_each(|(few, all)| *few = *all);
-        work(Corpus::new(self.sample, &draws))
     }
 
     pub fn alphabet(self) -> &'a Alphabet {
@@ -100,7 +98,7 @@ impl<'a> Corpus<'a> {
     pub fn traces(self) -> impl Iterator<Item = Trace<'a>> + Clone {
         let (mut position, mut before) = (0, self.fold);
         let drawn = self.draws.iter().enumerate().filter(|(_, draws)| **draws > 0);
-        drawn.filter_map(move |(index, &draws)| {
+        drawn.step_by(self.stride).filter_map(move |(index, &draws)| {
             let symbols = self.sample.trace(index);
             let (start, held_out) = (position, (before + draws) / FOLDS - before / FOLDS);
             position += symbols.len() + 1;
