@@ -100,24 +100,14 @@ fn check_probabilities(
     events.extend(graph.states().map(Event::EndsOnReaching));
     let answers = oracle.probabilities(graph, &events, tolerance)?;
     if answers.len() != events.len() {
-        let truth = format!("there were {} events", events.len());
-        return Err(wrong(
-            graph,
-            "a batch".to_owned(),
-            format!("{} answers", answers.len()),
-            truth,
-        ));
+        let (answer, truth) = (format!("{} answers", answers.len()), events.len());
+        return Err(wrong(graph, "a batch", answer, format!("there were {truth} events")));
     }
     for (event, answer) in events.into_iter().zip(answers) {
         let truth = exact.probability(graph, event, 0.0)?;
         if answer.is_nan() || (answer - truth).abs() > tolerance + ROUNDING {
             let query = format!("{event:?} within {tolerance}");
-            return Err(wrong(
-                graph,
-                query,
-                answer.to_string(),
-                format!("the probability is {truth}"),
-            ));
+            return Err(wrong(graph, &query, answer, format!("the probability is {truth}")));
         }
     }
     Ok(())
@@ -145,13 +135,14 @@ fn check_diff(
         return Ok(());
     }
     let truth = format!("the sets' probabilities are {masses:?} and the distance is {distance:?}");
-    Err(wrong(graph, format!("{query:?}"), format!("{answer:?}"), truth))
+    Err(wrong(graph, &format!("{query:?}"), format!("{answer:?}"), truth))
 }
 
-fn wrong(graph: &TransitionGraph, query: String, answer: String, truth: String) -> Violation {
+fn wrong(graph: &TransitionGraph, query: &str, answer: impl ToString, truth: String) -> Violation {
     let edges = graph.states().flat_map(|source| {
         let edges = graph.edges(source).iter();
         edges.map(move |(symbol, target)| (source.index(), symbol.index(), target.index()))
     });
+    let (query, answer) = (query.to_owned(), answer.to_string());
     Violation::Answer { query, edges: edges.collect(), answer, truth }
 }

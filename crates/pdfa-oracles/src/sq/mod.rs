@@ -25,23 +25,16 @@
 //! ```
 
 mod conformance;
-mod erring;
 mod exact;
-mod lengths;
+mod graph_changes;
 mod observed;
-mod prefix_sets;
-mod product;
 mod query;
 mod sample;
-mod sampling;
 #[cfg(test)]
 mod tests;
-mod watch;
 
 pub use conformance::{Violation, check_conformance};
-pub use erring::{ErringOracle, Errors};
-pub use exact::{ExactOracle, UnfitTarget};
+pub use exact::{ErringOracle, Errors, ExactOracle, UnfitTarget};
 pub use observed::{Exchange, Observed, Observer, QueryCounts};
 pub use query::{DiffOracle, DiffQuery, Event, OracleError, Prefixes, StatisticalOracle};
-pub use sample::SampleOracle;
-pub use sampling::{ModelSampler, SamplingOracle, SimulatedOracle};
+pub use sample::{ModelSampler, SampleOracle, SamplingOracle, SimulatedOracle};

@@ -3,8 +3,8 @@
 use hashbrown::{HashMap, HashSet};
 use pdfa_core::{StateId, Symbol, TransitionGraph};
 
-use super::watch::{Change, Watch};
-use super::{Event, Prefixes};
+use crate::sq::graph_changes::{Change, LastGraph};
+use crate::sq::{Event, Prefixes};
 
 /// Equal suffixes have equal ids.
 type SuffixId = u32;
@@ -38,7 +38,7 @@ pub(super) struct PrefixSets {
     links: Vec<(Symbol, SuffixId)>,
     /// The number of traces of each length.
     lengths: HashMap<u64, u64>,
-    watch: Watch,
+    last_graph: LastGraph,
     groups: HashMap<Prefixes, Group>,
     /// The traces and the states that they have reached.
     reached: HashSet<(u32, StateId)>,
@@ -58,13 +58,13 @@ impl PrefixSets {
             traces.push((whole, count));
             *lengths.entry(trace.len() as u64).or_default() += count;
         }
-        let (groups, reached) = Default::default();
-        Self { traces, links, lengths, watch: Watch::default(), groups, reached }
+        let (last_graph, groups, reached) = Default::default();
+        Self { traces, links, lengths, last_graph, groups, reached }
     }
 
     /// Brings the groups up to date. While the graph only grows, each symbol is read once.
     pub fn follow(&mut self, graph: &TransitionGraph) {
-        match self.watch.update(graph) {
+        match self.last_graph.update(graph) {
             None => {}
             Some(Change::Grown(edges)) => {
                 for (source, symbol, target) in edges {

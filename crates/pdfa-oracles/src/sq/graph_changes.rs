@@ -11,12 +11,12 @@ pub(super) enum Change {
 
 /// A copy of the graph that was last asked about.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Watch {
+pub(super) struct LastGraph {
     revision: Option<Revision>,
     rows: Vec<Vec<(Symbol, StateId)>>,
 }
 
-impl Watch {
+impl LastGraph {
     /// What has changed since the last call, if anything.
     #[inline]
     pub fn update(&mut self, graph: &TransitionGraph) -> Option<Change> {

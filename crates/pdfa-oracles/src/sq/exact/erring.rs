@@ -3,7 +3,7 @@
 use pdfa_core::{Alphabet, Random, TransitionGraph, seeded};
 use rand::RngExt;
 
-use super::{DiffOracle, DiffQuery, Event, ExactOracle, OracleError, StatisticalOracle};
+use crate::sq::{DiffOracle, DiffQuery, Event, ExactOracle, OracleError, StatisticalOracle};
 
 /// A distance must be off by less than its tolerance. This share of it is left for the search.
 const HELD_BACK: f64 = 1e-3;

@@ -8,6 +8,7 @@ use pdfa_core::{Pdfa, StateId, TransitionGraph};
 /// States of the target, each with a probability or a number of visits.
 pub(super) type Mixture = Vec<(StateId, f64)>;
 
+/// The node of the two initial states.
 const START: StateId = StateId::new(0);
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,12 @@
 //! Answers by counting in a finite sample, and the tolerances that it can honour.
 
+mod prefix_sets;
+mod simulated;
+
 use pdfa_core::{Alphabet, Sample, Symbol, TransitionGraph};
 
-use super::prefix_sets::PrefixSets;
+use self::prefix_sets::PrefixSets;
+pub use self::simulated::{ModelSampler, SamplingOracle, SimulatedOracle};
 use super::{DiffOracle, DiffQuery, Event, OracleError, StatisticalOracle};
 
 /// Answers about the source of a sample of independent traces.
@@ -26,7 +30,7 @@ impl SampleOracle {
         Self::from_counts(sample.alphabet(), sample.iter(), delta)
     }
 
-    pub(super) fn from_counts<'a>(
+    fn from_counts<'a>(
         alphabet: &Alphabet,
         traces: impl Iterator<Item = (&'a [Symbol], u64)> + Clone,
         delta: f64,

@@ -2,7 +2,7 @@
 
 use pdfa_core::Pdfa;
 
-use super::OracleError;
+use crate::sq::OracleError;
 
 /// The most edges to follow, a symbol at a time.
 const MAX_STEPS: f64 = 2e10;
@@ -21,7 +21,7 @@ impl Lengths {
     pub fn tail(&mut self, target: &Pdfa, length: u64) -> Result<f64, OracleError> {
         let (size, symbols) = (target.state_count(), length.saturating_add(1));
         let mut masses = vec![0.0; size + 1];
-        masses[target.initial().index()] = 1.0;
+        masses[target.initial()] = 1.0;
         let steps = (size + target.transition_count()) as f64;
         if size <= MAX_DENSE && steps * symbols as f64 > (size as f64).powi(3) {
             for bit in (0..u64::BITS as usize).filter(|bit| symbols >> bit & 1 == 1) {
@@ -32,9 +32,9 @@ impl Lengths {
         let mut next = masses.clone();
         for taken in 0..symbols {
             next.fill(0.0);
-            for state in target.states().filter(|state| masses[state.index()].is_normal()) {
+            for state in target.states().filter(|&state| masses[state].is_normal()) {
                 for edge in target.edges(state) {
-                    next[edge.target.index()] += masses[state.index()] * edge.probability;
+                    next[edge.target] += masses[state] * edge.probability;
                 }
             }
             std::mem::swap(&mut masses, &mut next);

@@ -1,11 +1,16 @@
 //! Exact answers about a known model.
 
+mod erring;
+mod lengths;
+mod product;
+
 use pdfa_core::analysis::{AnalysisError, Flow, Suffixes};
 use pdfa_core::{Alphabet, Pdfa, StateId, Symbol, TooManyEdges, TransitionGraph};
 
-use super::lengths::Lengths;
-use super::product::{Mixture, Product};
-use super::watch::{Change, Watch};
+pub use self::erring::{ErringOracle, Errors};
+use self::lengths::Lengths;
+use self::product::{Mixture, Product};
+use super::graph_changes::{Change, LastGraph};
 use super::{DiffOracle, DiffQuery, Event, OracleError, Prefixes, StatisticalOracle};
 
 /// Why a model cannot be the target of an [`ExactOracle`].
@@ -36,7 +41,7 @@ pub struct ExactOracle {
     suffixes: Suffixes,
     expected_length: f64,
     lengths: Lengths,
-    watch: Watch,
+    last_graph: LastGraph,
     product: Product,
     /// For each state of the graph, the last known probability of reaching it. New edges can only
     /// raise that, so it still shows that the state is not too rare.
@@ -57,8 +62,7 @@ impl ExactOracle {
             suffixes,
             expected_length: flow.expected_length(),
             lengths: Lengths::default(),
-            watch: Watch::default(),
-
+            last_graph: LastGraph::default(),
             reach: Vec::new(),
             mixtures: Default::default(),
         })
@@ -86,7 +90,7 @@ impl ExactOracle {
     }
 
     fn follow(&mut self, graph: &TransitionGraph) {
-        if let Some(change) = self.watch.update(graph) {
+        if let Some(change) = self.last_graph.update(graph) {
             if matches!(change, Change::Replaced) {
                 self.reach.clear();
             }
@@ -101,7 +105,7 @@ impl ExactOracle {
         &mut self,
         graph: &TransitionGraph,
         prefixes: Prefixes,
-        mut take: impl FnMut((StateId, f64)),
+        take: impl FnMut((StateId, f64)),
     ) -> Result<(), AnalysisError> {
         let target = self.suffixes.model();
         let step = |symbol: Symbol| {
@@ -115,11 +119,9 @@ impl ExactOracle {
                 self.product.arrivals(safe)?.filter_map(step(symbol)).for_each(take);
             }
             Prefixes::Leaving(safe, symbol) => {
-                for entry in self.product.visits(safe)?.filter_map(step(symbol)) {
-                    if graph.target(safe, symbol).is_none() {
-                        take(entry);
-                    }
-                }
+                // Most symbols cannot follow, so the graph is only asked about those that can.
+                let entries = self.product.visits(safe)?.filter_map(step(symbol));
+                entries.filter(|_| graph.target(safe, symbol).is_none()).for_each(take);
             }
         }
         Ok(())
@@ -157,7 +159,7 @@ impl ExactOracle {
     ) -> Result<bool, AnalysisError> {
         mixture.clear();
         if let Prefixes::Reaching(safe) = prefixes
-            && self.reach[safe.index()] > threshold
+            && self.reach[safe] > threshold
             && let Some(state) = self.product.only_state(safe)
         {
             mixture.push((state, 1.0));
@@ -166,7 +168,7 @@ impl ExactOracle {
         self.for_each_state(graph, prefixes, |entry| mixture.push(entry))?;
         let total: f64 = mixture.iter().map(|entry| entry.1).sum();
         if let Prefixes::Reaching(safe) = prefixes {
-            self.reach[safe.index()] = total;
+            self.reach[safe] = total;
         }
         mixture.iter_mut().for_each(|entry| entry.1 /= total);
         Ok(total > 0.0 && total >= threshold)

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use pdfa_core::{Alphabet, Pdfa, Random, Sampler, Symbol, TransitionGraph, seeded};
 
-use super::{DiffOracle, DiffQuery, Event, OracleError, SampleOracle, StatisticalOracle};
+use crate::sq::{DiffOracle, DiffQuery, Event, OracleError, SampleOracle, StatisticalOracle};
 
 /// A [`ModelSampler`] fails on a draw that is longer than this.
 const MAX_LENGTH: usize = 10_000_000;
