@@ -173,7 +173,7 @@ impl Annealer<'_, '_> {
     fn likely_target(&mut self, source: StateId, column: Column) -> StateId {
         let (replay, random) = (&self.replay, &mut *self.random);
         if random.random_bool(SAME_SYMBOL) {
-            let other = self.sources[column.index()].choose(random).expect("the edge is one");
+            let other = self.sources[column].choose(random).expect("the edge is one");
             return replay.row(*other)[column.index()].target;
         }
         let row = replay.row(replay.row(source)[column.index()].target);
@@ -197,20 +197,20 @@ impl Annealer<'_, '_> {
         self.sources.resize(replay.tree.column_count(), Vec::new());
         self.sources.iter_mut().for_each(Vec::clear);
         let mut is_used = vec![false; self.max_states + 1];
-        is_used[replay.state(ROOT).index()] = true;
+        is_used[replay.state(ROOT)] = true;
         for state in replay.states() {
             for (column, cell) in replay.row(state).iter().enumerate() {
                 if cell.count > 0.0 {
                     self.sources[column].push(state);
                     if column > 0 {
                         self.edges.push((state, Column::new(column)));
-                        is_used[cell.target.index()] = true;
+                        is_used[cell.target] = true;
                     }
                 }
             }
         }
         replay.work += (is_used.len() * self.sources.len() / 4) as u64 + 100;
-        let (used, free): (Vec<_>, Vec<_>) = replay.states().partition(|s| is_used[s.index()]);
+        let (used, free): (Vec<_>, Vec<_>) = replay.states().partition(|&state| is_used[state]);
         self.spare = free[0];
         self.merges.clear();
         if used.len() == self.max_states {

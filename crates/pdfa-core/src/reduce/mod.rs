@@ -43,14 +43,14 @@ pub use model::Reduction;
 pub use shape::Shape;
 use tree::{Path, Tree};
 
-/// The search never uses more states than this, whatever it is allowed.
-pub const MAX_STATES: usize = 1_000;
+/// Bounds the table of transitions, and the pairs of states that are ranked for merging.
+const MAX_STATES: usize = 1_000;
 
 /// How to look for a small automaton.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Search {
-    /// The most states that the result may have.
+    /// The most states that the result may have. It never has over 1,000.
     pub max_states: NonZeroUsize,
     /// What an edge or an ending must add to the log-likelihood to be worth having, in nats.
     /// More gives a tidier automaton.

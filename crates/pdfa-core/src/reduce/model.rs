@@ -43,8 +43,8 @@ impl Search {
         let [to_search, to_count, to_measure] =
             STEPS.map(|steps| Draws::new(&sampler, large.initial(), steps, &mut random));
         let shape = self.shape_of(to_search.paths(), Some(large));
-        let counts = shape.count(to_search.paths().chain(to_count.paths()));
-        let model = counts.estimate(PdfaBuilder::like(large));
+        let paths = to_search.paths().chain(to_count.paths());
+        let model = shape.estimate(paths, PdfaBuilder::like(large));
 
         let step = |model: &Pdfa, state, outcome| match outcome {
             Outcome::Stop => (model.stop(state), state),

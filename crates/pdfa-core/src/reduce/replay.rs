@@ -67,7 +67,7 @@ impl<'a> Replay<'a> {
         for &node in order {
             if node != ROOT {
                 let source = replay.state(tree[node].parent);
-                replay.states[node.index()] = replay.take(source, node, target(node));
+                replay.states[node] = replay.take(source, node, target(node));
             }
             replay.add(replay.state(node), STOP, tree[node].stops);
         }
@@ -81,7 +81,7 @@ impl<'a> Replay<'a> {
 
     #[inline]
     pub fn state(&self, node: Node) -> StateId {
-        self.states[node.index()]
+        self.states[node]
     }
 
     /// Every state that there is room for.
@@ -156,7 +156,7 @@ impl<'a> Replay<'a> {
         let tree = self.tree;
         let mut next = Some((node, to)).filter(|_| self.state(node) != to);
         while let Some((node, to)) = next {
-            let from = std::mem::replace(&mut self.states[node.index()], to);
+            let from = std::mem::replace(&mut self.states[node], to);
             self.saved_states.push((node, from));
             self.work += 2;
             if tree[node].stops > 0.0 {
@@ -234,7 +234,7 @@ impl<'a> Replay<'a> {
         self.work += 2 * self.saved_cells.len() as u64;
         self.saved_cells.drain(..).for_each(|(index, cell)| self.cells[index] = cell);
         for (node, state) in self.saved_states.drain(..).rev() {
-            self.states[node.index()] = state;
+            self.states[node] = state;
         }
     }
 }

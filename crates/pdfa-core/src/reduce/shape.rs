@@ -1,10 +1,10 @@
-//! The transitions that a search found, and the counts of traces on them.
+//! The transitions that a search found, and their probabilities.
 
 use hashbrown::HashMap;
 
 use super::replay::Replay;
 use super::tree::{Column, Path, ROOT};
-use crate::internal::{Groups, Priority};
+use crate::internal::Priority;
 use crate::{Edge, Outcome, Pdfa, PdfaBuilder, StateId, Symbol};
 
 /// A small automaton without probabilities, in which every symbol leads somewhere from every state.
@@ -41,7 +41,7 @@ impl Shape {
         let usual_target = |column| {
             let mut arrivals = vec![0.0; order.len()];
             for cell in order.iter().filter_map(|&state| in_use(state, column)) {
-                arrivals[numbers[&cell.target].index()] += cell.count;
+                arrivals[numbers[&cell.target]] += cell.count;
             }
             StateId::new((0..order.len()).min_by_key(|&to| Priority(-arrivals[to])).unwrap_or(0))
         };
@@ -71,54 +71,41 @@ impl Shape {
     /// Each state on a path's way, with what happens there.
     pub(super) fn walk<'a>(&'a self, path: Path<'a>) -> impl Iterator<Item = (StateId, Outcome)> {
         let outcomes = path.symbols.iter().map(|&symbol| Outcome::Symbol(symbol));
-        outcomes.chain(path.stops.then_some(Outcome::Stop)).scan(
-            StateId::new(0),
-            |state, outcome| {
-                let source = *state;
-                if let Outcome::Symbol(symbol) = outcome {
-                    *state = self.target(source, symbol);
-                }
-                Some((source, outcome))
-            },
-        )
+        let mut state = StateId::new(0);
+        outcomes.chain(path.stops.then_some(Outcome::Stop)).map(move |outcome| {
+            let source = state;
+            if let Outcome::Symbol(symbol) = outcome {
+                state = self.target(source, symbol);
+            }
+            (source, outcome)
+        })
     }
 
-    pub(super) fn count<'a>(&self, paths: impl Iterator<Item = Path<'a>>) -> Counts<'_> {
-        let mut counts = HashMap::new();
+    /// The model whose probabilities are the shares that paths give. A state that none meets stops.
+    pub(super) fn estimate<'a>(
+        &self,
+        paths: impl Iterator<Item = Path<'a>>,
+        mut builder: PdfaBuilder,
+    ) -> Pdfa {
+        let mut rows = vec![HashMap::<Outcome, f64>::new(); self.state_count()];
         for path in paths {
-            self.walk(path).for_each(|step| *counts.entry(step).or_default() += path.weight);
+            for (state, outcome) in self.walk(path) {
+                *rows[state].entry(outcome).or_default() += path.weight;
+            }
         }
-        Counts { shape: self, counts }
-    }
-}
-
-/// How often each outcome followed each state.
-pub(super) struct Counts<'a> {
-    shape: &'a Shape,
-    counts: HashMap<(StateId, Outcome), f64>,
-}
-
-impl Counts<'_> {
-    /// The model whose probabilities are the observed shares. A state with no counts stops.
-    pub fn estimate(self, mut builder: PdfaBuilder) -> Pdfa {
-        let mut counts: Vec<_> = self.counts.into_iter().collect();
-        counts.sort_unstable_by_key(|entry| entry.0);
-        let entries = counts.iter().map(|&((state, outcome), n)| (state.index(), (outcome, n)));
-        let rows = Groups::new(self.shape.state_count(), entries);
-        for state in (0..rows.key_count()).map(StateId::new) {
-            let row = &rows[state.index()];
-            let total: f64 = row.iter().map(|entry| entry.1).sum();
-            let stop = match row.first() {
-                None => 1.0,
-                Some((Outcome::Stop, count)) => count / total,
-                Some(_) => 0.0,
-            };
-            let edges = row.iter().filter_map(|&(outcome, count)| {
+        for (state, row) in (0..).map(StateId::new).zip(rows) {
+            // The weights are whole numbers, so the order of the sum does not matter.
+            let total: f64 = row.values().sum();
+            let stop = row.get(&Outcome::Stop).map_or(0.0, |count| count / total);
+            let edges = row.iter().filter_map(|(&outcome, count)| {
                 let Outcome::Symbol(symbol) = outcome else { return None };
-                let target = self.shape.target(state, symbol);
-                Some(Edge { symbol, target, probability: count / total })
+                Some(Edge {
+                    symbol,
+                    target: self.target(state, symbol),
+                    probability: count / total,
+                })
             });
-            builder.add_state(stop, edges, None);
+            builder.add_state(if row.is_empty() { 1.0 } else { stop }, edges, None);
         }
         builder.build().expect("shares sum to 1")
     }

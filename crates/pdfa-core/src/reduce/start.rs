@@ -26,8 +26,8 @@ pub fn first_automaton<'a>(
     let label_count = labels.iter().max().map_or(0, |last| last + 1);
     let outcomes = tree.nodes().flat_map(|node| {
         let prefix = &tree[node];
-        let step = (labels[prefix.parent.index()], (prefix.column, prefix.weight));
-        let stop = (labels[node.index()], (STOP, prefix.stops));
+        let step = (labels[prefix.parent], (prefix.column, prefix.weight));
+        let stop = (labels[node], (STOP, prefix.stops));
         [(node != ROOT).then_some(step), (prefix.stops > 0.0).then_some(stop)].into_iter().flatten()
     });
     let classes = classify(&Groups::new(label_count, outcomes), states, tree.column_count());
@@ -35,7 +35,7 @@ pub fn first_automaton<'a>(
     // The heaviest node that takes an edge decides where it leads.
     let mut order: Vec<_> = tree.nodes().collect();
     order.sort_by_key(|&node| Reverse(Priority(tree[node].weight)));
-    Replay::new(tree, states + 1, edge_cost, &order, |node| classes[labels[node.index()]])
+    Replay::new(tree, states + 1, edge_cost, &order, |node| classes[labels[node]])
 }
 
 /// Each node's label, numbered without gaps.
@@ -45,7 +45,7 @@ fn label(tree: &Tree, larger: Option<&Pdfa>) -> Vec<usize> {
     };
     let mut states = vec![model.initial()];
     for node in tree.nodes().skip(1) {
-        let source = states[tree[node].parent.index()];
+        let source = states[tree[node].parent];
         states.push(model.step(source, tree[node].symbol).map_or(source, |edge| edge.target));
     }
     let mut labels = HashMap::new();

@@ -91,7 +91,7 @@ fn every_trace_is_possible_within_the_limit_and_the_result_repeats() {
         let paths = sample.iter().map(|(trace, count)| Path::whole(trace, count as f64));
         let fit = || {
             let shape = Search::new(limit(states)).shape_of(paths.clone(), None);
-            shape.count(paths.clone()).estimate(PdfaBuilder::new(sample.alphabet().clone()))
+            shape.estimate(paths.clone(), PdfaBuilder::new(sample.alphabet().clone()))
         };
         let model = fit();
         assert!(model.state_count() <= states && model == fit());

@@ -111,7 +111,7 @@ impl std::ops::Index<Node> for Tree {
 
     #[inline]
     fn index(&self, node: Node) -> &Prefix {
-        &self.prefixes[node.index()]
+        &self.prefixes[node]
     }
 }
 
