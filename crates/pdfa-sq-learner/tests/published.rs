@@ -8,7 +8,7 @@ use pdfa_oracles::sq::{
     SimulatedOracle, StatisticalOracle,
 };
 use pdfa_sq_learner::published::guarantee::{Trial, case, oracles};
-use pdfa_sq_learner::published::{FiniteSample, LearnError, Parameters, learn};
+use pdfa_sq_learner::published::{FiniteSample, KnownTarget, LearnError, Parameters, learn};
 
 fn exact(target: &Pdfa, epsilon: f64) -> (ExactOracle, Parameters) {
     let mut oracle = ExactOracle::new(target).unwrap();
@@ -117,11 +117,25 @@ fn wrong_parameters_are_errors() {
 }
 
 #[test]
-fn an_overstated_distinguishability_merges_states() {
+fn a_known_target_supplies_the_parameters_that_are_not_given() {
+    let (target, mut last) = (connected(10, 3, 1.0, 0), (0, 0));
+    let settings = KnownTarget { states: Some(50), ..KnownTarget::default() };
+    let run = settings.learn(&target, |found, all| last = (found, all)).unwrap();
+    assert_eq!(run.parameters, Parameters { states: 50, ..exact(&target, 0.1).1 });
+    assert!(run.contradictions.is_empty() && run.unchecked.is_none());
+    assert!(run.l1.unwrap().upper <= 0.1 && last == (10, 10), "{last:?}");
+}
+
+#[test]
+fn an_overstated_distinguishability_is_refused_or_merges_states() {
     let target = Family::Ergodic.generate(30, 3, 2);
-    let (oracle, right) = exact(&target, 0.1);
-    let learned = learn(oracle, Parameters { distinguishability: 0.05, ..right }).unwrap();
-    assert!((2..right.states).contains(&learned.graph.state_count()));
+    let wrong = KnownTarget { distinguishability: Some(0.05), ..KnownTarget::default() };
+    let error = wrong.learn(&target, |_, _| ()).unwrap_err().to_string();
+    assert!(error.starts_with("µ = 0.05 is above the target's distinguishability"), "{error}");
+
+    let run = KnownTarget { force: true, ..wrong }.learn(&target, |_, _| ()).unwrap();
+    assert_eq!(run.contradictions.len(), 1);
+    assert!((2..run.parameters.states).contains(&run.learned.graph.state_count()));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use pdfa_core::Sample;
 use pdfa_oracles::sq::SampleOracle;
 
-use super::{LearnError, Learned, Parameters, Thresholds, learn_above};
+use super::{DEFAULT_EPSILON, LearnError, Learned, Parameters, Thresholds, learn_above};
 
 /// The settings for a run on a sample's own frequencies.
 ///
@@ -38,7 +38,7 @@ impl FiniteSample {
 
     /// Only µ is known. ε is 0.1.
     pub fn new(distinguishability: f64) -> Self {
-        Self { distinguishability, epsilon: 0.1, states: None }
+        Self { distinguishability, epsilon: DEFAULT_EPSILON, states: None }
     }
 
     /// Runs the algorithm.
@@ -61,6 +61,9 @@ impl FiniteSample {
         let mut learned = learn_above(&mut oracle, parameters, enough / (2.0 * traces))?;
         learned.model = learned.model.with_reading_of(sample);
         let least_judged = (2.0 * learned.thresholds.beta * traces).ceil();
+        if least_judged > traces {
+            return Err(LearnError::TooFewToJudge(least_judged));
+        }
 
         let stops = learned.graph.states().map(|safe| learned.model.stop(safe));
         let least_stop = stops.filter(|&stop| stop > 0.0).fold(1.0, f64::min);

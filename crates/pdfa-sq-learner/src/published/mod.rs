@@ -2,7 +2,8 @@
 //! queries.
 //!
 //! If the [`Parameters`] are true of the target and the oracle keeps its contract, the result is
-//! within ε of the target in L1 distance.
+//! within ε of the target in L1 distance. [`KnownTarget`] runs it on a model in one call, and
+//! [`FiniteSample`] on traces.
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -28,17 +29,24 @@ mod estimate;
 mod finite;
 #[doc(hidden)]
 pub mod guarantee;
+mod known;
 mod parameters;
 mod rule;
 
 use pdfa_core::{Pdfa, TransitionGraph};
-use pdfa_oracles::sq::{DiffOracle, Event, Observed, OracleError, QueryCounts, StatisticalOracle};
+use pdfa_oracles::sq::{
+    DiffOracle, Event, Observed, OracleError, QueryCounts, StatisticalOracle, UnfitTarget,
+};
 
 pub use finite::{FiniteSample, LearnedFromSample};
-pub use parameters::{InvalidParameter, Parameters, Thresholds};
+pub use known::{KnownTarget, LearnedFromTarget, UnknownMu};
+pub use parameters::{Contradiction, InvalidParameter, Parameters, Thresholds};
 
 use crate::merging::grow;
 use rule::PublishedRule;
+
+/// The ε of a run that is given none.
+pub const DEFAULT_EPSILON: f64 = 0.1;
 
 /// What a run gives.
 #[derive(Clone, Debug)]
@@ -68,6 +76,18 @@ pub enum LearnError {
     /// A parameter is out of range.
     #[error(transparent)]
     Parameter(#[from] InvalidParameter),
+    /// A known target is not fit to be asked.
+    #[error(transparent)]
+    Target(#[from] UnfitTarget),
+    /// No µ was given, and a known target's cannot be worked out.
+    #[error("µ cannot be derived: {0}")]
+    UnknownMu(UnknownMu),
+    /// Some parameters are not true of a known target. There is at least one.
+    #[error("{} = {}", .0[0].letter, .0[0])]
+    Contradicted(Vec<Contradiction>),
+    /// A sample is too small for any candidate to be judged.
+    #[error("this µ takes {0:.3e} traces to judge one edge, which is more than there are")]
+    TooFewToJudge(f64),
     /// More than n states were told apart.
     #[error("more than n = {0} states were told apart, so n is too small or µ is wrong")]
     TooManyStates(usize),

@@ -3,6 +3,9 @@
 use pdfa_core::analysis::AnalysisError;
 use pdfa_oracles::sq::ExactOracle;
 
+/// A parameter may be on the wrong side of the true one by this share, for rounding.
+const ROUNDING: f64 = 1e-9;
+
 /// The accuracy wanted, and bounds that must be true of the target's minimal automaton.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
@@ -27,6 +30,20 @@ pub struct InvalidParameter {
     value: f64,
 }
 
+/// A parameter that is not true of the target.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "{given} is {} the target's {meaning}, {truth}",
+    if .given > .truth { "above" } else { "below" }
+)]
+pub struct Contradiction {
+    /// Its letter: n, µ, π or L.
+    pub letter: char,
+    meaning: &'static str,
+    given: f64,
+    truth: f64,
+}
+
 impl Parameters {
     /// The tightest parameters that are true of an oracle's target.
     pub fn of_target(oracle: &mut ExactOracle, epsilon: f64) -> Result<Self, AnalysisError> {
@@ -43,6 +60,22 @@ impl Parameters {
             least_stop: oracle.least_stop(),
             expected_length: oracle.expected_length(),
         }
+    }
+
+    /// Those that claim more than the tightest true ones.
+    pub(super) fn contradictions(self, truth: Self) -> Vec<Contradiction> {
+        let check = |letter, meaning, is_upper_bound, of: fn(Self) -> f64| {
+            let (given, truth) = (of(self), of(truth));
+            let excess = if is_upper_bound { truth - given } else { given - truth };
+            (excess > ROUNDING * truth).then_some(Contradiction { letter, meaning, given, truth })
+        };
+        let checks = [
+            check('n', "number of states", true, |it| it.states as f64),
+            check('µ', "distinguishability", false, |it| it.distinguishability),
+            check('π', "least stop probability", false, |it| it.least_stop),
+            check('L', "expected length", true, |it| it.expected_length),
+        ];
+        checks.into_iter().flatten().collect()
     }
 
     pub(super) fn check(self) -> Result<(), InvalidParameter> {

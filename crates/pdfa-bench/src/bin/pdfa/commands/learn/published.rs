@@ -4,19 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
-use pdfa_core::analysis::{Bounds, Comparison, Effort};
+use anyhow::{Context, Result, anyhow};
+use pdfa_core::analysis::Bounds;
 use pdfa_core::traces::Report;
-use pdfa_core::{Pdfa, Sample, TransitionGraph};
-use pdfa_oracles::sq::{ExactOracle, Exchange, Observed};
-use pdfa_sq_learner::published::{FiniteSample, Learned, Parameters, learn};
+use pdfa_core::{Pdfa, Sample};
+use pdfa_sq_learner::published::{
+    self, Contradiction, DEFAULT_EPSILON, FiniteSample, KnownTarget, LearnError, Learned,
+    LearnedFromTarget, Parameters,
+};
 
 use crate::options::values::at_least_one;
 use crate::system::{input, terminal};
-
-/// A given parameter may be on the wrong side of the derived one by this share, for rounding.
-const ROUNDING: f64 = 1e-9;
-const DEFAULT_EPSILON: f64 = 0.1;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The published algorithm (with --target, or with traces and --mu)")]
@@ -104,22 +102,34 @@ impl PublishedOptions {
     /// Learns the model in a file.
     pub fn learn_target(&self, path: &Path, start: Instant) -> Result<Run> {
         let target = input::model(path)?;
-        self.learn_model(&target, start).with_context(|| input::name(path))
-    }
-
-    fn learn_model(&self, target: &Pdfa, start: Instant) -> Result<Run> {
-        let mut oracle = ExactOracle::new(target)?;
-        let (parameters, doubt) = self.parameters(&mut oracle)?;
-        let bar = terminal::progress("finding states", Some(oracle.target().state_count() as u64));
-        let mut shown = 0;
-        let observer = |graph: &TransitionGraph, _: Exchange| {
-            if std::mem::replace(&mut shown, graph.state_count()) != shown {
-                bar.set_position(shown as u64);
-            }
+        let settings = KnownTarget {
+            epsilon: self.epsilon,
+            states: self.states.map(NonZeroUsize::get),
+            distinguishability: self.mu,
+            least_stop: self.least_stop,
+            expected_length: self.expected_length,
+            force: self.force,
         };
-        let learned = learn(Observed { oracle, observer }, parameters)?;
-        let effort = Effort { width: parameters.epsilon / 1_000.0, steps: 1_000_000 };
-        let l1 = Comparison::new(target, &learned.model).and_then(|both| both.l1(effort));
+        let mut bar = None;
+        let run = settings.learn(&target, |found, all| {
+            bar.get_or_insert_with(|| terminal::progress("finding states", Some(all as u64)))
+                .set_position(found as u64);
+        });
+        let run = run.map_err(|error| match error {
+            LearnError::UnknownMu(why) => {
+                anyhow!("µ cannot be derived, so give one with --mu: {why}")
+            }
+            LearnError::Contradicted(wrong) => {
+                anyhow!("{} (--force runs anyway, with no guarantee)", by_option(&wrong))
+            }
+            error => error.into(),
+        });
+        let LearnedFromTarget { learned, parameters, contradictions, unchecked, l1 } =
+            run.with_context(|| input::name(path))?;
+        let doubt = match contradictions.is_empty() {
+            true => unchecked.map(|why| format!("µ is not checked: {why}")),
+            false => Some(by_option(&contradictions)),
+        };
 
         let Parameters { epsilon, states, distinguishability: mu, least_stop, expected_length } =
             parameters;
@@ -135,11 +145,9 @@ impl PublishedOptions {
             ),
             stats.summary(),
             match doubt {
-                None => {
-                    format!(
-                        "guarantee: L1 ≤ {epsilon:?} up to rounding, as the parameters are true of the target"
-                    )
-                }
+                None => format!(
+                    "guarantee: L1 ≤ {epsilon:?} up to rounding, as the parameters are true of the target"
+                ),
                 Some(doubt) => format!("no guarantee: {doubt}"),
             },
             match l1 {
@@ -150,35 +158,7 @@ impl PublishedOptions {
                 Err(error) => format!("L1 is not checked: {error}"),
             },
         ];
-        let model = learned.model.with_separator(target.separator());
-        Ok(Run { model, stats, summary: lines.join("\n") })
-    }
-
-    /// The parameters to run with, and why they give no guarantee, if they do not.
-    fn parameters(&self, oracle: &mut ExactOracle) -> Result<(Parameters, Option<String>)> {
-        let true_mu = match oracle.distinguishability() {
-            Ok(0.0) => Err("two states differ by less than a float can hold".to_owned()),
-            found => found.map_err(|error| error.to_string()),
-        };
-        let mu = match (self.mu, &true_mu) {
-            (Some(mu), _) | (None, &Ok(mu)) => mu,
-            (None, Err(why)) => bail!("µ cannot be derived, so give one with --mu: {why}"),
-        };
-        let epsilon = self.epsilon.unwrap_or(DEFAULT_EPSILON);
-        let truth = Parameters::of_target_with(oracle, epsilon, true_mu.clone().unwrap_or(mu));
-        let used = Parameters {
-            epsilon,
-            states: self.states.map_or(truth.states, NonZeroUsize::get),
-            distinguishability: mu,
-            least_stop: self.least_stop.unwrap_or(truth.least_stop),
-            expected_length: self.expected_length.unwrap_or(truth.expected_length),
-        };
-        match contradictions(used, truth) {
-            Some(wrong) if !self.force => bail!("{wrong} (--force runs anyway, with no guarantee)"),
-            wrong => {
-                Ok((used, wrong.or(true_mu.err().map(|why| format!("µ is not checked: {why}")))))
-            }
-        }
+        Ok(Run { model: learned.model, stats, summary: lines.join("\n") })
     }
 
     /// Whether traces are to be learned by the published rule.
@@ -191,28 +171,15 @@ impl PublishedOptions {
     }
 }
 
-fn contradictions(used: Parameters, truth: Parameters) -> Option<String> {
-    let (at_least, at_most) = (-1.0, 1.0);
-    let checks = [
-        ("--states", at_least, "number of states", used.states as f64, truth.states as f64),
-        ("--mu", at_most, "distinguishability", used.distinguishability, truth.distinguishability),
-        ("--least-stop", at_most, "least stop probability", used.least_stop, truth.least_stop),
-        (
-            "--expected-length",
-            at_least,
-            "expected length",
-            used.expected_length,
-            truth.expected_length,
-        ),
-    ];
-    let mut wrong = Vec::new();
-    for (option, sign, name, given, right) in checks {
-        if sign * (given - right) > ROUNDING * right {
-            let side = if given > right { "above" } else { "below" };
-            wrong.push(format!("{option} {given} is {side} the target's {name}, {right}"));
-        }
-    }
-    (!wrong.is_empty()).then(|| wrong.join("; "))
+/// Says what is wrong with each option.
+fn by_option(contradictions: &[Contradiction]) -> String {
+    let describe = |wrong: &Contradiction| match wrong.letter {
+        'n' => format!("--states {wrong}"),
+        'µ' => format!("--mu {wrong}"),
+        'π' => format!("--least-stop {wrong}"),
+        _ => format!("--expected-length {wrong}"),
+    };
+    contradictions.iter().map(describe).collect::<Vec<_>>().join("; ")
 }
 
 /// Learns from traces by the published rule.
@@ -222,14 +189,14 @@ pub fn learn_sample(
     report: &Report,
     start: Instant,
 ) -> Result<Run> {
-    let run = settings.learn(sample)?;
-    let (traces, least, needed) = (sample.trace_count(), run.least_judged, run.traces_needed);
-    if least > traces as f64 {
-        let mu = settings.distinguishability;
-        bail!(
+    let (traces, mu) = (sample.trace_count(), settings.distinguishability);
+    let run = settings.learn(sample).map_err(|error| match error {
+        LearnError::TooFewToJudge(least) => anyhow!(
             "--mu {mu} takes {least:.3e} traces to judge one edge, and there are {traces} in all"
-        );
-    }
+        ),
+        error => error.into(),
+    })?;
+    let (least, needed) = (run.least_judged, run.traces_needed);
     let stats =
         Stats { traces_needed: Some(needed), ..Stats::new(&run.learned, settings.epsilon, start) };
     let lines = [
@@ -245,8 +212,7 @@ pub fn learn_sample(
 
 impl Stats {
     fn new(learned: &Learned, epsilon: f64, start: Instant) -> Self {
-        let pdfa_sq_learner::published::Thresholds { length, alpha, beta, theta } =
-            learned.thresholds;
+        let published::Thresholds { length, alpha, beta, theta } = learned.thresholds;
         Self {
             states: learned.model.state_count(),
             transitions: learned.model.transition_count(),
