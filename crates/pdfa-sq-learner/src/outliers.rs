@@ -22,7 +22,7 @@ use pdfa_core::anomaly::{DEFAULT_FALSE_POSITIVE_RATE, Reason, Verdict};
 use pdfa_core::traces::Trace;
 use pdfa_core::{Pdfa, Sample};
 
-use crate::anomaly::{Calibration, Calibrator, Folds, MIN_TRACES, WITHIN_A_LOG, ranks};
+use crate::anomaly::{Calibration, Folds, MIN_TRACES, WITHIN_A_LOG, calibrate};
 use crate::traces::{fold_learner, independent_draws};
 
 /// How to rank. The default suits most logs.
@@ -73,14 +73,11 @@ pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooF
         return Err(TooFewTraces(total));
     }
     let folds = Folds::all(sample, &draws, config.seed);
-    let (traces, mut fold_models) = (folds.held_out(), Vec::new());
-    let held_out = folds.scores(&traces, fold_learner(sample), |model| fold_models.push(model));
-    let model_scores = Some(&held_out[..]);
-    let calibrator =
-        Calibrator { folds: &folds, traces: &traces, model_scores, weights: WITHIN_A_LOG };
-    let Calibration { rule, scores, kept } = calibrator.calibrate(config.contamination);
+    let (traces, mut fold_models) = (&folds.held_out, Vec::new());
+    let held_out = folds.scores(fold_learner(sample), |model| fold_models.push(model));
+    let Calibration { rule, scores, ranks } =
+        calibrate(&folds, Some(&held_out), WITHIN_A_LOG, config.contamination);
 
-    let ranks = ranks(scores.iter().map(|score| score.0).zip(kept.iter().copied()));
     let normal = ranks[ranks.len() - 1].1;
     let least = 1.0 / normal as f64;
     let rate = config.false_positive_rate.unwrap_or(DEFAULT_FALSE_POSITIVE_RATE.max(least));

@@ -35,13 +35,13 @@ pub(super) fn vocabulary<'a>(
     let mut total = 0;
     for (at, (trace, draws)) in traces.enumerate() {
         total += draws;
-        for symbol in trace {
-            let is_first = std::mem::replace(&mut last_in[symbol.index()], at) != at;
-            spreads[symbol.index()] += draws * u64::from(is_first);
+        for &symbol in trace {
+            let is_first = std::mem::replace(&mut last_in[symbol], at) != at;
+            spreads[symbol] += draws * u64::from(is_first);
         }
     }
     let singles = spreads.iter().filter(|&&spread| spread == 1).count() as u64;
-    let spread = |symbol: &Symbol| spreads[symbol.index()];
+    let spread = |&symbol: &Symbol| spreads[symbol];
     let mut ranked: Vec<_> = alphabet.symbols().collect();
     ranked.sort_by_key(|symbol| Reverse(spread(symbol)));
     let too_rare = ranked.get(MAX_RANKED).map_or(0, spread).max((singles * ROUTINE > total).into());
@@ -88,12 +88,13 @@ impl Automata {
     }
 
     /// Measures each of the same traces as if it were new. The model's step is left at 0.
-    pub fn measure<'t, const N: usize>(
+    pub fn measure<'t>(
         &mut self,
-        (vocabulary, least_spread): (&Vocabulary, u64),
+        vocabulary: &Vocabulary,
+        least_spread: u64,
         traces: impl Iterator<Item = (&'t [Symbol], &'t u64)>,
-        measures: [Measure; N],
-    ) -> Vec<[f64; N]> {
+        measures: [Measure; 5],
+    ) -> Vec<[f64; 5]> {
         let scorers = self.saved.each_ref().map(Scorer::new);
         let (mut views, mut as_new, mut logs) = (Views::default(), Views::default(), Vec::new());
         let measure = |((trace, &draws), &counted): ((&[Symbol], &u64), &u64)| {
@@ -107,14 +108,10 @@ impl Automata {
                 as_new.arrange(&renamed.collect::<Vec<_>>(), vocabulary);
             }
             measures.map(|measure| {
-                let Some(view) = measure.view() else {
-                    let is_presence = measure == Measure::Presence;
-                    return if is_presence {
-                        vocabulary.presence(&views, draws.min(1), false)
-                    } else {
-                        0.0
-                    };
-                };
+                if measure == Measure::Presence {
+                    return vocabulary.presence(&views, draws.min(1), false);
+                }
+                let Some(view) = measure.view() else { return 0.0 };
                 let of_a_copy =
                     || measure.of_steps(&views, scorers[view as usize].steps(views.of(view)));
                 if counted == 0 {

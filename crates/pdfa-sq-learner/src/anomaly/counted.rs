@@ -1,7 +1,8 @@
 //! A view's automaton, kept as counts so that one trace can be taken out of it exactly.
 //!
 //! Its states are *contexts*: what the automaton remembers. Each backs off to a parent that
-//! remembers less, with Witten-Bell interpolation.
+//! remembers less, with Witten-Bell interpolation. The trace learner's contexts cannot serve here:
+//! those remember the last few steps, and their fitted smoothing changes with every trace.
 //!
 //! | View | Contexts, from the shortest memory |
 //! |---|---|
@@ -61,20 +62,18 @@ pub(super) struct Counted {
     entries: Vec<Entry>,
     index: HashMap<(ContextId, Symbol), (EntryId, ContextId)>,
     min_visits: u64,
-    /// The entries of the last sequence that was walked.
+    /// The entries of the sequences at hand.
     path: Vec<EntryId>,
 }
 
 impl Counted {
     pub fn new(view: View, vocabulary: &Vocabulary) -> Self {
         let level = if view == View::Set { 2 } else { 1 };
+        let initial = Context { parent: ROOT, level, ..Context::default() };
         Self {
             view,
             stop: Symbol::new(vocabulary.code_count()),
-            contexts: vec![
-                Context { parent: ROOT, level, ..Context::default() },
-                Context::default(),
-            ],
+            contexts: vec![initial, Context::default()],
             entries: Vec::new(),
             index: HashMap::new(),
             min_visits: MIN_VISITS,
@@ -82,13 +81,8 @@ impl Counted {
         }
     }
 
+    /// Adds the entries of a sequence to the path.
     fn walk(&mut self, codes: &[Symbol]) {
-        self.path.clear();
-        self.walk_on(codes);
-    }
-
-    /// Adds the entries of another sequence to the path.
-    fn walk_on(&mut self, codes: &[Symbol]) {
         let mut context = INITIAL;
         for code in codes.iter().copied().chain([self.stop]) {
             let known = self.index.get(&(context, code)).copied();
@@ -103,10 +97,11 @@ impl Counted {
         if let Some(&known) = self.index.get(&(id, code)) {
             return known;
         }
-        let context = self.contexts[id.index()];
+        let context = self.contexts[id];
         let below = (id != ROOT).then(|| self.entry(context.parent, code));
         let mut target = below.map_or(ROOT, |(_, target)| target);
         let repeats = if context.last == Some(code) { context.repeats + 1 } else { 1 };
+        // The target remembers what the parent's target does, and so many levels more.
         let new_contexts = match (self.view, context.level) {
             _ if code == self.stop => 0,
             (View::Counts, 0) => 2,
@@ -116,7 +111,7 @@ impl Counted {
             _ => 0,
         };
         for _ in 0..new_contexts {
-            let (parent, level) = (target, self.contexts[target.index()].level + 1);
+            let (parent, level) = (target, self.contexts[target].level + 1);
             target = ContextId::new(self.contexts.len());
             let last = Some(code);
             self.contexts.push(Context { parent, level, last, repeats, ..Context::default() });
@@ -131,7 +126,7 @@ impl Counted {
     /// Counts a sequence. Call [`Self::finish`] after the last.
     pub fn add(&mut self, codes: &[Symbol], weight: u64) {
         self.walk(codes);
-        self.path.iter().for_each(|entry| self.entries[entry.index()].count += weight);
+        self.path.drain(..).for_each(|entry| self.entries[entry].count += weight);
     }
 
     /// Passes the counts down to the parents, and keeps the most visited contexts that have at
@@ -139,9 +134,9 @@ impl Counted {
     pub fn finish(&mut self, max_entries: u64) {
         for at in (0..self.entries.len()).rev() {
             let Entry { context, parent, count, .. } = self.entries[at];
-            parent.into_iter().for_each(|parent| self.entries[parent.index()].count += count);
-            self.contexts[context.index()].visits += count;
-            self.contexts[context.index()].outcomes += u64::from(count > 0);
+            parent.into_iter().for_each(|parent| self.entries[parent].count += count);
+            self.contexts[context].visits += count;
+            self.contexts[context].outcomes += u64::from(count > 0);
         }
         let others = self.contexts.iter().skip(ROOT.index() + 1);
         let mut sizes: Vec<_> = others.map(|context| (context.visits, context.outcomes)).collect();
@@ -156,25 +151,25 @@ impl Counted {
     }
 
     fn is_kept(&self, context: ContextId) -> bool {
-        context == ROOT || self.contexts[context.index()].visits >= self.min_visits
+        context == ROOT || self.contexts[context].visits >= self.min_visits
     }
 
     /// The share of a context's probability that goes by its parent's.
     fn backoff(&self, context: ContextId) -> f64 {
-        let Context { visits, outcomes, .. } = self.contexts[context.index()];
+        let Context { visits, outcomes, .. } = self.contexts[context];
         if self.is_kept(context) { outcomes as f64 / (visits + outcomes) as f64 } else { 1.0 }
     }
 
     /// The root adds a half to the count of each outcome.
     fn root_probability(&self, count: u64) -> f64 {
         let halves = 0.5 * (self.stop.index() + 1) as f64;
-        (count as f64 + 0.5) / (self.contexts[ROOT.index()].visits as f64 + halves)
+        (count as f64 + 0.5) / (self.contexts[ROOT].visits as f64 + halves)
     }
 
     fn probability(&self, entry: EntryId) -> f64 {
-        let Entry { context, parent, count, .. } = self.entries[entry.index()];
+        let Entry { context, parent, count, .. } = self.entries[entry];
         let Some(parent) = parent else { return self.root_probability(count) };
-        let Context { visits, outcomes, .. } = self.contexts[context.index()];
+        let Context { visits, outcomes, .. } = self.contexts[context];
         let below = self.probability(parent);
         if !self.is_kept(context) {
             return below;
@@ -186,7 +181,7 @@ impl Counted {
     fn change(&mut self, steps: usize, by: i64) {
         for &first in &self.path[..steps] {
             let mut next = Some(first);
-            while let Some(entry) = next.map(|id| &mut self.entries[id.index()]) {
+            while let Some(entry) = next.map(|id| &mut self.entries[id]) {
                 let context = &mut self.contexts[entry.context.index()];
                 context.outcomes -= u64::from(entry.count > 0);
                 entry.count = entry.count.wrapping_add_signed(by);
@@ -203,13 +198,14 @@ impl Counted {
         self.walk(left_out);
         let own = self.path.len();
         if codes != left_out {
-            self.walk_on(codes);
+            self.walk(codes);
         }
         let first = self.path.len() - (codes.len() + 1);
         self.change(own, -1);
         logs.clear();
         logs.extend(self.path[first..].iter().map(|&entry| self.probability(entry).ln()));
         self.change(own, 1);
+        self.path.clear();
     }
 
     /// The automaton with a state for each kept context.
@@ -222,7 +218,7 @@ impl Counted {
         let state = |mut context: ContextId| loop {
             match kept.binary_search(&context) {
                 Ok(at) => return StateId::new(at),
-                Err(_) => context = self.contexts[context.index()].parent,
+                Err(_) => context = self.contexts[context].parent,
             }
         };
         let mut rows = vec![Vec::new(); kept.len()];
@@ -230,7 +226,7 @@ impl Counted {
             if context == ROOT || count > 0 && self.is_kept(context) {
                 let probability = rounded(self.probability(EntryId::new(at)));
                 let edge = Edge { symbol: code, target: state(target), probability };
-                rows[state(context).index()].push(edge);
+                rows[state(context)].push(edge);
             }
         }
         let (mut builder, mut stops) = (PdfaBuilder::new(vocabulary.code_alphabet()), Vec::new());
@@ -238,7 +234,7 @@ impl Counted {
         for (&context, mut row) in kept.iter().zip(rows) {
             let backoff = (context != ROOT).then(|| Backoff {
                 weight: rounded(self.backoff(context)),
-                target: state(self.contexts[context.index()].parent),
+                target: state(self.contexts[context].parent),
             });
             // Parents come before their children, but for the root.
             let below =

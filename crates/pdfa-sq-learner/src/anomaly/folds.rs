@@ -1,6 +1,6 @@
 //! Cross-fitting: each trace is scored by a model that was learned without it.
 
-use pdfa_core::{Pdfa, Sample, Scorer, Symbol, TraceScore, seeded};
+use pdfa_core::{Pdfa, Sample, Scorer, TraceScore, seeded};
 use rand::seq::SliceRandom;
 
 const FOLDS: u64 = 5;
@@ -20,11 +20,13 @@ pub(crate) struct Folds<'a> {
     count: u64,
     /// The folds before this one are held out in turn.
     used: u64,
+    /// The distinct traces that are held out at some time, each with its draws in those folds.
+    pub held_out: Vec<(usize, u64)>,
 }
 
 /// A trace's score under a model that did not see it.
 #[derive(Clone, Copy)]
-pub(crate) struct HeldOut {
+pub(crate) struct FoldScore {
     pub fold: usize,
     pub score: TraceScore,
     /// Whether it has a symbol that the model did not see, and would not have known.
@@ -32,7 +34,7 @@ pub(crate) struct HeldOut {
 }
 
 impl<'a> Folds<'a> {
-    fn new(sample: &'a Sample, draws: &'a [u64], seed: u64, count: u64) -> Self {
+    fn new(sample: &'a Sample, draws: &'a [u64], seed: u64, count: u64, used: u64) -> Self {
         let mut order: Vec<u32> = (0..draws.len() as u32).collect();
         order.shuffle(&mut seeded(seed));
         let (mut starts, mut next) = (vec![0; draws.len()], 0);
@@ -40,12 +42,16 @@ impl<'a> Folds<'a> {
             starts[trace as usize] = next as u8;
             next = (next + draws[trace as usize]) % count;
         }
-        Self { sample, draws, starts, count, used: count }
+        let folds = Self { sample, draws, starts, count, used, held_out: Vec::new() };
+        let held = |trace| (trace, (0..used).map(|fold| folds.draws_in(fold, trace)).sum());
+        let held_out = (0..draws.len()).map(held).filter(|&(_, draws)| draws > 0).collect();
+        Self { held_out, ..folds }
     }
 
     /// Folds that are all held out, so that every trace gets a score.
     pub fn all(sample: &'a Sample, draws: &'a [u64], seed: u64) -> Self {
-        Self::new(sample, draws, seed, if distinct_steps(sample) > MANY_STEPS { 2 } else { FOLDS })
+        let count = if distinct_steps(sample) > MANY_STEPS { 2 } else { FOLDS };
+        Self::new(sample, draws, seed, count, count)
     }
 
     /// Folds of which only as many are held out as calibration needs.
@@ -53,8 +59,7 @@ impl<'a> Folds<'a> {
         let traces: u64 = draws.iter().sum();
         let share =
             (ENOUGH_TRACES / traces as f64).max(ENOUGH_STEPS / distinct_steps(sample) as f64);
-        let used = ((share * FOLDS as f64).ceil() as u64).min(FOLDS);
-        Self { used, ..Self::new(sample, draws, seed, FOLDS) }
+        Self::new(sample, draws, seed, FOLDS, ((share * FOLDS as f64).ceil() as u64).min(FOLDS))
     }
 
     fn draws_in(&self, fold: u64, trace: usize) -> u64 {
@@ -62,37 +67,29 @@ impl<'a> Folds<'a> {
         (self.draws[trace] + self.count - 1 - turn) / self.count
     }
 
-    /// The distinct traces that are held out at some time, each with its draws in those folds.
-    pub fn held_out(&self) -> Vec<(usize, u64)> {
-        let draws = |trace| (0..self.used).map(|fold| self.draws_in(fold, trace)).sum();
-        let all = (0..self.draws.len()).map(|trace| (trace, draws(trace)));
-        all.filter(|&(_, draws)| draws > 0).collect()
-    }
-
     /// The score of each trace of [`Self::held_out`]. `fit` learns from so many draws of each
     /// distinct trace, and `keep` gets each fold's model.
     pub fn scores(
         &self,
-        held_out: &[(usize, u64)],
         mut fit: impl FnMut(&[u64]) -> Pdfa,
         mut keep: impl FnMut(Pdfa),
-    ) -> Vec<HeldOut> {
-        let mut scores = vec![None; held_out.len()];
+    ) -> Vec<FoldScore> {
+        let mut scores = vec![None; self.held_out.len()];
         for fold in 0..self.used {
             let rest = |trace| self.draws[trace] - self.draws_in(fold, trace);
             let rest: Vec<u64> = (0..self.draws.len()).map(rest).collect();
             let mut seen = vec![false; self.sample.alphabet().len()];
             for ((trace, _), _) in self.sample.iter().zip(&rest).filter(|(_, draws)| **draws > 0) {
-                trace.iter().for_each(|symbol| seen[symbol.index()] = true);
+                trace.iter().for_each(|&symbol| seen[symbol] = true);
             }
             let model = fit(&rest);
             let scorer = Scorer::new(&model);
-            for (&(trace, _), score) in held_out.iter().zip(&mut scores) {
+            for (&(trace, _), score) in self.held_out.iter().zip(&mut scores) {
                 if score.is_none() && self.draws_in(fold, trace) > 0 {
                     let trace = self.sample.trace(trace);
-                    let has_unseen = trace.iter().any(|symbol: &Symbol| !seen[symbol.index()]);
+                    let has_unseen = trace.iter().any(|&symbol| !seen[symbol]);
                     let fold = fold as usize;
-                    *score = Some(HeldOut { fold, score: scorer.score(trace), has_unseen });
+                    *score = Some(FoldScore { fold, score: scorer.score(trace), has_unseen });
                 }
             }
             keep(model);
