@@ -1,6 +1,5 @@
 //! Learning from traces, beside AALpy's Alergia. Both get the same draws from a known target.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -28,9 +27,9 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     let target = Family::Ergodic.generate(20, 8, 1);
     let [source, traces, ours, theirs] =
         ["target.json", "traces.txt", "ours.json", "aalpy.json"].map(|name| context.scratch(name));
-    fs::write(&source, target.to_json())?;
+    target.save(&source)?;
     let judge = |path: &Path| -> Result<(f64, Bounds)> {
-        let model = Pdfa::from_json(&fs::read(path)?)?;
+        let model = Pdfa::load(path)?;
         Ok((model.state_count() as f64, Comparison::new(&target, &model)?.l1(Effort::default())?))
     };
     let sizes: &[usize] = if context.full { &[1_000, 10_000, 100_000] } else { &[1_000, 10_000] };

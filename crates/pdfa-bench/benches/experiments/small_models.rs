@@ -1,11 +1,10 @@
 //! `learn --max-states` on real logs, beside the recorded results of a long annealing.
 
-use std::fs;
-
 use anyhow::Result;
-use pdfa_core::{Pdfa, Scorer, Symbol};
+use pdfa_core::Pdfa;
 
 use crate::table::Table;
+use crate::traces::Split;
 use crate::{Context, row};
 
 const LIMITS: [usize; 4] = [10, 20, 30, 50];
@@ -24,38 +23,17 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     let title =
         "Small models: bits a symbol on every fifth trace, less those with an unseen symbol";
     let mut table = Table::new("small-models", title, &columns);
-    let [training, small] = ["training.jsonl", "small.json"].map(|name| context.scratch(name));
+    let small = context.scratch("small.json");
     for (file, recorded) in RECORDED {
-        context.pdfa(&[&"traces", &data.join(file)])?;
-        let printed = context.printed()?;
-        let fifths =
-            |wanted| printed.lines().zip(1..).filter(move |line| (line.1 % 5 == 0) == wanted);
-        fs::write(&training, fifths(false).flat_map(|(line, _)| [line, "\n"]).collect::<String>())?;
-        let held_out = fifths(true).map(|(line, _)| serde_json::from_str(line));
-        let held_out: Vec<Line> = held_out.collect::<Result<_, _>>()?;
+        let split = Split::new(context, &data.join(file), 5)?;
         for (limit, recorded) in LIMITS.into_iter().zip(recorded) {
             let states = limit.to_string();
             let usage =
-                context.pdfa(&[&"learn", &training, &"--max-states", &states, &"-o", &small])?;
-            let bits = bits_a_symbol(&Pdfa::from_json(&fs::read(&small)?)?, &held_out);
+                context.pdfa(&[&"learn", &split.path, &"--max-states", &states, &"-o", &small])?;
+            let bits = split.bits(&Pdfa::load(&small)?)?;
             let more = 100.0 * (bits / recorded - 1.0);
             table.push(row![file, limit, bits, recorded, more, usage.wall_seconds]);
         }
     }
     Ok(vec![table])
-}
-
-/// A line of `pdfa traces`.
-#[derive(serde::Deserialize)]
-struct Line {
-    trace: Vec<String>,
-}
-
-fn bits_a_symbol(model: &Pdfa, lines: &[Line]) -> f64 {
-    let symbols = |line: &Line| line.trace.iter().map(|name| model.alphabet().get(name)).collect();
-    let traces: Vec<Vec<Symbol>> = lines.iter().filter_map(symbols).collect();
-    let scorer = Scorer::new(model);
-    let nats: f64 = traces.iter().map(|trace| -scorer.log_probability(trace)).sum();
-    let steps: usize = traces.iter().map(|trace| trace.len() + 1).sum();
-    nats / std::f64::consts::LN_2 / steps as f64
 }

@@ -5,7 +5,7 @@ mod false_alarms;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use crate::table::Table;
 use crate::{Context, row};
@@ -19,8 +19,9 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
 }
 
 /// The lines of a file that may be gzipped.
-fn lines(path: &Path) -> Result<Vec<String>> {
-    let bytes = pdfa_core::files::read_whole(std::fs::File::open(path)?)?;
+pub fn lines(path: &Path) -> Result<Vec<String>> {
+    let file = std::fs::File::open(path).with_context(|| format!("cannot open {}", path.display()));
+    let bytes = pdfa_core::files::read_whole(file?)?;
     Ok(String::from_utf8(bytes)?.lines().map(str::to_owned).collect())
 }
 

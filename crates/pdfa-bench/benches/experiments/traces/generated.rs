@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use pdfa_bench::targets::{Family, nicaud};
-use pdfa_core::{Pdfa, Sampler, seeded};
+use pdfa_core::{Pdfa, seeded};
 use rand::RngExt;
 
-use super::{Traces, against_kneser_ney, against_kneser_ney_table, learn};
+use super::{Split, against_kneser_ney, against_kneser_ney_table, learn};
 use crate::process::Usage;
 use crate::table::Table;
 use crate::{Context, row};
@@ -34,11 +34,8 @@ fn accuracy(context: &Context) -> Result<Table> {
         ("ergodic, 500 states, 200 symbols", Family::Ergodic.generate(500, 200, 1)),
     ];
     for (name, target) in targets {
-        let (sampler, mut random) = (Sampler::new(&target), seeded(1));
-        let mut traces = vec![Vec::new(); 10_000];
-        traces.iter_mut().try_for_each(|trace| sampler.draw(&mut random, 1_000_000, trace))?;
-        let data = Traces { alphabet: target.alphabet().clone(), traces };
-        table.push(against_kneser_ney(context, name, &data, 10)?);
+        let split = Split::new(context, &sampled(context, &target, 10_000)?, 10)?;
+        table.push(against_kneser_ney(context, name, &split)?);
     }
     Ok(table)
 }
@@ -46,7 +43,7 @@ fn accuracy(context: &Context) -> Result<Table> {
 /// Has the command write a target's traces to a file.
 fn sampled(context: &Context, target: &Pdfa, traces: usize) -> Result<PathBuf> {
     let (model, path) = (context.scratch("target.json"), context.scratch("sampled.txt"));
-    std::fs::write(&model, target.to_json())?;
+    target.save(&model)?;
     context.pdfa(&[&"sample", &model, &"-n", &traces.to_string(), &"-o", &path])?;
     Ok(path)
 }

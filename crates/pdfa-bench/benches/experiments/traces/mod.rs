@@ -5,12 +5,12 @@ mod public;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use pdfa_bench::kneser_ney::KneserNey;
-use pdfa_core::traces::LinesWriter;
-use pdfa_core::{Alphabet, Pdfa, SampleBuilder, Scorer, Symbol};
+use pdfa_core::traces::{LinesWriter, ReadOptions, Trace, TraceReader};
+use pdfa_core::{Pdfa, Sample, Scorer, Symbol};
 
 use crate::process::Usage;
 use crate::table::{Cell, Table};
@@ -32,13 +32,49 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
 fn learn(context: &Context, traces: &Path) -> Result<(Pdfa, Usage)> {
     let path = context.scratch("learned.json");
     let usage = context.pdfa(&[&"learn", &traces, &"--no-anomaly-rule", &"-o", &path])?;
-    Ok((Pdfa::from_json(&std::fs::read(path)?)?, usage))
+    Ok((Pdfa::load(path)?, usage))
 }
 
-/// Traces in the order of their file.
-struct Traces {
-    alphabet: Alphabet,
-    traces: Vec<Vec<Symbol>>,
+/// A file's traces, with one in so many held out.
+pub struct Split {
+    /// A file of the others.
+    pub path: PathBuf,
+    training: Sample,
+    /// Those with a symbol that the others lack are left out.
+    held_out: Vec<Vec<Symbol>>,
+}
+
+impl Split {
+    pub fn new(context: &Context, file: &Path, folds: usize) -> Result<Self> {
+        let mut reader = TraceReader::open(&[file], &ReadOptions::default())?;
+        let (mut parts, mut trace, mut number) = ([Vec::new(), Vec::new()], Trace::default(), 0);
+        while reader.read(&mut trace)? {
+            number += 1;
+            parts[usize::from(number % folds == 0)].push(trace.symbols.clone());
+        }
+        let (alphabet, path) = (reader.alphabet(), context.scratch("training.txt"));
+        let mut out = LinesWriter::new(BufWriter::new(File::create(&path)?), alphabet);
+        parts[0].iter().try_for_each(|trace| out.write(trace))?;
+        out.finish()?.flush()?;
+
+        let names = |trace: &Vec<_>| Vec::from_iter(trace.iter().map(|&s| alphabet.name(s)));
+        let training = Sample::from_traces(parts[0].iter().map(names))?;
+        let known = |trace| training.alphabet().trace(names(trace)).ok();
+        Ok(Self { path, held_out: parts[1].iter().filter_map(known).collect(), training })
+    }
+
+    /// The bits a held-out symbol under a model that was learned from [`Self::path`].
+    pub fn bits(&self, model: &Pdfa) -> Result<f64> {
+        ensure!(model.alphabet() == self.training.alphabet(), "the command read other symbols");
+        let scorer = Scorer::new(model);
+        Ok(self.bits_by(|trace| scorer.log_probability(trace)))
+    }
+
+    fn bits_by(&self, log_probability: impl Fn(&[Symbol]) -> f64) -> f64 {
+        let nats: f64 = self.held_out.iter().map(|trace| -log_probability(trace)).sum();
+        let steps: usize = self.held_out.iter().map(|trace| trace.len() + 1).sum();
+        nats / std::f64::consts::LN_2 / steps as f64
+    }
 }
 
 fn against_kneser_ney_table(name: &str, title: &str) -> Table {
@@ -47,52 +83,21 @@ fn against_kneser_ney_table(name: &str, title: &str) -> Table {
     Table::new(name, title, &columns).plot("held-out bits a symbol", &[1, 2])
 }
 
-/// Holds out one trace in `folds`, less those with a symbol that the others lack. Kneser-Ney gets the
-/// order and the discount that do best on those very traces.
-fn against_kneser_ney(
-    context: &Context,
-    name: &str,
-    data: &Traces,
-    folds: usize,
-) -> Result<Vec<Cell>> {
-    let path = context.scratch("training.txt");
-    let mut file = LinesWriter::new(BufWriter::new(File::create(&path)?), &data.alphabet);
-    let (mut seen, mut builder) = (Alphabet::default(), SampleBuilder::default());
-    let numbered = || data.traces.iter().zip(1..);
-    for (trace, _) in numbered().filter(|(_, number)| number % folds != 0) {
-        file.write(trace)?;
-        let trace: Vec<_> = trace.iter().map(|&s| seen.intern(data.alphabet.name(s))).collect();
-        builder.add(&trace, 1)?;
-    }
-    file.finish()?.flush()?;
-    let sample = builder.build(&seen);
-    let (model, usage) = learn(context, &path)?;
-    anyhow::ensure!(model.alphabet() == sample.alphabet(), "the command read other symbols");
-
-    let renamed = |&symbol: &Symbol| sample.alphabet().get(data.alphabet.name(symbol));
-    let held_out: Vec<Vec<Symbol>> = numbered()
-        .filter(|(_, number)| number % folds == 0)
-        .filter_map(|(trace, _)| trace.iter().map(renamed).collect())
-        .collect();
-    let bits = |log_probability: &dyn Fn(&[Symbol]) -> f64| {
-        let nats: f64 = held_out.iter().map(|trace| -log_probability(trace)).sum();
-        let steps: usize = held_out.iter().map(|trace| trace.len() + 1).sum();
-        nats / std::f64::consts::LN_2 / steps as f64
-    };
+/// Kneser-Ney gets the order and the discount that do best on the held-out traces themselves.
+fn against_kneser_ney(context: &Context, name: &str, split: &Split) -> Result<Vec<Cell>> {
+    let (model, usage) = learn(context, &split.path)?;
     let (mut best_bits, mut best_order) = (f64::INFINITY, 0);
     for order in KNESER_NEY_ORDERS {
-        let mut baseline = KneserNey::new(&sample, order);
-        let mut least = bits(&|trace| baseline.log_probability(trace));
+        let mut baseline = KneserNey::new(&split.training, order);
+        let mut least = split.bits_by(|trace| baseline.log_probability(trace));
         for discount in KNESER_NEY_DISCOUNTS {
             baseline = baseline.with_discount(discount);
-            least = least.min(bits(&|trace| baseline.log_probability(trace)));
+            least = least.min(split.bits_by(|trace| baseline.log_probability(trace)));
         }
         if least < best_bits {
             (best_bits, best_order) = (least, order);
         }
     }
-    let scorer = Scorer::new(&model);
-    let ours = bits(&|trace| scorer.log_probability(trace));
-    let states = model.state_count();
+    let (ours, states) = (split.bits(&model)?, model.state_count());
     Ok(row![name, ours, best_bits, best_order, states, usage.cpu_seconds, usage.peak_megabytes])
 }

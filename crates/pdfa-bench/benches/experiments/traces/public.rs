@@ -1,16 +1,12 @@
 //! The experiments on public data: PAutomaC, SPiCe, HDFS and event logs.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
-use flate2::read::MultiGzDecoder;
-
-use pdfa_core::traces::{ReadOptions, Trace, TraceReader};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::{Traces, against_kneser_ney, against_kneser_ney_table, learn};
+use super::{Split, against_kneser_ney, against_kneser_ney_table, learn};
+use crate::anomalies::lines;
 use crate::table::Table;
 use crate::{Context, row};
 
@@ -37,12 +33,6 @@ pub fn run(context: &Context, data: &Path) -> Result<Vec<Table>> {
         real_data(context, data, "traces-real", 10, &REAL)?,
         real_data(context, data, "traces-logs", 5, &LOGS)?,
     ])
-}
-
-fn open(path: &Path) -> Result<Box<dyn Read>> {
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-    let is_zipped = path.extension().is_some_and(|extension| extension == "gz");
-    Ok(if is_zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
 }
 
 /// A row of `pdfa score`.
@@ -82,17 +72,19 @@ fn pautomac(context: &Context, folder: &Path) -> Result<Table> {
     ];
     let title = "PAutomaC: the competition's score over the best possible, less 1";
     let mut table = Table::new("traces-pautomac", title, &columns).plot("excess %", &[1, 2]);
-    let peers = open(&folder.join("peers.tsv"))?;
+    let mut peers =
+        csv::ReaderBuilder::new().delimiter(b'\t').from_path(folder.join("peers.tsv"))?;
     let (mut sums, mut problems) = ([0.0; 8], 0.0);
     let mut push = |name: String, figures: [f64; 8]| {
         table.push(row![name].into_iter().chain(figures.map(Into::into)).collect());
     };
-    for recorded in csv::ReaderBuilder::new().delimiter(b'\t').from_reader(peers).deserialize() {
+    for recorded in peers.deserialize() {
         let recorded: Recorded = recorded?;
         let file = |suffix: &str| folder.join(format!("{}.pautomac{suffix}.gz", recorded.problem));
         let (model, usage) = learn(context, &file(".train"))?;
-        let solution = std::io::read_to_string(open(&file("_solution.txt"))?)?;
-        let truth = solution.split_whitespace().skip(1).map(str::parse);
+        let solution = lines(&file("_solution.txt"))?;
+        let truth =
+            solution.iter().flat_map(|line| line.split_whitespace()).skip(1).map(str::parse);
         let truth = truth.collect::<Result<Vec<f64>, _>>()?;
         let figures = [
             100.0 * excess(&truth, &score(context, &file(".test"))?)?,
@@ -131,16 +123,11 @@ fn real_data(
     let title = format!("Real data, with one trace in {folds} held out: bits a held-out symbol");
     let mut table = against_kneser_ney_table(name, &title);
     for (name, file) in sets {
-        table.push(against_kneser_ney(context, name, &read(&data.join(file))?, folds)?);
+        table.push(against_kneser_ney(
+            context,
+            name,
+            &Split::new(context, &data.join(file), folds)?,
+        )?);
     }
     Ok(table)
-}
-
-fn read(path: &Path) -> Result<Traces> {
-    let mut reader = TraceReader::open(&[path], &ReadOptions::default())?;
-    let (mut traces, mut trace) = (Vec::new(), Trace::default());
-    while reader.read(&mut trace)? {
-        traces.push(trace.symbols.clone());
-    }
-    Ok(Traces { alphabet: reader.alphabet().clone(), traces })
 }
