@@ -6,10 +6,10 @@
 
 use pdfa_core::{Pdfa, Sample, Scorer};
 
-use super::constants::copies::*;
+use super::constants::*;
 use super::corpus::Corpus;
 use super::skeleton::{Futures, best_skeleton};
-use super::training::{Training, rough_model};
+use super::training::{rough_model, train};
 
 /// For each distinct trace of a sample, how many independent draws its count stands for.
 ///
@@ -31,8 +31,8 @@ pub fn independent_draws(sample: &Sample) -> Vec<u64> {
 
 /// The draws, or `None` if there is no clear evidence of copies.
 fn discounted(sample: &Sample) -> Option<Vec<u64>> {
-    let distinct = sample.distinct_count();
-    if distinct < MIN_RARE_TRACES || (sample.trace_count() as f64) < MIN_RATE * distinct as f64 {
+    let (distinct, total) = (sample.distinct_count(), sample.trace_count() as f64);
+    if distinct < MIN_RARE_TRACES || total < MIN_COPY_RATE * distinct as f64 {
         return None;
     }
     let (mut draws, scripts) = (vec![1; distinct], scripts(sample));
@@ -42,19 +42,20 @@ fn discounted(sample: &Sample) -> Option<Vec<u64>> {
         expected
     };
     // The first model is of a few traces, so that a sample without copies costs little.
-    let rough = rough_model(Corpus::new(sample, &draws).thinned(FIRST_LOOK), None).model;
+    let rough = rough_model(Corpus::new(sample, &draws).thinned(GLANCE), None).model;
     Copying::of(sample, &expected_by(rough, &draws))?;
 
     // A model that counts each trace once underrates the frequent ones. So each round lets a trace
-    // count for many times what the last round's model expects.
-    for _ in 0..ROUNDS {
+    // count for many times what the last round's model expects, until any count is in reach.
+    let greatest = sample.iter().map(|(_, count)| count).max()?;
+    for _ in 0..(greatest as f64).log(SLACK).ceil() as u32 {
         let corpus = Corpus::new(sample, &draws);
         let (_, replay) = best_skeleton(corpus, &Futures::new(corpus));
-        let expected = expected_by(Training::DEFAULT.train(replay, None).model, &draws);
+        let expected = expected_by(train(replay, None, usize::MAX).model, &draws);
         let copying = Copying::of(sample, &expected)?;
         for ((draws, (_, count)), expected) in draws.iter_mut().zip(sample.iter()).zip(expected) {
             let likeliest = copying.draws(count, expected);
-            *draws = (likeliest.min(1.0 + GROWTH * expected).round() as u64).clamp(1, count);
+            *draws = (likeliest.min(1.0 + SLACK * expected).round() as u64).clamp(1, count);
         }
     }
     Some(draws)
@@ -70,7 +71,7 @@ struct Copying {
 impl Copying {
     /// `None` unless the rare traces clearly come more than once.
     fn of(sample: &Sample, expected: &[f64]) -> Option<Self> {
-        let rare = sample.iter().zip(expected).filter(|(_, expected)| **expected < RARE);
+        let rare = sample.iter().zip(expected).filter(|(_, expected)| SLACK * **expected < 1.0);
         let mut counts: Vec<u64> = rare.map(|((_, count), _)| count).collect();
         counts.sort_unstable();
         let sums = counts.iter().map(|&count| count as f64).scan((0.0, 0.0), |sums, count| {
@@ -80,7 +81,7 @@ impl Copying {
         let (sums, traces): (Vec<_>, _) = (sums.collect(), counts.len());
         let mean = sums.last()?.0 / traces as f64;
         let enough = if counts[traces / 2] > 1 { MIN_RARE_TRACES } else { MANY_RARE_TRACES };
-        let is_clear = traces >= enough && mean > MIN_RATE + 1.0 / (traces as f64).sqrt();
+        let is_clear = traces >= enough && mean > MIN_COPY_RATE + 1.0 / (traces as f64).sqrt();
         is_clear.then_some(Self { counts, sums })
     }
 

@@ -1,6 +1,6 @@
 //! Weighted traces, and their split into training and held-out ones.
 
-use pdfa_core::{Alphabet, Sample, Symbol};
+use pdfa_core::{Sample, Symbol};
 
 use super::constants::FOLDS;
 use super::tables::OutcomeId;
@@ -39,11 +39,12 @@ enum Part {
 /// A view of a sample. It takes no memory of its own.
 #[derive(Clone, Copy)]
 pub(super) struct Corpus<'a> {
-    sample: &'a Sample,
+    pub sample: &'a Sample,
     draws: &'a [u64],
     /// Of the distinct traces that have draws, it takes one in this many.
     stride: usize,
-    positions: usize,
+    /// The number of positions on both sides of the split.
+    pub positions: usize,
     part: Part,
     fold: u64,
 }
@@ -82,17 +83,8 @@ impl<'a> Corpus<'a> {
         }
     }
 
-    pub fn alphabet(self) -> &'a Alphabet {
-        self.sample.alphabet()
-    }
-
     pub fn symbol_kinds(self) -> usize {
-        self.alphabet().len()
-    }
-
-    /// The number of positions on both sides of the split.
-    pub fn positions(self) -> usize {
-        self.positions
+        self.sample.alphabet().len()
     }
 
     pub fn traces(self) -> impl Iterator<Item = Trace<'a>> + Clone {

@@ -1,4 +1,4 @@
-//! Products of rising factorials, of which every Dirichlet marginal likelihood is made.
+//! Dirichlet marginal likelihoods, each of which is a ratio of products of rising factorials.
 
 /// A product that takes a logarithm only when it is about to leave the range of an `f64`.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl RisingProduct {
             self.log += (from - 0.5) * growth + steps * (to.ln() - 1.0 - 1.0 / (12.0 * from * to));
         }
         if !(1e-100..1e100).contains(&self.factor) {
-            *self = Self { factor: 1.0, log: self.ln() };
+            *self = Self { factor: 1.0, log: self.ln_over(Self::ONE) };
         }
     }
 
@@ -37,10 +37,6 @@ impl RisingProduct {
     #[inline]
     pub fn ln_over(self, other: Self) -> f64 {
         self.log - other.log + (self.factor / other.factor).ln()
-    }
-
-    fn ln(self) -> f64 {
-        self.log + self.factor.ln()
     }
 }
 
@@ -55,7 +51,10 @@ mod tests {
                 let mut product = RisingProduct::ONE;
                 product.rise(base, f64::from(count));
                 let plain: f64 = (0..count).map(|step| (base + f64::from(step)).ln()).sum();
-                assert!((product.ln() - plain).abs() < 1e-3, "{base}, {count}");
+                assert!(
+                    (product.ln_over(RisingProduct::ONE) - plain).abs() < 1e-3,
+                    "{base}, {count}"
+                );
             }
         }
     }

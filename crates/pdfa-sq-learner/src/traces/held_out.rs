@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use pdfa_core::{Pdfa, Scorer};
 
-use super::constants::CLEARLY_WORSE;
+use super::constants::CLEAR_SHARE;
 use super::corpus::{Corpus, Trace};
 
 /// How well a model predicted traces that it had not seen.
@@ -52,10 +52,10 @@ impl Scores {
         both.fold((0.0, 0.0), |(ours, theirs), (a, b)| (ours + a, theirs + b))
     }
 
-    /// Whether this model spends clearly more than another, on the traces that both hold possible.
-    pub fn is_worse_than(&self, other: &Self) -> bool {
+    /// Whether this model spends clearly more than another, and `margin` nats on top of that.
+    pub fn is_worse_than(&self, other: &Self, margin: f64) -> bool {
         let (ours, theirs) = self.beside(other);
-        ours > theirs * (1.0 + CLEARLY_WORSE)
+        ours > theirs * (1.0 + CLEAR_SHARE) + margin
     }
 }
 
@@ -77,6 +77,6 @@ mod tests {
         };
         let (measured, saved) = (scores([0.5, 0.0]), scores([0.1, 0.4]));
         assert_eq!((measured.summary.impossible, saved.summary.impossible), (1, 0));
-        assert!(saved.is_worse_than(&measured) && !measured.is_worse_than(&saved));
+        assert!(saved.is_worse_than(&measured, 0.0) && !measured.is_worse_than(&saved, 0.0));
     }
 }

@@ -9,7 +9,7 @@
 //! | `smoothing` | Smooths each state's probabilities toward those of the state that it backs off to |
 //! | `selection` | Measures the model on the held-out traces, and carries it on to all of them |
 //!
-//! `training` joins contexts and smoothing, and `constants` has every number that they were given.
+//! `training` joins contexts and smoothing, and `constants` has every number that the stages were given.
 
 mod constants;
 mod contexts;
@@ -130,8 +130,8 @@ pub fn learn_with_progress(
     let find_rule = || fit_rule(sample, draws, refit, config.contamination, config.seed);
     std::thread::scope(|scope| {
         let rule = config.anomaly_rule.then(|| scope.spawn(find_rule));
-        let selection = Selection::new(Corpus::new(sample, draws), config.seed);
-        let best = selection.best(config.smoothing);
+        let selection = Selection::new(Corpus::new(sample, draws), config.smoothing, config.seed);
+        let best = selection.best();
         progress(Stage::Final);
         let (mut model, mut skeleton_states) = selection.conclude(&best);
         let (mut held_out, mut unlimited) = (selection.measured(&best), None);

@@ -3,8 +3,6 @@
 use hashbrown::HashMap;
 use pdfa_core::{Symbol, define_id};
 
-use super::constants::MIN_DENSE_CELLS;
-
 define_id! {
     /// A [`pdfa_core::Outcome`] as an index: stopping is 0, and the symbols follow.
     pub struct OutcomeId
@@ -45,8 +43,7 @@ pub struct PairIds {
 impl PairIds {
     /// The array takes at most a cell for each of the `lookups` that are expected.
     pub fn new(columns: usize, lookups: usize) -> Self {
-        let dense_cells = lookups.max(MIN_DENSE_CELLS);
-        Self { columns, dense_cells, dense: Vec::new(), sparse: HashMap::new(), len: 0 }
+        Self { columns, dense_cells: lookups, dense: Vec::new(), sparse: HashMap::new(), len: 0 }
     }
 
     #[inline]

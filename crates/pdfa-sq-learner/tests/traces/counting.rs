@@ -1,5 +1,7 @@
 //! Sources that count.
 
+use pdfa_core::Random;
+
 use crate::*;
 
 #[test]
@@ -49,14 +51,27 @@ fn codes_of_a_fixed_length_get_a_state_for_each_position() {
 #[test]
 fn a_code_is_counted_after_a_part_of_varying_length() {
     let source = |seed| {
-        let (mut traces, mut random) = (codes("abcd", 16..=16, 5_000, seed), seeded(seed + 10));
-        for trace in &mut traces {
-            let waits = (0..).take_while(|_| random.random_bool(0.5)).count();
-            trace.splice(..0, words(&format!("{}go", "wait ".repeat(waits))));
-        }
-        traces
+        let mut random = seeded(seed + 10);
+        let wait = |code: Names| [run_of("wait", &mut random), words("go"), code].concat();
+        codes("abcd", 16..=16, 5_000, seed).into_iter().map(wait).collect()
     };
     assert_recovered(source, 18, 34.0);
+}
+
+#[test]
+fn a_review_does_not_undo_a_count_between_parts_of_varying_length() {
+    let mut random = seeded(1);
+    let surround = |code: Names| {
+        [run_of("wait", &mut random), words("go"), code, words(";"), run_of("x", &mut random)]
+    };
+    let traces = codes("abcd", 6..=6, 5_000, 2).into_iter().map(surround);
+    let model = model_of(&traces.map(|parts| parts.concat()).collect::<Vec<_>>());
+    assert!(model.state_count() <= 12, "{}", model.state_count());
+}
+
+/// A word that comes again with probability a half, and may not come at all.
+fn run_of(word: &str, random: &mut Random) -> Names {
+    (0..).take_while(|_| random.random_bool(0.5)).map(|_| word.to_owned()).collect()
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use pdfa_core::internal::Groups;
 use pdfa_core::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, StateId};
 
-use super::{ContextId, ContextTree, EntryId, ROOT, Rows};
+use super::{ContextId, ContextTree, EntryId, ROOT, Rows, START};
 
 /// The model with a state for each kept context.
 pub fn assemble(alphabet: &Alphabet, tree: &ContextTree, rows: &Rows, kept: &[bool]) -> Pdfa {
@@ -36,8 +36,8 @@ pub fn assemble(alphabet: &Alphabet, tree: &ContextTree, rows: &Rows, kept: &[bo
     let in_use = in_use.map(|(id, entry)| (entry.context.index(), EntryId::new(id)));
     let entries = Groups::new(kept.len(), in_use);
     let (mut builder, mut needs_root) = (PdfaBuilder::new(alphabet.clone()), false);
-    if is_kept(tree.start) {
-        builder.set_initial(states[tree.start]);
+    if is_kept(tree.entries[START].extension) {
+        builder.set_initial(states[tree.entries[START].extension]);
     }
     for context in order {
         if context == ROOT && !needs_root {

@@ -2,25 +2,17 @@
 
 use pdfa_core::StateId;
 
-use super::{Context, ContextId, ContextTree, Entry, EntryId, Level, ROOT, SKELETON};
-use crate::traces::constants::contexts::MAX_ENTRIES;
+use super::{Context, ContextId, ContextTree, Entry, EntryId, Level, ROOT, SKELETON, START};
+use crate::traces::constants::*;
 use crate::traces::corpus::Corpus;
 use crate::traces::skeleton::Skeleton;
 use crate::traces::tables::{MoveId, OutcomeId, PairIds};
 
-/// What a context just below the skeleton remembers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Memory {
-    /// The edge taken.
-    Edge,
-    /// Only its symbol. This needs a skeleton in which the last symbol decides the state.
-    Symbol,
-}
-
 /// A tree that is still growing.
 pub struct Deepener<'a> {
     corpus: Corpus<'a>,
-    pub memory: Memory,
+    /// Whether a context just below the skeleton remembers only the symbol of the edge taken.
+    pub by_symbol: bool,
     pub tree: ContextTree,
     /// For each position, its entry in the deepest level, or `NONE`.
     path: Vec<EntryId>,
@@ -33,8 +25,8 @@ impl Entry {
 }
 
 impl<'a> Deepener<'a> {
-    /// The first two levels, from a corpus's traffic on a skeleton.
-    pub fn new(corpus: Corpus<'a>, skeleton: &Skeleton, path: Vec<MoveId>, memory: Memory) -> Self {
+    /// The first two levels, from a skeleton and the moves that a corpus takes on it.
+    pub fn new(corpus: Corpus<'a>, skeleton: &Skeleton, path: Vec<MoveId>) -> Self {
         let outcomes = corpus.symbol_kinds() + 1;
         let context_of = |state: StateId| ContextId::new(state.index() + 1);
         let unseen = |outcome| Entry::new(ROOT, OutcomeId::new(outcome), EntryId::NONE, 0.0);
@@ -51,12 +43,12 @@ impl<'a> Deepener<'a> {
             Level { contexts: 0..1, entries: 0..outcomes },
             Level { contexts: 1..contexts.len(), entries: outcomes..entries.len() },
         ];
-        let targets = skeleton.moves.iter().map(|taken| taken.target);
-        let targets =
-            skeleton.usual_targets.iter().copied().chain(targets).map(context_of).collect();
-        let tree = ContextTree { levels, contexts, entries, targets, start: ContextId::NONE };
+        let usual_targets = skeleton.usual_targets.iter().copied();
+        let targets = usual_targets.chain(skeleton.moves.iter().map(|taken| taken.target));
+        let tree =
+            ContextTree { levels, contexts, entries, targets: targets.map(context_of).collect() };
         let path = path.into_iter().map(|taken| EntryId::new(outcomes + taken.index())).collect();
-        Self { corpus, memory, tree, path }
+        Self { corpus, by_symbol: skeleton.is_by_symbol, tree, path }
     }
 
     /// Adds a level, with a context for each entry of at least this weight. Gives `false`, and adds
@@ -64,33 +56,29 @@ impl<'a> Deepener<'a> {
     pub fn deepen(&mut self, min_weight: f64) -> bool {
         let (tree, outcomes) = (&mut self.tree, self.corpus.symbol_kinds() + 1);
         let is_first = tree.levels.len() == SKELETON + 1;
-        let by_symbol = is_first && self.memory == Memory::Symbol;
+        let by_symbol = is_first && self.by_symbol;
         let sources = if by_symbol { 0 } else { tree.levels.len() - 1 };
         let min_weight = tree.affordable_weight(sources).max(min_weight);
         let (first_context, first_entry) = (tree.contexts.len(), tree.entries.len());
         let mut ids = PairIds::new(outcomes, self.path.len());
         for trace in self.corpus.traces() {
-            let mut previous = EntryId::NONE;
+            let mut previous = if is_first { START } else { EntryId::NONE };
             for (step, at) in self.path[trace.positions()].iter_mut().enumerate() {
                 let (source, parent) = (previous, *at);
                 // A symbol alone is an entry of level 0.
                 previous = if by_symbol { tree.entries[parent].parent } else { parent };
                 *at = EntryId::NONE;
-                if parent == EntryId::NONE || source == EntryId::NONE && !is_first {
+                if parent == EntryId::NONE || source == EntryId::NONE {
                     continue;
                 }
-                let (context, outcome) =
-                    (tree.extend(source, parent, min_weight), trace.outcome(step));
+                let context = tree.extend(source, parent, min_weight);
                 if context != ContextId::NONE {
+                    let (row, outcome) = (context.index() - first_context, trace.outcome(step));
                     let add = || tree.entries.push(Entry::new(context, outcome, parent, 0.0));
-                    let row = context.index() - first_context;
                     *at = EntryId::new(first_entry + ids.intern(row, outcome.index(), add));
                     tree.entries[*at].weight += trace.weight;
                 }
             }
-        }
-        for entry in &tree.entries[first_entry..] {
-            tree.contexts[entry.context].weight += entry.weight;
         }
         let contexts = first_context..tree.contexts.len();
         let has_grown = !contexts.is_empty();
@@ -107,36 +95,22 @@ impl<'a> Deepener<'a> {
         let Level { contexts, entries } = &tree.levels[tree.levels.len() - 1];
         tree.contexts.truncate(contexts.end);
         tree.entries.truncate(entries.end);
-        let links = tree.entries.iter_mut().map(|entry| &mut entry.extension);
-        for link in links.chain([&mut tree.start]).filter(|link| link.index() >= contexts.end) {
-            *link = ContextId::NONE;
-        }
         tree
     }
 }
 
 impl ContextTree {
-    /// The context that follows `source`, or with `NONE` the start of a trace. It is `NONE` if
-    /// `source` is too light. `next` is an entry of its parent.
+    /// The context that follows `source`, or `NONE` if that is too light. `next` is an entry of its
+    /// parent.
     #[inline]
     fn extend(&mut self, source: EntryId, next: EntryId, min_weight: f64) -> ContextId {
-        let (predecessor, known) = match self.entries.get(source.index()) {
-            None => (ContextId::NONE, self.start),
-            Some(entry) if entry.weight < min_weight => return ContextId::NONE,
-            Some(entry) => (entry.context, entry.extension),
-        };
-        if known != ContextId::NONE {
-            return known;
+        let Entry { context: predecessor, extension, weight, .. } = self.entries[source];
+        if extension == ContextId::NONE && weight >= min_weight {
+            self.entries[source].extension = ContextId::new(self.contexts.len());
+            let parent = self.entries[next].context;
+            self.contexts.push(Context { parent, predecessor, weight });
         }
-        let context = ContextId::new(self.contexts.len());
-        self.contexts.push(Context {
-            parent: self.entries[next].context,
-            predecessor,
-            weight: 0.0,
-        });
-        let link = self.entries.get_mut(source.index()).map(|entry| &mut entry.extension);
-        *link.unwrap_or(&mut self.start) = context;
-        context
+        self.entries[source].extension
     }
 
     /// The least weight, a power of 2, at which the extensions of a level's entries are sure to take at

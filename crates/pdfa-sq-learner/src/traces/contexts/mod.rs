@@ -11,7 +11,7 @@ mod prune;
 use std::ops::Range;
 
 pub(super) use assemble::assemble;
-pub(super) use deepen::{Deepener, Memory};
+pub(super) use deepen::Deepener;
 use pdfa_core::define_id;
 pub(super) use prune::prune;
 
@@ -38,6 +38,8 @@ impl EntryId {
 
 /// The context of level 0.
 pub(super) const ROOT: ContextId = ContextId::new(0);
+/// The entry that stands before a trace: stopping, at level 0.
+const START: EntryId = EntryId::new(0);
 /// The level of the skeleton's states. State q is context q + 1.
 pub(super) const SKELETON: usize = 1;
 
@@ -56,13 +58,12 @@ pub(super) struct Entry {
     pub outcome: OutcomeId,
     /// The same outcome in the parent context, or `NONE` at level 0.
     pub parent: EntryId,
-    /// The context that this entry is, one level down, or `NONE`.
+    /// The context that this entry is, one level down, or `NONE`. Its level may have been cut off.
     pub extension: ContextId,
     pub weight: f64,
 }
 
 /// Where a level stands in the two tables.
-#[derive(Clone)]
 pub(super) struct Level {
     pub contexts: Range<usize>,
     pub entries: Range<usize>,
@@ -76,8 +77,6 @@ pub(super) struct ContextTree {
     pub entries: Vec<Entry>,
     /// For the entries of level 0 and of the skeleton, the state that follows.
     targets: Vec<ContextId>,
-    /// The context at the start of a trace, one level below the skeleton, or `NONE`.
-    start: ContextId,
 }
 
 /// The probabilities in each context.
@@ -91,13 +90,6 @@ pub(super) struct Rows {
 }
 
 impl ContextTree {
-    /// The plain frequencies.
-    pub fn frequencies(&self) -> Rows {
-        let share = |entry: &Entry| entry.weight / self.contexts[entry.context].weight;
-        let probabilities = self.entries.iter().map(share).collect();
-        Rows { probabilities, backoffs: vec![0.0; self.contexts.len()], discounts: Vec::new() }
-    }
-
     /// The probability of an outcome before anything has been seen.
     pub fn uniform(&self) -> f64 {
         1.0 / self.levels[0].entries.len() as f64

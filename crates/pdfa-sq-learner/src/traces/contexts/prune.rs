@@ -1,7 +1,7 @@
 //! Choosing the contexts that pay for a state.
 
 use super::{Context, ContextId, ContextTree, Rows, SKELETON};
-use crate::traces::constants::contexts::{LARGE_MODEL, LARGE_MODEL_PRICE, PRUNED_NATS};
+use crate::traces::constants::*;
 
 /// Says which contexts to keep.
 ///
@@ -18,7 +18,7 @@ pub fn prune(tree: &ContextTree, rows: &Rows, room: usize) -> Vec<bool> {
             worth[needed] = worth[needed].max(worth[id]);
         }
     }
-    let mut allowance = PRUNED_NATS;
+    let mut allowance = CHANCE_NATS;
     // Of equals the deeper comes first, so no context goes before one that needs it.
     let mut order: Vec<usize> = deep.rev().collect();
     order.sort_by(|&a, &b| worth[a].total_cmp(&worth[b]));

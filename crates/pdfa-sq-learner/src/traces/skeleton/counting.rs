@@ -3,19 +3,17 @@
 //! Their states differ only in how far off the end is, which the near future does not show.
 
 use super::replay::Replay;
-use crate::traces::constants::merging::{
-    MAX_STATES, MIN_LENGTH_GAIN, MIN_STATE_WEIGHT, SIGNIFICANT_NATS,
-};
+use crate::traces::constants::*;
 use crate::traces::corpus::Corpus;
 use crate::traces::tables::OutcomeId;
 
 /// Whether traces stop at clearly other positions than the skeleton's states predict.
 pub(super) fn misjudges_lengths(Replay { corpus, skeleton, path }: &Replay<'_>) -> bool {
-    let mut hazards = vec![0.0; skeleton.state_count()];
-    for taken in skeleton.moves.iter().filter(|taken| taken.outcome == OutcomeId::STOP) {
-        hazards[taken.source] = taken.weight / skeleton.visits[taken.source];
-    }
-    let hazards: Vec<f64> = skeleton.moves.iter().map(|taken| hazards[taken.source]).collect();
+    let stop_probability = |state| {
+        let stop = skeleton.find(state, OutcomeId::STOP);
+        stop.map_or(0.0, |stop| skeleton.moves[stop].weight / skeleton.visits[state])
+    };
+    let hazards: Vec<_> = skeleton.moves.iter().map(|it| stop_probability(it.source)).collect();
     let (stops, mut expected) = (stops_by_length(*corpus), vec![0.0; MAX_STATES]);
     for trace in corpus.traces() {
         for (step, &taken) in path[trace.positions()].iter().enumerate() {
@@ -25,7 +23,7 @@ pub(super) fn misjudges_lengths(Replay { corpus, skeleton, path }: &Replay<'_>) 
     // What each stop gains if it is predicted half by the skeleton and half by the other stops.
     let gain = |(seen, expected): (&f64, f64)| seen * (0.5 + 0.5 * (seen - 1.0) / expected).ln();
     let gained: f64 = stops.iter().zip(expected).filter(|(seen, _)| **seen > 0.0).map(gain).sum();
-    gained > SIGNIFICANT_NATS + MIN_LENGTH_GAIN * stops.iter().sum::<f64>()
+    gained > SIGNIFICANT_NATS + NEGLIGIBLE * skeleton.visits.iter().sum::<f64>()
 }
 
 /// A state for each position that enough traces reach. The last one takes all the later positions.

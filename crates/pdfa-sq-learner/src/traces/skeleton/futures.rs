@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use pdfa_core::{Symbol, define_id};
 
-use crate::traces::constants::futures::*;
+use crate::traces::constants::*;
 use crate::traces::corpus::Corpus;
 
 define_id! {
@@ -37,25 +37,14 @@ pub struct Futures {
     leaves: Vec<u16>,
 }
 
-/// A position, as the rest of its trace, and the weight that it stands for.
-type Probe<'a> = (&'a [Symbol], f64);
-
 impl Futures {
     pub fn new(corpus: Corpus<'_>) -> Self {
-        Self::from_tree(corpus, Tree::grow(corpus, false))
+        Tree::grow(corpus, false).label(corpus)
     }
 
     /// Futures that begin with the number of symbols that remain.
     pub fn by_length(corpus: Corpus<'_>) -> Self {
-        Self::from_tree(corpus, Tree::grow(corpus, true))
-    }
-
-    fn from_tree(corpus: Corpus<'_>, tree: Tree) -> Self {
-        let mut leaves = Vec::with_capacity(corpus.positions());
-        for trace in corpus.whole().traces().map(|trace| trace.symbols) {
-            leaves.extend((0..=trace.len()).map(|step| tree.leaf(&trace[step..]).index() as u16));
-        }
-        Self { nodes: tree.nodes, leaves }
+        Tree::grow(corpus, true).label(corpus)
     }
 
     /// What follows a position.
@@ -87,75 +76,54 @@ struct Tree {
 }
 
 impl Tree {
+    /// Extends the most frequent string first, for as long as there is room.
     fn grow(corpus: Corpus<'_>, by_length: bool) -> Self {
-        let (mut counts, mut stops) = (vec![0.0; corpus.symbol_kinds()], 0.0);
+        let mut counts = vec![0.0; corpus.symbol_kinds()];
         for trace in corpus.traces() {
             trace.symbols.iter().for_each(|&symbol| counts[symbol] += trace.weight);
-            stops += trace.weight;
         }
-        let total = stops + counts.iter().sum::<f64>();
-        let stop = counts.len().min(MAX_CLASSES);
-        let root = Future { parent: ROOT, depth: 0, is_leaf: true, row: 0, share: 1.0 };
-        let mut tree = Self {
-            classes: classes(&counts),
-            stop,
-            by_length,
-            nodes: vec![root],
-            children: Vec::new(),
-        };
+        let stop = if by_length { MAX_BRANCHES } else { counts.len().min(MAX_BRANCHES) };
+        let nodes = vec![Future { parent: ROOT, depth: 0, is_leaf: true, row: 0, share: 1.0 }];
+        let mut tree = Self { classes: classes(&counts), stop, by_length, nodes, children: vec![] };
 
-        let stride = (total / PROBES).max(1.0);
+        // The root's weights are exact, so that even a rare outcome has a child there.
+        let mut weights = vec![0.0; stop + 1];
+        for trace in corpus.traces() {
+            for step in 0..=trace.symbols.len() {
+                weights[tree.branch(ROOT, &trace.symbols[step..]).0] += trace.weight;
+            }
+        }
+        let total: f64 = weights.iter().sum();
+        let stride = (total / GLANCE as f64).max(1.0);
         let mut probes_at = vec![probes(corpus, stride)];
         let mut open = BinaryHeap::from([(u64::MAX, ROOT)]);
-        let least = MIN_COUNT.max(total * MIN_SHARE);
-        if by_length {
-            open.clear();
-            let mut parts = vec![Vec::new(); MAX_LENGTH + 1];
-            for probe in std::mem::take(&mut probes_at[ROOT]) {
-                parts[probe.0.len().min(MAX_LENGTH)].push(probe);
-            }
-            let weights = remaining_lengths(corpus);
-            tree.branch(ROOT, &weights, 0.5);
-            probes_at.resize(tree.nodes.len(), Vec::new());
-            for (length, part) in parts.into_iter().enumerate().skip(1) {
-                if weights[length] >= MIN_COUNT.max(stride) {
-                    probes_at[tree.child(ROOT, length)] = part;
-                    open.push((weights[length] as u64, tree.child(ROOT, length)));
-                }
-            }
-        }
-        let max_nodes = if by_length { MAX_NODES_BY_LENGTH } else { MAX_NODES };
-        while let Some((_, node)) = open.pop().filter(|_| tree.nodes.len() < max_nodes) {
+        while let Some((_, node)) = open.pop().filter(|_| tree.nodes.len() < MAX_FUTURES) {
             let mut parts = vec![Vec::new(); stop + 1];
-            let mut weights = vec![0.0; stop + 1];
-            for (rest, weight) in std::mem::take(&mut probes_at[node]) {
-                let class = tree.class(rest.first());
-                parts[class].push((rest.get(1..).unwrap_or_default(), weight));
-                weights[class] += weight;
+            for probe in std::mem::take(&mut probes_at[node]) {
+                let (branch, rest) = tree.branch(node, probe);
+                parts[branch].push(rest);
             }
-            if node == ROOT {
-                weights.fill(0.0);
-                weights[stop] = stops;
-                for (&class, count) in tree.classes.iter().zip(&counts) {
-                    weights[usize::from(class)] += count;
-                }
+            if node != ROOT {
+                weights = parts.iter().map(|part| part.len() as f64 * stride).collect();
             }
-            // Below the root the weights come from probes, and one probe is no evidence.
-            tree.branch(node, &weights, if node == ROOT { 0.5 } else { 1.5 * stride });
+            // One probe is no evidence.
+            tree.extend(node, &weights, if node == ROOT { 0.5 } else { 1.5 * stride });
             probes_at.resize(tree.nodes.len(), Vec::new());
-            for (class, part) in parts.into_iter().enumerate().take(stop) {
-                let child = tree.child(node, class);
-                if weights[class] >= least && tree.nodes[child].depth < MAX_DEPTH {
+            for (branch, part) in parts.into_iter().enumerate().take(stop) {
+                let child = tree.child(node, branch);
+                let is_frequent =
+                    weights[branch] >= MIN_TELLING_COUNT.max(total * MIN_FUTURE_SHARE);
+                if is_frequent && usize::from(tree.nodes[child].depth) < MAX_DEPTH {
                     probes_at[child] = part;
-                    open.push((weights[class] as u64, child));
+                    open.push((weights[branch] as u64, child));
                 }
             }
         }
         tree
     }
 
-    /// Gives a leaf a child for each class heavier than `rare`, and one for all the others.
-    fn branch(&mut self, node: FutureId, weights: &[f64], rare: f64) {
+    /// Gives a leaf a child for each branch heavier than `rare`, and one for all the others.
+    fn extend(&mut self, node: FutureId, weights: &[f64], rare: f64) {
         let total = weights.iter().sum::<f64>() + rare;
         let (parent, depth) = (node, self.nodes[node].depth + 1);
         self.nodes[node].is_leaf = false;
@@ -176,56 +144,60 @@ impl Tree {
         }
     }
 
+    /// The branch that the rest of a trace takes from a node, and what is left of it then.
     #[inline]
-    fn class(&self, symbol: Option<&Symbol>) -> usize {
-        symbol.map_or(self.stop, |&symbol| usize::from(self.classes[symbol]))
-    }
-
-    #[inline]
-    fn child(&self, node: FutureId, class: usize) -> FutureId {
-        self.children[self.nodes[node].row as usize + class]
-    }
-
-    fn leaf(&self, rest: &[Symbol]) -> FutureId {
-        let mut node =
-            if self.by_length { self.child(ROOT, rest.len().min(MAX_LENGTH)) } else { ROOT };
-        let mut rest = rest.iter();
-        while !self.nodes[node].is_leaf {
-            node = self.child(node, self.class(rest.next()));
+    fn branch<'a>(&self, node: FutureId, rest: &'a [Symbol]) -> (usize, &'a [Symbol]) {
+        match rest.split_first() {
+            None => (self.stop, rest),
+            Some(_) if self.by_length && node == ROOT => (rest.len().min(self.stop) - 1, rest),
+            Some((&symbol, rest)) => (self.classes[symbol].into(), rest),
         }
-        node
+    }
+
+    #[inline]
+    fn child(&self, node: FutureId, branch: usize) -> FutureId {
+        self.children[self.nodes[node].row as usize + branch]
+    }
+
+    /// Finds the leaf of each position.
+    fn label(self, corpus: Corpus<'_>) -> Futures {
+        let leaf = |mut rest| {
+            let mut node = ROOT;
+            while !self.nodes[node].is_leaf {
+                let branch;
+                (branch, rest) = self.branch(node, rest);
+                node = self.child(node, branch);
+            }
+            node.index() as u16
+        };
+        let mut leaves = Vec::with_capacity(corpus.positions);
+        for trace in corpus.whole().traces().map(|trace| trace.symbols) {
+            leaves.extend((0..=trace.len()).map(|step| leaf(&trace[step..])));
+        }
+        Futures { nodes: self.nodes, leaves }
     }
 }
 
-/// The weight of the positions with each remaining length.
-fn remaining_lengths(corpus: Corpus<'_>) -> Vec<f64> {
-    let mut weights = vec![0.0; MAX_LENGTH + 1];
-    for trace in corpus.traces() {
-        (0..=trace.symbols.len()).for_each(|rest| weights[rest.min(MAX_LENGTH)] += trace.weight);
-    }
-    weights
-}
-
-/// The most frequent symbols get a class each, and the others are dealt out over the classes left.
+/// The symbols are dealt out over the branches by frequency, so that frequent ones do not share.
 fn classes(counts: &[f64]) -> Vec<u8> {
-    const OWN: usize = MAX_CLASSES / 2;
     let mut by_count: Vec<usize> = (0..counts.len()).collect();
     by_count.sort_by(|&a, &b| counts[b].total_cmp(&counts[a]));
     let mut classes = vec![0; counts.len()];
     for (rank, symbol) in by_count.into_iter().enumerate() {
-        classes[symbol] = rank.min(OWN + rank.saturating_sub(OWN) % (MAX_CLASSES - OWN)) as u8;
+        classes[symbol] = (rank % MAX_BRANCHES) as u8;
     }
     classes
 }
 
-/// Positions about `stride` apart in weight. The gaps vary, so as not to follow a period of the data.
-fn probes(corpus: Corpus<'_>, stride: f64) -> Vec<Probe<'_>> {
+/// The rests of traces, from positions about `stride` apart in weight. The gaps vary, so as not to
+/// follow a period of the data.
+fn probes(corpus: Corpus<'_>, stride: f64) -> Vec<&[Symbol]> {
     let (mut probes, mut ahead, mut jitter) = (Vec::new(), 0.0, 0.0);
     for trace in corpus.traces() {
         let span = (trace.symbols.len() + 1) as f64 * trace.weight;
         while ahead < span {
             let step = ((ahead / trace.weight) as usize).min(trace.symbols.len());
-            probes.push((&trace.symbols[step..], stride));
+            probes.push(&trace.symbols[step..]);
             jitter += std::f64::consts::GOLDEN_RATIO - 1.0;
             jitter -= if jitter >= 1.0 { 1.0 } else { 0.0 };
             ahead += if stride > 1.0 { stride * (0.5 + jitter) } else { 1.0 };

@@ -53,7 +53,7 @@ pub fn merge<'a>(corpus: Corpus<'a>, futures: &Futures) -> Replay<'a> {
         futures,
         safes: Safes::new(futures, corpus.symbol_kinds()),
         evidence: Evidence::new(futures),
-        ids: PairIds::new(corpus.symbol_kinds(), corpus.positions()),
+        ids: PairIds::new(corpus.symbol_kinds(), corpus.positions),
         targets: Vec::new(),
         waiting: Vec::new(),
         queue: BinaryHeap::new(),
@@ -95,8 +95,7 @@ impl<'a> EvidenceRule<'a> {
             let Some((&symbol, rest)) = cursor.rest.split_first() else { return };
             cursor = Cursor { rest, position: cursor.position + 1, ..cursor };
             let edge = MoveId::new(self.ids.intern(state.index(), symbol.index(), || {
-                let candidate = Candidate { source: state, symbol };
-                let cursors = Vec::new();
+                let (candidate, cursors) = (Candidate { source: state, symbol }, Vec::new());
                 self.waiting.push(Waiting { candidate, cursors, weight: 0.0, has_grown: false });
                 self.targets.push(None);
             }));

@@ -20,7 +20,7 @@ pub(super) use review::classes;
 use review::review;
 pub(super) use unsmoothed::keep_to_seen_pairs;
 
-use super::constants::merging::{POSITIONS_TRIED, SIGNIFICANT_NATS};
+use super::constants::{GLANCE, SIGNIFICANT_NATS};
 use super::corpus::Corpus;
 
 /// A way to make a skeleton.
@@ -45,10 +45,8 @@ impl Proposer {
         earlier: Option<&Skeleton>,
     ) -> Replay<'a> {
         let merged = |futures| {
-            review(
-                earlier.map_or_else(|| merge(corpus, futures), |old| old.replay(corpus)),
-                futures,
-            )
+            let first = earlier.map_or_else(|| merge(corpus, futures), |old| old.replay(corpus));
+            review(first, futures)
         };
         match self {
             Self::Merging => merged(futures),
@@ -61,17 +59,15 @@ impl Proposer {
 
 /// The merged skeleton, unless there are signs that the source counts and one that counts fits better.
 pub(super) fn best_skeleton<'a>(corpus: Corpus<'a>, futures: &Futures) -> (Proposer, Replay<'a>) {
-    let beats = |rival: &Replay<'_>, best: &Replay<'_>| {
-        rival.skeleton.penalised_likelihood()
-            > best.skeleton.penalised_likelihood() + SIGNIFICANT_NATS
-    };
-    let part = corpus.thinned(POSITIONS_TRIED);
+    let fit = |replay: &Replay<'_>| replay.skeleton.penalised_likelihood();
+    let beats = |rival: &Replay<'_>, best: &Replay<'_>| fit(rival) > fit(best) + SIGNIFICANT_NATS;
+    let part = corpus.thinned(GLANCE);
     let mut best = (Proposer::Merging, Proposer::Merging.propose(corpus, futures, None));
     for rival in [Proposer::Countdown, Proposer::Positions] {
         // In records with fields of a fixed width, a skeleton can be right about the lengths, and
         // yet predict worse than the position alone.
-        if !misjudges_lengths(&best.1) && !beats(&by_position(part), &best.1.skeleton.replay(part))
-        {
+        let loses_to_positions = || beats(&by_position(part), &best.1.skeleton.replay(part));
+        if !misjudges_lengths(&best.1) && !loses_to_positions() {
             break;
         }
         let replay = rival.propose(corpus, futures, None);

@@ -29,6 +29,8 @@ pub struct Skeleton {
     pub visits: Vec<f64>,
     /// Where each outcome leads from a state that has no move for it: where most of its moves do.
     pub usual_targets: Vec<StateId>,
+    /// Whether it was made so that the last symbol decides the state.
+    pub is_by_symbol: bool,
 }
 
 /// A skeleton, with the move that its corpus takes at each position.
@@ -46,10 +48,10 @@ impl<'a> Replay<'a> {
         mut next: impl FnMut(State, Symbol) -> State,
     ) -> Self {
         let outcomes = corpus.symbol_kinds() + 1;
-        let (mut ids, mut moves) = (PairIds::new(outcomes, corpus.positions()), Vec::new());
+        let (mut ids, mut moves) = (PairIds::new(outcomes, corpus.positions), Vec::new());
         let mut states = vec![initial];
         let mut numbers: HashMap<State, StateId> = HashMap::from([(initial, INITIAL)]);
-        let mut path = vec![MoveId::default(); corpus.positions()];
+        let mut path = vec![MoveId::default(); corpus.positions];
         for trace in corpus.traces() {
             let mut source = INITIAL;
             for (step, taken) in path[trace.positions()].iter_mut().enumerate() {
@@ -71,7 +73,8 @@ impl<'a> Replay<'a> {
         let mut visits = vec![0.0; states.len()];
         moves.iter().for_each(|taken| visits[taken.source] += taken.weight);
         let usual_targets = usual_targets(&moves, outcomes, states.len());
-        Self { corpus, skeleton: Skeleton { ids, moves, visits, usual_targets }, path }
+        let skeleton = Skeleton { ids, moves, visits, usual_targets, is_by_symbol: false };
+        Self { corpus, skeleton, path }
     }
 }
 
@@ -104,7 +107,9 @@ impl Skeleton {
 
     /// Runs another corpus through this skeleton.
     pub fn replay<'a>(&self, corpus: Corpus<'a>) -> Replay<'a> {
-        Replay::new(corpus, INITIAL, |state, symbol| self.target(state, symbol))
+        let mut replay = Replay::new(corpus, INITIAL, |state, symbol| self.target(state, symbol));
+        replay.skeleton.is_by_symbol = self.is_by_symbol;
+        replay
     }
 
     /// The measure by which skeletons are compared: the log-likelihood of the corpus under its own

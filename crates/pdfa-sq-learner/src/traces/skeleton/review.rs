@@ -9,7 +9,7 @@ use super::evidence::Evidence;
 use super::futures::{FutureId, Futures};
 use super::replay::{Move, Replay, Skeleton};
 use super::safes::Safes;
-use crate::traces::constants::merging::*;
+use crate::traces::constants::*;
 use crate::traces::corpus::Corpus;
 use crate::traces::tables::{MoveId, OutcomeId};
 
@@ -49,32 +49,35 @@ impl Tally {
     }
 }
 
-/// Reviews a skeleton, and again for as long as that improves the fit much, or adds half as many
-/// states again.
+/// Reviews a skeleton, and again for as long as that clearly improves the fit, or gives half as many
+/// states again as there ever were. Neither can go on for long.
 ///
 /// Edges are decided one at a time and on the near future, so together they can undo a distinction
-/// that only pays further on. A review that makes the fit clearly worse is therefore rejected.
+/// that only pays further on. A review that makes the fit much worse is therefore rejected.
 pub(super) fn review<'a>(mut replay: Replay<'a>, futures: &Futures) -> Replay<'a> {
-    for _ in 0..MAX_REVIEWS {
-        let (old, new) = decide_again(replay, futures);
-        let (before, after) = (old.penalised_likelihood(), new.skeleton.penalised_likelihood());
+    let mut most_states = 0;
+    loop {
+        let old;
+        (old, replay) = decide_again(replay, futures);
+        let (before, after) = (old.penalised_likelihood(), replay.skeleton.penalised_likelihood());
         if before - after > SIGNIFICANT_NATS + REVIEW_TOLERANCE * before.abs() {
-            return old.replay(new.corpus);
+            return old.replay(replay.corpus);
         }
-        replay = new;
-        let has_grown = 2 * replay.skeleton.state_count() >= 3 * old.state_count();
-        if !has_grown && after - before < MIN_REVIEW_GAIN * before.abs() {
-            break;
+        most_states = old.state_count().max(most_states);
+        let has_grown = 2 * replay.skeleton.state_count() >= 3 * most_states;
+        if !has_grown && after - before <= CLEAR_SHARE * before.abs() {
+            return replay;
         }
     }
-    replay
 }
 
 /// A state for each class of last symbols. This leaves the most to the contexts, and suits text,
 /// where merging on thin evidence forgets what they need.
 pub fn classes<'a>(corpus: Corpus<'a>, futures: &Futures) -> Replay<'a> {
     // With one state, each symbol has one edge, and deciding those sorts the symbols.
-    decide_again(Replay::new(corpus, (), |_, _| ()), futures).1
+    let (_, mut replay) = decide_again(Replay::new(corpus, (), |_, _| ()), futures);
+    replay.skeleton.is_by_symbol = true;
+    replay
 }
 
 /// One pass over the edges, heaviest first. Gives the old skeleton, and the replay on the new one.
@@ -83,8 +86,7 @@ fn decide_again<'a>(replay: Replay<'a>, futures: &Futures) -> (Skeleton, Replay<
     let moves = &skeleton.moves;
     // The move that ends a trace has no future, so the start of a trace has a tally of its own.
     let weight = |taken: &Move| taken.outcome.symbol().map_or(0.0, |_| taken.weight);
-    let mut tallies: Vec<_> =
-        moves.iter().map(|taken| Tally::new(weight(taken), futures)).collect();
+    let mut tallies: Vec<_> = moves.iter().map(|it| Tally::new(weight(it), futures)).collect();
     let mut starts = Tally::new(f64::INFINITY, futures);
     for trace in corpus.traces() {
         starts.add(futures.at(trace.start), trace.weight);

@@ -3,34 +3,33 @@
 //! Each safe has counts on the tree of futures. They make a Dirichlet-multinomial model at each
 //! node, under which an edge's evidence has a marginal likelihood.
 
+use hashbrown::HashMap;
+use pdfa_core::internal::Priority;
 use pdfa_core::{StateId, Symbol};
 
 use super::evidence::Evidence;
 use super::futures::{FutureId, Futures, ROOT};
-use crate::traces::constants::merging::*;
+use crate::traces::constants::*;
 use crate::traces::dirichlet::RisingProduct;
 
 /// A log-likelihood, split by how far ahead the outcomes are.
 type ByDepth = [f64; DEPTHS];
 
-struct Safe {
-    /// How often each future followed it.
-    counts: Vec<f64>,
-    /// How much more weight may come or go before its logarithms must be worked out again.
-    weight_until_stale: f64,
-}
-
 /// The evidence about every safe.
 pub(super) struct Safes<'a> {
     futures: &'a Futures,
-    safes: Vec<Safe>,
-    stale: Vec<StateId>,
+    /// For each safe, how often each future followed it.
+    counts: Vec<Vec<f64>>,
+    /// For each safe, how much weight may come or go before its logarithms must be worked out again.
+    weights_until_stale: Vec<f64>,
     /// For each leaf, its log-probability in each safe.
     logs: Vec<Vec<f32>>,
     /// The number of edges into each safe.
     in_degrees: Vec<f32>,
     /// The same for each symbol apart.
-    in_degrees_by_symbol: Vec<Vec<(StateId, f32)>>,
+    in_degrees_by_symbol: Vec<HashMap<StateId, f32>>,
+    /// The number of edges in all.
+    edges: f32,
     /// For each future, its pseudo-count in the Dirichlet prior, and the sum of its children's.
     pseudo_counts: Vec<(f64, f64)>,
     /// Each safe's prior as the target of the edge at hand, up to a common factor.
@@ -46,11 +45,12 @@ impl<'a> Safes<'a> {
         });
         Self {
             futures,
-            safes: Vec::new(),
-            stale: Vec::new(),
+            counts: Vec::new(),
+            weights_until_stale: Vec::new(),
             logs: vec![Vec::new(); futures.nodes.len()],
             in_degrees: Vec::new(),
-            in_degrees_by_symbol: vec![Vec::new(); symbol_kinds],
+            in_degrees_by_symbol: vec![HashMap::new(); symbol_kinds],
+            edges: 1.0,
             pseudo_counts: pseudo_counts.collect(),
             priors: Vec::new(),
             scratch: Vec::new(),
@@ -59,53 +59,40 @@ impl<'a> Safes<'a> {
 
     /// Adds a safe with no evidence. The first counts the start of a trace as an edge into it.
     pub fn add(&mut self) -> StateId {
-        self.in_degrees.push(if self.safes.is_empty() { 1.0 } else { 0.0 });
-        let counts = vec![0.0; self.futures.nodes.len()];
-        self.safes.push(Safe { counts, weight_until_stale: 0.0 });
+        self.in_degrees.push(if self.counts.is_empty() { 1.0 } else { 0.0 });
+        self.counts.push(vec![0.0; self.futures.nodes.len()]);
+        self.weights_until_stale.push(0.0);
         let leaves = self.logs.iter_mut().zip(&self.futures.nodes).filter(|(_, node)| node.is_leaf);
         leaves.for_each(|(logs, _)| logs.push(0.0));
-        StateId::new(self.safes.len() - 1)
+        StateId::new(self.counts.len() - 1)
     }
 
     pub fn weight(&self, safe: StateId) -> f64 {
-        self.safes[safe].counts[ROOT]
+        self.counts[safe][ROOT]
     }
 
     /// Notes that one more edge with this symbol leads to the safe, or with -1 one fewer.
     pub fn count_edge(&mut self, symbol: Symbol, safe: StateId, change: f32) {
         self.in_degrees[safe] += change;
-        let in_degrees = &mut self.in_degrees_by_symbol[symbol];
-        match in_degrees.iter_mut().find(|(target, _)| *target == safe) {
-            Some((_, edges)) => *edges += change,
-            None => in_degrees.push((safe, change)),
-        }
+        *self.in_degrees_by_symbol[symbol].entry(safe).or_default() += change;
+        self.edges += change;
     }
 
     /// Adds one observation to a safe's evidence.
     #[inline]
     pub fn observe(&mut self, safe: StateId, leaf: FutureId, weight: f64) {
-        let counts = &mut self.safes[safe].counts;
+        let counts = &mut self.counts[safe];
         self.futures.climb(leaf, |node| counts[node] += weight);
-        self.note_change(safe, weight);
+        self.weights_until_stale[safe] -= weight;
     }
 
     /// Adds an edge's evidence to a safe's, or with a `sign` of -1 takes it away.
     pub fn pool(&mut self, safe: StateId, evidence: &Evidence<'_>, sign: f64) {
-        let counts = &mut self.safes[safe].counts;
+        let counts = &mut self.counts[safe];
         for node in evidence.nodes() {
             counts[node] = (counts[node] + sign * evidence.counts[node]).max(0.0);
         }
-        self.note_change(safe, evidence.weight());
-    }
-
-    #[inline]
-    fn note_change(&mut self, safe: StateId, weight: f64) {
-        let left = &mut self.safes[safe].weight_until_stale;
-        *left -= weight;
-        if *left < 0.0 {
-            *left = f64::INFINITY;
-            self.stale.push(safe);
-        }
+        self.weights_until_stale[safe] -= evidence.weight();
     }
 
     /// The safe that an edge with this symbol and evidence leads to, or `None` for a new one.
@@ -121,21 +108,14 @@ impl<'a> Safes<'a> {
         if let Some(present) = present {
             self.priors[present] *= PRIOR_FOR_STAYING as f32;
         }
-        let (mut likeliest, mut best_posterior) = (StateId::default(), f64::NEG_INFINITY);
-        let (mut nearest, mut best_fit, mut nearest_fits) =
-            (StateId::default(), f64::NEG_INFINITY, [0.0; DEPTHS]);
-        for safe in self.shortlist(evidence) {
-            let fits = self.log_likelihoods(evidence, safe, 1.0);
-            let fit = fits[0] + fits[1] + FAR_FUTURE_WEIGHT * fits[2];
-            let posterior = fit + f64::from(self.priors[safe].ln());
-            if posterior > best_posterior {
-                (likeliest, best_posterior) = (safe, posterior);
-            }
-            if fit > best_fit {
-                (nearest, best_fit, nearest_fits) = (safe, fit, fits);
-            }
-        }
-        let may_promote = evidence.weight() >= MIN_STATE_WEIGHT && self.safes.len() < MAX_STATES;
+        let shortlist = self.shortlist(evidence);
+        let judged = shortlist.map(|safe| (safe, self.log_likelihoods(evidence, safe, 1.0)));
+        let judged: Vec<_> = judged.collect();
+        let cost = |&(_, fits): &(_, ByDepth)| -(fits[0] + fits[1] + FAR_FUTURE_WEIGHT * fits[2]);
+        let with_prior = |one: &(StateId, _)| cost(one) - f64::from(self.priors[one.0].ln());
+        let &(likeliest, _) = judged.iter().min_by_key(|one| Priority(with_prior(one)))?;
+        let &(nearest, nearest_fits) = judged.iter().min_by_key(|one| Priority(cost(one)))?;
+        let may_promote = evidence.weight() >= MIN_STATE_WEIGHT && self.counts.len() < MAX_STATES;
         let is_new = may_promote && self.differs(evidence, nearest, nearest_fits);
         (!is_new).then_some(likeliest)
     }
@@ -154,7 +134,7 @@ impl<'a> Safes<'a> {
 
     /// The Dirichlet-multinomial log-likelihood of the evidence, given a safe's counts times `scale`.
     fn log_likelihoods(&self, evidence: &Evidence<'_>, safe: StateId, scale: f64) -> ByDepth {
-        let counts = &self.safes[safe].counts;
+        let counts = &self.counts[safe];
         let (mut above, mut below) = ([RisingProduct::ONE; DEPTHS], [RisingProduct::ONE; DEPTHS]);
         let depth = |node: FutureId| usize::from(self.futures.nodes[node].depth);
         for node in evidence.nodes().filter(|&node| node != ROOT) {
@@ -170,10 +150,10 @@ impl<'a> Safes<'a> {
 
     /// Edges with one symbol tend to share targets, and so, less strongly, do all edges.
     fn weigh_priors(&mut self, symbol: Symbol) {
-        let per_edge = OTHER_SYMBOLS_PRIOR as f32 / self.in_degrees.iter().sum::<f32>();
+        let per_edge = OTHER_SYMBOLS_PRIOR as f32 / self.edges;
         self.priors.clear();
         self.priors.extend(self.in_degrees.iter().map(|edges| edges * per_edge));
-        for &(safe, edges) in &self.in_degrees_by_symbol[symbol] {
+        for (&safe, edges) in &self.in_degrees_by_symbol[symbol] {
             self.priors[safe] += edges;
         }
     }
@@ -203,9 +183,10 @@ impl<'a> Safes<'a> {
     }
 
     fn refresh_logs(&mut self) {
-        for safe in self.stale.drain(..) {
-            let Safe { counts, weight_until_stale } = &mut self.safes[safe];
-            *weight_until_stale = STALE_SHARE * counts[ROOT];
+        let safes = self.weights_until_stale.iter_mut().enumerate();
+        for (safe, until_stale) in safes.filter(|(_, until_stale)| **until_stale < 0.0) {
+            let counts = &self.counts[safe];
+            *until_stale = STALE_SHARE * counts[ROOT];
             let logs = &mut self.scratch;
             logs.clear();
             logs.push(0.0);

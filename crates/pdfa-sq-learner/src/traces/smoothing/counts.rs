@@ -1,6 +1,6 @@
 //! The counts in the [formula](super).
 
-use super::formula::Count;
+use super::Count;
 use crate::traces::contexts::{ContextTree, EntryId};
 
 /// An outcome's count and its context's, in half the memory: fitting needs no more digits.

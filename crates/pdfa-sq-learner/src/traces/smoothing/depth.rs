@@ -1,35 +1,28 @@
 //! Adding levels of contexts below a skeleton, for as long as they gain something.
 
-use super::formula::Smoothing;
-use crate::traces::constants::contexts::*;
-use crate::traces::constants::merging::SIGNIFICANT_NATS;
-use crate::traces::constants::smoothing::{EXPONENTS, TEXT_EXPONENTS};
-use crate::traces::contexts::{ContextTree, Deepener, Memory, SKELETON};
+use super::Smoothing;
+use crate::traces::constants::*;
+use crate::traces::contexts::{ContextTree, Deepener, ROOT, SKELETON};
 
 impl Smoothing {
     /// Finds the depth and the parameters for a tree that has only its skeleton so far. At most
     /// `room` of its contexts will be kept.
     pub fn search(mut deepener: Deepener<'_>, room: usize) -> (ContextTree, Self) {
-        let [first, others @ ..] = match deepener.memory {
-            Memory::Edge => EXPONENTS,
-            Memory::Symbol => TEXT_EXPONENTS,
-        };
+        let [high, middle, low] = EXPONENTS;
+        let (first, last) = if deepener.by_symbol { (low, high) } else { (high, low) };
         let mut smoothing = Self::guess(first);
         let mut fit = smoothing.fit(&deepener.tree);
         let (code_length, mut gained) = (-fit.log_likelihood, 0.0);
+        let least_gain = SIGNIFICANT_NATS.max(NEGLIGIBLE * deepener.tree.contexts[ROOT].weight);
         let mut deeper = smoothing.clone();
-        for level in (SKELETON + 1..MAX_LEVELS).filter(|_| room > 0) {
-            // A lighter context could hardly differ from its parent.
-            let strength = deeper.levels[level - 1].strength;
-            let min_weight = strength.min(MAX_STRENGTH_FELT) * MIN_OWN_SHARE;
-            if !deepener.deepen(min_weight) {
+        for level in (SKELETON + 1..MAX_DEPTH).filter(|_| room > 0) {
+            if !deepener.deepen(deeper.min_weight(level)) {
                 break;
             }
-            deeper.min_weights.push(min_weight);
             let deeper_fit = deeper.fit(&deepener.tree);
-            if deeper_fit.gain >= SIGNIFICANT_NATS.max(MIN_LEVEL_SHARE * code_length) {
+            if deeper_fit.gain >= least_gain {
                 (smoothing, fit, gained) = (deeper.clone(), deeper_fit, gained + deeper_fit.gain);
-            } else if (deepener.memory, level) != (Memory::Symbol, SKELETON + 1) {
+            } else if !deepener.by_symbol || level > SKELETON + 1 {
                 // The last symbol adds nothing to classes of one symbol each, but the next level may.
                 break;
             }
@@ -41,7 +34,7 @@ impl Smoothing {
             smoothing.exponent = 1.0;
             smoothing.fit(&tree);
         } else if smoothing.gains_much {
-            for exponent in others {
+            for exponent in [middle, last] {
                 let mut other = Self { exponent, ..smoothing.clone() };
                 let other_fit = other.fit(&tree);
                 if other_fit.log_likelihood > fit.log_likelihood {
@@ -54,11 +47,17 @@ impl Smoothing {
 
     /// Grows a tree of other traces from the same source to the depth that was found.
     pub fn regrow(&self, mut deepener: Deepener<'_>) -> ContextTree {
-        for &min_weight in &self.min_weights {
-            if !deepener.deepen(min_weight) {
+        for level in SKELETON + 1..self.levels.len() {
+            if !deepener.deepen(self.min_weight(level)) {
                 break;
             }
         }
         deepener.finish(self.levels.len())
+    }
+
+    /// The least weight of a context of this level: a lighter one could hardly differ from its
+    /// parent. It stays low even under a great strength, since a few contexts may differ much.
+    fn min_weight(&self, level: usize) -> f64 {
+        MIN_TELLING_COUNT.min(MIN_OWN_SHARE * self.levels[level - 1].strength)
     }
 }

@@ -3,8 +3,8 @@
 use pdfa_core::internal::Groups;
 
 use super::counts::Counts;
-use super::formula::{Parameters, Smoothing};
-use crate::traces::constants::smoothing::{MIN_TELLING_COUNT, STRENGTH_FACTORS};
+use super::{Parameters, Smoothing};
+use crate::traces::constants::*;
 use crate::traces::contexts::{ContextTree, EntryId, Level, Rows};
 use crate::traces::dirichlet::RisingProduct;
 
@@ -53,7 +53,7 @@ fn own_strengths(
     let rows = Groups::new(level.contexts.len(), level.entries.clone().map(row));
     let own = |(row, context): (usize, usize)| {
         let all = counts.contexts[context];
-        if all.observations < MIN_TELLING_COUNT {
+        if strength == 0.0 || all.observations < MIN_TELLING_COUNT {
             return strength;
         }
         let options = STRENGTH_FACTORS.map(|factor| factor * strength);

@@ -1,8 +1,8 @@
 //! Fitting θ and d, by leaving out one observation at a time.
 
 use super::counts::{Counts, Packed};
-use super::formula::{Parameters, Smoothing};
-use crate::traces::constants::smoothing::*;
+use super::{Parameters, Smoothing};
+use crate::traces::constants::*;
 use crate::traces::contexts::{ContextTree, EntryId, ROOT, SKELETON};
 
 /// How well some parameters predict observations that they have not seen.
@@ -47,7 +47,7 @@ fn choose(tree: &ContextTree, counts: &Counts) -> Vec<(EntryId, f64)> {
     let weighted = |id| (EntryId::new(id), counts.own[id] * factors[tree.entries[id].context]);
     let (entries, weights): (Vec<_>, Vec<_>) =
         (0..tree.entries.len()).map(weighted).filter(|&(_, weight)| weight > 0.0).unzip();
-    let factors = systematic_sample(&weights, FITTED_ENTRIES);
+    let factors = systematic_sample(&weights, GLANCE as f64);
     let weights = weights.iter().zip(factors).map(|(weight, factor)| weight * factor);
     entries.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).collect()
 }
@@ -55,18 +55,14 @@ fn choose(tree: &ContextTree, counts: &Counts) -> Vec<(EntryId, f64)> {
 impl LeftOut {
     /// An entry of a level that `counts` lacks is left out as its parent.
     fn new(tree: &ContextTree, counts: &Counts, chosen: &[(EntryId, f64)]) -> Self {
-        let mut left_out = Self {
-            counts: Vec::with_capacity(chosen.len() * tree.levels.len()),
-            cases: Vec::with_capacity(chosen.len()),
-            uniform: tree.uniform(),
-        };
-        for &(entry, weight) in chosen {
-            let (start, is_counted) = (left_out.counts.len(), entry.index() < counts.entries.len());
+        let mut packed = Vec::with_capacity(chosen.len() * tree.levels.len());
+        let case = |&(entry, weight): &(EntryId, f64)| {
+            let (start, is_counted) = (packed.len(), entry.index() < counts.entries.len());
             let entry = if is_counted { entry } else { tree.entries[entry].parent };
-            counts.leave_out(tree, entry, &mut left_out.counts);
-            left_out.cases.push((left_out.counts.len() - start, weight));
-        }
-        left_out
+            counts.leave_out(tree, entry, &mut packed);
+            (packed.len() - start, weight)
+        };
+        Self { cases: chosen.iter().map(case).collect(), counts: packed, uniform: tree.uniform() }
     }
 
     /// Tells `visit` each case's weight, its counts, and its probability before level 0 and after
@@ -78,9 +74,8 @@ impl LeftOut {
         for &(depth, weight) in &self.cases {
             let counts;
             (counts, rest) = rest.split_at(depth);
-            for (at, ([outcome, context], level)) in
-                counts.iter().map(Packed::unpack).rev().zip(levels).enumerate()
-            {
+            for (at, (packed, level)) in counts.iter().rev().zip(levels).enumerate() {
+                let [outcome, context] = packed.unpack();
                 probabilities[at + 1] = level.probability(outcome, context, probabilities[at]);
             }
             visit(weight, counts, &probabilities[..=depth.min(levels.len())]);
@@ -101,9 +96,8 @@ impl LeftOut {
         self.predict(levels, |weight, counts, probabilities| {
             // The chain rule, from the deepest level up.
             let mut factor = weight / probabilities[counts.len()];
-            for ([outcome, context], at) in
-                counts.iter().map(Packed::unpack).zip((0..counts.len()).rev())
-            {
+            for (packed, at) in counts.iter().zip((0..counts.len()).rev()) {
+                let [outcome, context] = packed.unpack();
                 let (in_parent, here) = (probabilities[at], probabilities[at + 1]);
                 let slopes = levels[at].slopes(outcome, context, in_parent, here);
                 gradient[at] = [0, 1].map(|axis| gradient[at][axis] + factor * slopes[axis]);
@@ -130,7 +124,7 @@ impl Smoothing {
     /// A first guess for level 0 and the skeleton.
     pub(super) fn guess(exponent: f64) -> Self {
         let levels = vec![at_coordinates(FIRST_GUESS); SKELETON + 1];
-        Self { levels, exponent, min_weights: Vec::new(), gains_much: false }
+        Self { levels, exponent, gains_much: false }
     }
 
     /// Fits θ and d for all the tree's levels, of which at most one may be new.
@@ -141,7 +135,7 @@ impl Smoothing {
         let chosen = choose(tree, &counts);
         let left_out = LeftOut::new(tree, &counts, &chosen);
         drop(counts);
-        self.climb(&left_out, earlier.len(), 1.0 + TOLERANCE * tree.contexts[ROOT].weight);
+        self.climb(&left_out, 1.0 + NEGLIGIBLE * tree.contexts[ROOT].weight);
 
         let log_likelihood = left_out.log_likelihood(&self.levels);
         let before = if earlier.len() == self.levels.len() {
@@ -159,10 +153,8 @@ impl Smoothing {
     }
 
     /// Rprop: moves each parameter up its slope, in steps that grow while the slope keeps its sign.
-    fn climb(&mut self, left_out: &LeftOut, known_levels: usize, tolerance: f64) {
-        let is_fitted = |level| level < known_levels && known_levels > SKELETON + 1;
-        let first_steps = |level| [if is_fitted(level) { 0.3 } else { 1.0 }; 2];
-        let mut steps: Vec<[f64; 2]> = (0..self.levels.len()).map(first_steps).collect();
+    fn climb(&mut self, left_out: &LeftOut, tolerance: f64) {
+        let mut steps = vec![[0.5_f64; 2]; self.levels.len()];
         for iteration in 0..MAX_ITERATIONS {
             let (gradient, mut progress) = (left_out.gradient(&self.levels), 0.0);
             for ((level, steps), slopes) in self.levels.iter_mut().zip(&mut steps).zip(gradient) {
@@ -190,7 +182,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::traces::contexts::{Deepener, Memory};
+    use crate::traces::contexts::Deepener;
     use crate::traces::corpus::Corpus;
     use crate::traces::skeleton::Replay;
 
@@ -204,7 +196,7 @@ mod tests {
         let draws: Vec<u64> = sample.iter().map(|(_, count)| count).collect();
         let corpus = Corpus::new(&sample, &draws);
         let replay = Replay::new(corpus, 0, |state, symbol| (state + symbol.index()) % 3);
-        let mut deepener = Deepener::new(corpus, &replay.skeleton, replay.path, Memory::Edge);
+        let mut deepener = Deepener::new(corpus, &replay.skeleton, replay.path);
         assert!(deepener.deepen(0.0) && deepener.deepen(0.0));
         let tree = deepener.tree;
 
