@@ -132,18 +132,7 @@ impl<'a> Scorer<'a> {
     /// `-inf` mean nothing.
     #[inline]
     pub fn steps(&self, trace: &[Symbol]) -> impl Iterator<Item = f64> {
-        let mut state = self.model.initial();
-        (0..trace.len() + 1).map(
-            #[inline(always)]
-            move |at| match trace.get(at) {
-                Some(&symbol) => {
-                    let (log_probability, target) = self.take(state, symbol);
-                    state = target;
-                    log_probability
-                }
-                None => self.log_stops[state.index()],
-            },
-        )
+        Steps { scorer: self, state: self.model.initial(), rest: Some(trace) }
     }
 
     /// The natural logarithm of a whole trace's probability.
@@ -154,5 +143,28 @@ impl<'a> Scorer<'a> {
     /// A trace's log-probability and its least likely step.
     pub fn score(&self, trace: &[Symbol]) -> TraceScore {
         TraceScore::from_steps(trace, self.steps(trace))
+    }
+}
+
+/// The iterator of [`Scorer::steps`]. An adapter's `next` would not be inlined, and a call for each
+/// step costs more than the step.
+struct Steps<'s, 't> {
+    scorer: &'s Scorer<'s>,
+    state: StateId,
+    /// The symbols still to be taken, or `None` after the stop.
+    rest: Option<&'t [Symbol]>,
+}
+
+impl Iterator for Steps<'_, '_> {
+    type Item = f64;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<f64> {
+        let Some((&symbol, rest)) = self.rest.take()?.split_first() else {
+            return Some(self.scorer.log_stops[self.state.index()]);
+        };
+        let (log_probability, target) = self.scorer.take(self.state, symbol);
+        (self.state, self.rest) = (target, Some(rest));
+        Some(log_probability)
     }
 }

@@ -3,14 +3,20 @@
 use std::collections::VecDeque;
 use std::sync::mpsc;
 
+use hashbrown::HashMap;
+
 use super::{Detector, Verdict};
 use crate::traces::{Trace, TraceError, TraceReader};
 use crate::{Alphabet, Symbol};
 
 /// The most traces in a batch.
-const BATCH: usize = 1_024;
+const BATCH: usize = 2_048;
 /// How many batches may be with the second thread.
 const AHEAD: usize = 3;
+/// The most traces whose verdicts are remembered. More are seldom met again, and crowd the cache.
+const REMEMBERED: usize = 3_500;
+/// The most symbols in such a trace.
+const REMEMBERED_LENGTH: usize = 100;
 
 /// Some traces of a stream, with their verdicts.
 #[derive(Clone, Copy, Debug)]
@@ -45,15 +51,38 @@ impl Work {
         self
     }
 
-    fn judge(mut self, detector: &mut Detector<'_>) -> Self {
+    fn judge(mut self, judge: &mut Judge<'_, '_>) -> Self {
         let mut rest = &self.symbols[..];
         self.verdicts.clear();
         for &(length, open) in &self.shapes {
             let (trace, later) = rest.split_at(length);
-            self.verdicts.push(detector.verdict(trace, open));
+            self.verdicts.push(judge.verdict(trace, open));
             rest = later;
         }
         self
+    }
+}
+
+/// Most of a log is repeats of a few traces, which come early. So the first verdicts are kept.
+struct Judge<'d, 'm> {
+    detector: &'d mut Detector<'m>,
+    remembered: HashMap<Box<[Symbol]>, Verdict>,
+}
+
+impl Judge<'_, '_> {
+    fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
+        // With no rule, a verdict costs no more than looking one up.
+        let has_rule = self.detector.false_positive_rate().is_some();
+        if open || !has_rule || trace.len() > REMEMBERED_LENGTH {
+            return self.detector.verdict(trace, open);
+        }
+        self.remembered.get(trace).copied().unwrap_or_else(|| {
+            let verdict = self.detector.judge(trace);
+            if self.remembered.len() < REMEMBERED {
+                self.remembered.insert(trace.into(), verdict);
+            }
+            verdict
+        })
     }
 }
 
@@ -85,7 +114,8 @@ impl Detector<'_> {
             let (to_judge, unjudged) = mpsc::channel::<Work>();
             let (to_report, judged) = mpsc::channel();
             scope.spawn(move || {
-                unjudged.iter().try_for_each(|work| to_report.send(work.judge(self)))
+                let mut judge = Judge { detector: self, remembered: HashMap::new() };
+                unjudged.iter().try_for_each(|work| to_report.send(work.judge(&mut judge)))
             });
             let (mut waiting, mut spare, mut more) = (VecDeque::new(), None, Ok(true));
             loop {

@@ -62,32 +62,44 @@ impl<W: Write> ScoreRows<W> {
                 None => text_cell(alphabet.name(symbol)),
             },
         };
-        let (mut integer, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
+        let place = trace.place_of(reason.map_or(score.worst.position, |reason| reason.position));
+
+        // Every number is spelled before any is copied, as a processor stalls on copying bytes
+        // that it has only just written.
+        let [number, length, position, line] = &mut [itoa::Buffer::new(); 4];
+        let [total, worst, p_value] = &mut [(); 3].map(|()| zmij::Buffer::new());
+        let id = match trace.id.is_empty() {
+            true => number.format(trace.number).into(),
+            false => text_cell(&trace.id),
+        };
+        let first_cells = [
+            &*id,
+            length.format(trace.symbols.len()),
+            total.format(score.log_probability),
+            if verdict.anomalous { "true" } else { "false" },
+            position.format(score.worst.position + 1),
+            &worst_symbol,
+            worst.format(score.worst.log_probability),
+        ];
+        let p_value = verdict.p_value.map_or("", |value| p_value.format(value));
+        let line = line.format(place.line());
+
         let mut cell = |text: &str, end: u8| {
             out.write_all(text.as_bytes())?;
             out.write_all(&[end])
         };
-        if trace.id.is_empty() {
-            cell(integer.format(trace.number), b',')?;
-        } else {
-            cell(&text_cell(&trace.id), b',')?;
+        for text in first_cells {
+            cell(text, b',')?;
         }
-        cell(integer.format(trace.symbols.len()), b',')?;
-        cell(float.format(score.log_probability), b',')?;
-        cell(if verdict.anomalous { "true" } else { "false" }, b',')?;
-        cell(integer.format(score.worst.position + 1), b',')?;
-        cell(&worst_symbol, b',')?;
-        cell(float.format(score.worst.log_probability), b',')?;
         if self.explains {
             let words = reason.map(|reason| reason.describe(alphabet));
             cell(&words.as_deref().map(text_cell).unwrap_or_default(), b',')?;
         }
-        let place = trace.place_of(reason.map_or(score.worst.position, |reason| reason.position));
         if let Some(file) = self.file_cells.get(place.file()) {
             cell(file, b',')?;
         }
-        cell(verdict.p_value.map_or("", |p_value| float.format(p_value)), b',')?;
-        cell(integer.format(place.line()), b'\n')
+        cell(p_value, b',')?;
+        cell(line, b'\n')
     }
 }
 
