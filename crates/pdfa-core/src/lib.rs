@@ -48,6 +48,7 @@ mod refine;
 mod sample;
 mod sampler;
 mod scorer;
+mod solver;
 #[cfg(feature = "raw-logs")]
 pub mod templates;
 #[cfg(test)]

@@ -29,7 +29,7 @@ mod schemas {
 
     #[test]
     fn keywords_that_outlines_passes_over_are_enforced() {
-        let cases: [(&str, &[&str], &[&str]); 10] = [
+        let cases: [(&str, &[&str], &[&str]); 11] = [
             (r#"{"type": "string", "enum": ["a", 1]}"#, &[r#""a""#], &["1"]),
             (
                 r#"{"type": "string", "pattern": "^a|b.$"}"#,
@@ -54,6 +54,7 @@ mod schemas {
                 &["[1,1,1]"],
             ),
             (r#"{"const": [{"(a.\"": 1}]}"#, &[r#"[{"(a.\"": 1}]"#], &[r#"[{"(ax\"": 1}]"#]),
+            (r#"{"const": {"{a-]}^": 1}}"#, &[r#"{"{a-]}^": 1}"#], &[r#"{"a": 1}"#]),
             (r#"{"oneOf": [{"const": 1}, {"type": "string"}]}"#, &["1", r#""""#], &["2"]),
             (
                 r##"{"$ref": "#/$defs/n", "maximum": 1, "$defs": {"n": {"type": "number", "minimum": 0}}}"##,

@@ -1,5 +1,6 @@
 //! A log's [map](pdfa_core::map), with its most unusual cases.
 
+use pdfa_core::internal::both;
 use pdfa_core::map::{ProcessMap, UnusualCase};
 use pdfa_core::traces::Log;
 
@@ -21,11 +22,8 @@ const LISTED: usize = 10;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn learn(log: &Log) -> ProcessMap<'_> {
-    std::thread::scope(|scope| {
-        let map = scope.spawn(|| ProcessMap::new(log));
-        let unusual = unusual_cases(log);
-        map.join().expect("mapping does not panic").with_unusual_cases(unusual)
-    })
+    let (map, unusual) = both(|| ProcessMap::new(log), || unusual_cases(log));
+    map.with_unusual_cases(unusual)
 }
 
 fn unusual_cases(log: &Log) -> Vec<UnusualCase<'_>> {

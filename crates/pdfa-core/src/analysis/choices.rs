@@ -7,8 +7,8 @@
 
 use std::ops::Range;
 
-use super::error::{AnalysisError, MAX_BRANCHES};
-use super::solver::Chain;
+use crate::solver::Chain;
+use crate::solver::{AnalysisError, MAX_BRANCHES};
 use crate::{Edge, Pdfa, StateId, Symbol};
 
 /// The most branches of a node in a tree.

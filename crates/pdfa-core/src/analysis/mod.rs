@@ -43,18 +43,15 @@
 //! state's probabilities are taken to sum to exactly 1. Logarithms are natural.
 
 mod choices;
-mod error;
-mod figures;
+mod infinity;
 mod logs;
 mod pair;
 mod single;
-mod solver;
 mod suffixes;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use error::{AnalysisError, MAX_BRANCHES};
-pub use figures::Bounds;
+pub use crate::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
 pub use logs::{Activity, Change, EmptyLog, LogDifferences, NextStep, Variant, compare_logs};
 pub use pair::compare::compare;
 pub use pair::comparison::{Comparison, StatePair};
@@ -65,12 +62,10 @@ pub use pair::states::StateDifference;
 pub use pair::traces::{TraceDifference, TraceDifferences};
 pub use single::flow::Flow;
 pub use single::likeliest::LikelyTrace;
-pub use single::matching::{Conditional, MatchingError};
+pub use single::matching::Conditional;
 pub use single::question::{Answer, Question, QuestionError};
 pub use single::ranked::{RankedText, RankedTexts};
 pub use single::source::Extraction;
 pub use single::summary::{RankedTrace, Summary};
 pub use single::texts::{LikelyText, LikelyTexts};
-pub use solver::Chain;
-pub(crate) use solver::{Paths, cost};
 pub use suffixes::Suffixes;

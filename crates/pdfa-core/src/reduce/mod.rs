@@ -36,7 +36,7 @@ mod tree;
 
 use std::num::NonZeroUsize;
 
-use crate::internal::Priority;
+use crate::internal::{Priority, both};
 use crate::{Pdfa, Symbol, seeded};
 use anneal::{Schedule, anneal};
 pub use model::Reduction;
@@ -89,13 +89,14 @@ impl Search {
             anneal(first, schedule, &mut random)
         };
         // Runs differ by a few percent, so each of two cores has a try.
-        let runs = std::thread::scope(|scope| {
-            let other = scope.spawn(|| run(first(None), Schedule::EXPLORE, 1));
-            let first = first(larger);
-            let polished = run(first.clone(), Schedule::POLISH, 2);
-            let explored = run(first, Schedule::EXPLORE, 3);
-            [polished, explored, other.join().expect("annealing does not panic")]
-        });
+        let (afresh, [polished, explored]) = both(
+            || run(first(None), Schedule::EXPLORE, 1),
+            || {
+                let first = first(larger);
+                [run(first.clone(), Schedule::POLISH, 2), run(first, Schedule::EXPLORE, 3)]
+            },
+        );
+        let runs = [polished, explored, afresh];
         Shape::new(runs.iter().max_by_key(|run| Priority(run.objective())).expect("there are runs"))
     }
 }

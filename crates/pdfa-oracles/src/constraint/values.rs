@@ -74,10 +74,17 @@ pub(super) fn with_escaped_keys(constant: &Value) -> Value {
     match constant {
         Value::Array(items) => items.iter().map(with_escaped_keys).collect(),
         Value::Object(fields) => (fields.iter())
-            .map(|(key, value)| (regex_syntax::escape(&escaped(key)), with_escaped_keys(value)))
+            .map(|(key, value)| (literal(&escaped(key)), with_escaped_keys(value)))
             .collect(),
         _ => constant.clone(),
     }
+}
+
+/// An expression for just this text. `regex_syntax::escape` would also escape harmless characters
+/// such as `-`, and a cache file is accepted only under the very expression that it was made with.
+fn literal(text: &str) -> String {
+    let guard = |c| r"\.+*?()|[{^$".contains(c).then_some('\\');
+    text.chars().flat_map(|c| guard(c).into_iter().chain([c])).collect()
 }
 
 /// A text as JSON writes it, without the quotes.

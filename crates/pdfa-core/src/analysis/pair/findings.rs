@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::Bounds;
-use crate::analysis::figures::{each_or_inf, or_inf};
+use crate::analysis::infinity::{each_or_inf, or_inf};
 use crate::analysis::single::source::Extraction;
 
 /// The settings for comparing two models, or two logs.

@@ -2,7 +2,7 @@
 
 use super::comparison::Comparison;
 use crate::analysis::AnalysisError;
-use crate::analysis::solver::times;
+use crate::solver::times;
 
 impl Comparison {
     /// KL(first ‖ second), in nats a trace. It is infinite if the first has a trace that the second

@@ -4,8 +4,9 @@ use hashbrown::HashSet;
 
 use super::comparison::{Comparison, StatePair};
 use super::product::START;
-use crate::analysis::solver::times;
-use crate::analysis::{AnalysisError, Paths, cost};
+use crate::analysis::AnalysisError;
+use crate::solver::times;
+use crate::solver::{Paths, cost};
 use crate::{StateId, Symbol};
 
 /// Two states that one prefix leads to, and whose next steps differ.

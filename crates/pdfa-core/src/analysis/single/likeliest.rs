@@ -6,9 +6,10 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
+use crate::analysis::AnalysisError;
 use crate::analysis::choices::Choices;
-use crate::analysis::{AnalysisError, Paths, cost};
 use crate::internal::Priority;
+use crate::solver::{Paths, cost};
 use crate::{Pdfa, StateId, Symbol};
 
 /// A trace, and how likely it is.

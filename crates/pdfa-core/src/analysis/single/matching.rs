@@ -4,30 +4,13 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use crate::analysis::choices::Choices;
-use crate::analysis::{AnalysisError, Chain, MAX_BRANCHES};
+use crate::analysis::{AnalysisError, Chain, MAX_BRANCHES, MatchingError};
 use crate::{Alphabet, Pattern, PatternError, PatternState, Pdfa, StateId, Symbol};
 
 /// A probability below this may have lost its precision to underflow on the way.
 const MIN_PROBABILITY: f64 = 1e-290;
 /// A pattern with more steps than this seldom repeats one, and they would fill the memory.
 const REMEMBERED_STEPS: usize = 400_000;
-
-/// Why a pattern's probability could not be worked out.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum MatchingError {
-    /// A pattern could not be followed.
-    #[error(transparent)]
-    Pattern(#[from] PatternError),
-    /// The product of the model and the patterns could not be solved.
-    #[error(transparent)]
-    Analysis(#[from] AnalysisError),
-    /// A probability is above 0, but too small for an `f64`.
-    #[error(
-        "some traces match, but their probability is too small to work out: below 1e-290, which is the limit"
-    )]
-    TooSmall,
-}
 
 /// The traces that match a condition, split by whether they match a pattern too.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::matching::{Conditional, MatchingError};
+use super::matching::Conditional;
 use super::ranked::RankedTexts;
 use super::source::Extraction;
 use crate::analysis::Bounds;
+use crate::solver::MatchingError;
 use crate::{Pattern, PatternError, Pdfa};
 
 /// How likely is it that a trace ends, and that its whole text matches?

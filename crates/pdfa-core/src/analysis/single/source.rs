@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::matching::MatchingError;
 use crate::analysis::{AnalysisError, Bounds};
 use crate::provenance::{Origin, Run};
+use crate::solver::MatchingError;
 use crate::{Pattern, Pdfa};
 
 /// So many texts of a list get bounds of their own, each of which takes a pass over the model.

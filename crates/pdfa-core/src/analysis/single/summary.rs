@@ -8,14 +8,14 @@ use serde::Serialize;
 use super::flow::Flow;
 use super::lengths::lengths;
 use super::likeliest::{LikelyTrace, Ranking};
-use super::matching::MatchingError;
 use super::ranked::RankedTexts;
 use super::source::Extraction;
 use crate::Pdfa;
 use crate::analysis::Bounds;
 use crate::analysis::choices::Choices;
-use crate::analysis::figures::or_inf;
+use crate::analysis::infinity::or_inf;
 use crate::internal::both;
+use crate::solver::MatchingError;
 
 /// The lengths go on until they have this share of the traces that end.
 const COVERED: f64 = 0.999;

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::{AnalysisError, Paths};
+use super::AnalysisError;
 use crate::internal::Priority;
+use crate::solver::Paths;
 use crate::{Edge, Pdfa, StateId, Symbol, TooManyEdges};
 
 /// The most terms that one search keeps.

@@ -60,8 +60,8 @@ impl<'a> OfModel<'a> {
 /// A model of tokens over words, and the chance that a text takes an edge that was guessed. Any
 /// other model stays as it is, and so does one that is too large to spell out.
 fn over_words(model: &Pdfa) -> (Cow<'_, Pdfa>, f64) {
-    let has_tokens = || model.alphabet().names().any(|name| name.chars().nth(1).is_some());
-    let is_tokens = model.separator().is_empty() && (model.provenance().is_some() || has_tokens());
+    let is_extracted = model.separator().is_empty() && model.provenance().is_some();
+    let is_tokens = is_extracted || model.alphabet().has_tokens(model.separator());
     match is_tokens.then(|| model.to_characters(SPELLED_STATES)) {
         Some(Ok(spelled)) => (Cow::Owned(words::join(&spelled.model)), spelled.error),
         _ => (Cow::Borrowed(model), 0.0),

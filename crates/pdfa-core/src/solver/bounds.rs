@@ -1,4 +1,4 @@
-//! The kinds of figure that answers are made of, and how they are written as JSON.
+//! A figure that is known only to lie in an interval.
 
 use serde::{Serialize, Serializer};
 
@@ -23,13 +23,13 @@ impl Bounds {
     }
 
     /// The bounds that follow from two on one figure.
-    pub(super) fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         let upper = self.upper.min(other.upper);
         Self { lower: self.lower.max(other.lower).min(upper), upper }
     }
 
     /// Wider by `slack` on each side, within 0 to `most`.
-    pub(super) fn widened(self, slack: f64, most: f64) -> Self {
+    pub(crate) fn widened(self, slack: f64, most: f64) -> Self {
         Self { lower: (self.lower - slack).max(0.0), upper: (self.upper + slack).min(most) }
     }
 
@@ -43,22 +43,4 @@ impl Serialize for Bounds {
     fn serialize<S: Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
         [self.lower, self.upper].serialize(json)
     }
-}
-
-/// JSON has no infinite number, so there it is the string `"inf"`.
-pub(super) fn or_inf<S: Serializer>(
-    figure: &(impl Copy + Into<Option<f64>>),
-    json: S,
-) -> Result<S::Ok, S::Error> {
-    match (*figure).into() {
-        Some(f64::INFINITY) => json.serialize_str("inf"),
-        figure => figure.serialize(json),
-    }
-}
-
-/// [`or_inf`] for a figure of each model.
-pub(super) fn each_or_inf<S: Serializer>(pair: &[f64; 2], json: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Figure(#[serde(serialize_with = "or_inf")] f64);
-    pair.map(Figure).serialize(json)
 }

@@ -1,16 +1,16 @@
 //! Absorbing Markov chains, solved one strongly connected component at a time.
 
 use super::components::Components;
+use super::error::AnalysisError;
 use super::method::solve;
 use super::system::{Arc, System};
 use crate::StateId;
-use crate::analysis::AnalysisError;
 
 /// Visits above this have lost their precision to underflow on the way.
 const MAX_VISITS: f64 = 1e290;
 
 /// `visits` times `value`, with ∞ × 0 = 0: a state that adds nothing may be visited for ever.
-pub(in crate::analysis) fn times(visits: f64, value: f64) -> f64 {
+pub(crate) fn times(visits: f64, value: f64) -> f64 {
     if value == 0.0 { 0.0 } else { visits * value }
 }
 
@@ -121,7 +121,7 @@ impl Chain {
     }
 
     /// Whether a walk from `start` can come to a state twice.
-    pub(in crate::analysis) fn has_cycle(&self, start: StateId) -> bool {
+    pub(crate) fn has_cycle(&self, start: StateId) -> bool {
         let loops = |state: usize| self.arcs(state).any(|(target, _)| target == state);
         let components = self.components([start.index()]);
         components.sources_first().any(|members| members.len() > 1 || loops(members[0]))
@@ -132,7 +132,7 @@ impl Chain {
     }
 
     #[inline]
-    pub(in crate::analysis) fn exit(&self, state: usize) -> f64 {
+    pub(crate) fn exit(&self, state: usize) -> f64 {
         self.exits[state]
     }
 
@@ -145,10 +145,7 @@ impl Chain {
     }
 
     #[inline]
-    pub(in crate::analysis) fn arcs(
-        &self,
-        state: usize,
-    ) -> impl Iterator<Item = (usize, f64)> + Clone {
+    pub(crate) fn arcs(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
         let targets = self.targets(state).iter().map(|target| target.index());
         targets.zip(self.probabilities[self.span(state)].iter().copied())
     }

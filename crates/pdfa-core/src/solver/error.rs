@@ -1,5 +1,7 @@
 //! The limits of the analysis, and its errors.
 
+use crate::PatternError;
+
 /// The most edges that an exact analysis may hold, for one model or for the product of two.
 pub const MAX_BRANCHES: usize = 100_000_000;
 
@@ -22,4 +24,21 @@ pub enum AnalysisError {
     /// The search for an L∞ distance reached its limit of work.
     #[error("two states are so alike that the search for their L∞ distance reached its limit")]
     SearchTooLong,
+}
+
+/// Why a pattern's probability could not be worked out.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MatchingError {
+    /// A pattern could not be followed.
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+    /// The product of the model and the patterns could not be solved.
+    #[error(transparent)]
+    Analysis(#[from] AnalysisError),
+    /// A probability is above 0, but too small for an `f64`.
+    #[error(
+        "some traces match, but their probability is too small to work out: below 1e-290, which is the limit"
+    )]
+    TooSmall,
 }
