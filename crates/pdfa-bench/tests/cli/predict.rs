@@ -26,6 +26,17 @@ fn each_prefix_gets_a_line() {
 }
 
 #[test]
+fn a_long_file_gets_the_lines_of_its_parts() {
+    let long = "<empty>\n".repeat(5_000) + &"a\n<empty>\n".repeat(5_000);
+    let folder =
+        Folder::with(&[("m.json", TWO_STATES), ("p.txt", "<empty>\na\n"), ("long.txt", &long)]);
+    let short = folder.run("predict m.json p.txt").out;
+    let (first, second) = short.split_at(short.find('\n').unwrap() + 1);
+    let expected = first.repeat(5_000) + &[second, first].concat().repeat(5_000);
+    assert!(folder.run("predict m.json long.txt").out == expected);
+}
+
+#[test]
 fn the_summary_counts_ignored_blank_lines() {
     let folder = Folder::with(&[("m.json", TWO_STATES), ("p.txt", "\na\n")]);
     let summary = folder.run("predict m.json p.txt --blank-lines empty").summary;

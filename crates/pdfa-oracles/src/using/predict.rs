@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use pdfa_core::traces::{Trace, TraceError, TraceReader};
-use pdfa_core::{Alphabet, Distribution, Symbol};
+use pdfa_core::{Alphabet, Distribution, StateId, Symbol};
 
 use super::text::{are_texts, byte_symbols, spell};
 use crate::ModelError;
@@ -11,8 +11,9 @@ use crate::cache::PrefixCache;
 use crate::characters::Characters;
 use crate::source::Constrained;
 
-/// The most prefixes in a batch, and about the most probabilities in their predictions.
-const BATCH: usize = 16_384;
+/// The most prefixes in a batch.
+const BATCH: usize = 4_096;
+/// About the most probabilities that a batch adds, and that are kept from earlier ones.
 const BATCH_PROBABILITIES: usize = 4_000_000;
 
 /// What may come next.
@@ -45,8 +46,9 @@ pub fn predict(
     prefixes: &[impl AsRef<[Symbol]>],
     top: usize,
 ) -> Result<Vec<Option<Prediction>>, ModelError> {
-    let (predictions, indices) = shared_predictions(model, prefixes, top)?;
-    Ok(indices.into_iter().map(|index| Some(predictions[index?].clone())).collect())
+    let mut shared = Shared::default();
+    let indices = shared.add(model, prefixes, top)?;
+    Ok(indices.into_iter().map(|index| Some(shared.predictions[index?].clone())).collect())
 }
 
 /// Some prefixes of a stream, with what may come after them.
@@ -58,6 +60,8 @@ pub struct Predicted<'a> {
     pub indices: &'a [Option<usize>],
     /// The predictions. Prefixes that lead to one state of an automaton share one.
     pub predictions: &'a [Prediction],
+    /// How many of those, from the first on, were in the last batch too.
+    pub kept: usize,
     /// The names of the predicted symbols. They are the same in every batch.
     pub alphabet: &'a Alphabet,
 }
@@ -78,49 +82,64 @@ pub fn predict_all<E: From<TraceError> + From<ModelError>>(
         let bytes = Characters::new(model.into_model(), &Budget::default())?;
         model = Constrained::Model(Box::new(bytes));
     }
-    let most = (BATCH_PROBABILITIES / (model.alphabet().len().min(top) + 1)).clamp(1, BATCH);
-    let mut prefixes = Vec::new();
-    while reader.read_batch(&mut prefixes, most)? {
+    let most = (BATCH_PROBABILITIES / (model.alphabet().len().min(top) + 1)).max(1);
+    let (mut prefixes, mut shared) = (Vec::new(), Shared::default());
+    while reader.read_batch(&mut prefixes, most.min(BATCH))? {
+        // Only a state's prediction can serve again.
+        if shared.by_state.is_empty() || shared.predictions.len() >= most {
+            shared = Shared::default();
+        }
+        let kept = shared.predictions.len();
         let symbols = prefixes.iter().map(|prefix| &prefix.symbols);
-        let (predictions, indices) = if as_texts {
+        let indices = &if as_texts {
             let texts = symbols.map(|symbols| byte_symbols(&spell(symbols, reader.alphabet())));
-            shared_predictions(&mut model, &Vec::from_iter(texts), top)?
+            shared.add(&mut model, &Vec::from_iter(texts), top)?
         } else {
-            shared_predictions(&mut model, &Vec::from_iter(symbols), top)?
+            shared.add(&mut model, &Vec::from_iter(symbols), top)?
         };
-        let (prefixes, indices, predictions) = (&prefixes, &indices, &predictions);
-        report(Predicted { prefixes, indices, predictions, alphabet: model.alphabet() })?;
+        let (predictions, alphabet) = (&shared.predictions, model.alphabet());
+        report(Predicted { prefixes: &prefixes, indices, predictions, kept, alphabet })?;
     }
     Ok(())
 }
 
-/// Some predictions, and the index of each possible prefix's among them.
-fn shared_predictions(
-    model: &mut Constrained,
-    prefixes: &[impl AsRef<[Symbol]>],
-    top: usize,
-) -> Result<(Vec<Prediction>, Vec<Option<usize>>), ModelError> {
-    let (mut predictions, mut indices) = (Vec::new(), vec![None; prefixes.len()]);
-    let mut add = |next: &Distribution| {
-        predictions.push(Prediction::new(next, top));
-        predictions.len() - 1
-    };
-    match model {
-        Constrained::Automaton { model, .. } => {
-            let mut by_state = HashMap::new();
-            for (prefix, index) in prefixes.iter().zip(&mut indices) {
-                *index = model.state_after(prefix.as_ref()).map(|state| {
-                    *by_state.entry(state).or_insert_with(|| add(&model.distribution(state)))
-                });
+/// Predictions, with only one for each state of an automaton.
+#[derive(Default)]
+struct Shared {
+    predictions: Vec<Prediction>,
+    by_state: HashMap<StateId, usize>,
+}
+
+impl Shared {
+    /// Adds what these prefixes need, and gives the index of each possible one's prediction.
+    fn add(
+        &mut self,
+        model: &mut Constrained,
+        prefixes: &[impl AsRef<[Symbol]>],
+        top: usize,
+    ) -> Result<Vec<Option<usize>>, ModelError> {
+        let mut indices = vec![None; prefixes.len()];
+        let mut push = |next: &Distribution| {
+            self.predictions.push(Prediction::new(next, top));
+            self.predictions.len() - 1
+        };
+        match model {
+            Constrained::Automaton { model, .. } => {
+                for (prefix, index) in prefixes.iter().zip(&mut indices) {
+                    *index = model.state_after(prefix.as_ref()).map(|state| {
+                        let known = self.by_state.entry(state);
+                        *known.or_insert_with(|| push(&model.distribution(state)))
+                    });
+                }
+            }
+            Constrained::Model(model) => {
+                PrefixCache::new(model).follow(prefixes, |prefix, length, next| {
+                    if length == prefixes[prefix].as_ref().len() {
+                        indices[prefix] = Some(push(next));
+                    }
+                })?;
             }
         }
-        Constrained::Model(model) => {
-            PrefixCache::new(model).follow(prefixes, |prefix, length, next| {
-                if length == prefixes[prefix].as_ref().len() {
-                    indices[prefix] = Some(add(next));
-                }
-            })?;
-        }
+        Ok(indices)
     }
-    Ok((predictions, indices))
 }

@@ -59,6 +59,8 @@ impl Args {
 struct Lines {
     /// Each symbol's name, as JSON.
     keys: Vec<String>,
+    /// Each prediction's members. Printing the numbers is most of the work, so it is done once.
+    printed: Vec<String>,
     impossible: u64,
 }
 
@@ -67,15 +69,17 @@ impl Lines {
         for name in batch.alphabet.names().skip(self.keys.len()) {
             self.keys.push(serde_json::to_string(name)?);
         }
-        // Printing the numbers is most of the work, so a shared prediction is printed once.
-        let printed: Vec<_> = batch.predictions.iter().map(|next| self.members(next)).collect();
+        self.printed.truncate(batch.kept);
+        for prediction in &batch.predictions[batch.kept..] {
+            self.printed.push(self.members(prediction));
+        }
         for (prefix, index) in batch.prefixes.iter().zip(batch.indices) {
             self.impossible += u64::from(index.is_none());
             out.write_all(b"{")?;
             if !prefix.id.is_empty() {
                 write!(out, "\"id\":{},", serde_json::to_string(&prefix.id)?)?;
             }
-            out.write_all(index.map_or(IMPOSSIBLE, |index| &printed[index]).as_bytes())?;
+            out.write_all(index.map_or(IMPOSSIBLE, |index| &self.printed[index]).as_bytes())?;
             out.write_all(b"}\n")?;
         }
         Ok(out.flush()?)
