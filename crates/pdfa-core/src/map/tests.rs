@@ -16,7 +16,7 @@ fn sizes(log: &Log) -> Vec<usize> {
 }
 
 /// An event log from each case's activities and their hours.
-#[cfg(feature = "event-logs")]
+#[cfg(feature = "raw-logs")]
 fn timed_log(cases: impl Iterator<Item = [(&'static str, u32); 4]>) -> Log {
     let mut table = "case,activity,time\n".to_owned();
     for (case, events) in cases.enumerate() {
@@ -125,7 +125,7 @@ fn a_map_grows_only_where_rows_of_activities_cannot_be_joined() {
     assert_eq!(ProcessMap::new(&optional).states().len(), 71);
 }
 
-#[cfg(feature = "event-logs")]
+#[cfg(feature = "raw-logs")]
 #[test]
 fn activities_at_one_instant_share_a_box_if_their_order_varies() {
     let case = |[first, second]: [_; 2]| [("in", 1), (first, 2), (second, 2), ("out", 3)];
@@ -134,7 +134,7 @@ fn activities_at_one_instant_share_a_box_if_their_order_varies() {
     assert_eq!(sizes(&log([["x", "y"], ["x", "y"]])), [0, 1, 1, 1, 1]);
 }
 
-#[cfg(feature = "event-logs")]
+#[cfg(feature = "raw-logs")]
 #[test]
 fn a_bottleneck_adds_up_the_copies_of_its_step() {
     let quick = [("a", 0), ("x", 1), ("y", 3), ("b", 4)];

@@ -1,6 +1,10 @@
 //! The cases of a whole log, each with its events in order.
 
-use super::cuts::cuts_across_days;
+use std::num::NonZeroU64;
+
+use hashbrown::HashSet;
+
+use super::cuts::{cuts_across_days, window_at};
 use super::events::Timing;
 use super::gathered::Gathered;
 use super::time::clock::or_file_order;
@@ -53,13 +57,11 @@ impl Cases {
         let mut cases = Self { events, members, units, is_reversed, next, first_open };
         cases.settle_order(report)?;
         let clock = &cases.events.clock;
-        if window.is_some_and(cuts_across_days) {
-            clock
-                .check_dates(report, "the events", |orders| cases.first_to_shift(orders, |_| 0))?;
-        } else if findings.need == Need::Waits {
-            clock.check_dates(report, "the waits", |orders| {
-                cases.first_to_shift(orders, |first| first)
-            })?;
+        if let Some(Window::Milliseconds(size)) = window.filter(|&size| cuts_across_days(size)) {
+            clock.check_dates(report, "the events", |orders| cases.first_to_part(orders, size))?;
+        }
+        if findings.need == Need::Waits {
+            clock.check_dates(report, "the waits", |orders| cases.first_to_stretch(orders))?;
         }
         report.newest_first |= cases.is_reversed;
         report.spanning += (0..cases.len()).filter(|&case| cases.spans_files(case)).count() as u64;
@@ -164,17 +166,30 @@ impl Cases {
         Some(self.events.ids.name(Symbol::new(case)))
     }
 
-    /// The id of the first case with an event whose time moves, between two orders, by other than is
-    /// `allowed`, given how far the case's first event moves.
-    fn first_to_shift(&self, orders: [DateOrder; 2], allowed: fn(i64) -> i64) -> Option<&str> {
+    /// The id of the first case whose waits are not the same in two orders.
+    fn first_to_stretch(&self, orders: [DateOrder; 2]) -> Option<&str> {
         let shift = |&event: &u32| {
             let stamp = self.events.stamps.get(event as usize);
             stamp.map_or(0, |stamp| stamp.key(orders[0]).0 - stamp.key(orders[1]).0)
         };
         let case = (0..self.len()).find(|&case| {
-            let allowed = allowed(shift(&self.members[case][0]));
-            self.members[case].iter().any(|event| shift(event) != allowed)
+            let first = shift(&self.members[case][0]);
+            self.members[case].iter().any(|event| shift(event) != first)
         })?;
+        Some(self.events.ids.name(Symbol::new(case)))
+    }
+
+    /// The id of the first case with an event that shares its window with other events in one
+    /// order than in the other. A window is so many milliseconds long.
+    fn first_to_part(&self, orders: [DateOrder; 2], size: NonZeroU64) -> Option<&str> {
+        let (mut pairs, mut seen) = (HashSet::new(), [HashSet::new(), HashSet::new()]);
+        // The windows pair off one to one as long as each new pair has two new windows.
+        let mut parts = |&event: &u32| {
+            let stamp = self.events.stamps.get(event as usize).copied().unwrap_or_default();
+            let pair = orders.map(|order| window_at(stamp.seconds(order), size));
+            pairs.insert(pair) && !(seen[0].insert(pair[0]) && seen[1].insert(pair[1]))
+        };
+        let case = (0..self.len()).find(|&case| self.members[case].iter().any(&mut parts))?;
         Some(self.events.ids.name(Symbol::new(case)))
     }
 

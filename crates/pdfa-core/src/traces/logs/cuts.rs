@@ -1,5 +1,7 @@
 //! Cutting a log that has no column of cases: by a pattern for their ids, or into windows.
 
+use std::num::NonZeroU64;
+
 use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
@@ -59,9 +61,7 @@ impl Windows {
     pub fn of(&mut self, seconds: Option<f64>, knows_day: bool) -> (&str, bool) {
         let window = match self.size {
             Window::Events(size) => Some((self.events / size) as i64),
-            Window::Milliseconds(size) => {
-                seconds.map(|time| (time * 1e3 / size.get() as f64).floor() as i64)
-            }
+            Window::Milliseconds(size) => seconds.map(|time| window_at(time, size)),
         };
         self.events += 1;
         let is_late = |window: i64| self.is_in_order && self.current == window.checked_add(1);
@@ -90,6 +90,11 @@ impl Windows {
     pub fn is_full(&self) -> bool {
         matches!(self.size, Window::Events(size) if self.events % size == 0)
     }
+}
+
+/// The number of a time's window, where the one that starts in 1970 is 0.
+pub(super) fn window_at(seconds: f64, milliseconds: NonZeroU64) -> i64 {
+    (seconds * 1e3 / milliseconds.get() as f64).floor() as i64
 }
 
 /// Whether a date decides where such windows end.

@@ -12,6 +12,9 @@ use crate::traces::trace::Place;
 use crate::{Alphabet, Symbol};
 
 const MAX_EVENTS: usize = 4_000_000_000;
+/// A text log's dates are not in an order under which it lasts this many times as long as under
+/// another. Taking days for months or for years stretches it far more.
+const MAX_STRETCH: i64 = 4;
 
 /// A log's events, in flat arrays by their place in the input.
 #[derive(Default)]
@@ -28,7 +31,9 @@ pub(super) struct Gathered {
     pub stamps: Vec<Stamp>,
     /// Whether an event whose time cannot be read gets a neighbour's, as in a raw log.
     is_lenient: bool,
-    /// What was wrong with the first such time, and how many there are.
+    /// Whether a text log has shown dates in two orders, as when its files come from two machines.
+    mixes_orders: bool,
+    /// What was wrong with the first time that could not be read, and how many there are.
     pub untimed: Option<(TraceError, usize)>,
 }
 
@@ -83,7 +88,13 @@ impl Gathered {
     ) -> Result<(), TraceError> {
         let stamp = match (&self.timing, running.stamp) {
             (Timing::None, _) | (Timing::Logged, None) => return Ok(()),
-            (Timing::Logged, Some(stamp)) => self.clock.narrow(stamp, &running.text, place),
+            (Timing::Logged, Some(stamp)) => {
+                self.mixes_orders =
+                    self.mixes_orders || self.clock.narrow(stamp, &running.text, place).is_err();
+                // With no one order to settle on, the running clock's guess is the best there is.
+                let guess = running.seconds.filter(|_| self.mixes_orders);
+                Ok(guess.map_or(stamp, Stamp::from_seconds))
+            }
             (Timing::Sorted | Timing::Watched(_), _) => self.clock.read(text, place),
         };
         match stamp {
@@ -92,10 +103,7 @@ impl Gathered {
             Err(_) if matches!(self.timing, Timing::Watched(_)) => {
                 (self.timing, self.stamps) = (Timing::None, Vec::new());
             }
-            Err(error)
-                if self.timing == Timing::Logged
-                    || (self.is_lenient && self.clock.is_unreadable(text)) =>
-            {
+            Err(error) if self.is_lenient && self.clock.is_unreadable(text) => {
                 self.untimed.get_or_insert((error, 0)).1 += 1;
                 self.stamps.extend(self.stamps.last().copied());
             }
@@ -104,15 +112,28 @@ impl Gathered {
         Ok(())
     }
 
+    /// The seconds from the first time to the last, with dates read in this order.
+    fn span(&self, order: DateOrder) -> i64 {
+        let times = self.stamps.iter().map(|stamp| stamp.key(order).0);
+        times.clone().max().unwrap_or(0) - times.min().unwrap_or(0)
+    }
+
+    /// A text log is written as things happen, which rules out more orders than its dates alone do.
+    pub fn rule_out_stretched_orders(&mut self) {
+        if self.timing == Timing::Logged && self.stamps.iter().any(|it| it.open_date.is_some()) {
+            let spans: Vec<_> = self.clock.orders.iter().map(|&order| self.span(order)).collect();
+            let least = *spans.iter().min().expect("an order is left");
+            let mut spans = spans.into_iter();
+            self.clock.orders.retain(|_| spans.next() <= Some(MAX_STRETCH.saturating_mul(least)));
+        }
+    }
+
     /// Windows of time were cut as the events came, by a guess at the order of each date's parts.
     /// This cuts them by what all the dates show. Every event must have its place.
     pub fn cut_again(&mut self, windows: &mut Windows, findings: &Findings) {
         // Orders that are still open differ only in the windows' numbers, or else are an error.
-        let span = |&order: &DateOrder| {
-            let times = self.stamps.iter().map(|stamp| stamp.key(order).0);
-            times.clone().max().unwrap_or(0) - times.min().unwrap_or(0)
-        };
-        let order = self.clock.orders.iter().copied().min_by_key(span).expect("one is left");
+        let orders = self.clock.orders.iter().copied();
+        let order = orders.min_by_key(|&order| self.span(order)).expect("an order is left");
         (self.ids, self.starts, self.cases) = Default::default();
         for event in 0..self.stamps.len() {
             let (place, stamp) = (self.places[event], self.stamps[event]);

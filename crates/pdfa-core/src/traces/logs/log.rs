@@ -253,6 +253,11 @@ impl Grouper {
     fn close(&mut self, findings: &mut Findings) -> Result<Option<Cases>, TraceError> {
         let is_interrupted = self.options.is_interrupted();
         if !self.has_events && findings.report.sessionless > 0 && !is_interrupted {
+            if let (Some(order), Some(_)) = (self.options.date_order, &self.windows) {
+                let problem =
+                    format!("no line has a time with a date in the order {}", order.name());
+                return Err(malformed(problem).or_set(Setting::DateOrder, "", "gives another"));
+            }
             return Err(malformed(match (&self.options.case_pattern, &self.options.case) {
                 (Some(pattern), _) => format!("no line matches the case pattern `{pattern}`"),
                 (_, Some(field)) => format!("no line has the field {field:?} for its case"),
@@ -270,6 +275,7 @@ impl Grouper {
         if let Some(templater) = self.templater.take() {
             templater.finish(&mut events.symbols, findings);
         }
+        events.rule_out_stretched_orders();
         if let (Some(window @ Window::Milliseconds(_)), Some(windows)) =
             (self.options.window, &mut self.windows)
             && self.options.date_order.is_none()

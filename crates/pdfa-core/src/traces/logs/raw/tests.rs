@@ -108,17 +108,24 @@ fn on_days(days: &[&str]) -> String {
 #[test]
 fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
     let options = by_pattern(r"r\d");
-    let settled = log(on_days(&["02/03", "03/03", "03/13", "14/03"]), &options);
-    let times = &settled.traces()[0].times;
-    let days: Vec<_> = times.iter().map(|time| (time - times[0]) / 86_400.0).collect();
-    assert_eq!((days, settled.report().untimed), (vec![0.0, 29.0, 39.0, 39.0], 1));
+    let days = |file: String| {
+        let times = log(file, &options).traces()[0].times.clone();
+        Vec::from_iter(times.iter().map(|time| (time - times[0]) / 86_400.0))
+    };
+    assert_eq!(days(on_days(&["02/03", "03/03", "03/13"])), [0.0, 29.0, 39.0]);
+    // No one order fits these, and each fits only one.
+    assert_eq!(days(on_days(&["03/14", "15/03", "16/03"])), [0.0, 1.0, 2.0]);
+    // Either could start with its year, but the log would then last for decades.
+    for dates in [["31.01.24", "01.02.24"], ["17/06/30", "17/07/01"]] {
+        assert_eq!(days(on_days(&dates).replace("/2024", "")), [0.0, 1.0]);
+    }
 
     let undated = on_days(&["02/03", "02/13"]).replacen('\n', "\n10:00:07 INFO step r1\n", 1);
     let times = log(undated, &options).traces()[0].times.clone();
     assert_eq!(times[1] - times[0], 7.0);
 
     // Only the waits are in doubt, and a sample has none.
-    let open = on_days(&["02/03", "03/03"]);
+    let open = on_days(&["02/03", "04/06"]);
     let error = Log::from_reader(open.as_bytes(), &options).unwrap_err();
     assert!(error.to_string().contains("the waits of case"), "{error}");
     assert_eq!(read(&open, &options), ["r1:step <*>|step <*>"]);
@@ -127,7 +134,8 @@ fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
 #[test]
 fn a_text_logs_dates_say_where_its_weeks_end() {
     let weeks = by_time(7 * 86_400_000);
-    fails(on_days(&["03/05", "03/06"]), &weeks, &["line 1", "DateOrder=mdy"]);
+    fails(on_days(&["03/05", "03/06", "05/07"]), &weeks, &["line 1", "DateOrder=mdy"]);
+    assert_eq!(lines(log(on_days(&["03/05", "03/05"]), &weeks).traces()), ["1 [1, 2] open"]);
     // Weeks start on Thursdays, as 1970 did. 7 March 2024 was one.
     let file = on_days(&["03/05", "03/06", "03/07", "03/13"]);
     let today = log(&file, &weeks);

@@ -16,7 +16,7 @@ pub struct RunningClock {
     /// The last time that could be read: as it was written, in seconds, and without any guess at
     /// the order of its date's parts.
     pub text: String,
-    seconds: Option<f64>,
+    pub seconds: Option<f64>,
     pub stamp: Option<Stamp>,
     /// The last open date, and the midnight that it was taken for.
     day: Option<(OpenDate, i64)>,
