@@ -1,9 +1,9 @@
-//! Every number that the trace learner was given, with its reason.
+//! The trace learner's tuned numbers, each with its reason.
 //!
 //! Those that affect accuracy were chosen on the data of the benchmarks, and checked on generated
 //! targets. None is set for one data set.
 
-// What all stages take for much or little.
+// Thresholds that several stages share.
 
 /// Evidence counts from this many nats, a Bayes factor of 400, since thousands of tests are made.
 pub const SIGNIFICANT_NATS: f64 = 6.0;
@@ -12,11 +12,11 @@ pub const CHANCE_NATS: f64 = 20.0;
 /// A difference of this share of the code length is clear, and worth a pass over the corpus.
 pub const CLEAR_SHARE: f64 = 0.005;
 /// A gain of fewer nats a symbol is not worth the time, however significant a large corpus makes it.
-pub const NEGLIGIBLE: f64 = 1e-4;
+pub const MIN_NATS_PER_SYMBOL: f64 = 1e-4;
 /// So many observations begin to show whether one distribution of outcomes differs from another.
-pub const MIN_TELLING_COUNT: f64 = 33.0;
-/// So many observations show what is frequent in a corpus of any size, and take little time.
-pub const GLANCE: usize = 20_000;
+pub const MIN_COUNT_TO_COMPARE: f64 = 33.0;
+/// A subsample of this size shows what is frequent in a corpus of any size, and takes little time.
+pub const SUBSAMPLE_SIZE: usize = 20_000;
 /// Bounds the trees of futures and of contexts, where each level costs a step at every position.
 pub const MAX_DEPTH: usize = 12;
 
@@ -37,9 +37,9 @@ pub const MAX_SPELLED_OUT: usize = 20_000;
 
 // Finding copies.
 
-/// A model's expected count may be too low by this factor. So a trace may count for this many
-/// times that, and is *rare* if even then it would come less than once.
-pub const SLACK: f64 = 20.0;
+/// A model's expected count of a trace may be too low by this factor. So a trace counts for at most
+/// 1 + factor × expected draws, and is *rare* if factor × expected is under 1.
+pub const MAX_UNDERESTIMATE: f64 = 20.0;
 /// Rare traces come up to this often in real logs, and so few copies do no harm.
 pub const MIN_COPY_RATE: f64 = 1.15;
 /// Fewer rare traces may well be all that the source can do.
@@ -74,9 +74,9 @@ pub const PRIOR_STRENGTHS: [f64; DEPTHS] = [6.0, 12.0, 12.0];
 /// The weight of the last depth in the choice among states. Its outcomes are shared with the
 /// following positions, so they are not independent evidence.
 pub const FAR_FUTURE_WEIGHT: f64 = 0.5;
-/// A new state may resemble its nearest state, as much as this many observations say. Without
+/// The pseudo-counts that a new state may borrow from its nearest state; each is tried. Without
 /// the higher ones, states that differ slightly are never told apart.
-pub const RESEMBLANCES: [f64; 3] = [0.0, 100.0, 3_000.0];
+pub const NEAREST_STATE_PRIORS: [f64; 3] = [0.0, 100.0, 3_000.0];
 /// In the prior on an edge's target, all edges together count as this many with its own symbol.
 pub const OTHER_SYMBOLS_PRIOR: f64 = 0.7;
 /// The odds in a review for an edge's present target, whose onward edges were chosen to suit it.
@@ -88,11 +88,15 @@ pub const STALE_SHARE: f64 = 0.5;
 /// A review may lose this share of the fit. The skeleton before it has fitted more noise, so
 /// its fit flatters it.
 pub const REVIEW_TOLERANCE: f64 = 0.03;
+/// A review that multiplies the states by this is repeated, since the new states' edges are guesses.
+pub const REVIEW_GROWTH: f64 = 1.5;
 
 // Growing and pruning the contexts.
 
 /// Bounds the memory of the contexts.
 pub const MAX_ENTRIES: usize = 9_000_000;
+/// A level takes only its share of the entries that are left, as if this many levels were to come.
+pub const LEVELS_AHEAD: usize = 3;
 /// On text, thousands of contexts that each gain little add up. They are worth their room in
 /// the file only up to this many states.
 pub const LARGE_MODEL: usize = 90_000;
@@ -112,9 +116,11 @@ pub const FITTED_CONTEXTS: f64 = 3_000.0;
 pub const FIRST_GUESS: [f64; 2] = [2.0, -2.0];
 /// The range of each. Past it, probabilities hardly change, or come too near to 0.
 pub const BOUNDS: [(f64, f64); 2] = [(-3.0, 14.0), (-5.0, 3.5)];
+/// The search's first step in each. With a shorter one it stops too early.
+pub const FIRST_STEP: f64 = 0.5;
 /// Enough steps to cross the whole range.
 pub const MAX_ITERATIONS: usize = 25;
-/// A context is not counted if its weight is under this share of the strength above it.
+/// A context is skipped if its weight is under this share of θ at its parent's level.
 pub const MIN_OWN_SHARE: f64 = 0.033;
 /// A context's strength is its level's times one of these, or something in between. The last
 /// stands for a context that is just like its parent.

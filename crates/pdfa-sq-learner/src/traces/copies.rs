@@ -35,27 +35,28 @@ fn discounted(sample: &Sample) -> Option<Vec<u64>> {
     if distinct < MIN_RARE_TRACES || total < MIN_COPY_RATE * distinct as f64 {
         return None;
     }
-    let (mut draws, scripts) = (vec![1; distinct], scripts(sample));
+    let (mut draws, routines) = (vec![1; distinct], fixed_routines(sample));
     let expected_by = |model: Pdfa, draws: &[u64]| {
         let mut expected = expected_counts(sample, draws, &model);
-        scripts.iter().for_each(|&script| expected[script] = f64::INFINITY);
+        routines.iter().for_each(|&routine| expected[routine] = f64::INFINITY);
         expected
     };
     // The first model is of a few traces, so that a sample without copies costs little.
-    let rough = rough_model(Corpus::new(sample, &draws).thinned(GLANCE), None).model;
+    let rough = rough_model(Corpus::new(sample, &draws).thinned(SUBSAMPLE_SIZE), None).model;
     Copying::of(sample, &expected_by(rough, &draws))?;
 
     // A model that counts each trace once underrates the frequent ones. So each round lets a trace
     // count for many times what the last round's model expects, until any count is in reach.
     let greatest = sample.iter().map(|(_, count)| count).max()?;
-    for _ in 0..(greatest as f64).log(SLACK).ceil() as u32 {
+    for _ in 0..(greatest as f64).log(MAX_UNDERESTIMATE).ceil() as u32 {
         let corpus = Corpus::new(sample, &draws);
         let (_, replay) = best_skeleton(corpus, &Futures::new(corpus));
         let expected = expected_by(train(replay, None, usize::MAX).model, &draws);
         let copying = Copying::of(sample, &expected)?;
         for ((draws, (_, count)), expected) in draws.iter_mut().zip(sample.iter()).zip(expected) {
             let likeliest = copying.draws(count, expected);
-            *draws = (likeliest.min(1.0 + SLACK * expected).round() as u64).clamp(1, count);
+            *draws =
+                (likeliest.min(1.0 + MAX_UNDERESTIMATE * expected).round() as u64).clamp(1, count);
         }
     }
     Some(draws)
@@ -71,7 +72,10 @@ struct Copying {
 impl Copying {
     /// `None` unless the rare traces clearly come more than once.
     fn of(sample: &Sample, expected: &[f64]) -> Option<Self> {
-        let rare = sample.iter().zip(expected).filter(|(_, expected)| SLACK * **expected < 1.0);
+        let rare = sample
+            .iter()
+            .zip(expected)
+            .filter(|(_, expected)| MAX_UNDERESTIMATE * **expected < 1.0);
         let mut counts: Vec<u64> = rare.map(|((_, count), _)| count).collect();
         counts.sort_unstable();
         let sums = counts.iter().map(|&count| count as f64).scan((0.0, 0.0), |sums, count| {
@@ -101,20 +105,21 @@ impl Copying {
 
 /// The frequent traces that are the source's own, however unlikely the others make them seem: a
 /// health check with symbols of its own, or a few fixed routines among a little noise.
-fn scripts(sample: &Sample) -> Vec<usize> {
+fn fixed_routines(sample: &Sample) -> Vec<usize> {
     let mut counts: Vec<u64> = sample.iter().map(|(_, count)| count).collect();
     let (total, median) = (sample.trace_count() as f64, counts.len() / 2);
     let least = (STANDS_OUT.1 * *counts.select_nth_unstable(median).1) as f64;
     let stands_out = |&index: &usize| sample.count(index) as f64 >= least.max(STANDS_OUT.0 * total);
-    let mut scripts: Vec<usize> = (0..counts.len()).filter(stands_out).collect();
-    if (scripts.iter().map(|&index| sample.count(index)).sum::<u64>() as f64) < NEARLY_ALL * total {
+    let mut routines: Vec<usize> = (0..counts.len()).filter(stands_out).collect();
+    if (routines.iter().map(|&index| sample.count(index)).sum::<u64>() as f64) < NEARLY_ALL * total
+    {
         let mut is_common = vec![false; sample.alphabet().len()];
         for index in (0..counts.len()).filter(|index| !stands_out(index)) {
             sample.trace(index).iter().for_each(|&symbol| is_common[symbol] = true);
         }
-        scripts.retain(|&index| sample.trace(index).iter().any(|&symbol| !is_common[symbol]));
+        routines.retain(|&index| sample.trace(index).iter().any(|&symbol| !is_common[symbol]));
     }
-    scripts
+    routines
 }
 
 /// How often each distinct trace should come in so many draws. A model may underrate a prefix that

@@ -78,7 +78,7 @@ impl<'a> Corpus<'a> {
     /// Evenly spaced distinct traces with about so many positions, if there are more.
     pub fn thinned(self, positions: usize) -> Self {
         match self.positions.div_ceil(positions) {
-            1 => self,
+            0 | 1 => self,
             stride => Self::strided(self.sample, self.draws, self.stride * stride),
         }
     }

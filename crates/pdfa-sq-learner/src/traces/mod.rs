@@ -9,7 +9,7 @@
 //! | `smoothing` | Smooths each state's probabilities toward those of the state that it backs off to |
 //! | `selection` | Measures the model on the held-out traces, and carries it on to all of them |
 //!
-//! `training` joins contexts and smoothing, and `constants` has every number that the stages were given.
+//! `training` joins contexts and smoothing, and `constants` has the stages' tuned numbers.
 
 mod constants;
 mod contexts;

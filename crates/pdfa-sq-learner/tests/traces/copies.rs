@@ -1,5 +1,6 @@
 //! Copies of traces, and repeats that are none.
 
+use pdfa_core::SampleBuilder;
 use pdfa_core::internal::targets::Family;
 
 use crate::*;
@@ -71,4 +72,26 @@ fn repeats_that_the_source_makes_are_kept() {
     let (noise, routines) = (codes("abcdefg", 3..=12, 200, 1), codes("abcdefg", 9..=9, 6, 2));
     assert_eq!(copies(&[copied(&routines, |_| 2_000), noise.clone()].concat()), 0);
     assert_eq!(copies(&[vec![words("a ping b c d"); 100], noise].concat()), 0);
+}
+
+#[test]
+fn a_very_frequent_trace_does_not_cost_the_others_their_contexts() {
+    let target = Family::Lookalike.generate(300, 4, 1);
+    let (traces, fresh) = (draw(&target, 1_000, 1), draw(&target, 1_000, 2));
+    let nats_beside = |health_checks: u64| {
+        let (mut alphabet, mut sample) = (Alphabet::default(), SampleBuilder::default());
+        for (trace, count) in
+            traces.iter().map(|it| (it, 1)).chain([(&words("ping"), health_checks)])
+        {
+            let trace: Vec<_> = trace.iter().map(|name| alphabet.intern(name)).collect();
+            sample.add(&trace, count).unwrap();
+        }
+        let model = learn(&sample.build(&alphabet), &alone()).unwrap().model;
+        // The first step is left out, as it does become rare.
+        let scorer = Scorer::new(&model);
+        let later = |trace| scorer.steps(&symbols(model.alphabet(), trace)).skip(1).sum::<f64>();
+        -fresh.iter().map(later).sum::<f64>()
+    };
+    let (few, many) = (nats_beside(1_000_000), nats_beside(1_000_000_000));
+    assert!(many < 1.02 * few, "{many} against {few}");
 }

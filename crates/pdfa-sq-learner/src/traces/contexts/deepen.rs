@@ -114,10 +114,10 @@ impl ContextTree {
     }
 
     /// The least weight, a power of 2, at which the extensions of a level's entries are sure to take at
-    /// most a third of the room that is left.
+    /// most their share of the room that is left.
     fn affordable_weight(&self, level: usize) -> f64 {
         let outcomes = self.levels[0].entries.len();
-        let mut room = (MAX_ENTRIES.saturating_sub(self.entries.len()) / 3) as f64;
+        let mut room = (MAX_ENTRIES.saturating_sub(self.entries.len()) / LEVELS_AHEAD) as f64;
         let mut needs = [0.0; 64];
         for entry in &self.entries[self.levels[level].entries.clone()] {
             needs[(entry.weight.max(1.0) as u64).ilog2() as usize] +=

@@ -58,7 +58,8 @@ pub(super) struct Entry {
     pub outcome: OutcomeId,
     /// The same outcome in the parent context, or `NONE` at level 0.
     pub parent: EntryId,
-    /// The context that this entry is, one level down, or `NONE`. Its level may have been cut off.
+    /// The deeper context that is made of this context and this outcome, or `NONE`. Its level may
+    /// have been cut off.
     pub extension: ContextId,
     pub weight: f64,
 }
@@ -85,7 +86,7 @@ pub(super) struct Rows {
     pub probabilities: Vec<f64>,
     /// For each context, the factor on its parent's probabilities of the outcomes that it lacks.
     pub backoffs: Vec<f64>,
-    /// For each level, how much less often one of its entries will come again than it has come.
+    /// Each level's discount d: an entry that came n times is expected n − d times in as much new data.
     pub discounts: Vec<f64>,
 }
 

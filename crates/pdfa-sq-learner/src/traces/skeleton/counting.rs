@@ -23,7 +23,7 @@ pub(super) fn misjudges_lengths(Replay { corpus, skeleton, path }: &Replay<'_>) 
     // What each stop gains if it is predicted half by the skeleton and half by the other stops.
     let gain = |(seen, expected): (&f64, f64)| seen * (0.5 + 0.5 * (seen - 1.0) / expected).ln();
     let gained: f64 = stops.iter().zip(expected).filter(|(seen, _)| **seen > 0.0).map(gain).sum();
-    gained > SIGNIFICANT_NATS + NEGLIGIBLE * skeleton.visits.iter().sum::<f64>()
+    gained > SIGNIFICANT_NATS + MIN_NATS_PER_SYMBOL * skeleton.visits.iter().sum::<f64>()
 }
 
 /// A state for each position that enough traces reach. The last one takes all the later positions.

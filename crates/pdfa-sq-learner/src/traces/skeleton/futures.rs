@@ -94,7 +94,7 @@ impl Tree {
             }
         }
         let total: f64 = weights.iter().sum();
-        let stride = (total / GLANCE as f64).max(1.0);
+        let stride = (total / SUBSAMPLE_SIZE as f64).max(1.0);
         let mut probes_at = vec![probes(corpus, stride)];
         let mut open = BinaryHeap::from([(u64::MAX, ROOT)]);
         while let Some((_, node)) = open.pop().filter(|_| tree.nodes.len() < MAX_FUTURES) {
@@ -112,7 +112,7 @@ impl Tree {
             for (branch, part) in parts.into_iter().enumerate().take(stop) {
                 let child = tree.child(node, branch);
                 let is_frequent =
-                    weights[branch] >= MIN_TELLING_COUNT.max(total * MIN_FUTURE_SHARE);
+                    weights[branch] >= MIN_COUNT_TO_COMPARE.max(total * MIN_FUTURE_SHARE);
                 if is_frequent && usize::from(tree.nodes[child].depth) < MAX_DEPTH {
                     probes_at[child] = part;
                     open.push((weights[branch] as u64, child));

@@ -20,7 +20,7 @@ pub(super) use review::classes;
 use review::review;
 pub(super) use unsmoothed::keep_to_seen_pairs;
 
-use super::constants::{GLANCE, SIGNIFICANT_NATS};
+use super::constants::{SIGNIFICANT_NATS, SUBSAMPLE_SIZE};
 use super::corpus::Corpus;
 
 /// A way to make a skeleton.
@@ -61,7 +61,7 @@ impl Proposer {
 pub(super) fn best_skeleton<'a>(corpus: Corpus<'a>, futures: &Futures) -> (Proposer, Replay<'a>) {
     let fit = |replay: &Replay<'_>| replay.skeleton.penalised_likelihood();
     let beats = |rival: &Replay<'_>, best: &Replay<'_>| fit(rival) > fit(best) + SIGNIFICANT_NATS;
-    let part = corpus.thinned(GLANCE);
+    let part = corpus.thinned(SUBSAMPLE_SIZE);
     let mut best = (Proposer::Merging, Proposer::Merging.propose(corpus, futures, None));
     for rival in [Proposer::Countdown, Proposer::Positions] {
         // In records with fields of a fixed width, a skeleton can be right about the lengths, and

@@ -49,8 +49,8 @@ impl Tally {
     }
 }
 
-/// Reviews a skeleton, and again for as long as that clearly improves the fit, or gives half as many
-/// states again as there ever were. Neither can go on for long.
+/// Reviews a skeleton, and again for as long as that clearly improves the fit, or takes the number of
+/// states well past its earlier peak. The fit and that number are bounded, so it ends.
 ///
 /// Edges are decided one at a time and on the near future, so together they can undo a distinction
 /// that only pays further on. A review that makes the fit much worse is therefore rejected.
@@ -64,8 +64,9 @@ pub(super) fn review<'a>(mut replay: Replay<'a>, futures: &Futures) -> Replay<'a
             return old.replay(replay.corpus);
         }
         most_states = old.state_count().max(most_states);
-        let has_grown = 2 * replay.skeleton.state_count() >= 3 * most_states;
-        if !has_grown && after - before <= CLEAR_SHARE * before.abs() {
+        let has_grown = replay.skeleton.state_count() as f64 >= REVIEW_GROWTH * most_states as f64;
+        let has_gained = after - before > CLEAR_SHARE * before.abs();
+        if !has_grown && !has_gained {
             return replay;
         }
     }

@@ -122,7 +122,7 @@ impl<'a> Safes<'a> {
 
     /// Whether a state that only resembles `nearest` explains the first few outcomes clearly better.
     fn differs(&self, evidence: &Evidence<'_>, nearest: StateId, as_same: ByDepth) -> bool {
-        RESEMBLANCES.iter().any(|&resemblance| {
+        NEAREST_STATE_PRIORS.iter().any(|&resemblance| {
             let scale = resemblance / (resemblance + self.weight(nearest) + 1.0);
             let (as_new, mut gain) = (self.log_likelihoods(evidence, nearest, scale), 0.0);
             as_new.iter().zip(as_same).any(|(as_new, as_same)| {

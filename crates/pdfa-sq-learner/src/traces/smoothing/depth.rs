@@ -13,7 +13,9 @@ impl Smoothing {
         let mut smoothing = Self::guess(first);
         let mut fit = smoothing.fit(&deepener.tree);
         let (code_length, mut gained) = (-fit.log_likelihood, 0.0);
-        let least_gain = SIGNIFICANT_NATS.max(NEGLIGIBLE * deepener.tree.contexts[ROOT].weight);
+        // Symbols that are all but certain, however many, must not raise the bar for the others.
+        let symbols = deepener.tree.contexts[ROOT].weight.min(code_length);
+        let least_gain = SIGNIFICANT_NATS.max(MIN_NATS_PER_SYMBOL * symbols);
         let mut deeper = smoothing.clone();
         for level in (SKELETON + 1..MAX_DEPTH).filter(|_| room > 0) {
             if !deepener.deepen(deeper.min_weight(level)) {
@@ -58,6 +60,6 @@ impl Smoothing {
     /// The least weight of a context of this level: a lighter one could hardly differ from its
     /// parent. It stays low even under a great strength, since a few contexts may differ much.
     fn min_weight(&self, level: usize) -> f64 {
-        MIN_TELLING_COUNT.min(MIN_OWN_SHARE * self.levels[level - 1].strength)
+        MIN_COUNT_TO_COMPARE.min(MIN_OWN_SHARE * self.levels[level - 1].strength)
     }
 }

@@ -53,7 +53,7 @@ fn own_strengths(
     let rows = Groups::new(level.contexts.len(), level.entries.clone().map(row));
     let own = |(row, context): (usize, usize)| {
         let all = counts.contexts[context];
-        if strength == 0.0 || all.observations < MIN_TELLING_COUNT {
+        if strength == 0.0 || all.observations < MIN_COUNT_TO_COMPARE {
             return strength;
         }
         let options = STRENGTH_FACTORS.map(|factor| factor * strength);

@@ -47,7 +47,7 @@ fn choose(tree: &ContextTree, counts: &Counts) -> Vec<(EntryId, f64)> {
     let weighted = |id| (EntryId::new(id), counts.own[id] * factors[tree.entries[id].context]);
     let (entries, weights): (Vec<_>, Vec<_>) =
         (0..tree.entries.len()).map(weighted).filter(|&(_, weight)| weight > 0.0).unzip();
-    let factors = systematic_sample(&weights, GLANCE as f64);
+    let factors = systematic_sample(&weights, SUBSAMPLE_SIZE as f64);
     let weights = weights.iter().zip(factors).map(|(weight, factor)| weight * factor);
     entries.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).collect()
 }
@@ -135,7 +135,7 @@ impl Smoothing {
         let chosen = choose(tree, &counts);
         let left_out = LeftOut::new(tree, &counts, &chosen);
         drop(counts);
-        self.climb(&left_out, 1.0 + NEGLIGIBLE * tree.contexts[ROOT].weight);
+        self.climb(&left_out, 1.0 + MIN_NATS_PER_SYMBOL * tree.contexts[ROOT].weight);
 
         let log_likelihood = left_out.log_likelihood(&self.levels);
         let before = if earlier.len() == self.levels.len() {
@@ -154,7 +154,7 @@ impl Smoothing {
 
     /// Rprop: moves each parameter up its slope, in steps that grow while the slope keeps its sign.
     fn climb(&mut self, left_out: &LeftOut, tolerance: f64) {
-        let mut steps = vec![[0.5_f64; 2]; self.levels.len()];
+        let mut steps = vec![[FIRST_STEP; 2]; self.levels.len()];
         for iteration in 0..MAX_ITERATIONS {
             let (gradient, mut progress) = (left_out.gradient(&self.levels), 0.0);
             for ((level, steps), slopes) in self.levels.iter_mut().zip(&mut steps).zip(gradient) {
