@@ -76,8 +76,21 @@ fn repeats_that_the_source_makes_are_kept() {
 
 #[test]
 fn a_very_frequent_trace_does_not_cost_the_others_their_contexts() {
-    let target = Family::Lookalike.generate(300, 4, 1);
-    let (traces, fresh) = (draw(&target, 1_000, 1), draw(&target, 1_000, 2));
+    // The last three symbols nearly always choose the next, which merging alone does not find.
+    let mut random = seeded(1);
+    let usual: Vec<usize> = (0..512).map(|_| random.random_range(0..8)).collect();
+    let mut trace = || {
+        let mut context = 0;
+        let mut step = || {
+            let next =
+                if random.random_bool(0.7) { usual[context] } else { random.random_range(0..8) };
+            context = (8 * context + next) % 512;
+            next.to_string()
+        };
+        (0..20).map(|_| step()).collect()
+    };
+    let all: Vec<Names> = (0..2_000).map(|_| trace()).collect();
+    let (traces, fresh) = all.split_at(1_500);
     let nats_beside = |health_checks: u64| {
         let (mut alphabet, mut sample) = (Alphabet::default(), SampleBuilder::default());
         for (trace, count) in
