@@ -57,7 +57,7 @@ pub use report::Report;
 pub use saved::{ModelSymbols, SavedReading};
 pub use trace::{Place, Trace, UnknownSymbol};
 pub use whole::{Log, read_sample};
-pub use writer::{LinesWriter, write_json_line};
+pub use writer::{LinesWriter, write_json_line, write_text_line};
 
 /// What stands in for the readers of logs in a build without them.
 #[cfg(not(feature = "raw-logs"))]

@@ -1,4 +1,4 @@
-//! Writing the `lines` and `jsonl` formats.
+//! Writing the `lines`, `chars` and `jsonl` formats.
 
 use std::io::{self, Write};
 
@@ -128,6 +128,25 @@ impl<W: Write> LinesWriter<W> {
         self.pending.clear();
         Ok(())
     }
+}
+
+/// Writes a text as one line that reads back as its characters: in the `chars` format, or as JSON.
+///
+/// ```
+/// let mut file = Vec::new();
+/// for (text, as_json) in [("a b\nc", false), ("", false), ("a ", true)] {
+///     pdfa_core::traces::write_text_line(&mut file, text, as_json)?;
+/// }
+/// assert_eq!(file, b"a b<0x0A>c\n<empty>\n[\"a\",\" \"]\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn write_text_line(mut out: impl Write, text: &str, as_json: bool) -> io::Result<()> {
+    let line = match text {
+        _ if as_json => serde_json::to_string(&Vec::from_iter(text.chars()))?,
+        "" => EMPTY.to_owned(),
+        _ => text.replace('\n', "<0x0A>").replace('\r', "<0x0D>"),
+    };
+    writeln!(out, "{line}")
 }
 
 /// Writes a trace that was read as a line of JSON, such as `{"id": "o1", "trace": ["order", "pay"]}`.

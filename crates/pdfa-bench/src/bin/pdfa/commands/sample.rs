@@ -1,11 +1,9 @@
 //! `pdfa sample`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use pdfa_core::escape::EMPTY;
-use pdfa_core::traces::{Format, LinesWriter};
+use pdfa_core::traces::{Format, LinesWriter, write_text_line};
 use pdfa_oracles::source::Constrained;
 use pdfa_oracles::using::{Draw, Length, SampleError, has_tokens, is_extracted_text, sample};
 
@@ -46,7 +44,7 @@ impl Args {
         output.write(|out| {
             if as_text {
                 return self.draw(&mut model, |draw| {
-                    write_text(out, &draw.text(&alphabet, &separator), wants_json)
+                    Ok(write_text_line(&mut *out, &draw.text(&alphabet, &separator), wants_json)?)
                 });
             }
             let mut lines = match wants_json {
@@ -106,14 +104,4 @@ impl Args {
             ))),
         }
     }
-}
-
-/// Writes a text as one line that reads back as its characters.
-fn write_text(out: &mut dyn Write, text: &str, as_json: bool) -> Result<()> {
-    let line = match text {
-        _ if as_json => serde_json::to_string(&Vec::from_iter(text.chars()))?,
-        "" => EMPTY.to_owned(),
-        _ => text.replace('\n', "<0x0A>").replace('\r', "<0x0D>"),
-    };
-    Ok(writeln!(out, "{line}")?)
 }
