@@ -16,14 +16,17 @@ impl Smoothing {
         // Symbols that are all but certain, however many, must not raise the bar for the others.
         let symbols = deepener.tree.contexts[ROOT].weight.min(code_length);
         let least_gain = SIGNIFICANT_NATS.max(MIN_NATS_PER_SYMBOL * symbols);
-        let mut deeper = smoothing.clone();
+        // The gain is over the last level that was accepted, so it must repay one that was passed over.
+        let (mut deeper, mut gain) = (smoothing.clone(), 0.0);
         for level in (SKELETON + 1..MAX_DEPTH).filter(|_| room > 0) {
             if !deepener.deepen(deeper.min_weight(level)) {
                 break;
             }
             let deeper_fit = deeper.fit(&deepener.tree);
-            if deeper_fit.gain >= least_gain {
-                (smoothing, fit, gained) = (deeper.clone(), deeper_fit, gained + deeper_fit.gain);
+            gain += deeper_fit.gain;
+            if gain >= least_gain {
+                (smoothing, fit) = (deeper.clone(), deeper_fit);
+                gained += std::mem::take(&mut gain);
             } else if !deepener.by_symbol || level > SKELETON + 1 {
                 // The last symbol adds nothing to classes of one symbol each, but the next level may.
                 break;
