@@ -3,20 +3,19 @@
 //! | Stage | Does |
 //! |---|---|
 //! | `copies` | Works out how many independent draws each distinct trace stands for |
-//! | `corpus` | Holds out a tenth of those |
 //! | `skeleton` | Merges states by the safe/candidate loop, on Bayesian evidence, and reviews each edge |
 //! | `contexts` | Splits a state by the way into it, where that still says what comes next |
 //! | `smoothing` | Smooths each state's probabilities toward those of the state that it backs off to |
-//! | `selection` | Measures the model on the held-out traces, and carries it on to all of them |
+//! | `selection` | Measures the model on a tenth of the draws that it held out, and carries it on to all of them |
 //!
-//! `training` joins contexts and smoothing, and `constants` has the stages' tuned numbers.
+//! Each stage is a folder. They share the files beside this one: `corpus` is the traces with their
+//! draws, `training` joins contexts and smoothing, and `constants` has the tuned numbers.
 
 mod constants;
 mod contexts;
 mod copies;
 mod corpus;
 mod dirichlet;
-mod held_out;
 mod selection;
 mod skeleton;
 mod smoothing;
@@ -30,7 +29,7 @@ use pdfa_core::{Pdfa, Sample};
 use crate::anomaly::fit_rule;
 pub use copies::independent_draws;
 use corpus::Corpus;
-pub use held_out::HeldOut;
+pub use selection::HeldOut;
 use selection::Selection;
 pub(crate) use training::fold_learner;
 

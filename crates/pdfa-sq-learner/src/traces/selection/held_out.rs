@@ -4,8 +4,8 @@ use std::f64::consts::LN_2;
 
 use pdfa_core::{Pdfa, Scorer};
 
-use super::constants::CLEAR_SHARE;
-use super::corpus::{Corpus, Trace};
+use crate::traces::constants::CLEAR_SHARE;
+use crate::traces::corpus::{Corpus, Trace};
 
 /// How well a model predicted traces that it had not seen.
 #[derive(Clone, Copy, Debug, PartialEq)]

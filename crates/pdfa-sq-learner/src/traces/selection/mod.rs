@@ -1,5 +1,7 @@
 //! Choosing a model by held-out traces, and carrying it on to all the traces.
 
+mod held_out;
+
 use std::num::NonZeroUsize;
 
 use pdfa_core::reduce::Search;
@@ -7,10 +9,11 @@ use pdfa_core::{Pdfa, StateId};
 
 use super::constants::*;
 use super::corpus::Corpus;
-use super::held_out::{HeldOut, Scores};
 use super::skeleton::{Futures, Proposer, Replay, best_skeleton, classes};
 use super::smoothing::Smoothing;
 use super::training::{Trained, train};
+pub use held_out::HeldOut;
+use held_out::Scores;
 
 /// A corpus, split in two.
 pub(super) struct Selection<'a> {
