@@ -6,7 +6,7 @@ use proptest::sample::{Index, select};
 use super::stamps::StampFinder;
 use crate::traces::logs::time::running::RunningClock;
 use crate::traces::tests::{all, by_count, by_time, fails, named, read, seeded, show};
-use crate::traces::{Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader};
+use crate::traces::{DateOrder, Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader};
 use crate::{Alphabet, Sample};
 
 const TEXT: &str = "\
@@ -142,6 +142,9 @@ fn a_text_logs_dates_say_where_its_weeks_end() {
     assert_eq!(lines(today.traces()), ["1 [1, 2]", "2 [3, 4] open"]);
     let streamed = lines(&read_after(today.sample(), &file, &named("-")).0);
     assert_eq!(streamed, ["2024-02-29T00:00:00 [1, 2]", "2024-03-07T00:00:00 [3, 4] open"]);
+
+    let month_first = ReadOptions { date_order: Some(DateOrder::MonthDayYear), ..weeks };
+    fails(on_days(&["13/03", "14/03"]), &month_first, &["in the order mdy", "DateOrder"]);
 }
 
 #[test]
