@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 
 use pdfa_core::Pdfa;
-use pdfa_core::files::{FileError, Output, looks_like_model};
+use pdfa_core::files::{FileError, Output, could_be_model, looks_like_model};
 
 fn model() -> Pdfa {
     let json = br#"{"format": "pdfa", "version": 1, "alphabet": ["a"], "initial": 0,
@@ -74,11 +74,18 @@ fn models_are_told_from_logs() {
     let json = model().to_json();
     for text in [&json[..], &json[..60], "I: (state)\n(0) 1"] {
         assert!(looks_like_model(text.as_bytes()), "{text}");
+        assert!(could_be_model(text.as_bytes()).unwrap(), "{text}");
     }
     let event = r#"{"case": 1, "activity": "pdfa"}"#;
     for text in
         ["", "pdfa alphabet", &format!("{event}\n{event}"), &format!("[{event}]"), "I: up (ok)"]
     {
         assert!(!looks_like_model(text.as_bytes()), "{text}");
+    }
+    for line in ["a b\n".to_owned(), format!("{event}\n"), format!("[{event}],\n")] {
+        let log = line.repeat(100_000);
+        let mut unread = log.as_bytes();
+        assert!(!could_be_model(&mut unread).unwrap(), "{line}");
+        assert!(unread.len() > log.len() / 2, "{line}");
     }
 }

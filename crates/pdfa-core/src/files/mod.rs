@@ -27,6 +27,8 @@ pub use output::{Draft, Output};
 
 /// The most bytes that [`read_whole`] takes.
 const MAX_WHOLE_BYTES: u64 = 8 << 30;
+/// So many bytes at the start of a text tell most logs from a model.
+const START_BYTES: usize = 1 << 16;
 
 /// Why a model could not be loaded or saved.
 #[derive(Debug, thiserror::Error)]
@@ -77,15 +79,26 @@ fn is_pautomac(text: &[u8]) -> bool {
 /// is one object with a model's fields, where a log has a value on each line or an array of them.
 pub fn looks_like_model(text: &[u8]) -> bool {
     let text = text.trim_ascii_start();
-    let mut values = serde_json::Deserializer::from_slice(&text[..text.len().min(1 << 16)])
-        .into_iter::<IgnoredAny>();
-    let is_one_value = values.next().is_some_and(|first| first.is_err()) || values.next().is_none();
     let has = |field: &str| memchr::memmem::find(text, field.as_bytes()).is_some();
-    let is_ours = text.starts_with(b"{")
-        && is_one_value
-        && [r#""pdfa""#, r#""alphabet""#].into_iter().any(has);
+    let is_ours = starts_as_one_object(text) && [r#""pdfa""#, r#""alphabet""#].into_iter().any(has);
     let second_line = text.split(|&byte| byte == b'\n').nth(1).unwrap_or_default();
     is_ours || (is_pautomac(text) && second_line.trim_ascii_start().starts_with(b"("))
+}
+
+/// Whether a source could [look like a model](looks_like_model). It reads only the start, so a
+/// large log need not be held in memory to be told from one.
+pub fn could_be_model(source: impl Read) -> io::Result<bool> {
+    let start = read_up_to(source, START_BYTES as u64)?;
+    let start = start.trim_ascii_start();
+    Ok(start.is_empty() || starts_as_one_object(start) || is_pautomac(start))
+}
+
+/// Whether a text starts a JSON object, and no other value is seen to follow it.
+fn starts_as_one_object(text: &[u8]) -> bool {
+    let start = &text[..text.len().min(START_BYTES)];
+    let mut values = serde_json::Deserializer::from_slice(start).into_iter::<IgnoredAny>();
+    text.starts_with(b"{")
+        && (values.next().is_some_and(|first| first.is_err()) || values.next().is_none())
 }
 
 /// Whether a path's name ends in `.gz`.
@@ -95,7 +108,16 @@ pub fn is_gzipped(path: &Path) -> bool {
 
 /// All of a text, up to 8 GiB: unzipped if it starts as gzip does, and decoded by its byte order
 /// mark.
-pub fn read_whole(mut source: impl Read) -> io::Result<Vec<u8>> {
+pub fn read_whole(source: impl Read) -> io::Result<Vec<u8>> {
+    let bytes = read_up_to(source, MAX_WHOLE_BYTES)?;
+    if bytes.len() as u64 == MAX_WHOLE_BYTES {
+        let problem = "it holds 8 GiB or more, which is the limit";
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
+    }
+    Ok(bytes)
+}
+
+fn read_up_to(mut source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut magic = Vec::new();
     source.by_ref().take(2).read_to_end(&mut magic)?;
     let source = magic.as_slice().chain(source);
@@ -105,9 +127,6 @@ pub fn read_whole(mut source: impl Read) -> io::Result<Vec<u8>> {
     };
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut bytes = Vec::new();
-    if text.take(MAX_WHOLE_BYTES).read_to_end(&mut bytes)? as u64 == MAX_WHOLE_BYTES {
-        let problem = "it holds 8 GiB or more, which is the limit";
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
-    }
+    text.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

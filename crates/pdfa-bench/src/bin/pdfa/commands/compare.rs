@@ -1,12 +1,12 @@
 //! `pdfa compare`.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use pdfa_core::Pdfa;
 use pdfa_core::analysis::{CompareOptions, compare, compare_logs};
-use pdfa_core::files::looks_like_model;
+use pdfa_core::files::{could_be_model, looks_like_model};
 use pdfa_core::internal::both;
 use tempfile::TempDir;
 
@@ -55,11 +55,15 @@ enum Input {
 
 impl Input {
     fn open(path: &Path) -> Result<Self> {
+        let is_file = path.is_file() && !input::is_standard(path);
+        if is_file && matches!(File::open(path).and_then(could_be_model), Ok(false)) {
+            return Ok(Self::Log(path.to_owned(), None));
+        }
         let text = input::bytes(path)?;
         if looks_like_model(&text) || text.trim_ascii().is_empty() {
             let model = Pdfa::from_file_bytes(&text).with_context(|| input::name(path))?;
             return Ok(Self::Model(Box::new(model)));
-        } else if path.is_file() && !input::is_standard(path) {
+        } else if is_file {
             return Ok(Self::Log(path.to_owned(), None));
         }
         let folder = TempDir::with_prefix("pdfa-")?;
