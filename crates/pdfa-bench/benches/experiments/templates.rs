@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::fs;
 use std::hash::Hash;
-use std::io::read_to_string;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
-use flate2::read::MultiGzDecoder;
+use anyhow::{Result, ensure};
 use pdfa_core::seeded;
 use rand::RngExt;
 
 use crate::table::Table;
-use crate::{Context, row};
+use crate::{Context, anomalies, row};
 
 const SYSTEMS: [&str; 8] =
     ["Android", "BGL", "HPC", "HealthApp", "Mac", "OpenStack", "Spark", "Windows"];
@@ -25,14 +23,9 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     speed(context, &mut speeds, "generated", &generate(lines), r"request=(\w+)")?;
     let Some(data) = &context.data else { return Ok(vec![speeds]) };
     let folder = data.join("raw-logs");
-    let sessions = unzip(&folder.join("hdfs-sessions.log.gz"))?;
+    let sessions = anomalies::text(&folder.join("hdfs-sessions.log.gz"))?;
     speed(context, &mut speeds, "HDFS sessions", &sessions, r"blk_-?\d+")?;
     Ok(vec![speeds, accuracy(context, &folder)?])
-}
-
-fn unzip(path: &Path) -> Result<String> {
-    let file = fs::File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-    Ok(read_to_string(MultiGzDecoder::new(file))?)
 }
 
 /// A service's log, with twenty requests open at a time.
@@ -78,8 +71,8 @@ fn accuracy(context: &Context, folder: &Path) -> Result<Table> {
     let mut table = Table::new("templates-accuracy", title, &["log", "pdfa", "Drain3"]);
     let (path, mut sums) = (context.scratch("raw.log"), (0.0, Some(0.0)));
     for system in SYSTEMS {
-        let log = unzip(&folder.join(format!("{system}.log.gz")))?;
-        let truth = unzip(&folder.join(format!("{system}.templates.gz")))?;
+        let log = anomalies::text(&folder.join(format!("{system}.log.gz")))?;
+        let truth = anomalies::text(&folder.join(format!("{system}.templates.gz")))?;
         let truth: Vec<_> = truth.lines().collect();
         fs::write(&path, log)?;
         context.pdfa(&[&"traces", &path, &"--window", &"1"])?;

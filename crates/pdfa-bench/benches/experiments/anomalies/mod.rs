@@ -18,11 +18,15 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     Ok(tables)
 }
 
-/// The lines of a file that may be gzipped.
-pub fn lines(path: &Path) -> Result<Vec<String>> {
+/// The text of a file that may be gzipped.
+pub fn text(path: &Path) -> Result<String> {
     let file = std::fs::File::open(path).with_context(|| format!("cannot open {}", path.display()));
-    let bytes = pdfa_core::files::read_whole(file?)?;
-    Ok(String::from_utf8(bytes)?.lines().map(str::to_owned).collect())
+    Ok(String::from_utf8(pdfa_core::files::read_whole(file?)?)?)
+}
+
+/// The lines of such a file.
+pub fn lines(path: &Path) -> Result<Vec<String>> {
+    Ok(text(path)?.lines().map(str::to_owned).collect())
 }
 
 fn cost(context: &Context, folder: &Path) -> Result<Table> {
