@@ -23,48 +23,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod alphabet;
 pub mod analysis;
-pub mod anomaly;
-mod builder;
-pub mod characters;
-mod distribution;
-pub mod escape;
-#[cfg(feature = "export")]
-pub mod export;
-pub mod files;
-mod graph;
-mod ids;
+mod automaton;
 #[doc(hidden)]
 pub mod internal;
-pub mod map;
-mod minimize;
-mod model;
-mod model_file;
-mod pattern;
-pub mod provenance;
-pub mod reduce;
-mod refine;
-mod sample;
-mod sampler;
-mod scorer;
-mod solver;
-#[cfg(feature = "raw-logs")]
-pub mod templates;
-#[cfg(test)]
-mod tests;
-pub mod traces;
-mod trim;
+pub mod job;
+mod pictures;
+mod readers;
 
-pub use alphabet::{Alphabet, DuplicateSymbol};
-pub use builder::{InvalidModel, MAX_BACKOFF_DEPTH, PdfaBuilder, StateFault};
-pub use distribution::Distribution;
-pub use graph::{Revision, TransitionGraph};
-pub use ids::{Outcome, StateId, Symbol};
-pub use minimize::{MAX_EXPANDED_EDGES, TooManyEdges};
-pub use model::{Backoff, Edge, Pdfa};
-pub use model_file::ModelFileError;
-pub use pattern::{Pattern, PatternError, PatternState};
-pub use sample::{Sample, SampleBuilder, SampleTooLarge};
-pub use sampler::{Cut, Random, Sampler, seeded};
-pub use scorer::{Scorer, Step, TraceScore};
+pub use analysis::reduce;
+pub use automaton::alphabet::{Alphabet, DuplicateSymbol};
+pub use automaton::builder::{InvalidModel, MAX_BACKOFF_DEPTH, PdfaBuilder, StateFault};
+pub use automaton::distribution::Distribution;
+pub use automaton::graph::{Revision, TransitionGraph};
+pub use automaton::ids::{Outcome, StateId, Symbol};
+pub use automaton::minimize::{MAX_EXPANDED_EDGES, TooManyEdges};
+pub use automaton::model::{Backoff, Edge, Pdfa};
+pub use automaton::pattern::{Pattern, PatternError, PatternState};
+pub use automaton::sample::{Sample, SampleBuilder, SampleTooLarge};
+pub use automaton::sampler::{Cut, Random, Sampler, seeded};
+pub use automaton::scorer::{Scorer, Step, TraceScore};
+pub use automaton::{anomaly, characters, escape, provenance};
+#[cfg(feature = "export")]
+pub use pictures::export;
+pub use pictures::map;
+pub use readers::files::model_file::ModelFileError;
+#[cfg(feature = "raw-logs")]
+pub use readers::templates;
+pub use readers::{files, traces};

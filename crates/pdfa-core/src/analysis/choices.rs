@@ -7,8 +7,8 @@
 
 use std::ops::Range;
 
-use crate::solver::Chain;
-use crate::solver::{AnalysisError, MAX_BRANCHES};
+use crate::automaton::solver::Chain;
+use crate::automaton::solver::{AnalysisError, MAX_BRANCHES};
 use crate::{Edge, Pdfa, StateId, Symbol};
 
 /// The most branches of a node in a tree.

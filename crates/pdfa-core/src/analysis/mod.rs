@@ -46,12 +46,13 @@ mod choices;
 mod infinity;
 mod logs;
 mod pair;
+pub mod reduce;
 mod single;
 mod suffixes;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use crate::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
+pub use crate::automaton::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
 pub use logs::{Activity, Change, EmptyLog, LogDifferences, NextStep, Variant, compare_logs};
 pub use pair::compare::compare;
 pub use pair::comparison::{Comparison, StatePair};

@@ -2,7 +2,7 @@
 
 use super::comparison::Comparison;
 use crate::analysis::AnalysisError;
-use crate::solver::times;
+use crate::automaton::solver::times;
 
 impl Comparison {
     /// KL(first ‖ second), in nats a trace. It is infinite if the first has a trace that the second

@@ -5,8 +5,8 @@ use hashbrown::HashSet;
 use super::comparison::{Comparison, StatePair};
 use super::product::START;
 use crate::analysis::AnalysisError;
-use crate::solver::times;
-use crate::solver::{Paths, cost};
+use crate::automaton::solver::times;
+use crate::automaton::solver::{Paths, cost};
 use crate::{StateId, Symbol};
 
 /// Two states that one prefix leads to, and whose next steps differ.

@@ -2,7 +2,7 @@
 
 use crate::analysis::AnalysisError;
 use crate::analysis::choices::Choices;
-use crate::solver::{Chain, times};
+use crate::automaton::solver::{Chain, times};
 use crate::{Pdfa, StateId};
 
 /// How often a model's states are visited while it generates a trace, and what follows from that.

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::analysis::AnalysisError;
 use crate::analysis::choices::Choices;
+use crate::automaton::solver::{Paths, cost};
 use crate::internal::Priority;
-use crate::solver::{Paths, cost};
 use crate::{Pdfa, StateId, Symbol};
 
 /// A trace, and how likely it is.

@@ -6,7 +6,7 @@ use super::matching::Conditional;
 use super::ranked::RankedTexts;
 use super::source::Extraction;
 use crate::analysis::Bounds;
-use crate::solver::MatchingError;
+use crate::automaton::solver::MatchingError;
 use crate::{Pattern, PatternError, Pdfa};
 
 /// How likely is it that a trace ends, and that its whole text matches?

@@ -6,8 +6,8 @@ use super::source::Extraction;
 use super::texts::LikelyText;
 use crate::Pdfa;
 use crate::analysis::Bounds;
+use crate::automaton::solver::MatchingError;
 use crate::escape::name_of_bytes;
-use crate::solver::MatchingError;
 
 /// The likeliest texts, each summed over the traces that spell it.
 #[derive(Clone, Debug, PartialEq, Serialize)]

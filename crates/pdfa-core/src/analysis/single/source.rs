@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::analysis::{AnalysisError, Bounds};
+use crate::automaton::solver::MatchingError;
 use crate::provenance::{Origin, Run};
-use crate::solver::MatchingError;
 use crate::{Pattern, Pdfa};
 
 /// So many texts of a list get bounds of their own, each of which takes a pass over the model.

@@ -14,8 +14,8 @@ use crate::Pdfa;
 use crate::analysis::Bounds;
 use crate::analysis::choices::Choices;
 use crate::analysis::infinity::or_inf;
+use crate::automaton::solver::MatchingError;
 use crate::internal::both;
-use crate::solver::MatchingError;
 
 /// The lengths go on until they have this share of the traces that end.
 const COVERED: f64 = 0.999;

@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
+use crate::automaton::solver::MatchingError;
 use crate::characters::Pieces;
-use crate::solver::MatchingError;
 use crate::{Pattern, PatternError, PatternState, Pdfa, StateId};
 
 /// The most edges that the search follows, and the most that the bounds read.

@@ -8,8 +8,8 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::AnalysisError;
+use crate::automaton::solver::Paths;
 use crate::internal::Priority;
-use crate::solver::Paths;
 use crate::{Edge, Pdfa, StateId, Symbol, TooManyEdges};
 
 /// The most terms that one search keeps.

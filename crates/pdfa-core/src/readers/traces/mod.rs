@@ -8,7 +8,7 @@
 //! | stream files or a pipe, in a model's symbols | [`TraceReader::open_for`] |
 //!
 //! Unless it is told the [`Format`], a reader goes by the first rows. Tables, XES and raw
-//! logs need the feature `raw-logs`, whose other name is `event-logs`.
+//! logs need the feature `raw-logs`.
 //!
 //! ```
 //! use pdfa_core::Alphabet;

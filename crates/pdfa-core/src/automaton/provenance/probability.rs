@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::Measured;
 use super::endings::{Endings, MATCHED, OUTSIDE, Patterns, Progress, UNMATCHED};
-use crate::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
+use crate::automaton::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
 use crate::{Pattern, Pdfa, StateId};
 
 /// The bit for the texts that break the constraint on which a source is conditioned.

@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 
 use super::scorer::{Place, Position, TextScorer};
 use super::{Spelled, assemble, rounded};
+use crate::automaton::solver::Chain;
 use crate::internal::Priority;
-use crate::solver::Chain;
 use crate::{Edge, Pdfa, StateId, Symbol};
 
 /// The places and edges that a state may have on average, before the limit counts as reached.

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use crate::refine::{Arc, coarsest_partition};
+use crate::automaton::refine::{Arc, coarsest_partition};
 use crate::{Edge, Pdfa, PdfaBuilder, StateId};
 
 /// The most edges that spelling out a model's back-offs may add.

@@ -3,7 +3,7 @@
 //! The two can be made to take the same step with probability Σ min(model's, source's). Their L1
 //! distance is at most twice the chance that they ever part, or leave the measured prefixes.
 
-use crate::solver::{AnalysisError, Chain};
+use crate::automaton::solver::{AnalysisError, Chain};
 use crate::{Outcome, Pdfa, StateId};
 
 /// Probabilities this close, relatively, differ by rounding.

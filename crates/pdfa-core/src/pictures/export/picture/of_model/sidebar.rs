@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{OfModel, SMOOTHING, TRIFLE};
 use crate::analysis::{AnalysisError, Flow};
+use crate::automaton::solver::{Paths, cost};
 use crate::export::picture::graph::{Graph, IN_LABEL, IN_LIST};
 use crate::export::picture::sidebar::{Card, Row, Section, Sidebar, Spot};
 use crate::internal::{Priority, counted, figure, grouped, percent, short};
-use crate::solver::{Paths, cost};
 use crate::{Edge, Pdfa, Scorer, Symbol};
 
 const LIKELIEST_TRACES: usize = 20;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::solver::{AnalysisError, Chain};
+use crate::automaton::solver::{AnalysisError, Chain};
 use crate::{Alphabet, Distribution, Edge, Pdfa, StateId, Symbol};
 
 /// What a source said after a prefix.

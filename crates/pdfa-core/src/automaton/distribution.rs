@@ -38,7 +38,7 @@ impl Distribution {
         let valid = stop >= 0.0
             && next.iter().all(|entry| entry.1 >= 0.0)
             && next.windows(2).all(|pair| pair[0].0 != pair[1].0)
-            && (total - 1.0).abs() <= crate::builder::SUM_TOLERANCE;
+            && (total - 1.0).abs() <= crate::automaton::builder::SUM_TOLERANCE;
         valid.then(|| Self::tidy(stop, next))
     }
 

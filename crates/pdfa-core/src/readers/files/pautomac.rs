@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::builder::SUM_TOLERANCE;
+use crate::automaton::builder::SUM_TOLERANCE;
+use crate::automaton::sample::natural_order;
 use crate::escape::unescape;
-use crate::sample::natural_order;
 use crate::{Alphabet, Edge, ModelFileError, Pdfa, PdfaBuilder, StateId};
 
 /// A probability, and the line that gives it.

@@ -1,0 +1,20 @@
+//! What every job has in common: the [`Run`] that it is given, and the error for a bad parameter.
+//!
+//! ```
+//! use pdfa_core::job::{Cancelled, Run};
+//!
+//! let run = Run::default().with_progress(|progress| eprintln!("{}", progress.stage));
+//! assert_eq!(run.check(), Ok(()));
+//!
+//! // Clones share one flag, so another thread or a signal handler can cancel the job.
+//! run.clone().cancel();
+//! assert_eq!(run.check(), Err(Cancelled));
+//! ```
+
+mod budget;
+mod parameter;
+mod run;
+
+pub use budget::{Budget, Limit};
+pub use parameter::InvalidParameter;
+pub use run::{Cancelled, Progress, Run};
