@@ -3,6 +3,7 @@
 //! Install this crate for the command. To use the learners from Rust, depend on `pdfa-sq-learner`
 //! or `pdfa-omit-zero` instead.
 
+pub mod jobs;
 pub mod kneser_ney;
 
 #[doc(inline)]

@@ -1,4 +1,5 @@
-//! What every job has in common: the [`Run`] that it is given, and the error for a bad parameter.
+//! What every job has in common: the [`Run`] that it is given, the [`Table`] of its result, the
+//! error for a bad parameter, and the [`Spelling`] of options in its messages.
 //!
 //! ```
 //! use pdfa_core::job::{Cancelled, Run};
@@ -14,7 +15,11 @@
 mod budget;
 mod parameter;
 mod run;
+mod spelling;
+mod table;
 
 pub use budget::{Budget, Limit};
 pub use parameter::InvalidParameter;
 pub use run::{Cancelled, Progress, Run};
+pub use spelling::{Message, Spelling};
+pub use table::{Cell, ColumnType, CsvWriter, Table};

@@ -9,8 +9,10 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
+use pdfa_bench::jobs::{self, Spelling};
+use pdfa_core::job::{InvalidParameter, Message};
+use pdfa_core::traces::TraceError;
 
-use options::traces::advise;
 use system::terminal;
 
 /// Learn small probabilistic automata from traces or from a language model, and use them.
@@ -34,14 +36,34 @@ impl std::fmt::Display for Usage {
 impl std::error::Error for Usage {}
 
 fn main() -> ExitCode {
-    let with_advice = |error: anyhow::Error| error.downcast().map_or_else(|other| other, advise);
-    match Cli::parse().command.run().map_err(with_advice) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
-            terminal::say(format_args!("error: {error:#}"));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
-        }
+    let result = Cli::parse().command.run();
+    terminal::clear();
+    let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) else {
+        return ExitCode::SUCCESS;
+    };
+    let error = as_job_error::<TraceError>(as_job_error::<InvalidParameter>(error));
+    let causes: Vec<_> = error.chain().map(with_flags).collect();
+    terminal::say(format_args!("error: {}", causes.join(": ")));
+    let is_usage =
+        error.is::<Usage>() || matches!(error.downcast_ref(), Some(jobs::Error::Usage(_)));
+    ExitCode::from(if is_usage { 2 } else { 1 })
+}
+
+/// Turns an error of the type `E` into a job's, which knows how to spell its options.
+fn as_job_error<E>(error: anyhow::Error) -> anyhow::Error
+where
+    E: std::error::Error + Into<jobs::Error> + Send + Sync + 'static,
+{
+    error
+        .downcast::<E>()
+        .map_or_else(|other| other, |error| anyhow::Error::new::<jobs::Error>(error.into()))
+}
+
+fn with_flags(cause: &(dyn std::error::Error + 'static)) -> String {
+    match (cause.downcast_ref::<jobs::Error>(), cause.downcast_ref::<Message>()) {
+        (Some(error), _) => error.explain(Spelling::Flags),
+        (_, Some(message)) => message.explain(Spelling::Flags).to_owned(),
+        _ => cause.to_string(),
     }
 }
 

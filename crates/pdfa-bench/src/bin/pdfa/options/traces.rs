@@ -7,17 +7,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use pdfa_core::Sample;
 use pdfa_core::traces::{
-    BlankLines, DateOrder, Encoding, Fault, Format, Log, ModelSymbols, Observer, Order,
-    ReadOptions, Report, TraceError, TraceReader, Window,
+    BlankLines, DateOrder, Encoding, Format, Log, ModelSymbols, Observer, Order, ReadOptions,
+    Report, TraceError, TraceReader, Window,
 };
 use pdfa_oracles::budget::Interrupt;
 
-use crate::Usage;
 use crate::system::{input, signals, terminal};
 
 #[derive(clap::Args, Clone)]
@@ -220,23 +219,6 @@ impl TraceOptions {
         };
         Ok((read(options)?, progress))
     }
-}
-
-/// A reader's error, with its settings written as options that can be pasted into a shell.
-pub fn advise(error: TraceError) -> anyhow::Error {
-    let message = error.explain(|setting, value| {
-        let option = format!("--{}", setting.name().replace(' ', "-"));
-        match value {
-            None => option,
-            Some("\t") => format!(r"{option} '\t'"),
-            Some(value) if value.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c)) => {
-                format!("{option} {value}")
-            }
-            Some(value) => format!("{option} '{}'", value.replace('\'', r"'\''")),
-        }
-    });
-    let is_usage = matches!(error.fault, Fault::Invalid(..) | Fault::StandardInputTwice);
-    if is_usage { Usage(message).into() } else { anyhow!(message) }
 }
 
 #[derive(Clone, Debug)]

@@ -5,10 +5,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use pdfa_bench::jobs;
 use pdfa_core::{Pdfa, files};
 
 use crate::Usage;
-use crate::system::{input, signals};
+use crate::system::{input, signals, terminal};
 
 /// A place that has been found fit to write to.
 pub enum Output {
@@ -67,6 +68,7 @@ impl Output {
         &self,
         fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<T>,
     ) -> Result<T> {
+        terminal::clear();
         let (output, failure) = match self {
             Self::Standard => {
                 (&files::Output::STANDARD, "cannot write to standard output".to_owned())
@@ -86,7 +88,11 @@ impl Output {
             Ok(filled)
         };
         // A bare I/O error is the writer's own: readers' errors have types that name their file.
-        write().map_err(|error: anyhow::Error| match error.chain().next() {
+        let bare = |error: anyhow::Error| match error.downcast_ref() {
+            Some(jobs::Error::Io(cause)) => io::Error::new(cause.kind(), cause.to_string()).into(),
+            _ => error,
+        };
+        write().map_err(bare).map_err(|error: anyhow::Error| match error.chain().next() {
             Some(top) if top.is::<io::Error>() => error.context(failure),
             _ => error,
         })

@@ -1,0 +1,9 @@
+//! Every job of the `pdfa` command, as one call: `job(input, &params, &run)`.
+//!
+//! A job checks its own parameters, reports to its [`Run`], and returns a result that borrows
+//! nothing. The result gives its own [`Table`] and summary, so an interface only converts and shows.
+
+mod error;
+
+pub use error::Error;
+pub use pdfa_core::job::{Cell, ColumnType, Run, Spelling, Table};
