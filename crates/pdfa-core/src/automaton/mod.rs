@@ -10,6 +10,7 @@ pub(crate) mod distribution;
 pub mod escape;
 pub(crate) mod graph;
 pub(crate) mod ids;
+pub mod look_ahead;
 pub(crate) mod minimize;
 pub(crate) mod model;
 pub(crate) mod pattern;

@@ -6,6 +6,7 @@ pub mod targets;
 mod threads;
 mod wording;
 
+pub use crate::automaton::look_ahead;
 pub use groups::Groups;
 pub use priority::Priority;
 pub use threads::both;

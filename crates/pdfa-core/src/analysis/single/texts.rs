@@ -4,14 +4,16 @@
 //! symbols only if they are prefixes of one another, which gives a tight bound on what a prefix
 //! can still reach. The problem is NP-hard, so the search has a limit.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use crate::automaton::solver::MatchingError;
-use crate::characters::Pieces;
+use crate::characters::{Position, TextScorer};
 use crate::{Pattern, PatternError, PatternState, Pdfa, StateId};
 
 /// The most edges that the search follows, and the most that the bounds read.
 const MAX_STEPS: usize = 20_000_000;
+/// A prefix counts as this many steps, for the memory that it takes.
+const PREFIX_STEPS: usize = 8;
 /// Bounds closer than this, in their logarithms, are ties.
 const TIE: f64 = 1e-10;
 const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
@@ -63,7 +65,7 @@ impl Pdfa {
             });
             return Ok(LikelyTexts { texts: texts.collect(), cut_short: false });
         }
-        let pieces = Pieces::new(self.alphabet(), self.separator());
+        let scorer = TextScorer::new(self);
         let bound = |is_endless| if is_endless { IMPOSSIBLE } else { 0.0 };
         let bounds = self.endless_states()?.into_iter().map(bound).collect();
         // The search goes by bytes, with the separators among them.
@@ -71,35 +73,36 @@ impl Pdfa {
             regexes.iter().map(|regex| Pattern::new(regex, "")).collect::<Result<_, _>>()?;
         let (open, prefixes) = Default::default();
         let mut search =
-            Search { model: self, pieces: &pieces, patterns, bounds, open, prefixes, steps: 0 };
+            Search { model: self, scorer: &scorer, patterns, bounds, open, prefixes, steps: 0 };
         search.tighten_bounds();
         Ok(search.run(count)?)
     }
 }
 
-/// Traces that spell a prefix, and that are `rest` away from arriving in `state`.
-#[derive(Clone, Copy)]
+/// A token that is under way.
 struct Partial<'a> {
+    /// Its bytes that are still to come.
     rest: &'a [u8],
-    state: StateId,
-    log_mass: f64,
+    /// The logarithm of the most that it can give to any one text.
+    log_bound: f64,
 }
 
-/// A prefix of a text, or with no partials a whole text.
+/// A prefix of a text, or a whole text.
 struct Prefix<'a> {
     parent: Option<usize>,
-    /// What it adds to its parent.
+    /// What it adds to its parent. A whole text adds nothing.
     added: &'a [u8],
     /// The state of each pattern.
     progress: Vec<PatternState>,
+    /// The logarithm of the most that a text with this prefix can have.
     log_bound: f64,
-    /// Sorted by `rest`.
-    partials: Vec<Partial<'a>>,
+    /// Once it has been extended: the logarithm of its probability, and the tokens under way.
+    reached: Option<Box<(f64, Position)>>,
 }
 
 struct Search<'a> {
     model: &'a Pdfa,
-    pieces: &'a Pieces,
+    scorer: &'a TextScorer<'a>,
     patterns: Vec<Pattern>,
     /// For each state, the logarithm of a bound on the probability of any one text from there.
     bounds: Vec<f64>,
@@ -110,46 +113,39 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Appends a partial for each edge of a state, without the first `skipped` bytes of its piece.
-    fn leave(&mut self, state: StateId, log_mass: f64, skipped: usize, out: &mut Vec<Partial<'a>>) {
-        let row = self.model.row(state);
-        self.steps += 1 + row.len();
-        let hopeful = row.iter().filter(|edge| self.bounds[edge.target.index()] > IMPOSSIBLE);
-        out.extend(hopeful.map(|edge| Partial {
-            rest: &self.pieces.get(edge.symbol)[skipped..],
-            state: edge.target,
-            log_mass: log_mass + edge.probability.ln(),
-        }));
-    }
-
-    /// The most that one text can get from these sorted partials.
-    fn bound(&self, partials: &[Partial<'a>]) -> f64 {
-        let (mut best, mut nested) = (IMPOSSIBLE, Vec::<(&[u8], f64)>::new());
-        for partial in partials {
-            while nested.pop_if(|(rest, _)| !partial.rest.starts_with(rest)).is_some() {}
-            let own = partial.log_mass + self.bounds[partial.state.index()];
-            let sum = log_add(own, nested.last().map_or(IMPOSSIBLE, |outer| outer.1));
-            nested.push((partial.rest, sum));
-            best = best.max(sum);
-        }
-        best
+    /// Sorts tokens, each given as its remaining bytes, its target and its probability. Those after
+    /// which no text ends are left out.
+    fn partials(
+        &mut self,
+        tokens: impl Iterator<Item = (&'a [u8], StateId, f64)>,
+    ) -> Vec<Partial<'a>> {
+        let partial = |(rest, target, probability): (_, StateId, f64)| Partial {
+            rest,
+            log_bound: probability.ln() + self.bounds[target],
+        };
+        let mut partials: Vec<_> = tokens.map(partial).collect();
+        self.steps += 1 + partials.len();
+        partials.retain(|partial| partial.log_bound > IMPOSSIBLE);
+        partials.sort_by_key(|partial| partial.rest);
+        partials
     }
 
     /// Each round leaves true bounds, so this may end at any point.
     fn tighten_bounds(&mut self) {
-        let (states, mut partials) = (self.model.reachable(), Vec::new());
+        let states = self.model.reachable();
         let mut improved = true;
         while std::mem::take(&mut improved) && self.steps < MAX_STEPS / 4 {
             for &state in states.iter().rev() {
                 if self.steps >= MAX_STEPS / 4 {
                     break;
                 }
-                partials.clear();
-                self.leave(state, 0.0, 0, &mut partials);
-                partials.sort_by_key(|partial| partial.rest);
+                let (row, pieces) = (self.model.row(state), &self.scorer.pieces);
+                let partials = self.partials(
+                    row.iter().map(|edge| (pieces.get(edge.symbol), edge.target, edge.probability)),
+                );
                 let silent = partials.partition_point(|partial| partial.rest.is_empty());
-                let ending = log_add(self.model.stop(state).ln(), self.bound(&partials[..silent]));
-                let bound = self.bound(&partials).max(ending);
+                let ending = log_add(self.model.stop(state).ln(), bound(&partials[..silent]));
+                let bound = bound(&partials).max(ending);
                 improved |= bound < self.bounds[state.index()] - TIE;
                 self.bounds[state.index()] = bound.min(self.bounds[state.index()]);
             }
@@ -158,85 +154,70 @@ impl<'a> Search<'a> {
     }
 
     fn run(mut self, count: usize) -> Result<LikelyTexts, PatternError> {
-        let (start, mut partials) = (self.model.initial(), Vec::new());
-        self.leave(start, 0.0, self.model.separator().len(), &mut partials);
-        self.branch(None, self.model.stop(start).ln(), partials)?;
+        let progress = vec![Pattern::START; self.patterns.len()];
+        self.prefixes.push(Prefix {
+            parent: None,
+            added: &[],
+            progress,
+            log_bound: 0.0,
+            reached: None,
+        });
+        self.extend(0, 0.0, self.scorer.start())?;
         let mut texts = Vec::new();
         while texts.len() < count {
             if self.steps > MAX_STEPS {
                 return Ok(LikelyTexts { texts, cut_short: true });
             }
             let Some((_, at)) = self.open.pop() else { break };
-            let partials = std::mem::take(&mut self.prefixes[at].partials);
-            if partials.is_empty() {
-                let log_probability = self.prefixes[at].log_bound;
-                texts.push(LikelyText { bytes: self.text(at), log_probability });
-            } else {
-                self.branch(Some(at), IMPOSSIBLE, partials)?;
+            let Prefix { parent, added, log_bound, .. } = self.prefixes[at];
+            if added.is_empty() {
+                texts.push(LikelyText { bytes: self.text(at), log_probability: log_bound });
+                continue;
             }
+            let before = parent.and_then(|parent| self.prefixes[parent].reached.as_deref());
+            let (log_before, position) = before.expect("only an extended prefix has children");
+            let (probability, position) = self.scorer.advance(position, added);
+            self.extend(at, log_before + probability.ln(), position)?;
         }
         Ok(LikelyTexts { texts, cut_short: false })
     }
 
-    /// Follows the partials that have arrived, and opens the prefix's text and its extensions.
-    fn branch(
+    /// Opens a prefix's children: one for each byte that can come next, and the text that ends there.
+    fn extend(
         &mut self,
-        parent: Option<usize>,
-        mut ending: f64,
-        mut partials: Vec<Partial<'a>>,
+        at: usize,
+        log_probability: f64,
+        position: Position,
     ) -> Result<(), PatternError> {
-        // Symbols with no text arrive at once, perhaps in a cycle: follow them until they fade.
-        let mut faded = IMPOSSIBLE;
-        while self.steps <= MAX_STEPS {
-            let mut arrived = BTreeMap::new();
-            for partial in partials.extract_if(.., |partial| partial.rest.is_empty()) {
-                let log_mass = arrived.entry(partial.state).or_insert(IMPOSSIBLE);
-                *log_mass = log_add(*log_mass, partial.log_mass);
-            }
-            arrived.retain(|_, log_mass| *log_mass > faded);
-            if arrived.is_empty() {
-                break;
-            }
-            for (state, log_mass) in arrived {
-                faded = faded.max(log_mass - 200.0);
-                ending = log_add(ending, log_mass + self.model.stop(state).ln());
-                self.leave(state, log_mass, 0, &mut partials);
-            }
-        }
-        partials.retain(|partial| !partial.rest.is_empty());
-        partials.sort_by_key(|partial| partial.rest);
-        self.steps += partials.len();
-        let before = match parent {
-            Some(parent) => std::mem::take(&mut self.prefixes[parent].progress),
-            None => vec![Pattern::START; self.patterns.len()],
-        };
+        let tokens = position.spellings.tokens(&self.scorer.pieces);
+        let partials = self.partials(tokens.map(|(token, p, rest)| (rest, token.link, p)));
+        self.steps += PREFIX_STEPS + position.work + position.spellings.row_count();
+        let (parent, before) = (Some(at), std::mem::take(&mut self.prefixes[at].progress));
         for group in partials.chunk_by(|a, b| a.rest[0] == b.rest[0]).rev() {
+            // The child takes all the bytes that the group's tokens share.
             let (first, last) = (group[0].rest, group[group.len() - 1].rest);
             let added = &first[..first.iter().zip(last).take_while(|(a, b)| a == b).count()];
             let patterns = self.patterns.iter_mut().zip(&before);
             let steps = patterns.map(|(pattern, &state)| pattern.step(state, added));
             if let Some(progress) = steps.collect::<Result<_, _>>()? {
-                let advance =
-                    |old: &Partial<'a>| Partial { rest: &old.rest[added.len()..], ..*old };
-                let (log_bound, partials) =
-                    (self.bound(group), group.iter().map(advance).collect());
-                self.add(Prefix { parent, added, progress, log_bound, partials });
+                let log_bound = log_probability + bound(group);
+                self.add(Prefix { parent, added, progress, log_bound, reached: None });
             }
         }
+        let log_bound = log_probability + position.stop.ln();
+        self.prefixes[at].reached = Some(Box::new((log_probability, position)));
         for (pattern, &state) in self.patterns.iter_mut().zip(&before) {
             if !pattern.accepts(state)? {
                 return Ok(());
             }
         }
-        let (progress, partials) = Default::default();
-        self.add(Prefix { parent, added: &[], progress, log_bound: ending, partials });
+        self.add(Prefix { parent, added: &[], progress: Vec::new(), log_bound, reached: None });
         Ok(())
     }
 
     fn add(&mut self, prefix: Prefix<'a>) {
         if prefix.log_bound > IMPOSSIBLE {
-            // A prefix takes as much memory as this many edges.
-            self.steps += 8;
+            self.steps += PREFIX_STEPS;
             self.open.push(((prefix.log_bound / TIE).round() as i64, self.prefixes.len()));
             self.prefixes.push(prefix);
         }
@@ -248,6 +229,19 @@ impl<'a> Search<'a> {
         parts.reverse();
         parts.concat()
     }
+}
+
+/// The logarithm of the most that one text can get from these sorted tokens. It can use several only
+/// if each starts with the one before, as `a`, `ab` and `abc` do.
+fn bound(partials: &[Partial<'_>]) -> f64 {
+    let (mut best, mut nested) = (IMPOSSIBLE, Vec::<(&[u8], f64)>::new());
+    for partial in partials {
+        while nested.pop_if(|(rest, _)| !partial.rest.starts_with(rest)).is_some() {}
+        let sum = log_add(partial.log_bound, nested.last().map_or(IMPOSSIBLE, |outer| outer.1));
+        nested.push((partial.rest, sum));
+        best = best.max(sum);
+    }
+    best
 }
 
 /// ln(eᵃ + eᵇ).

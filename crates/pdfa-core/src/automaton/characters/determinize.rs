@@ -5,15 +5,16 @@ use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
 
-use super::scorer::{Place, Position, TextScorer};
+use super::scorer::{Position, TextScorer};
+use super::spellings::Span;
 use super::{Spelled, assemble, rounded};
 use crate::automaton::solver::Chain;
 use crate::internal::Priority;
 use crate::{Edge, Pdfa, StateId, Symbol};
 
-/// The places and edges that a state may have on average, before the limit counts as reached.
+/// The spans of tokens and the edges that a state may have on average, before the limit counts as reached.
 const SIZE_OF_STATE: usize = 20;
-/// Each edge of a state follows all its places. This many such steps count as one in its size.
+/// Each edge of a state follows all its spans. This many such steps count as one in its size.
 const STEPS_IN_SIZE: usize = 4;
 
 /// The states so far.
@@ -21,26 +22,31 @@ struct Subsets<'m> {
     scorer: TextScorer<'m>,
     positions: Vec<Position>,
     rows: Vec<(f64, Vec<Edge>)>,
-    by_weights: HashMap<(u64, Vec<(Place, u64)>), StateId>,
-    /// The edges with no target yet, as a state and a place in its row.
+    by_weights: HashMap<(u64, Vec<(Span, u64)>), StateId>,
+    /// The edges with no target yet, as a state and an index in its row.
     open: BinaryHeap<(Priority, Reverse<(StateId, usize)>)>,
     size: usize,
 }
 
-fn weights(position: &Position) -> (u64, Vec<(Place, u64)>) {
-    let places = position.places.iter().map(|&(place, factor)| (place, rounded(factor)));
-    (rounded(position.stop), places.collect())
+fn weights(position: &Position) -> (u64, Vec<(Span, u64)>) {
+    let spans = position.spellings.candidates.iter().map(|own| (own.span, rounded(own.weight)));
+    (rounded(position.stop), spans.collect())
 }
 
 /// Positions with the same support allow the same texts.
-fn support(position: &Position) -> (bool, Vec<Place>) {
-    (position.stop > 0.0, position.places.iter().map(|place| place.0).collect())
+fn support(position: &Position) -> (bool, Vec<Span>) {
+    (position.stop > 0.0, position.spellings.candidates.iter().map(|own| own.span).collect())
+}
+
+fn heaviest(position: &Position) -> Option<Span> {
+    let masses = position.spellings.candidates.iter().map(|own| (Priority(own.mass()), own.span));
+    masses.max().map(|heaviest| heaviest.1)
 }
 
 impl Subsets<'_> {
     fn add(&mut self, position: Position, log_probability: f64) -> StateId {
-        let (state, mut bytes) = (StateId::new(self.rows.len()), [0.0; 256]);
-        self.scorer.next_bytes(&position, &mut bytes);
+        let state = StateId::new(self.rows.len());
+        let bytes = position.spellings.next_bytes(&self.scorer.pieces);
         let total = position.stop + bytes.iter().sum::<f64>();
         let mut edges = Vec::new();
         for (byte, weight) in bytes.into_iter().enumerate().filter(|entry| entry.1 > 0.0) {
@@ -49,24 +55,18 @@ impl Subsets<'_> {
             self.open.push((priority, Reverse((state, edges.len()))));
             edges.push(Edge { symbol: Symbol::new(byte), target: state, probability });
         }
-        let places = position.places.len();
-        self.size += places + edges.len() + places * edges.len() / STEPS_IN_SIZE;
+        let spans = position.spellings.row_count();
+        self.size += spans + edges.len() + spans * edges.len() / STEPS_IN_SIZE;
         // A trace that goes on for ever without adding text leaves its text as it is.
         self.rows.push((if total > 0.0 { position.stop / total } else { 1.0 }, edges));
         self.by_weights.insert(weights(&position), state);
         self.positions.push(position);
         state
     }
-
-    fn heaviest(&self, position: &Position) -> Option<Place> {
-        let masses =
-            position.places.iter().map(|place| (Priority(self.scorer.mass(place)), place.0));
-        masses.max().map(|heaviest| heaviest.1)
-    }
 }
 
 /// Past the limit, an edge goes to the likeliest state with the same support, else with the same
-/// heaviest place, else to a state that stops.
+/// heaviest span, else to a state that stops.
 pub(super) fn determinize(model: &Pdfa, max_states: usize) -> Spelled {
     let (positions, rows, by_weights, open) = Default::default();
     let mut all =
@@ -75,7 +75,7 @@ pub(super) fn determinize(model: &Pdfa, max_states: usize) -> Spelled {
     let (mut similar, mut guessed) = (None, Vec::new());
     while let Some((Priority(log_probability), Reverse((source, at)))) = all.open.pop() {
         let byte = all.rows[source.index()].1[at].symbol.index() as u8;
-        let (_, position) = all.scorer.advance(&all.positions[source.index()], byte);
+        let (_, position) = all.scorer.advance(&all.positions[source.index()], &[byte]);
         let has_room = all.rows.len() < max_states && all.size / SIZE_OF_STATE < max_states;
         all.rows[source.index()].1[at].target = match all.by_weights.get(&weights(&position)) {
             Some(&known) => known,
@@ -85,12 +85,10 @@ pub(super) fn determinize(model: &Pdfa, max_states: usize) -> Spelled {
                 let (by_support, by_heaviest): &(HashMap<_, _>, HashMap<_, _>) = similar
                     .get_or_insert_with(|| {
                         let states = all.positions.iter().enumerate().rev();
-                        states
-                            .map(|(at, own)| ((support(own), at), (all.heaviest(own), at)))
-                            .unzip()
+                        states.map(|(at, own)| ((support(own), at), (heaviest(own), at))).unzip()
                     });
                 let nearest = by_support.get(&support(&position));
-                let nearest = nearest.or_else(|| by_heaviest.get(&all.heaviest(&position)));
+                let nearest = nearest.or_else(|| by_heaviest.get(&heaviest(&position)));
                 StateId::new(nearest.copied().unwrap_or(all.rows.len()))
             }
         };

@@ -1,8 +1,8 @@
 //! A model over tokens as one over characters.
 //!
-//! Many sequences of tokens may spell one text. After each byte, a reader of the text keeps the
-//! weight of every place, at a state or inside a token, that the text so far can have reached.
-//! [`TextScorer`] does that for one text, and [`Pdfa::to_characters`] for all.
+//! Many sequences of tokens may spell one text. After each byte, [`Spellings`] has the probability
+//! of every token that the text so far may be in the middle of.
+//! [`TextScorer`] follows those for one text, and [`Pdfa::to_characters`] for all.
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -24,10 +24,13 @@
 mod determinize;
 mod pieces;
 mod scorer;
+mod spellings;
 mod utf8;
 
 pub use pieces::Pieces;
+pub(crate) use scorer::Position;
 pub use scorer::TextScorer;
+pub use spellings::{Spellings, Token, TokenRow};
 
 use crate::{Alphabet, Edge, Pdfa, PdfaBuilder, Symbol, TooManyEdges};
 

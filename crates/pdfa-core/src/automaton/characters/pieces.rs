@@ -1,12 +1,8 @@
-//! Finding the symbols whose texts fit the bytes read so far.
-
-use std::ops::Range;
+//! The bytes that each symbol adds to a text.
 
 use crate::{Alphabet, Symbol};
 
 /// What each symbol adds to a text: the separator, and then its own text.
-///
-/// In a row that is [sorted](Self::sort) by these, the symbols that start alike stand together.
 #[derive(Clone, Debug)]
 pub struct Pieces {
     pieces: Vec<Box<[u8]>>,
@@ -37,24 +33,8 @@ impl Pieces {
         self.separator
     }
 
-    /// Sorts a row by the pieces of its symbols.
-    pub fn sort<T>(&self, row: &mut [T], symbol: impl Fn(&T) -> Symbol) {
-        row.sort_unstable_by_key(|entry| self.ranks[symbol(entry).index()]);
-    }
-
-    /// The part of a sorted row that has `byte` after `depth` bytes, which all of `part` share.
-    /// With no byte, the part that ends there.
-    pub fn narrow<T>(
-        &self,
-        row: &[T],
-        symbol: impl Fn(&T) -> Symbol,
-        part: Range<usize>,
-        depth: usize,
-        byte: Option<u8>,
-    ) -> Range<usize> {
-        let (entries, at) =
-            (&row[part.clone()], |entry: &T| self.get(symbol(entry)).get(depth).copied());
-        let start = entries.partition_point(|entry| at(entry) < byte);
-        part.start + start..part.start + entries.partition_point(|entry| at(entry) <= byte)
+    /// Where a symbol's piece comes when all the pieces are sorted by their bytes.
+    pub(super) fn rank(&self, symbol: Symbol) -> u32 {
+        self.ranks[symbol.index()]
     }
 }

@@ -23,7 +23,6 @@
 //! ```
 
 mod distance;
-mod endings;
 mod measured;
 mod probability;
 mod record;

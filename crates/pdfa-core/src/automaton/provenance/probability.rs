@@ -6,12 +6,16 @@
 use hashbrown::HashMap;
 
 use super::Measured;
-use super::endings::{Endings, MATCHED, OUTSIDE, Patterns, Progress, UNMATCHED};
+use crate::automaton::look_ahead::{
+    Endings, LookAhead, MATCHED, OUTSIDE, PatternStates, Patterns, UNMATCHED,
+};
 use crate::automaton::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
 use crate::{Pattern, Pdfa, StateId};
 
 /// The bit for the texts that break the constraint on which a source is conditioned.
 const INVALID: Endings = 8;
+/// The most combinations of the patterns' states whose continuations are searched.
+const MAX_SEARCHED: usize = 20_000;
 
 /// What is certain about a source's probability of a pattern, given a condition.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,7 +101,7 @@ impl Pdfa {
             let mut anything = Pattern::new("(?s-u:.)*", self.separator())?;
             let own =
                 self.probability_given(pattern, given.as_deref_mut().unwrap_or(&mut anything))?;
-            // What is left after rounding is no ending of its own.
+            // A remainder below 1e-14 is rounding error, and does not show that a text can fail the condition.
             let outside = Some(1.0 - own.given()).filter(|&rest| rest > 1e-14).unwrap_or(0.0);
             near = Some((gap, [own.matched, own.unmatched, outside]));
         }
@@ -112,7 +116,8 @@ impl Pdfa {
     }
 }
 
-/// Runs the measured prefixes beside the patterns. Open mass can `always` have these endings too.
+/// For each set of endings, the mass that is known only to have one of them. This runs the measured
+/// prefixes beside the patterns. Mass that leaves them may also have the endings in `always`.
 fn masses(
     measured: &Measured,
     separator: &str,
@@ -120,8 +125,9 @@ fn masses(
     always: Endings,
 ) -> Result<[f64; 16], MatchingError> {
     let mut masses = [0.0; 16];
+    let (mut look_ahead, mut steps) = (LookAhead::default(), MAX_SEARCHED);
     if measured.prefixes.is_empty() {
-        masses[patterns.possible_endings(&[Patterns::START])[0] | always] = 1.0;
+        masses[look_ahead.endings(&mut patterns, Patterns::START, &mut steps) | always] = 1.0;
         return Ok(masses);
     }
     // The start is a pair apart, since no separator comes after it.
@@ -137,7 +143,7 @@ fn masses(
         if size > MAX_BRANCHES {
             return Err(AnalysisError::TooLarge.into());
         }
-        let mut leave = |after: Progress, mass: f64| {
+        let mut leave = |after: PatternStates, mass: f64| {
             let leaf = *leaf_numbers.entry(after).or_insert_with(|| {
                 leaves.push(after);
                 leaves.len() - 1
@@ -170,7 +176,8 @@ fn masses(
         chain.add_state(left + prefix.lost() + prefix.known * prefix.next.stop(), arcs.drain(..));
     }
     let visits = chain.visits(StateId::new(0))?;
-    let endings = patterns.possible_endings(&leaves);
+    let endings: Vec<_> =
+        leaves.iter().map(|&leaf| look_ahead.endings(&mut patterns, leaf, &mut steps)).collect();
     for (pair, mass, leaf) in exits.into_iter().filter(|exit| exit.1 > 0.0) {
         masses[endings[leaf] | always] += visits[pair] * mass;
     }

@@ -1,27 +1,29 @@
-//! Growing the tree where it leaves the most undecided, for as long as that beats drawing.
+//! The first phase: splitting the leaves that hold the most undecided probability, for as long as
+//! that narrows the results faster than random draws would.
 
 use super::step::Mass;
 use super::tree::{Leaf, Tree};
 use crate::audit::AuditError;
 use crate::budget::Limit;
 
-/// The most answers held at once, each of which may span a vocabulary.
+/// The most answers held at once. Each may have a probability for every token of a vocabulary.
 pub const MAX_BATCH: usize = 64;
 /// A forward pass costs about the same for this many prefixes as for one.
 const FREE_BATCH: usize = 12;
-/// Past those, a round takes the leaves that weigh at least this part of the heaviest.
+/// Beyond those, a round splits only leaves that are at least this fraction as urgent as its first.
 const REACH: f64 = 1e-3;
 const MAX_LEAVES: usize = 3_000_000;
 /// About how many queries a draw takes.
 const DRAW_LENGTH: f64 = 10.0;
-/// How much more a leaf counts for each event or field that it leaves undecided.
+/// A leaf's urgency is multiplied by this for each event or field that is undecided there.
 const EMPHASIS: f64 = 4.0;
 
-/// The *doubt*: how much probability is undecided, as a share of each side.
+/// The *doubt*: the probability that is still undecided, in the constrained distribution and in the
+/// conditioned one. No bounds are further apart than about this.
 pub struct Doubt {
     pub constrained: f64,
     conditioned: f64,
-    /// The unmasked mass that the conditioned share is a part of.
+    /// The unmasked mass of all the leaves. Dividing by it turns an unmasked mass into a conditioned one.
     unmasked_total: f64,
 }
 
@@ -47,8 +49,9 @@ impl Doubt {
     }
 }
 
-/// The part of a leaf's mass that keeps some bounds apart. Under a constraint, a text that is
-/// settled for the decoder may still lose any amount of its unmasked mass.
+/// The part of a leaf's mass that keeps some bounds apart. Where the constraint leaves only one way to
+/// finish the text, the constrained probability is known. The unmasked one is not, since the model may
+/// find that ending unlikely.
 fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
     match tree.is_settled(leaf.position) {
         false => leaf.mass,
@@ -57,10 +60,10 @@ fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
     }
 }
 
-/// Splits leaves until the bounds are close or draws are the better buy. Gives the limit that
-/// ended it, if one did.
+/// Splits leaves until the bounds are within the tolerance, or the rest of the budget is better spent
+/// on draws. Returns the limit that ended the search, if one did.
 pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
-    // The doubt, by the share of the budget that was spent then.
+    // For each round: the share of the budget that had been spent, and the doubt.
     let mut history: Vec<(f64, f64)> = Vec::new();
     loop {
         let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf));
@@ -81,7 +84,7 @@ pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
                 return Ok(Some(Limit::Probabilities));
             }
             let nodes = tree.options.budget.states.unwrap_or(usize::MAX);
-            // The root is there before it has been asked about.
+            // The root counts against the budget of states only once it has been asked about.
             let nodes = nodes.saturating_sub(tree.nodes.len().min(tree.model.queries));
             let size = match tree.model.queries_left() {
                 Ok(_) if nodes == 0 => return Ok(Some(Limit::States)),
@@ -109,7 +112,8 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     let weigh = |(index, leaf): (usize, &Leaf)| {
         let open = undecided(tree, leaf);
         let share = open.constrained + open.unmasked / doubt.unmasked_total;
-        // The conditioned side cannot settle before most of the constrained one has.
+        // While most of the constrained probability is undecided, so is the total that conditioned
+        // probabilities are divided by. Until then, the conditioned share counts for as little as a tenth.
         let urgency = share - (share - open.constrained) * 0.9 * doubt.constrained;
         let events = tree.implied(leaf).verdicts.iter().filter(|verdict| verdict.is_none()).count();
         let questions = (events + tree.nodes[leaf.node].open_fields).min(8);
@@ -118,7 +122,7 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     let mut leaves: Vec<_> = splittable.filter_map(weigh).collect();
     let first =
         |a: &(f64, usize, f64), b: &(f64, usize, f64)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-    // Rounds grow with the tree, so that there are few passes over its leaves.
+    // Each round reads all the leaves, so a larger tree gets larger rounds.
     let affordable = tree.options.budget.queries.map_or(usize::MAX, |most| most / 16);
     let most = MAX_BATCH.min(affordable).max(tree.model.queries / 8).max(1);
     if leaves.len() > most {
@@ -139,11 +143,13 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
 /// Whether to go on searching, when the next leaves each have `share` of the doubt on average.
 fn is_worthwhile(tree: &Tree<'_>, doubt: &Doubt, share: f64, history: &[(f64, f64)]) -> bool {
     let (spent, queries) = (tree.model.spent(), tree.model.queries as f64);
-    // Some draw would ask about so heavy a leaf anyway.
+    // The whole budget is about `queries / spent`, and would buy that many over `DRAW_LENGTH` draws. If
+    // two or more of them would pass through such a leaf, they would ask about it, so splitting is free.
     let is_heavy = share * queries >= 2.0 * DRAW_LENGTH * spent;
-    // Unless an event's estimate is at stake, bounds get half of the budget in any case.
+    // The search gets half of the budget, unless an undecided event needs the draws for its estimate.
     let has_estimates = !tree.options.events.is_empty() && doubt.constrained > 0.05;
-    // An interval is about doubt / sqrt(budget left) wide. Has searching been shrinking that?
+    // Draws would give an interval about doubt / sqrt(budget left) wide. The search gains if that is
+    // no larger now than when 70% as much had been spent.
     let earlier = history.iter().rfind(|then| then.0 <= spent * 0.7).unwrap_or(&history[0]);
     let gains = doubt.total() / (1.0 - spent).sqrt() <= earlier.1 / (1.0 - earlier.0).sqrt();
     gains || (spent < 0.5 && (is_heavy || !has_estimates))

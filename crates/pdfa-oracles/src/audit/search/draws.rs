@@ -1,4 +1,4 @@
-//! Drawing texts from the open leaves, in proportion to their constrained mass.
+//! The second phase: drawing texts from the open leaves, in proportion to their constrained mass.
 
 use hashbrown::HashSet;
 use pdfa_core::internal::Priority;
@@ -16,10 +16,10 @@ use crate::language_model::PrefixId;
 
 const MAX_DRAWS: usize = 200_000;
 const MAX_PREFIXES: usize = 10_000_000;
-/// The queries that a draw is taken to need, until some have ended.
+/// A first guess at the queries that one draw needs. The draws that have ended correct it.
 const PRIOR_LENGTH: f64 = 20.0;
-/// Steps of this size around a circle spread evenly at any count, so every leaf gets close to its
-/// share of the draws.
+/// Draw n picks its leaf by the fractional part of n times this number. Those parts cover 0 to 1 evenly
+/// however many there are, so every leaf gets close to its share of the draws.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
 /// A text drawn from below a leaf, as far as it got.
@@ -27,13 +27,14 @@ pub struct Draw {
     pub leaf: usize,
     pub prefix: PrefixId,
     pub position: Position,
-    /// The mass of exactly these symbols.
+    /// The probability of the symbols drawn so far, from the start of the text.
     pub mass: Mass,
-    /// The unmasked mass over the constrained one, or `None` if the source left a part of that out.
+    /// Its importance weight: the unmasked mass divided by the constrained one. It is `None` if one of
+    /// the source's answers was too incomplete to tell.
     pub weight: Option<f64>,
     pub is_finished: bool,
     guide: GuideState,
-    /// Whether its next step must avoid the outcomes that its leaf does not hold.
+    /// Whether it is still at a [`Kind::Rest`] leaf, and so may take only that leaf's outcomes next.
     is_at_rest: bool,
 }
 
@@ -45,7 +46,8 @@ pub struct Draws {
 }
 
 impl Draws {
-    /// The finished draws, with each sequence of symbols once. Their masses are known, and apart.
+    /// The finished draws, with each sequence of symbols once. Their masses are exact and do not
+    /// overlap, so they can be added to lower bounds.
     pub fn measured(&self) -> Vec<&Draw> {
         let mut seen = HashSet::new();
         let all = self.sample.iter().chain(&self.greedy);
@@ -60,7 +62,7 @@ pub fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
 }
 
 /// Spends the rest of the budget on draws, unless the bounds are close or no query could help.
-/// Gives the limit that ended it, if one did.
+/// Returns the limit that ended it, if one did.
 pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
     let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf)).total();
     if doubt <= tree.options.tolerance {
@@ -94,7 +96,8 @@ pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
         let length = (queries - searched as f64 + 4.0 * prior) / (ended + 4.0);
         let affordable = (queries + 1.0) * (1.0 - spent) / spent / (1.2 * length);
         let at_once = (affordable as usize).clamp(1, MAX_BATCH).min(allowed);
-        // Towards the end they begin in waves, since a trickle would make many small batches.
+        // When the budget no longer fills a batch, new draws wait until half of the running ones have
+        // ended. Starting them one by one would make many small batches.
         let begins = at_once == MAX_BATCH || running.len() <= at_once / 2;
         while begins && running.len() < at_once && draws.len() < enough {
             turn = (turn + GOLDEN_RATIO).fract();
@@ -127,8 +130,9 @@ pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
     Ok((Draws { sample: draws, greedy }, limit))
 }
 
-/// How many draws to use, in the order that they began, when the run was cut off with some still
-/// `running`. To drop just those would favour short texts, and each one kept widens the interval.
+/// How many of the first draws to use, when the run ended with some still `running`. Dropping only
+/// those would favour short texts, so all the draws after some point are dropped. An unfinished one
+/// that is kept counts as unknown. This picks the point that gives the narrowest interval.
 fn best_count(count: usize, running: &[usize]) -> usize {
     let width = |&(kept, count): &(usize, usize)| {
         (kept as f64 + 2.0 * (count as f64).sqrt()) / count as f64
@@ -152,7 +156,7 @@ impl Draw {
         Self { leaf: index, prefix, position, mass, weight, is_finished: false, guide, is_at_rest }
     }
 
-    /// Takes a random step, or the likeliest. Tells whether more are needed.
+    /// Takes a random step, or the likeliest. Returns whether more steps are needed.
     fn advance(
         &mut self,
         tree: &mut Tree<'_>,

@@ -1,4 +1,9 @@
-//! Asking the model: a best-first search of the prefixes, and then draws below what it left open.
+//! Asking the model, in two phases that share one budget.
+//!
+//! The first grows a tree of prefixes, the most probable first. Its leaves divide all the probability
+//! among them, which gives bounds that always hold. A leaf is *open* while more queries could change
+//! what it adds to a figure. The second phase draws random texts from the open leaves, which gives
+//! estimates where the bounds have stayed wide.
 
 mod best_first;
 mod draws;

@@ -1,21 +1,20 @@
 //! What a text's beginning already settles: whether each event will hold, and what must come next.
 //!
-//! This looks ahead through the patterns a byte at a time, and never asks the model. Bytes can spell
-//! whatever the symbols can, so what holds for every way on in bytes holds for the model too.
+//! This looks only at the patterns, and never asks the model.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
+use pdfa_core::internal::look_ahead::{self, LookAhead, MATCHED, UNMATCHED};
 use pdfa_core::{Pattern, PatternError, PatternState};
 
 use crate::audit::AuditError;
 
 const ANY_TEXT: &str = "(?s).*";
-/// The most pairs of states to look through for one verdict, and for all together. Giving up
+/// The most steps of looking ahead for one verdict, and for all together. Giving up
 /// leaves an event undecided, which is always safe.
-const MAX_PAIRS: usize = 300;
-const MAX_TOTAL_PAIRS: usize = 100_000;
+const MAX_STEPS: usize = 300;
+const MAX_TOTAL_STEPS: usize = 100_000;
 const MAX_FORCED_BYTES: usize = 512;
 
 pdfa_core::define_id! {
@@ -37,7 +36,7 @@ struct States {
 /// What is known at a [`Position`].
 #[derive(Clone)]
 pub struct Implied {
-    /// For each event, whether it holds, if every way on gives the same answer.
+    /// For each event, whether it holds, if that is the same for every continuation of the text.
     pub verdicts: Vec<Option<bool>>,
     /// The bytes that must come next.
     pub forced: Rc<[u8]>,
@@ -52,9 +51,10 @@ pub struct Patterns {
     positions: Vec<(States, Implied)>,
     numbers: HashMap<States, Position>,
     narrowed: HashMap<(Position, Vec<Option<bool>>), Position>,
-    verdicts: HashMap<(usize, PatternState, PatternState), Option<bool>>,
+    /// One for each event.
+    look_aheads: Vec<LookAhead>,
     forced: HashMap<PatternState, (Rc<[u8]>, bool)>,
-    pairs: usize,
+    steps_left: usize,
 }
 
 impl Patterns {
@@ -70,9 +70,9 @@ impl Patterns {
             positions: Vec::new(),
             numbers: HashMap::new(),
             narrowed: HashMap::new(),
-            verdicts: HashMap::new(),
+            look_aheads: events.iter().map(|_| LookAhead::default()).collect(),
             forced: HashMap::new(),
-            pairs: 0,
+            steps_left: MAX_TOTAL_STEPS,
         };
         let start = Some(Pattern::START);
         let events = vec![start; events.len()];
@@ -118,7 +118,8 @@ impl Patterns {
         Ok(self.number(States { constraint: None, events, pending: Vec::new(), has_ended: true }))
     }
 
-    /// The position `at`, for only those ways on that have the verdicts of a `later` one.
+    /// A copy of the position `at` in which the events that are still undecided take their verdicts
+    /// from `later`. It labels the part of a prefix's probability that is known to turn out that way.
     pub fn narrow(&mut self, at: Position, later: Position) -> Position {
         let both = self.implied(at).verdicts.iter().zip(&self.implied(later).verdicts);
         let verdicts: Vec<_> = both.map(|(now, later)| now.or(*later)).collect();
@@ -149,49 +150,16 @@ impl Patterns {
         position
     }
 
+    /// Whether an event holds, if that is the same for every allowed continuation of the text.
     fn verdict(&mut self, event: usize, allowed: PatternState, at: PatternState) -> Option<bool> {
-        if let Some(&known) = self.verdicts.get(&(event, allowed, at)) {
-            return known;
-        }
-        let verdict = self.explore(event, (allowed, at)).unwrap_or(None);
-        *self.verdicts.entry((event, allowed, at)).or_insert(verdict)
-    }
-
-    /// Follows every allowed way on, until one is found that matches and one that does not.
-    fn explore(
-        &mut self,
-        event: usize,
-        start: (PatternState, PatternState),
-    ) -> Result<Option<bool>, PatternError> {
-        if self.pairs > MAX_TOTAL_PAIRS {
-            return Ok(None);
-        }
-        let bytes = self.constraint.byte_classes().chain(self.events[event].byte_classes());
-        let bytes = BTreeSet::from_iter(bytes);
-        let (mut seen, mut unvisited) = (HashSet::<_>::from([start]), vec![start]);
-        let (mut may_match, mut may_fail) = (false, false);
-        while let Some((allowed, at)) = unvisited.pop() {
-            self.pairs += 1;
-            if self.constraint.accepts(allowed)? {
-                let matches = self.events[event].accepts(at)?;
-                (may_match, may_fail) = (may_match || matches, may_fail || !matches);
-            }
-            for &byte in &bytes {
-                let Some(allowed) = self.constraint.step(allowed, &[byte])? else { continue };
-                match self.events[event].step(at, &[byte])? {
-                    Some(at) if seen.insert((allowed, at)) => unvisited.push((allowed, at)),
-                    Some(_) => {}
-                    None => may_fail = true,
-                }
-            }
-            if (may_match && may_fail) || seen.len() > MAX_PAIRS {
-                return Ok(None);
-            }
-        }
-        let verdicts =
-            seen.into_iter().map(|(allowed, at)| ((event, allowed, at), Some(may_match)));
-        self.verdicts.extend(verdicts);
-        Ok(Some(may_match))
+        let both = [Some(&mut self.constraint), None, Some(&mut self.events[event])];
+        let start = [Some(allowed), Some(Pattern::START), Some(at)];
+        let mut steps = self.steps_left.min(MAX_STEPS);
+        self.steps_left -= steps;
+        let endings =
+            self.look_aheads[event].endings(&mut look_ahead::Patterns(both), start, &mut steps);
+        self.steps_left += steps;
+        (endings != MATCHED | UNMATCHED).then_some(endings == MATCHED)
     }
 
     /// The bytes that must follow a state of the constraint, and whether the text then ends.

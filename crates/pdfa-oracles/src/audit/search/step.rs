@@ -14,11 +14,12 @@ const SUM_TOLERANCE: f64 = 0.01;
 /// Probabilities this small, as a very low temperature gives, may have lost their ratios to rounding.
 const UNDERFLOW: f64 = 1e-280;
 
-/// An amount of probability on both sides.
+/// The probability of some texts, both with the mask and without it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Mass {
+    /// Under the decoder, which masks and normalises each step.
     pub constrained: f64,
-    /// Under the unmasked model. Divided by the valid share, it becomes the conditioned side.
+    /// Under the unmasked model. Divided by that of all allowed texts, it is the conditioned probability.
     pub unmasked: f64,
 }
 
@@ -46,7 +47,7 @@ pub struct Step {
     pub outcomes: Vec<(Outcome, Mass, GuideState)>,
     /// The share that may go to any allowed outcome, because the source left some out.
     pub unknown: Mass,
-    /// The model's favourite, if the mask rules it out.
+    /// The model's likeliest outcome, if the mask rules it out.
     pub wanted: Option<Outcome>,
 }
 
@@ -60,8 +61,8 @@ impl Step {
         });
     }
 
-    /// The step that comes of the model's answer, under a row of the guide if there is one.
-    /// `prefix` describes the place, for an error.
+    /// Applies the guide's row, if there is one, and the decoding to the model's answer.
+    /// `prefix` gives the text so far, for an error message.
     pub fn new(
         mut answer: Probabilities,
         row: Option<&GuideRow>,
@@ -124,8 +125,8 @@ impl Step {
     }
 }
 
-/// Turns the constrained weights into the shares that top-k and top-p surely give them, though
-/// there may be up to `open` more weight anywhere. Gives the share that is left.
+/// Applies top-k and top-p to the constrained weights. The source may have left up to `open` more
+/// weight unlisted, so each outcome gets the least probability that it can have. Returns what is left.
 fn cut(outcomes: &mut [(Outcome, Mass, GuideState)], open: f64, decoding: Decoding) -> f64 {
     let weights = outcomes.iter().map(|outcome| (outcome.0, outcome.1.constrained));
     if open == 0.0 {
@@ -151,8 +152,8 @@ fn only_outcome(row: &GuideRow) -> Option<(Outcome, GuideState)> {
     }
 }
 
-/// The least weight that top-k and top-p keep wherever `open` more goes, and the most that they
-/// can keep in all.
+/// The least weight that is sure to survive top-k and top-p, whichever outcomes the unlisted weight
+/// `open` belongs to; and the most weight that can survive in all.
 fn surely_kept(mut weights: Vec<f64>, open: f64, decoding: Decoding) -> (f64, f64) {
     weights.sort_unstable_by(|a, b| b.total_cmp(a));
     let k = decoding.top_k().unwrap_or(usize::MAX);

@@ -15,14 +15,14 @@ use crate::guide::GuideState;
 use crate::language_model::PrefixId;
 use crate::source::Unguided;
 
-/// A step with more outcomes than this keeps the unlikely ones together, in one leaf for each
-/// set of verdicts on the events.
+/// A step with more outcomes than this does not give each a leaf. Its unlikely outcomes are *grouped*:
+/// those that decide the events in the same way share one [`Kind::Rest`] leaf.
 const WIDE: usize = 256;
-/// An outcome with this share of all that is open always gets a leaf of its own.
+/// An outcome with at least this share of all the undecided probability always gets a leaf of its own.
 const NOTABLE: f64 = 2e-6;
 /// The most positions for which the symbols' groups are remembered.
 const MAX_GROUPINGS: usize = 256;
-/// Unmasked masses below this could round to 0, so they are left open at this size.
+/// Unmasked masses below this could round to 0, so each is counted as this much unknown mass.
 const TINY: f64 = 1e-290;
 
 /// A prefix that the model has been asked about, or is about to be.
@@ -34,7 +34,7 @@ pub struct Node {
     pub mass: Mass,
     /// Bounds on the share of the model's next step that the mask keeps.
     pub kept: [f64; 2],
-    /// The model's favourite next step, if the mask rules it out.
+    /// The model's likeliest next step, if the mask rules it out.
     pub wanted: Option<Outcome>,
     /// How many of the schema's fields have no value yet.
     pub open_fields: usize,
@@ -48,13 +48,15 @@ pub struct Leaf {
     pub position: Position,
 }
 
+/// Which of the texts that begin with its node's prefix a leaf holds.
 pub enum Kind {
     /// Those that end with this outcome.
     Finished(Outcome),
     /// Those that go on with this symbol.
     Child(Symbol, GuideState),
-    /// Those that go on with none of these outcomes, which are in order. If there are any, only
-    /// the outcomes whose [group](Tree::groups) is the leaf's position count.
+    /// With an empty list, all of them: the node has not been split yet. Otherwise, those that go on
+    /// with an outcome of one [group](Tree::groups), which is the leaf's position. The sorted list has
+    /// the outcomes that got leaves of their own, and so are left out.
     Rest(Box<[Outcome]>),
     /// Those that the source's answer did not account for.
     Unknown,
@@ -65,7 +67,7 @@ impl Leaf {
         matches!(self.kind, Kind::Finished(_))
     }
 
-    /// What all its texts have after the node's prefix.
+    /// The outcome that follows the node's prefix in all its texts, or `Stop` if they differ.
     pub fn outcome(&self) -> Outcome {
         match self.kind {
             Kind::Finished(outcome) => outcome,
@@ -84,7 +86,8 @@ pub struct Tree<'a> {
     /// Each comes after its parent.
     pub nodes: Vec<Node>,
     pub leaves: Vec<Leaf>,
-    /// Each symbol's group, by the position and by whether the symbol is a text's first, or last.
+    /// Each outcome's group, as far as it has been worked out. The key is the position, whether the
+    /// symbol would be the text's first, and whether it would be its last.
     groupings: HashMap<(Position, bool, bool), Vec<Option<Position>>>,
 }
 
@@ -111,12 +114,13 @@ impl<'a> Tree<'a> {
         self.patterns.implied(leaf.position)
     }
 
-    /// Whether only the events matter, since there are too many texts to settle.
+    /// Whether only the events matter: with no constraint, there are too many texts to list.
     pub fn is_for_events(&self) -> bool {
         self.model.is_free() && !self.options.events.is_empty()
     }
 
-    /// Whether a position answers all that is asked, as far as the constrained side goes.
+    /// Whether no further symbol can change a constrained figure: the rest of the text is forced, or
+    /// only the events matter and all are decided.
     pub fn is_settled(&self, position: Position) -> bool {
         let implied = self.patterns.implied(position);
         implied.is_complete || self.is_for_events() && implied.verdicts.iter().all(Option::is_some)
@@ -144,17 +148,17 @@ impl<'a> Tree<'a> {
         [self.model.text(self.nodes[leaf.node].prefix), self.ending(leaf)].concat()
     }
 
-    /// How every text begins that has a prefix, which leads to `position`.
+    /// A prefix's text, and then the bytes that the constraint forces at its `position`.
     pub fn beginning(&self, prefix: PrefixId, position: Position) -> Vec<u8> {
         [&self.model.text(prefix), &*self.patterns.implied(position).forced].concat()
     }
 
-    /// The fields' values in all those texts.
+    /// The values of the schema's fields that are complete in that [beginning](Self::beginning).
     pub fn values(&self, prefix: PrefixId, position: Position) -> Values {
         json::read_fields(&self.beginning(prefix, position), &self.fields)
     }
 
-    /// Makes a leaf ready to be split, and gives the question that this takes.
+    /// Makes a leaf ready to be split, and returns the prefix to ask about, with the guide's state.
     pub fn open(&mut self, index: usize) -> (PrefixId, GuideState) {
         let Leaf { node, mass, position, ref kind } = self.leaves[index];
         if let Kind::Child(symbol, guide) = *kind {
@@ -176,7 +180,7 @@ impl<'a> Tree<'a> {
         self.nodes.push(Node { prefix, parent, guide, position, mass, kept, wanted, open_fields });
     }
 
-    /// Replaces an opened leaf with those below it. `share` is its part of all that is open.
+    /// Replaces an opened leaf with those below it. `share` is its part of the undecided probability.
     pub fn split(&mut self, index: usize, mut step: Step, share: f64) -> Result<(), AuditError> {
         let node = self.leaves[index].node;
         let Kind::Rest(taken) = &self.leaves[index].kind else { unreachable!("it was opened") };
@@ -229,8 +233,8 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    /// Drops the outcomes that a leaf does not hold from its node's step. Tells whether it is
-    /// only a part of that step.
+    /// Keeps only those outcomes of a node's step that this leaf of it holds. Returns false if the leaf
+    /// stands for the whole step.
     pub fn keep_own(&mut self, index: usize, step: &mut Step) -> Result<bool, AuditError> {
         let Leaf { node, position, ref kind, .. } = self.leaves[index];
         match kind {
