@@ -28,6 +28,7 @@ mod automaton;
 #[doc(hidden)]
 pub mod internal;
 pub mod job;
+pub mod log;
 mod pictures;
 mod readers;
 

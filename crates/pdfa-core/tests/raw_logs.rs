@@ -43,7 +43,7 @@ fn piped(
 fn next(reader: &mut TraceReader<'_>) -> (String, usize, bool) {
     let mut trace = Trace::default();
     assert!(reader.read(&mut trace).unwrap());
-    (trace.id, trace.symbols.len(), trace.open)
+    (trace.id, trace.symbols.len(), trace.cut.end)
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn unusual_cases(log: &Log) -> Vec<UnusualCase<'_>> {
     let is_rare = |variant| sample.count(variant) <= (sample.trace_count() / 20).max(1);
     let rare = ranking.outliers().iter().take(LISTED).filter(|outlier| is_rare(outlier.trace));
     rare.filter_map(|outlier| {
-        let case = log.traces().iter().find(|case| case.symbols == sample.trace(outlier.trace))?;
+        let case = log.complete_cases().find(|case| case.symbols == sample.trace(outlier.trace))?;
         Some(UnusualCase { case, reason: ranking.reason(outlier).describe(sample.alphabet()) })
     })
     .collect()

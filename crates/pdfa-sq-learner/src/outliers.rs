@@ -19,7 +19,7 @@
 
 use pdfa_core::anomaly::parts::Parts;
 use pdfa_core::anomaly::{DEFAULT_FALSE_POSITIVE_RATE, Reason, Verdict};
-use pdfa_core::traces::Trace;
+use pdfa_core::log::{Case, Log};
 use pdfa_core::{Pdfa, Sample};
 
 use crate::anomaly::{Calibration, Folds, MIN_TRACES, WITHIN_A_LOG, calibrate};
@@ -110,12 +110,11 @@ impl Ranking<'_> {
 
     /// The traces of the log that the sample is from, the most unusual first, and equal ones in the
     /// log's order. Those that are not in the sample are left out.
-    pub fn order<'t>(&self, traces: &'t [Trace]) -> Vec<(&'t Trace, &Outlier)> {
+    pub fn order<'t>(&self, log: &'t Log) -> Vec<(Case<'t>, &Outlier)> {
         let mut places = vec![0; self.outliers.len()];
         self.outliers.iter().enumerate().for_each(|(place, outlier)| places[outlier.trace] = place);
-        let placed =
-            |trace: &'t Trace| Some((places[self.sample.position(&trace.symbols)?], trace));
-        let mut placed: Vec<_> = traces.iter().filter_map(placed).collect();
+        let placed = |trace: Case<'t>| Some((places[self.sample.position(trace.symbols)?], trace));
+        let mut placed: Vec<_> = log.complete_cases().filter_map(placed).collect();
         placed.sort_by_key(|&(place, _)| place);
         placed.into_iter().map(|(place, trace)| (trace, &self.outliers[place])).collect()
     }

@@ -21,6 +21,11 @@ pub struct Alphabet {
     pub(crate) unusual_texts: BTreeMap<Symbol, Box<[u8]>>,
 }
 
+/// A name that is not in an alphabet.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not in the alphabet")]
+pub struct UnknownSymbol(pub String);
+
 /// A name that was given to two symbols.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the alphabet lists {0:?} twice")]
@@ -126,6 +131,22 @@ impl Alphabet {
     /// Every name, in order.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.names.iter().map(|name| &**name)
+    }
+
+    /// The trace whose symbols have these names.
+    ///
+    /// ```
+    /// let alphabet = pdfa_core::Alphabet::new(["open", "close"])?;
+    /// assert_eq!(alphabet.trace("open close open".split(' '))?.len(), 3);
+    /// assert!(alphabet.trace(["read"]).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn trace(
+        &self,
+        names: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Vec<Symbol>, UnknownSymbol> {
+        let symbol = |name: &str| self.get(name).ok_or_else(|| UnknownSymbol(name.to_owned()));
+        names.into_iter().map(|name| symbol(name.as_ref())).collect()
     }
 
     /// The names of a trace's symbols.

@@ -15,6 +15,7 @@ pub(crate) mod minimize;
 pub(crate) mod model;
 pub(crate) mod pattern;
 pub mod provenance;
+pub(crate) mod reading;
 mod refine;
 pub(crate) mod sample;
 pub(crate) mod sampler;

@@ -1,8 +1,8 @@
 //! The automaton, on flat tables.
 
+use super::reading::SavedReading;
 use crate::anomaly::AnomalyRule;
 use crate::provenance::Provenance;
-use crate::traces::SavedReading;
 use crate::{Alphabet, Distribution, StateId, Symbol};
 
 /// A transition out of a state.

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::traces::SavedReading;
+use super::reading::SavedReading;
 use crate::{Alphabet, Symbol};
 
 /// Counts stay exact in an `f64` up to here.

@@ -46,7 +46,7 @@ impl Work {
         self.shapes.clear();
         for trace in traces {
             self.symbols.extend_from_slice(&trace.symbols);
-            self.shapes.push((trace.symbols.len(), trace.open));
+            self.shapes.push((trace.symbols.len(), trace.cut.end));
         }
         self
     }

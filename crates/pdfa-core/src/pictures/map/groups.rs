@@ -11,7 +11,7 @@ use std::convert::identity;
 use super::counts::{Counts, END, log_likelihood, main_share, x_log_x};
 use super::together::{Sets, in_a_row, simultaneous};
 use super::{MAX_STATES, is_common};
-use crate::traces::Log;
+use crate::log::Log;
 use crate::{Sample, Symbol};
 
 /// A map never grows past this many groups.

@@ -32,7 +32,7 @@ mod split;
 mod tests;
 mod together;
 
-use crate::traces::{Log, Trace};
+use crate::log::{Case, Log};
 use crate::{StateId, Symbol};
 #[cfg(feature = "export")]
 pub(crate) use counts::main_share;
@@ -144,7 +144,7 @@ pub struct Bottleneck {
 #[derive(Clone, Debug)]
 pub struct UnusualCase<'a> {
     /// The case.
-    pub case: &'a Trace,
+    pub case: Case<'a>,
     /// What is odd about it, as a sentence.
     pub reason: String,
 }

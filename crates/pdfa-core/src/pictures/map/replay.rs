@@ -89,22 +89,26 @@ impl ProcessMap<'_> {
         }
         // Each wait, with its two activities and its transition.
         let (mut waits, mut durations) = (Vec::new(), Vec::new());
-        for case in self.log.traces().iter().filter(|case| !case.times.is_empty()) {
-            let (path, mut duration) = (self.path(&case.symbols), 0.0);
-            for (at, times) in case.times.windows(2).enumerate() {
-                let wait = (times[1] - times[0]).max(0.0);
+        for case in self.log.complete_cases().filter(|case| !case.times.is_empty()) {
+            let path = self.path(case.symbols);
+            for (at, wait) in case.waits().enumerate() {
+                let Some(wait) = wait else { continue };
                 let transition = transition_at[pair(path[at + 1], path[at + 2])];
-                waits.push(([case.symbols[at], case.symbols[at + 1]], transition, wait));
-                duration += wait;
+                waits.push(([case.symbols[at], case.symbols[at + 1]], transition, wait.max(0.0)));
             }
-            durations.push(duration);
+            // A case's duration is known if the times of its first and last events are.
+            if let [Some(_), .., Some(_)] | [Some(_)] = case.times {
+                let known = case.times.iter().flatten();
+                let steps = known.clone().zip(known.skip(1));
+                durations.push(steps.map(|(&before, after)| after.since(before).max(0.0)).sum());
+            }
         }
-        let all: f64 = durations.iter().sum();
+        let all: f64 = waits.iter().map(|step| step.2).sum();
         // Times that are all the same say nothing about waiting.
         if !all.is_normal() {
             return;
         }
-        self.median_duration = Some(Wait::of(durations, all).median);
+        self.median_duration = (!durations.is_empty()).then(|| Wait::of(durations, all).median);
 
         let wait = |steps: &[(_, _, f64)]| Wait::of(steps.iter().map(|step| step.2).collect(), all);
         waits.sort_by_key(|step| step.1);

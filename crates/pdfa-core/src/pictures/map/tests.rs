@@ -53,7 +53,7 @@ fn generated_logs() -> Vec<Log> {
 fn the_counts_are_those_of_replaying_each_case() {
     for log in generated_logs() {
         let map = ProcessMap::new(&log);
-        let paths: Vec<_> = log.traces().iter().map(|case| map.path(&case.symbols)).collect();
+        let paths: Vec<_> = log.cases().map(|case| map.path(case.symbols)).collect();
         for &Transition { source, target, count, example, .. } in map.transitions() {
             let uses =
                 |path: &[StateId]| path.windows(2).filter(|step| *step == [source, target]).count();
@@ -81,8 +81,8 @@ fn a_default_picture_is_small_and_shows_most_of_the_log() {
         picture.write_dot(&mut dot).unwrap();
         let dot = String::from_utf8(dot).unwrap();
         for (symbol, name) in log.alphabet().symbols().zip(log.alphabet().names()) {
-            let cases = log.traces().iter().filter(|case| case.symbols.contains(&symbol)).count();
-            let is_rare = 20 * cases < log.traces().len();
+            let cases = log.cases().filter(|case| case.symbols.contains(&symbol)).count();
+            let is_rare = 20 * cases < log.cases().len();
             assert!(is_rare || dot.contains(&format!(" {name} ")), "{index}: {name}");
         }
         let may_grow = (MAX_STATES..1_000).contains(&log.alphabet().len());

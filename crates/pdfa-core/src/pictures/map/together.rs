@@ -2,7 +2,7 @@
 
 use super::counts::Counts;
 use crate::Symbol;
-use crate::traces::Log;
+use crate::log::Log;
 
 /// Two groups are simultaneous if each follows the other at once for this share of its events.
 const SIMULTANEOUS: f64 = 0.05;
@@ -48,9 +48,9 @@ fn sum_waits(
 ) -> Counts {
     let mut sums = Counts::new(groups, groups);
     // A case whose times are all the same says nothing about which events come together.
-    for case in log.traces().iter().filter(|case| case.times.first() != case.times.last()) {
-        for (pair, times) in case.symbols.windows(2).zip(case.times.windows(2)) {
-            sums.rows[group_of(pair[0])][group_of(pair[1])] += value(times[1] - times[0]);
+    for case in log.complete_cases().filter(|case| case.waits().flatten().any(|wait| wait != 0.0)) {
+        for (pair, wait) in case.symbols.windows(2).zip(case.waits()) {
+            sums.rows[group_of(pair[0])][group_of(pair[1])] += wait.map_or(0.0, value);
         }
     }
     sums

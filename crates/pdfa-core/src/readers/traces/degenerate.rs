@@ -4,13 +4,13 @@
 //! tell every other kind of file apart beforehand, the reader goes ahead and then looks at what came
 //! out. Traces that nobody can have meant are refused, with the settings that would read the file.
 
+use super::Format;
 use super::error::{Setting, TraceError, degenerate, quote};
-use super::format::Format;
 use super::logs::refuse_raw_log;
 use super::recognize::is_marked_as_lines;
 use super::rows::splitter::SEPARATORS;
 use super::source::{Findings, Guesses, Names, Plan};
-use super::trace::Trace;
+use crate::log::Trace;
 
 /// The first traces are judged, up to this many symbols and ends.
 pub(super) const STEPS_JUDGED: usize = 100_000;

@@ -2,7 +2,8 @@
 
 use std::{fmt, io};
 
-use super::format::Format;
+use super::Format;
+use crate::log::{LogError, Report};
 
 /// Why a trace file cannot be read, and where.
 #[derive(Debug)]
@@ -154,6 +155,23 @@ impl TraceError {
             message += &format!("\n  {} {effect}", spell(*setting, value.as_deref()));
         }
         message
+    }
+}
+
+impl Report {
+    /// Puts a file's name on an error.
+    pub(super) fn blame(&self, error: TraceError, file: usize) -> TraceError {
+        TraceError { file: error.file.or_else(|| self.files.get(file).cloned()), ..error }
+    }
+}
+
+impl From<LogError> for TraceError {
+    fn from(error: LogError) -> Self {
+        match error {
+            LogError::Empty => Fault::Empty.into(),
+            LogError::NoCompleteCase => malformed(error.to_string()),
+            LogError::TooManyEvents | LogError::TooLarge(_) => too_large(error.to_string()),
+        }
     }
 }
 

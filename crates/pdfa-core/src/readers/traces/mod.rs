@@ -32,32 +32,30 @@
 
 mod degenerate;
 mod error;
-mod format;
 mod input;
 #[cfg(feature = "raw-logs")]
 mod logs;
 mod options;
 mod reader;
 mod recognize;
-mod report;
 mod rows;
 mod saved;
 mod source;
 #[cfg(test)]
 mod tests;
-mod trace;
 mod whole;
 mod writer;
 
 pub use error::{Fault, Remedy, Setting, TraceError};
-pub use format::Format;
-pub use options::{BlankLines, DateOrder, Encoding, Observer, Order, ReadOptions, Window};
+pub use options::{BlankLines, Encoding, Observer, ReadOptions};
 pub use reader::TraceReader;
-pub use report::Report;
-pub use saved::{ModelSymbols, SavedReading};
-pub use trace::{Place, Trace, UnknownSymbol};
-pub use whole::{Log, read_sample};
+pub use saved::ModelSymbols;
+pub use whole::read_sample;
 pub use writer::{LinesWriter, write_json_line, write_text_line};
+
+pub use crate::automaton::alphabet::UnknownSymbol;
+pub use crate::automaton::reading::{DateOrder, Format, Order, SavedReading, Window};
+pub use crate::log::{Case, FileLine, Log, Report, Trace};
 
 /// What stands in for the readers of logs in a build without them.
 #[cfg(not(feature = "raw-logs"))]

@@ -1,14 +1,11 @@
 //! The choices that a file can leave open.
 
 use std::fmt::Debug;
-use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::error::{Fault, Setting};
-use super::format::Format;
+use super::{DateOrder, Format, Order, Window};
 
 /// How to read a trace file. What is left open is worked out from the file, and is an error if
 /// the file does not settle it.
@@ -134,16 +131,6 @@ impl Encoding {
     }
 }
 
-/// The size of the pieces into which a log with no cases is cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Window {
-    /// So many events.
-    Events(NonZeroU64),
-    /// So much time. Windows start at its multiples, and empty ones are left out.
-    Milliseconds(NonZeroU64),
-}
-
 /// What a blank line between two traces means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlankLines {
@@ -151,43 +138,4 @@ pub enum BlankLines {
     Skip,
     /// The empty trace.
     Empty,
-}
-
-/// What puts a case's rows in order.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Order {
-    /// The column with a usual name for a time, or the file if there is none.
-    #[default]
-    Usual,
-    /// The file.
-    File,
-    /// The time in these columns, which are joined with spaces.
-    Columns(Vec<String>),
-}
-
-/// How to read a date such as 01/02/03.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum DateOrder {
-    /// 1 February 2003.
-    DayMonthYear,
-    /// 2 January 2003.
-    MonthDayYear,
-    /// 3 February 2001.
-    YearMonthDay,
-}
-
-impl DateOrder {
-    /// Every order.
-    pub const ALL: [Self; 3] = [Self::DayMonthYear, Self::MonthDayYear, Self::YearMonthDay];
-
-    /// `dmy`, `mdy` or `ymd`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::DayMonthYear => "dmy",
-            Self::MonthDayYear => "mdy",
-            Self::YearMonthDay => "ymd",
-        }
-    }
 }

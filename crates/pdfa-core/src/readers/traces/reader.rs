@@ -6,17 +6,17 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::Format;
+use super::ReadOptions;
 use super::degenerate::{self, Suspicion};
 use super::error::{Fault, TraceError};
-use super::format::Format;
 use super::input::{Feed, Head, Patience};
-use super::options::ReadOptions;
-use super::report::Report;
-use super::saved::{ModelSymbols, SavedReading};
 use super::source::{File, Findings, Guesses, Names, Need, Next, Source};
-use super::trace::Trace;
+use super::{ModelSymbols, SavedReading};
 use super::{logs, recognize, rows};
 use crate::Alphabet;
+use crate::log::Report;
+use crate::log::Trace;
 
 /// How long a batch, or the check of a reading, waits on a pipe for more traces after its first.
 const GRACE: Duration = Duration::from_millis(50);

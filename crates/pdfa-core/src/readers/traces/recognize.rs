@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
+use super::Format;
+use super::ReadOptions;
+use super::SavedReading;
 use super::error::TraceError;
-use super::format::Format;
 use super::input::{Head, LEADING_ROWS};
 use super::logs;
-use super::options::ReadOptions;
 use super::rows::splitter::{SEPARATORS, items, phrases};
 use super::rows::{counted, id_lines, json_values};
-use super::saved::SavedReading;
 use super::source::{Names, Plan};
 use crate::escape::EMPTY;
 

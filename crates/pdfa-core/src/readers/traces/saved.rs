@@ -1,39 +1,7 @@
-//! What a model remembers of how its traces were read.
+//! Reading files as a model's training files were read.
 
-use serde::{Deserialize, Serialize};
-
-use super::format::Format;
-use super::options::{DateOrder, Order, ReadOptions, Window};
-use crate::{Alphabet, Pdfa, Sample};
-
-/// What it takes to read new files as the training files were read.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(default)]
-pub struct SavedReading {
-    pub(super) format: Format,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    case: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    case_pattern: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) window: Option<Window>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    symbols: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    message: Option<String>,
-    lifecycle: bool,
-    order: Order,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) date_order: Option<DateOrder>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    time_format: Option<String>,
-    /// Whether a text log's entries start with times, so that a line without one continues an entry.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) timed: Option<bool>,
-    /// Plain JSON, so that a build without the miner keeps it through loading and saving.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) templates: Option<serde_json::Value>,
-}
+use super::{Format, Order, ReadOptions, SavedReading};
+use crate::{Alphabet, Pdfa};
 
 impl SavedReading {
     /// What to remember of a reading. There is nothing if each symbol stands in the file as it is,
@@ -75,19 +43,6 @@ impl SavedReading {
             (options.date_order, options.time_format) = (self.date_order, self.time_format.clone());
         }
         options
-    }
-}
-
-impl Pdfa {
-    /// How the model's training files were read, if new files cannot be read without that.
-    pub fn reading(&self) -> Option<&SavedReading> {
-        self.reading.as_deref()
-    }
-
-    /// The same model, with the separator and the reading of the sample that it was learned from.
-    pub fn with_reading_of(mut self, sample: &Sample) -> Self {
-        self.reading = sample.reading().cloned().map(Box::new);
-        self.with_separator(sample.separator())
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
+use super::Format;
+use super::ReadOptions;
 use super::error::TraceError;
-use super::format::Format;
 use super::input::{Feed, Head, Patience};
-use super::options::ReadOptions;
-use super::report::Report;
-use super::saved::{ModelSymbols, SavedReading};
-use super::trace::Trace;
+use super::{ModelSymbols, SavedReading};
+use crate::log::Report;
+use crate::log::Trace;
 use crate::{Alphabet, Symbol};
 
 /// What the names that a model lacks may take in memory, so that an endless stream needs no more.

@@ -3,13 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::error::{Fault, TraceError, malformed, too_large};
-use super::options::ReadOptions;
+use super::ReadOptions;
+use super::error::{TraceError, malformed};
 use super::reader::TraceReader;
-use super::report::Report;
 use super::source::{Findings, Need};
-use super::trace::Trace;
-use crate::{Alphabet, Sample, SampleBuilder};
+use crate::log::{Collector, Log, LogError, Report, Trace};
+use crate::{Alphabet, Sample};
 
 impl Sample {
     /// The traces to learn from in some files, of which `-` is standard input. There is at least one.
@@ -31,18 +30,22 @@ impl Sample {
             let others = paths[1..].iter().map(|path| Self::read(&[path], options));
             return [sample_of(reader)].into_iter().chain(others).collect();
         }
-        let Log { traces, sample, report } = Log::collect(reader, Need::Places)?;
+        let log = collect(reader, Need::Places)?;
+        let (sample, report) = (log.sample(), log.report());
         let of_file = |file: usize| {
-            let own = traces.iter().filter(|trace| trace.file == file);
-            let names =
-                own.map(|trace| trace.symbols.iter().map(|&symbol| sample.alphabet().name(symbol)));
-            let own = Self::from_traces(names).expect("it is part of a sample");
-            let (files, rows) = (vec![report.files[file].clone()], own.trace_count());
-            if rows == 0 {
-                return Err(report.blame(Fault::Empty.into(), file));
+            let own = || log.cases().filter(move |case| case.file == file);
+            let complete = own().filter(|case| !case.cut.any());
+            let name = |&symbol| sample.alphabet().name(symbol);
+            let traces = complete.map(|case| case.symbols.iter().map(name));
+            let learned = Self::from_traces(traces).expect("it is part of a sample");
+            let (files, rows) = (vec![report.files[file].clone()], own().count() as u64);
+            if learned.trace_count() == 0 {
+                let error = if rows == 0 { LogError::Empty } else { LogError::NoCompleteCase };
+                return Err(report.blame(error.into(), file));
             }
-            let report = Report { files, rows, ..report.clone() };
-            Ok((own.with_reading(sample.reading().cloned()), report))
+            let cut = rows - learned.trace_count();
+            let report = Report { files, rows, cut, ..report.clone() };
+            Ok((learned.with_reading(sample.reading().cloned()), report))
         };
         (0..paths.len()).map(of_file).collect()
     }
@@ -57,22 +60,14 @@ pub fn read_sample(
 }
 
 fn sample_of(reader: TraceReader<'_>) -> Result<(Sample, Report), TraceError> {
-    Log::collect(reader, Need::Symbols).map(|log| (log.sample, log.report))
-}
-
-/// The traces of some files in memory, with their ids, lines and times, and the sample of them.
-/// Dates that can be read in more than one way are an error if that changes the time between events.
-#[derive(Clone, Debug)]
-pub struct Log {
-    traces: Vec<Trace>,
-    sample: Sample,
-    report: Report,
+    collect(reader, Need::Symbols).map(Log::into_sample)
 }
 
 impl Log {
-    /// Reads some files, of which `-` is standard input.
+    /// Reads some files, of which `-` is standard input. Dates that can be read in more than one way
+    /// are an error if that changes the time between events.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::open(paths, options)?, Need::Waits)
+        collect(TraceReader::open(paths, options)?, Need::Waits)
     }
 
     /// Like [`Self::read`], for a caller that needs only the order of events: a date that can be read
@@ -81,65 +76,43 @@ impl Log {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::open(paths, options)?, Need::Places)
+        collect(TraceReader::open(paths, options)?, Need::Places)
     }
 
     /// Reads bytes that have no path.
     pub fn from_reader(input: impl Read, options: &ReadOptions) -> Result<Self, TraceError> {
-        Self::collect(TraceReader::new(input, options, Alphabet::default())?, Need::Waits)
+        collect(TraceReader::new(input, options, Alphabet::default())?, Need::Waits)
     }
+}
 
-    /// Reads to the end. If only symbols are needed, the traces go into the sample alone.
-    fn collect(reader: TraceReader<'_>, need: Need) -> Result<Self, TraceError> {
-        let mut reader = reader.needing(need);
-        let (mut builder, mut trace) = (SampleBuilder::default(), Trace::default());
-        let (mut traces, mut any_kept, mut negative) = (Vec::new(), false, 0);
-        while reader.read(&mut trace)? {
-            if !trace.is_positive() {
+/// Reads to the end. If only symbols are needed, the log has its sample and no cases.
+fn collect(reader: TraceReader<'_>, need: Need) -> Result<Log, TraceError> {
+    let mut reader = reader.needing(need);
+    let (mut collector, mut trace, mut negative) = (Collector::default(), Trace::default(), 0);
+    while reader.read(&mut trace)? {
+        let added = match need {
+            _ if !trace.is_positive() => {
                 negative += 1;
-            } else if trace.count > 0 {
-                any_kept = true;
-                builder.add(&trace.symbols, trace.count).map_err(|limit| {
-                    reader.report().blame(too_large(limit.to_string()).at(trace.line), trace.file)
-                })?;
-                if need != Need::Symbols {
-                    traces.push(trace.clone());
-                }
+                continue;
             }
-        }
-        if !any_kept {
-            let reason = if negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
-            let error = malformed(format!("there is nothing to learn from: every trace {reason}"));
-            return Err(reader.report().blame(error, trace.file));
-        }
-        let Findings { names, report, reading, .. } = reader.into_findings();
-        let sample = builder.build(&names.alphabet).with_separator(report.format.separator());
-        // The reader has the names in the order in which they came, and the sample has them sorted.
-        let sorted = sample.alphabet().trace(names.alphabet.names()).expect("they are the same");
-        for symbol in traces.iter_mut().flat_map(|trace| &mut trace.symbols) {
-            *symbol = sorted[symbol.index()];
-        }
-        let (sample, report) = (sample.with_reading(reading), Report { negative, ..report });
-        Ok(Self { traces, sample, report })
+            _ if trace.count == 0 => continue,
+            Need::Symbols => collector.count(&trace.symbols, trace.count, trace.cut),
+            _ => collector.add(trace.case()),
+        };
+        let at_trace = |error| TraceError::from(error).at(trace.line);
+        added.map_err(|error| reader.report().blame(at_trace(error), trace.file))?;
     }
-
-    /// The traces that are in the sample, in the order in which they were read.
-    pub fn traces(&self) -> &[Trace] {
-        &self.traces
-    }
-
-    /// The traces to learn from. [`Sample::position`] finds one of [`Self::traces`] in it.
-    pub fn sample(&self) -> &Sample {
-        &self.sample
-    }
-
-    /// The symbols of both the traces and the sample, and so of a model learned from it.
-    pub fn alphabet(&self) -> &Alphabet {
-        self.sample.alphabet()
-    }
-
-    /// How the files were read.
-    pub fn report(&self) -> &Report {
-        &self.report
-    }
+    let Findings { names, report, reading, .. } = reader.into_findings();
+    let log = collector.finish(
+        &names.alphabet,
+        Default::default(),
+        Report { negative, ..report.clone() },
+    );
+    let log = log.map_err(|error| {
+        let reason = if negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
+        let unused = malformed(format!("there is nothing to learn from: every trace {reason}"));
+        report.blame(if error == LogError::Empty { unused } else { error.into() }, trace.file)
+    })?;
+    let separator = report.format.separator();
+    Ok(log.describe_sample(|sample| sample.with_separator(separator).with_reading(reading)))
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::format::Format;
+use super::Format;
+use super::ReadOptions;
 use super::input::{BLOCK_BYTES, Head, LEADING_ROWS};
-use super::options::ReadOptions;
 use super::recognize;
-use super::trace::Trace;
 use crate::escape::{EMPTY, escape, escape_also};
+use crate::log::Trace;
 use crate::{Alphabet, Symbol};
 
 /// Writes traces a line each, so that they read back unchanged. It does its own buffering, so end with

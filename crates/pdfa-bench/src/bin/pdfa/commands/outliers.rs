@@ -54,13 +54,13 @@ impl Args {
         let log = self.reading.read_log_without_waits(&self.traces)?;
         let ranking = rank(log.sample(), &Config { contamination, false_positive_rate, seed })
             .with_context(|| log.report().files.join(", "))?;
-        let ranked = ranking.order(log.traces());
+        let ranked = ranking.order(&log);
         output.write(|out| {
             let mut rows = ScoreRows::new(out, log.alphabet(), &log.report().files, self.explain);
             for (trace, outlier) in ranked.iter().take(self.top.map_or(usize::MAX, usize::from)) {
                 let is_odd = outlier.verdict.anomalous || outlier.p_value <= WORTH_A_REASON;
                 let reason = is_odd.then(|| ranking.reason(outlier));
-                rows.write(trace, log.alphabet(), &outlier.verdict, reason.as_ref())?;
+                rows.write(*trace, log.alphabet(), &outlier.verdict, reason.as_ref())?;
             }
             Ok(())
         })?;

@@ -55,7 +55,7 @@ impl Args {
             let options = ScoreOptions { false_positive_rate, explain };
             let basis = score_all(&mut source, &mut file.reader, options, |batch| {
                 for (trace, verdict, reason) in batch.rows() {
-                    rows.write(trace, batch.judged.alphabet, verdict, reason.as_ref())?;
+                    rows.write(trace.case(), batch.judged.alphabet, verdict, reason.as_ref())?;
                 }
                 Ok(rows.flush()?)
             });

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use pdfa_core::anomaly::{Reason, Verdict};
 use pdfa_core::escape::{STOP, escape_also};
-use pdfa_core::traces::Trace;
+use pdfa_core::log::Case;
 use pdfa_core::{Alphabet, Outcome};
 
 const HEADER: &str =
@@ -43,7 +43,7 @@ impl<W: Write> ScoreRows<W> {
     #[inline]
     pub fn write(
         &mut self,
-        trace: &Trace,
+        trace: Case<'_>,
         alphabet: &Alphabet,
         verdict: &Verdict,
         reason: Option<&Reason>,
@@ -62,7 +62,7 @@ impl<W: Write> ScoreRows<W> {
                 None => text_cell(alphabet.name(symbol)),
             },
         };
-        let place = trace.place_of(reason.map_or(score.worst.position, |reason| reason.position));
+        let place = trace.line_of(reason.map_or(score.worst.position, |reason| reason.position));
 
         // Every number is spelled before any is copied, as a processor stalls on copying bytes
         // that it has only just written.
@@ -70,7 +70,7 @@ impl<W: Write> ScoreRows<W> {
         let [total, worst, p_value] = &mut [(); 3].map(|()| zmij::Buffer::new());
         let id = match trace.id.is_empty() {
             true => number.format(trace.number).into(),
-            false => text_cell(&trace.id),
+            false => text_cell(trace.id),
         };
         let first_cells = [
             &*id,

@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use crate::traces::Encoding;
 use crate::traces::error::{Fault, TraceError};
-use crate::traces::options::Encoding;
 
 const UNPACK: &str = "unpack it first, or use gzip";
 const EXPORT: &str = "save its table as CSV";

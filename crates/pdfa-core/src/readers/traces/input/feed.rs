@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::decode::{decode, read_some};
 use crate::traces::error::{Fault, TraceError};
-use crate::traces::options::{Observer, ReadOptions};
+use crate::traces::{Observer, ReadOptions};
 
 pub const BLOCK_BYTES: usize = 1 << 16;
 /// How far the thread may read ahead.

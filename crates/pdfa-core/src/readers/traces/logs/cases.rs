@@ -12,11 +12,11 @@ use super::time::dates::unix_units;
 use super::time::stamp::{Kind, YEAR};
 use crate::Symbol;
 use crate::internal::Groups;
+use crate::log::Report;
+use crate::log::Trace;
 use crate::traces::error::{Setting, TraceError, ambiguous, quote};
-use crate::traces::options::{DateOrder, Window};
-use crate::traces::report::Report;
 use crate::traces::source::{Findings, Need, Next};
-use crate::traces::trace::Trace;
+use crate::traces::{DateOrder, Window};
 
 /// The cases of a whole log, which come out one by one.
 pub(super) struct Cases {
@@ -204,12 +204,17 @@ impl Cases {
         let Some(start) = starts.get(case) else { return Next::End };
         for ((seconds, nanoseconds), event) in self.arrange(case, order) {
             trace.symbols.push(symbols[event]);
-            trace.places.extend(places.get(event));
-            let time = (seconds as f64 + f64::from(nanoseconds) / 1e9) / self.units;
-            trace.times.extend((!stamps.is_empty()).then_some(time));
+            trace.details.lines.extend(places.get(event));
+            let time = Some(
+                super::time::stamp::Stamp::from_seconds(
+                    (seconds as f64 + f64::from(nanoseconds) / 1e9) / self.units,
+                )
+                .time(),
+            );
+            trace.details.times.extend((!stamps.is_empty()).then_some(time));
         }
         trace.id.push_str(ids.name(Symbol::new(case)));
-        (trace.file, trace.line, trace.open) =
+        (trace.file, trace.line, trace.cut.end) =
             (start.file(), start.line(), case >= self.first_open);
         self.next += 1;
         Next::Trace

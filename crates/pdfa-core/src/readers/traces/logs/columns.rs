@@ -4,9 +4,9 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::internal::counted;
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
-use crate::traces::options::{Order, ReadOptions, Window};
 use crate::traces::rows::words::letters;
 use crate::traces::source::Guesses;
+use crate::traces::{Order, ReadOptions, Window};
 
 const LISTED_HEADINGS: usize = 40;
 

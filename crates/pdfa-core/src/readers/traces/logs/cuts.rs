@@ -7,8 +7,8 @@ use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 
 use super::time::stamp::DAY;
+use crate::traces::Window;
 use crate::traces::error::{Fault, Setting};
-use crate::traces::options::Window;
 
 /// Finds each event's case with a regular expression.
 pub(super) struct CasePattern {

@@ -1,8 +1,8 @@
 //! What the formats with an event a row have in common.
 
+use crate::log::Report;
 use crate::traces::error::TraceError;
 use crate::traces::input::Patience;
-use crate::traces::report::Report;
 
 /// The key of an event's lifecycle transition in XES.
 pub(super) const LIFECYCLE: &str = "lifecycle:transition";

@@ -5,10 +5,10 @@ use super::events::{EventFile, Timing};
 use super::time::clock::Clock;
 use super::time::running::RunningClock;
 use super::time::stamp::Stamp;
+use crate::log::FileLine;
 use crate::traces::error::{TraceError, too_large};
-use crate::traces::options::{DateOrder, ReadOptions};
 use crate::traces::source::Findings;
-use crate::traces::trace::Place;
+use crate::traces::{DateOrder, ReadOptions};
 use crate::{Alphabet, Symbol};
 
 const MAX_EVENTS: usize = 4_000_000_000;
@@ -23,11 +23,11 @@ pub(super) struct Gathered {
     pub clock: Clock,
     /// The cases' ids, in the order in which they first come, and where they do.
     pub ids: Alphabet,
-    pub starts: Vec<Place>,
+    pub starts: Vec<FileLine>,
     pub cases: Vec<Symbol>,
     pub symbols: Vec<Symbol>,
     /// Each of these has one for each event, or none at all.
-    pub places: Vec<Place>,
+    pub places: Vec<FileLine>,
     pub stamps: Vec<Stamp>,
     /// Whether an event whose time cannot be read gets a neighbour's, as in a raw log.
     is_lenient: bool,
@@ -54,7 +54,7 @@ impl Gathered {
         &mut self,
         id: &str,
         symbol: Symbol,
-        place: Place,
+        place: FileLine,
         keeps_place: bool,
     ) -> Result<(), TraceError> {
         if self.symbols.len() == MAX_EVENTS {
@@ -69,7 +69,7 @@ impl Gathered {
 
     /// Notes the next event's case.
     #[inline]
-    fn join(&mut self, id: &str, place: Place) {
+    fn join(&mut self, id: &str, place: FileLine) {
         let same = self.cases.last().copied().filter(|&last| self.ids.name(last) == id);
         let case = same.unwrap_or_else(|| self.ids.intern(id));
         if case.index() == self.starts.len() {
@@ -84,7 +84,7 @@ impl Gathered {
         &mut self,
         text: &str,
         running: &RunningClock,
-        place: Place,
+        place: FileLine,
     ) -> Result<(), TraceError> {
         let stamp = match (&self.timing, running.stamp) {
             (Timing::None, _) | (Timing::Logged, None) => return Ok(()),

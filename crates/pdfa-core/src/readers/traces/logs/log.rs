@@ -11,11 +11,11 @@ use super::sessions::Sessions;
 use super::table::Table;
 use super::templater::Templater;
 use super::time::running::RunningClock;
+use crate::log::{FileLine, Trace};
 use crate::traces::error::{Setting, TraceError, malformed};
 use crate::traces::input::Patience;
-use crate::traces::options::{ReadOptions, Window};
 use crate::traces::source::{File, Findings, Need, Next, Source};
-use crate::traces::trace::{Place, Trace};
+use crate::traces::{ReadOptions, Window};
 
 /// How often idle sessions are looked for while no input comes.
 const TICK: Duration = Duration::from_millis(25);
@@ -205,7 +205,7 @@ impl Grouper {
             findings.report.continuations += 1;
             return Ok(());
         }
-        let place = Place::new(file, event.line);
+        let place = FileLine::new(file, event.line);
         let wants_details = findings.need != Need::Symbols || findings.report.files.len() > 1;
         let wants_seconds = self.windows.is_some()
             || matches!(self.store, Store::Live(_))

@@ -21,10 +21,10 @@ mod xes;
 
 pub(super) use self::raw::refuse_raw_log;
 use self::table::{Header, Table};
+use super::Format;
+use super::ReadOptions;
 use super::error::TraceError;
-use super::format::Format;
 use super::input::Head;
-use super::options::ReadOptions;
 use super::source::{File, Findings, Source};
 
 /// The parser for a log.

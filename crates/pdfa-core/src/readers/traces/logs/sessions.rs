@@ -7,7 +7,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 use crate::Symbol;
-use crate::traces::trace::{Place, Trace};
+use crate::log::{FileLine, Trace};
 
 /// What the open sessions may take in memory. Past it, the longest silent is given out as open.
 /// They get more if they cannot end by being idle.
@@ -35,7 +35,7 @@ struct Jump {
     length: Duration,
     /// How long the reader had waited before it.
     waited: Duration,
-    event: Option<(Box<str>, Symbol, Place)>,
+    event: Option<(Box<str>, Symbol, FileLine)>,
 }
 
 #[derive(Default)]
@@ -129,7 +129,7 @@ impl Sessions {
     }
 
     #[inline]
-    pub fn add(&mut self, id: &str, symbol: Symbol, place: Place, seconds: Option<f64>) {
+    pub fn add(&mut self, id: &str, symbol: Symbol, place: FileLine, seconds: Option<f64>) {
         self.advance(seconds);
         match &mut self.jump {
             Some(jump) if seconds.is_some() => jump.event = Some((id.into(), symbol, place)),
@@ -138,7 +138,7 @@ impl Sessions {
     }
 
     #[inline]
-    fn push(&mut self, id: &str, symbol: Symbol, place: Place, seconds: Option<f64>) {
+    fn push(&mut self, id: &str, symbol: Symbol, place: FileLine, seconds: Option<f64>) {
         self.now.1 += 1;
         let session = self.open.entry_ref(id).or_insert_with(|| {
             self.by_silence.push(Reverse((self.now, id.into())));
@@ -149,8 +149,12 @@ impl Sessions {
         });
         session.last = self.now;
         session.trace.symbols.push(symbol);
-        session.trace.places.push(place);
-        session.trace.times.extend(seconds);
+        session.trace.details.lines.push(place);
+        session
+            .trace
+            .details
+            .times
+            .push(seconds.map(|it| super::time::stamp::Stamp::from_seconds(it).time()));
         self.bytes += EVENT_BYTES;
         let most = if self.idle.is_some() { MAX_BYTES } else { MAX_BYTES_UNENDING };
         while self.bytes > most && self.end_longest_silent(Duration::MAX, true) {
@@ -162,7 +166,7 @@ impl Sessions {
     pub fn end_all(&mut self, as_open: bool) {
         self.settle_jump(None);
         let mut sessions: Vec<_> = self.open.drain().map(|(_, session)| session.trace).collect();
-        sessions.sort_unstable_by_key(|trace| trace.place_of(0));
+        sessions.sort_unstable_by_key(|trace| trace.case().line_of(0));
         self.by_silence.clear();
         sessions.into_iter().for_each(|trace| self.end(trace, as_open));
     }
@@ -184,12 +188,25 @@ impl Sessions {
 
     fn end(&mut self, mut trace: Trace, open: bool) {
         self.bytes -= SESSION_BYTES + 3 * trace.id.len() + EVENT_BYTES * trace.symbols.len();
-        if trace.times.len() < trace.symbols.len() {
-            trace.times.clear();
-        }
         if self.sorts {
             trace.sort_by_time();
         }
-        self.ended.push_back(Trace { open, ..trace });
+        trace.cut.end = open;
+        self.ended.push_back(trace);
+    }
+}
+
+impl Trace {
+    pub(super) fn sort_by_time(&mut self) -> bool {
+        let details = &mut self.details;
+        if details.times.is_sorted() {
+            return false;
+        }
+        let mut order: Vec<_> = (0..details.times.len()).collect();
+        order.sort_by_key(|&event| details.times[event]);
+        self.symbols = order.iter().map(|&event| self.symbols[event]).collect();
+        details.lines = order.iter().map(|&event| details.lines[event]).collect();
+        details.times.sort();
+        true
     }
 }

@@ -1,5 +1,6 @@
 use super::time::dates;
 use super::time::stamp::Stamp;
+use crate::log::Time;
 use crate::traces::tests::{by_time, fails, named, read, report};
 use crate::traces::{BlankLines, DateOrder, Log, Order, ReadOptions, read_sample};
 
@@ -268,12 +269,12 @@ fn a_log_keeps_each_events_line_and_time() {
     let log =
         Log::from_reader(timed(&["1970-01-03", "1970-01-02", "1970-01-04"]).as_bytes(), &csv())
             .unwrap();
-    let trace = &log.traces()[0];
+    let trace = log.case(0);
     assert_eq!(trace.symbols, log.alphabet().trace(["b", "a", "c"]).unwrap());
-    assert_eq!([0, 1, 2, 3].map(|step| trace.place_of(step).line()), [3, 2, 4, 4]);
+    assert_eq!([0, 1, 2, 3].map(|step| trace.line_of(step).line()), [3, 2, 4, 4]);
     assert_eq!(
-        (&trace.times[..], log.report().has_dates),
-        (&[86_400.0, 172_800.0, 259_200.0][..], true)
+        (trace.times, log.report().has_dates),
+        (&[86_400, 172_800, 259_200].map(|second| Some(Time::from_seconds(second)))[..], true)
     );
 }
 

@@ -9,11 +9,11 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::events::{LIFECYCLE, compose};
 use super::time::dates;
+use crate::log::{FileLine, Trace};
 use crate::traces::error::{Fault, Setting, TraceError, malformed, quote, too_large};
 use crate::traces::input::{Feed, MAX_LINE_BYTES, Patience};
-use crate::traces::options::{DateOrder, Order, ReadOptions};
 use crate::traces::source::{Findings, Next, Source};
-use crate::traces::trace::{Place, Trace};
+use crate::traces::{DateOrder, Order, ReadOptions};
 
 const NAME: &str = "concept:name";
 const TIME: &str = "time:timestamp";
@@ -235,7 +235,10 @@ impl<'a> Xes<'a> {
                     }
                     (Some(Element::Trace), "event") => {
                         element = Element::Event;
-                        trace.places.push(Place::new(trace.file, self.xml.get_mut().line()));
+                        trace
+                            .details
+                            .lines
+                            .push(FileLine::new(trace.file, self.xml.get_mut().line()));
                         self.attributes.start_event();
                     }
                     (Some(Element::Trace), _)
@@ -254,7 +257,11 @@ impl<'a> Xes<'a> {
             match self.open.pop_if(|_| closes) {
                 Some(Element::Event) => {
                     trace.symbols.push(findings.names.intern(self.attributes.symbol()?));
-                    trace.times.extend(self.attributes.seconds());
+                    trace.details.times.extend(
+                        self.attributes
+                            .seconds()
+                            .map(|it| Some(super::time::stamp::Stamp::from_seconds(it).time())),
+                    );
                 }
                 Some(Element::Trace) => {
                     return self.end_trace(trace, findings).map(|()| Next::Trace);
@@ -268,13 +275,13 @@ impl<'a> Xes<'a> {
         if let Some(key) = self.case_key.as_ref().filter(|_| trace.id.is_empty()) {
             return Err(malformed(format!("the trace has no {} for its id", quote(key))));
         }
-        if trace.times.len() < trace.symbols.len() {
+        if trace.details.times.len() < trace.symbols.len() {
             if let Order::Columns(keys) = &self.order {
                 return Err(malformed(format!("an event of the trace has no time under {keys:?}")));
             }
-            trace.times.clear();
+            trace.details.times.clear();
         }
-        findings.report.has_dates |= !trace.times.is_empty();
+        findings.report.has_dates |= !trace.details.times.is_empty();
         findings.report.reordered += u64::from(self.order != Order::File && trace.sort_by_time());
         Ok(())
     }

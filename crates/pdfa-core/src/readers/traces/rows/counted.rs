@@ -1,11 +1,11 @@
 //! The PAutomaC and Abbadingo formats, which count their traces and each trace's symbols.
 
 use super::words::{Words, first_word};
+use crate::log::Trace;
+use crate::traces::Format;
 use crate::traces::error::{Fault, TraceError, malformed, quote, too_large};
-use crate::traces::format::Format;
 use crate::traces::input::{Patience, TextLines};
 use crate::traces::source::{Findings, Next, Source};
-use crate::traces::trace::Trace;
 
 const MAX_DECLARED_SYMBOLS: u64 = 1_000_000;
 const MAX_TITLE_ROWS: usize = 5;

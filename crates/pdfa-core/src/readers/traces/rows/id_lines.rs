@@ -4,10 +4,10 @@ use hashbrown::HashSet;
 
 use super::splitter::{Splitter, is_list};
 use super::words::letters;
+use crate::log::Trace;
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::input::{Patience, TextLines};
 use crate::traces::source::{Findings, Next, Source};
-use crate::traces::trace::Trace;
 
 const SEPARATORS: [char; 2] = [',', ';'];
 

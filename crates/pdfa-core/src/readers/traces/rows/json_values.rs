@@ -8,9 +8,9 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, Visitor};
 
+use crate::traces::ReadOptions;
 use crate::traces::error::{TraceError, malformed, too_large};
 use crate::traces::input::{Feed, Head, MAX_LINE_BYTES, Patience, TextLines};
-use crate::traces::options::ReadOptions;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {

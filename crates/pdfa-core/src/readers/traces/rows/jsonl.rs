@@ -6,10 +6,10 @@ use std::fmt;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::json_values::{JsonValues, Name, problem};
+use crate::log::Trace;
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::Patience;
 use crate::traces::source::{Findings, Names, Next, Source};
-use crate::traces::trace::Trace;
 
 pub(super) struct Jsonl<'a> {
     pub values: JsonValues<'a>,

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::splitter::Splitter;
 use crate::Symbol;
+use crate::log::Trace;
+use crate::traces::BlankLines;
 use crate::traces::error::{Setting, TraceError, ambiguous};
 use crate::traces::input::{Patience, TextLines};
-use crate::traces::options::BlankLines;
 use crate::traces::source::{Findings, Next, Source};
-use crate::traces::trace::Trace;
 
 pub(super) struct Lines<'a> {
     text: TextLines<'a>,

@@ -9,8 +9,8 @@ pub(super) mod splitter;
 pub(super) mod words;
 
 use self::splitter::Splitter;
+use super::Format;
 use super::error::TraceError;
-use super::format::Format;
 use super::input::{Feed, TextLines};
 use super::source::{Findings, Plan, Source};
 

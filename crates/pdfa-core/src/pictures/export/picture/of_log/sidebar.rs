@@ -112,12 +112,12 @@ impl OfLog<'_> {
 
     fn unusual(self, graph: &Graph) -> Section {
         let row = |(UnusualCase { case, reason }, rank): (&UnusualCase<'_>, usize)| {
-            let name = match case.id.as_str() {
+            let name = match case.id {
                 "" => format!("Line {}", case.line),
                 id => format!("Case {}", short(id, IN_LIST)),
             };
             let note = format!("{name}: {}", short(reason, 4 * IN_LIST));
-            Row { figure: format!("{rank}."), note, ..self.trace(graph, &case.symbols) }
+            Row { figure: format!("{rank}."), note, ..self.trace(graph, case.symbols) }
         };
         let rows = self.map.unusual_cases().iter().zip(1..).map(row).collect();
         Section::new("unusual", "Most unusual cases", 3, rows)

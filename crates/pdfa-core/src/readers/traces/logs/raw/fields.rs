@@ -1,11 +1,11 @@
 //! The named values of a line of JSON or logfmt, and which of them holds what.
 
-use crate::traces::format::Format;
+use crate::log::Report;
+use crate::traces::Format;
 use crate::traces::logs::columns::{CASE, LEVEL, MESSAGE, Role, SYMBOL, TIME, time_columns};
 use crate::traces::logs::events::{Event, Mark, Row, compose};
 use crate::traces::logs::time::dates;
-use crate::traces::options::{Order, ReadOptions};
-use crate::traces::report::Report;
+use crate::traces::{Order, ReadOptions};
 
 /// How many of the first lines show which fields there are, and how many fields are looked at.
 pub(super) const LEADING_LINES: usize = 1_000;

@@ -7,10 +7,10 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::fields::{Fields, LEADING_LINES, Notes, Record};
+use crate::log::Report;
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::{Head, Patience};
 use crate::traces::logs::events::{Events, Mark, Row};
-use crate::traces::report::Report;
 use crate::traces::rows::json_values::{self, JsonValues, Name, problem};
 
 /// The fields of the first events. A list's value is its JSON.

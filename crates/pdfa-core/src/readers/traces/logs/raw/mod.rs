@@ -15,13 +15,13 @@ pub use self::suggest::refuse_raw_log;
 use super::columns::{self, CASE, MESSAGE, SYMBOL};
 use super::events::{EventFile, Events, Timing};
 use super::time::clock::or_file_order;
+use crate::traces::Format;
+use crate::traces::SavedReading;
 use crate::traces::error::{TraceError, malformed};
-use crate::traces::format::Format;
 use crate::traces::input::{Feed, Head, TextLines};
-use crate::traces::options::{Order, ReadOptions};
 use crate::traces::rows::json_values::JsonValues;
-use crate::traces::saved::SavedReading;
 use crate::traces::source::{Findings, Plan};
+use crate::traces::{Order, ReadOptions};
 
 /// Whether the first rows are logfmt, or text that has the case's field as a `key=value` pair.
 pub(super) fn recognize(head: &Head, options: &ReadOptions) -> Option<Format> {

@@ -10,10 +10,10 @@ use regex_automata::meta::{Cache, Regex};
 
 use super::fields::LEADING_LINES;
 use super::stack_traces::{is_in_stack_trace, is_indented};
+use crate::traces::ReadOptions;
 use crate::traces::input::Head;
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::running::RunningClock;
-use crate::traces::options::ReadOptions;
 
 /// A line's time ends within so many bytes of its start.
 const REACH: usize = 128;

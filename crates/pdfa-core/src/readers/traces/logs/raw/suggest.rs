@@ -3,8 +3,8 @@
 use super::fields::{LEADING_LINES, Record};
 use super::stack_traces::is_indented;
 use super::stamps::{StampFinder, is_timed};
+use crate::traces::Format;
 use crate::traces::error::{Fault, Setting, TraceError};
-use crate::traces::format::Format;
 use crate::traces::input::Head;
 use crate::traces::logs::columns::likeliest_id;
 

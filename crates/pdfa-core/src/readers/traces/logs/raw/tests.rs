@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::stamps::StampFinder;
+use crate::log::{Case, Time};
 use crate::traces::logs::time::running::RunningClock;
 use crate::traces::tests::{all, by_count, by_time, fails, named, read, seeded, show};
 use crate::traces::{DateOrder, Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader};
@@ -29,10 +30,22 @@ fn by_field(field: &str) -> ReadOptions {
 }
 
 /// Each trace's id, and its events' lines.
-fn lines(traces: &[Trace]) -> Vec<String> {
-    let lines = |trace: &Trace| trace.places.iter().map(|place| place.line()).collect::<Vec<_>>();
-    let open = |trace: &Trace| if trace.open { " open" } else { "" };
-    traces.iter().map(|trace| format!("{} {:?}{}", trace.id, lines(trace), open(trace))).collect()
+fn lines<'a>(cases: impl Iterator<Item = Case<'a>>) -> Vec<String> {
+    let show = |case: Case<'_>| {
+        let lines = Vec::from_iter((0..case.symbols.len()).map(|step| case.line_of(step).line()));
+        format!("{} {lines:?}{}", case.id, if case.cut.end { " open" } else { "" })
+    };
+    cases.map(show).collect()
+}
+
+fn streamed((traces, _): (Vec<Trace>, Alphabet)) -> Vec<String> {
+    lines(traces.iter().map(Trace::case))
+}
+
+/// The lines of a file that has no complete case, and so makes no log.
+fn unfinished(file: &str, options: &ReadOptions) -> Vec<String> {
+    fails(file, options, &["nothing to learn from", "window"]);
+    streamed(all(TraceReader::new(file.as_bytes(), options, Alphabet::default()).unwrap()))
 }
 
 fn log(file: impl AsRef<[u8]>, options: &ReadOptions) -> Log {
@@ -52,12 +65,12 @@ fn read_after(sample: &Sample, file: &str, options: &ReadOptions) -> (Vec<Trace>
 fn a_pattern_groups_lines_and_a_stack_trace_stays_with_its_line() {
     for file in [TEXT.to_owned(), TEXT.replace('\n', "\r\n"), TEXT.replace("warm", "50%\r100%")] {
         let log = log(file, &by_pattern(r"req-\d+"));
-        assert_eq!(lines(log.traces()), ["req-1 [1, 4]", "req-2 [2, 8]"]);
+        assert_eq!(lines(log.cases()), ["req-1 [1, 4]", "req-2 [2, 8]"]);
         assert_eq!((log.sample().distinct_count(), log.alphabet().len()), (1, 2));
         assert_eq!((log.report().sessionless, log.report().continuations), (1, 2));
-        assert_eq!(log.traces()[1].times[1], 1_740_992_820.0);
+        assert_eq!(log.case(1).times[1], Some(Time::from_seconds(1_740_992_820)));
     }
-    assert_eq!(lines(log(TEXT, &by_pattern(r"x(y)|req-(\d)")).traces()), ["1 [1, 4]", "2 [2, 8]"]);
+    assert_eq!(lines(log(TEXT, &by_pattern(r"x(y)|req-(\d)")).cases()), ["1 [1, 4]", "2 [2, 8]"]);
     fails(TEXT, &by_pattern("job"), &["no line matches"]);
     fails(TEXT, &by_pattern("("), &["CasePattern=", "unclosed"]);
 }
@@ -65,7 +78,7 @@ fn a_pattern_groups_lines_and_a_stack_trace_stays_with_its_line() {
 #[test]
 fn stack_traces_are_told_in_a_log_with_no_times() {
     let file = "open r1\nTraceback (most recent call last):\n  File r1\nKeyError: r1\nclose r1\n";
-    assert_eq!(lines(log(file, &by_pattern(r"r\d")).traces()), ["r1 [1, 5]"]);
+    assert_eq!(lines(log(file, &by_pattern(r"r\d")).cases()), ["r1 [1, 5]"]);
 }
 
 #[test]
@@ -78,8 +91,8 @@ fn a_line_with_no_time_is_an_event_of_the_session_that_it_names() {
         ("IOException: req-1", ["req-1 [1, 4]", "req-2 [2, 8]"]),
     ] {
         let file = TEXT.replace("java.io.IOException: req-1", line);
-        assert_eq!(lines(log(&file, &options).traces()), expected);
-        assert_eq!(lines(&read_after(today.sample(), &file, &named("-")).0), expected);
+        assert_eq!(lines(log(&file, &options).cases()), expected);
+        assert_eq!(streamed(read_after(today.sample(), &file, &named("-"))), expected);
     }
 }
 
@@ -87,7 +100,7 @@ fn a_line_with_no_time_is_an_event_of_the_session_that_it_names() {
 fn a_quoted_time_starts_no_entry() {
     for start in ["java.io.IOException:", "the lease ran out at"] {
         let file = TEXT.replace("java.io.IOException:", &format!("{start} 2025-03-01 10:00:00"));
-        assert_eq!(lines(log(file, &by_count(9)).traces()), ["1 [1, 2, 3, 4, 8] open"]);
+        assert_eq!(unfinished(&file, &by_count(9)), ["1 [1, 2, 3, 4, 8] open"]);
     }
 }
 
@@ -96,7 +109,7 @@ fn a_text_log_that_is_newest_first_is_read_in_time_order() {
     let file = [(3, "d"), (2, "c"), (2, "b"), (1, "a")]
         .map(|(second, word)| format!("Mar  3 09:00:0{second} {word} r1\n"))
         .concat();
-    assert_eq!(lines(log(&file, &by_pattern(r"r\d")).traces()), ["r1 [4, 3, 2, 1]"]);
+    assert_eq!(lines(log(&file, &by_pattern(r"r\d")).cases()), ["r1 [4, 3, 2, 1]"]);
     fails(file, &by_count(2), &["newest line first", "Time=none"]);
 }
 
@@ -109,8 +122,8 @@ fn on_days(days: &[&str]) -> String {
 fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
     let options = by_pattern(r"r\d");
     let days = |file: String| {
-        let times = log(file, &options).traces()[0].times.clone();
-        Vec::from_iter(times.iter().map(|time| (time - times[0]) / 86_400.0))
+        let times: Vec<_> = log(file, &options).case(0).times.iter().flatten().copied().collect();
+        Vec::from_iter(times.iter().map(|time| time.since(times[0]) / 86_400.0))
     };
     assert_eq!(days(on_days(&["02/03", "03/03", "03/13"])), [0.0, 29.0, 39.0]);
     // No one order fits these, and each fits only one.
@@ -121,8 +134,7 @@ fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
     }
 
     let undated = on_days(&["02/03", "02/13"]).replacen('\n', "\n10:00:07 INFO step r1\n", 1);
-    let times = log(undated, &options).traces()[0].times.clone();
-    assert_eq!(times[1] - times[0], 7.0);
+    assert_eq!(log(undated, &options).case(0).waits().next(), Some(Some(7.0)));
 
     // Only the waits are in doubt, and a sample has none.
     let open = on_days(&["02/03", "04/06"]);
@@ -135,12 +147,12 @@ fn a_text_logs_dates_are_read_in_the_order_that_fits_them_all() {
 fn a_text_logs_dates_say_where_its_weeks_end() {
     let weeks = by_time(7 * 86_400_000);
     fails(on_days(&["03/05", "03/06", "05/07"]), &weeks, &["line 1", "DateOrder=mdy"]);
-    assert_eq!(lines(log(on_days(&["03/05", "03/05"]), &weeks).traces()), ["1 [1, 2] open"]);
+    assert_eq!(unfinished(&on_days(&["03/05", "03/05"]), &weeks), ["1 [1, 2] open"]);
     // Weeks start on Thursdays, as 1970 did. 7 March 2024 was one.
     let file = on_days(&["03/05", "03/06", "03/07", "03/13"]);
     let today = log(&file, &weeks);
-    assert_eq!(lines(today.traces()), ["1 [1, 2]", "2 [3, 4] open"]);
-    let streamed = lines(&read_after(today.sample(), &file, &named("-")).0);
+    assert_eq!(lines(today.cases()), ["1 [1, 2]", "2 [3, 4] open"]);
+    let streamed = streamed(read_after(today.sample(), &file, &named("-")));
     assert_eq!(streamed, ["2024-02-29T00:00:00 [1, 2]", "2024-03-07T00:00:00 [3, 4] open"]);
 
     let month_first = ReadOptions { date_order: Some(DateOrder::MonthDayYear), ..weeks };
@@ -153,7 +165,7 @@ fn a_bad_time_gets_a_neighbours_and_the_others_still_sort() {
         .map(|time| format!("ts={time} rid=1 msg=step\n"))
         .concat();
     let log = log(&file, &by_field("rid"));
-    assert_eq!(lines(log.traces()), ["1 [4, 1, 2, 3, 5]"]);
+    assert_eq!(lines(log.cases()), ["1 [4, 1, 2, 3, 5]"]);
     assert_eq!(log.report().untimed, 2);
     fails(file, &ReadOptions { time_format: Some("%F".into()), ..by_field("rid") }, &["line 1"]);
 }
@@ -194,8 +206,8 @@ fn one_stray_time_ends_no_session() {
             let file = TEXT.replace("09:07:00", "09:00:04");
             let file =
                 file.replace(&format!("2025-03-03 09:00:{second}"), &format!("{stray}:00:00"));
-            let traces = read_after(today.sample(), &file, &options).0;
-            assert_eq!(lines(&traces), ["req-1 [1, 4] open", "req-2 [2, 8] open"]);
+            let traces = read_after(today.sample(), &file, &options);
+            assert_eq!(streamed(traces), ["req-1 [1, 4] open", "req-2 [2, 8] open"]);
         }
     }
 }
@@ -204,7 +216,7 @@ fn one_stray_time_ends_no_session() {
 fn stray_bytes_do_not_refuse_a_log() {
     let file =
         [b"\0\0\0", TEXT.as_bytes(), b"2025-03-03 09:08:00,000 INFO \xFF\0 req-1\n"].concat();
-    assert_eq!(lines(log(file, &by_pattern(r"req-\d+")).traces())[0], "req-1 [1, 4, 9]");
+    assert_eq!(lines(log(file, &by_pattern(r"req-\d+")).cases())[0], "req-1 [1, 4, 9]");
     assert_eq!(read("rid=1\0 msg=a\nrid=1 msg=b\n", &by_field("rid")), ["1:a|b"]);
 }
 
@@ -260,11 +272,11 @@ ts=1700000005 rid=2 msg="done in 7 ms""#,
     ];
     for file in files {
         let log = log(file, &by_field("RID"));
-        assert_eq!(lines(log.traces()), ["1 [2, 1]", "2 [4, 5]"]);
+        assert_eq!(lines(log.cases()), ["1 [2, 1]", "2 [4, 5]"]);
         assert_eq!((log.sample().distinct_count(), log.report().sessionless), (1, 1));
     }
     let text = "09:00:00 start (rid=1)\n09:00:01 tick\n09:00:02 stop rid=1, fine\n";
-    assert_eq!(lines(log(text, &by_field("rid")).traces()), ["1 [1, 3]"]);
+    assert_eq!(lines(log(text, &by_field("rid")).cases()), ["1 [1, 3]"]);
 }
 
 #[test]
@@ -289,15 +301,15 @@ fn a_tables_messages_become_templates() {
         &["Message=Content"],
     );
     let log = log(file, &ReadOptions { message: Some("content".into()), ..by_field("block") });
-    assert_eq!((log.traces().len(), log.alphabet().len(), log.report().sessionless), (2, 1, 1));
+    assert_eq!((log.cases().len(), log.alphabet().len(), log.report().sessionless), (2, 1, 1));
 }
 
 #[test]
 fn windows_cut_by_lines_or_by_time() {
     let cut = |options| {
         let log = log(TEXT, &options);
-        assert_eq!(lines(&read_after(log.sample(), TEXT, &named("-")).0), lines(log.traces()));
-        lines(log.traces())
+        assert_eq!(streamed(read_after(log.sample(), TEXT, &named("-"))), lines(log.cases()));
+        lines(log.cases())
     };
     assert_eq!(cut(by_count(2)), ["1 [1, 2]", "2 [3, 4]", "3 [8] open"]);
     assert_eq!(
@@ -311,7 +323,7 @@ fn a_model_reads_tomorrows_log_as_it_read_todays() {
     let today = log(TEXT, &by_pattern(r"req-\d+"));
     let (traces, alphabet) =
         read_after(today.sample(), &TEXT.replace("03-03", "03-04"), &named("-"));
-    assert_eq!(show(&traces, &alphabet), show(today.traces(), today.alphabet()));
+    assert_eq!(show(&traces, &alphabet), read(TEXT, &by_pattern(r"req-\d+")));
 
     // Ready traces are still read as such.
     let name = today.alphabet().names().next().unwrap();
@@ -328,7 +340,7 @@ fn a_silent_session_ends_by_the_logs_own_times() {
     let today = log(TEXT, &by_pattern(r"req-\d+"));
     let idle = |seconds| {
         let options = ReadOptions { idle: Some(Duration::from_secs(seconds)), ..named("-") };
-        lines(&read_after(today.sample(), TEXT, &options).0)
+        streamed(read_after(today.sample(), TEXT, &options))
     };
     assert_eq!(idle(30), ["req-2 [2]", "req-1 [1, 4]", "req-2 [8] open"]);
     assert_eq!(idle(3_600), ["req-1 [1, 4] open", "req-2 [2, 8] open"]);
@@ -407,8 +419,8 @@ proptest! {
         let live = ReadOptions { idle: Some(Duration::from_secs(1)), ..options };
         let mut streamed = Vec::new();
         _ = TraceReader::new_for(&file[..], &live, model).and_then(|mut reader| reader.read_batch(&mut streamed, 100));
-        for trace in log.traces().iter().chain(&streamed) {
-            prop_assert!([trace.places.len(), trace.times.len()].iter().all(|n| [0, trace.symbols.len()].contains(n)));
+        for trace in log.cases().chain(streamed.iter().map(Trace::case)) {
+            prop_assert!([0, trace.symbols.len()].contains(&trace.times.len()));
         }
     }
 }

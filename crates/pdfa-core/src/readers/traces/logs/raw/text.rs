@@ -6,11 +6,11 @@ use super::fields::Fields;
 use super::pairs;
 use super::stack_traces::{Traceback, is_in_stack_trace, is_indented};
 use super::stamps::StampFinder;
+use crate::log::Report;
+use crate::traces::Format;
 use crate::traces::error::TraceError;
-use crate::traces::format::Format;
 use crate::traces::input::{Head, Patience, TextLines, uncoloured};
 use crate::traces::logs::events::{Events, Mark, Row};
-use crate::traces::report::Report;
 
 /// What marks a line as a new entry.
 enum Marker {

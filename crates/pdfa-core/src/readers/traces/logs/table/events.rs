@@ -3,15 +3,15 @@
 use super::Table;
 use super::cells::Cells;
 use super::header::is_header;
+use crate::log::Report;
 use crate::traces::error::{Fault, Setting, TraceError, ambiguous};
 use crate::traces::input::Patience;
 use crate::traces::logs::columns::{self, CASE, MESSAGE, SYMBOL, TRANSITION, likeliest_id};
 use crate::traces::logs::events::{Event, EventFile, Events, Mark, Row, Timing, compose};
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::stamp::Kind;
-use crate::traces::options::{Order, ReadOptions};
-use crate::traces::report::Report;
 use crate::traces::source::{Findings, Plan};
+use crate::traces::{Order, ReadOptions};
 
 impl<'a> Table<'a> {
     pub fn into_events(

@@ -1,9 +1,9 @@
 //! Finding a table's delimiter and its header.
 
 use super::cells::Cells;
+use crate::traces::ReadOptions;
 use crate::traces::input::{Head, LEADING_ROWS};
 use crate::traces::logs::columns::{CASE, MESSAGE, Role, SYMBOL, TRACE, number};
-use crate::traces::options::ReadOptions;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// No header is this long, and a trace of a million symbols need not be split.

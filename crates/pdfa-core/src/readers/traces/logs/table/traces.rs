@@ -1,12 +1,12 @@
 //! A table with a whole trace in a cell of each row.
 
 use super::Table;
+use crate::log::Trace;
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::Patience;
 use crate::traces::logs::columns::{CASE, TRACE};
 use crate::traces::rows::splitter::{SEPARATORS, Splitter, is_list};
 use crate::traces::source::{Findings, Next, Plan, Source};
-use crate::traces::trace::Trace;
 
 impl<'a> Table<'a> {
     pub fn into_traces(

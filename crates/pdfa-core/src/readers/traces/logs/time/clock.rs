@@ -2,10 +2,10 @@
 
 use super::dates;
 use super::stamp::{Kind, OpenDate, Stamp};
+use crate::log::FileLine;
+use crate::log::Report;
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
-use crate::traces::options::{DateOrder, ReadOptions};
-use crate::traces::report::Report;
-use crate::traces::trace::Place;
+use crate::traces::{DateOrder, ReadOptions};
 
 /// What the times so far have settled.
 #[derive(Default)]
@@ -18,11 +18,11 @@ pub struct Clock {
     /// The last date that had a say in them.
     last_date: Option<OpenDate>,
     /// The place and text of the first date that differs between those orders.
-    doubt: Option<(Place, String)>,
+    doubt: Option<(FileLine, String)>,
     /// The first number with a leading zero.
-    padded: Option<(Place, String)>,
+    padded: Option<(FileLine, String)>,
     /// The first time, for as long as all are times of day, or numbers that may be dates.
-    cyclic: Option<(Place, String)>,
+    cyclic: Option<(FileLine, String)>,
 }
 
 impl Clock {
@@ -88,7 +88,7 @@ impl Clock {
         }))
     }
 
-    fn note_misgivings(&mut self, text: &str, kind: Kind, place: Place) {
+    fn note_misgivings(&mut self, text: &str, kind: Kind, place: FileLine) {
         let is_number = kind == Kind::Number;
         if is_number && matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) {
             self.padded.get_or_insert_with(|| (place, text.to_owned()));
@@ -105,7 +105,7 @@ impl Clock {
         dates::parse_as(self.pattern.as_deref(), text).is_none()
     }
 
-    pub fn read(&mut self, text: &str, place: Place) -> Result<Stamp, TraceError> {
+    pub fn read(&mut self, text: &str, place: FileLine) -> Result<Stamp, TraceError> {
         let fault = |problem: &str| bad_time(text, problem, place);
         let parsed = dates::parse_as(self.pattern.as_deref(), text);
         let (stamp, kind) = match (parsed, &self.pattern) {
@@ -133,7 +133,12 @@ impl Clock {
 
     /// Rules out the orders in which this time's date is not valid, and gives the time back.
     #[inline]
-    pub fn narrow(&mut self, stamp: Stamp, text: &str, place: Place) -> Result<Stamp, TraceError> {
+    pub fn narrow(
+        &mut self,
+        stamp: Stamp,
+        text: &str,
+        place: FileLine,
+    ) -> Result<Stamp, TraceError> {
         let is_new = |date: &OpenDate| self.last_date != Some(*date);
         let Some(date) = stamp.open_date.filter(is_new) else { return Ok(stamp) };
         let days = || self.orders.iter().filter_map(|&order| date.midnight(order));
@@ -154,7 +159,7 @@ impl Clock {
     }
 }
 
-fn bad_time(text: &str, problem: &str, place: Place) -> TraceError {
+fn bad_time(text: &str, problem: &str, place: FileLine) -> TraceError {
     or_file_order(malformed(format!("the time {} {problem}", quote(text))).at(place.line()))
 }
 

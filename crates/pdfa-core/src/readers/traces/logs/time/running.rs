@@ -2,7 +2,7 @@
 
 use super::dates;
 use super::stamp::{DAY, Kind, OpenDate, Stamp, YEAR};
-use crate::traces::options::{DateOrder, ReadOptions};
+use crate::traces::{DateOrder, ReadOptions};
 
 /// A time of day that is so many seconds before the last belongs to the next day.
 const JITTER: f64 = 3_600.0;

@@ -4,7 +4,7 @@ use std::num::NonZeroU8;
 
 use jiff::civil::{Date, DateTime};
 
-use crate::traces::options::DateOrder;
+use crate::traces::DateOrder;
 
 pub const DAY: f64 = 86_400.0;
 /// The length of the year that dates with none are put in.
@@ -25,6 +25,10 @@ impl Stamp {
     pub fn from_seconds(seconds: f64) -> Self {
         let nanoseconds = ((seconds - seconds.floor()) * 1e9) as u32;
         Self { seconds: seconds.floor() as i64, nanoseconds, open_date: None }
+    }
+
+    pub fn time(self) -> crate::log::Time {
+        crate::log::Time::new(self.seconds, self.nanoseconds)
     }
 
     pub fn seconds(self, order: DateOrder) -> f64 {

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::error::TraceError;
-use super::format::Format;
+use crate::automaton::reading::Format;
 use crate::escape::EMPTY;
 use crate::internal::{counted, grouped};
 
@@ -36,7 +35,7 @@ pub struct Report {
     pub loose_events: u64,
     /// The lines, such as a stack trace's, that were taken as part of the line before.
     pub continuations: u64,
-    /// The lines of a log whose time could not be read, and that got a neighbour's.
+    /// The events whose time is missing or unreadable, in a log that is sorted by time.
     pub untimed: u64,
     /// The traces of XES whose events were not in the order of their times.
     pub reordered: u64,
@@ -46,13 +45,12 @@ pub struct Report {
     pub spanning: u64,
     /// The sessions that were given out early, as open, to keep memory bounded.
     pub evicted: u64,
-}
-
-impl Report {
-    /// Puts a file's name on an error.
-    pub(super) fn blame(&self, error: TraceError, file: usize) -> TraceError {
-        TraceError { file: error.file.or_else(|| self.files.get(file).cloned()), ..error }
-    }
+    /// The sessions of a live log that had ended when more of their lines came, out of order.
+    pub split: u64,
+    /// The cases that were kept out of the sample because the log cuts them off.
+    pub cut: u64,
+    /// Whether the log comes from a builder, and so has no format.
+    pub(crate) is_built: bool,
 }
 
 impl fmt::Display for Report {
@@ -76,12 +74,14 @@ impl fmt::Display for Report {
             phrase(self.reordered, "trace", "sorted by time"),
             phrase(self.spanning, "case", "in more than one file"),
             phrase(self.continuations, "line", "joined to the line before"),
-            phrase(self.untimed, "line", "with no readable time, given a neighbour's"),
+            phrase(self.untimed, "event", "with no readable time"),
             phrase(self.evicted, "session", "cut short to bound memory"),
+            phrase(self.split, "session", "split by lines that came late"),
+            phrase(self.cut, "unfinished trace", "not learned from"),
             (!left_out.is_empty()).then(|| format!("left out: {}", left_out.join(", "))),
             phrase(self.blank_ends, "blank line", &ends).map(|blank| format!("ignored {blank}")),
         ];
-        write!(formatter, "{}", self.format)?;
+        formatter.write_str(if self.is_built { "built in memory" } else { self.format.name() })?;
         parts.iter().flatten().try_for_each(|part| write!(formatter, "; {part}"))
     }
 }

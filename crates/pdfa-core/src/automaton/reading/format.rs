@@ -88,16 +88,16 @@ impl Format {
         }
     }
 
-    pub(super) fn is_table(self) -> bool {
+    pub(crate) fn is_table(self) -> bool {
         matches!(self, Self::Csv | Self::Tsv)
     }
 
-    pub(super) fn is_raw(self) -> bool {
+    pub(crate) fn is_raw(self) -> bool {
         matches!(self, Self::Log | Self::Logfmt | Self::JsonEvents)
     }
 
     /// Whether a row is an event, and not a whole trace.
-    pub(super) fn has_event_rows(self) -> bool {
+    pub(crate) fn has_event_rows(self) -> bool {
         self.is_table() || self.is_raw()
     }
 

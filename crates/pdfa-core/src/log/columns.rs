@@ -1,0 +1,168 @@
+//! A whole log, in columns.
+
+use super::case::{Case, Cuts};
+use super::event::{Details, FileLine};
+use super::report::Report;
+use super::values::Slots;
+use crate::{Alphabet, Sample, SampleBuilder, SampleTooLarge, Symbol};
+
+/// Why some events make no log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LogError {
+    /// There is no case, or each has the count 0.
+    #[error("the log has no cases")]
+    Empty,
+    /// Every case is cut, as a window is that the log does not fill.
+    #[error("there is nothing to learn from: the log ends before any case or window does")]
+    NoCompleteCase,
+    /// There are more than 4 billion events.
+    #[error("the log has more than 4 billion events, which is the limit")]
+    TooManyEvents,
+    /// The log's sample is past a limit of size.
+    #[error(transparent)]
+    TooLarge(#[from] SampleTooLarge),
+}
+
+/// An event log: cases with their ids, and events with their symbols, times, lines and values.
+///
+/// It has at least one complete case. A column that no event fills takes no memory.
+#[derive(Clone, Debug)]
+pub struct Log {
+    columns: Columns,
+    sample: Sample,
+    slots: Slots,
+    report: Report,
+}
+
+/// Every case's events, one case after the other.
+#[derive(Clone, Debug, Default)]
+struct Columns {
+    cases: Vec<CaseRow>,
+    ids: String,
+    symbols: Vec<Symbol>,
+    details: Details,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct CaseRow {
+    /// Where the case's events end, and where its id does. Both start where the last case's end.
+    events_end: usize,
+    id_end: usize,
+    count: u64,
+    number: u64,
+    line: FileLine,
+    cut: Cuts,
+}
+
+impl Log {
+    /// The case with this index.
+    ///
+    /// # Panics
+    /// If there are not so many.
+    #[inline]
+    pub fn case(&self, index: usize) -> Case<'_> {
+        let Columns { cases, ids, symbols, details } = &self.columns;
+        let before = index.checked_sub(1).map_or_else(CaseRow::default, |before| cases[before]);
+        let CaseRow { events_end, id_end, count, number, line, cut } = cases[index];
+        let (id, file, line) = (&ids[before.id_end..id_end], line.file(), line.line());
+        let events = Case::of(symbols, details, before.events_end..events_end);
+        Case { id, count, number, file, line, cut, ..events }
+    }
+
+    /// Every case, in the order of the input.
+    pub fn cases(&self) -> impl ExactSizeIterator<Item = Case<'_>> + Clone {
+        (0..self.columns.cases.len()).map(|index| self.case(index))
+    }
+
+    /// The cases that are not cut, which are those in the sample.
+    pub fn complete_cases(&self) -> impl Iterator<Item = Case<'_>> + Clone {
+        self.cases().filter(|case| !case.cut.any())
+    }
+
+    /// The traces of the complete cases, to learn from. [`Sample::position`] finds one in it.
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    /// The symbols of both the cases and the sample, and so of a model learned from it.
+    pub fn alphabet(&self) -> &Alphabet {
+        self.sample.alphabet()
+    }
+
+    /// The names of the slots that the events' values are in.
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    /// How the log was read or built.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The same log, after a change to what its sample says of itself.
+    pub(crate) fn describe_sample(self, describe: impl FnOnce(Sample) -> Sample) -> Self {
+        Self { sample: describe(self.sample), ..self }
+    }
+
+    pub(crate) fn into_sample(self) -> (Sample, Report) {
+        (self.sample, self.report)
+    }
+}
+
+/// Takes a log's cases one by one.
+#[derive(Debug, Default)]
+pub(crate) struct Collector {
+    columns: Columns,
+    sample: SampleBuilder,
+    has_complete_case: bool,
+    cut: u64,
+}
+
+impl Collector {
+    /// Counts a case in the sample if it is complete, and keeps nothing else of it.
+    #[inline]
+    pub fn count(&mut self, symbols: &[Symbol], count: u64, cut: Cuts) -> Result<(), LogError> {
+        if cut.any() {
+            self.cut += 1;
+        } else {
+            self.has_complete_case = true;
+            self.sample.add(symbols, count)?;
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, case: Case<'_>) -> Result<(), LogError> {
+        let Case { count, number, cut, .. } = case;
+        self.count(case.symbols, count, cut)?;
+        let Columns { cases, ids, symbols, details } = &mut self.columns;
+        for step in 0..case.symbols.len() {
+            details.copy(symbols.len() + step, case.details, case.first + step);
+        }
+        symbols.extend_from_slice(case.symbols);
+        ids.push_str(case.id);
+        let line = FileLine::new(case.file, case.line);
+        cases.push(CaseRow {
+            events_end: symbols.len(),
+            id_end: ids.len(),
+            count,
+            number,
+            line,
+            cut,
+        });
+        Ok(())
+    }
+
+    /// The log, given the alphabet that the cases' symbols are from.
+    pub fn finish(self, names: &Alphabet, slots: Slots, report: Report) -> Result<Log, LogError> {
+        let Self { mut columns, sample, has_complete_case, cut } = self;
+        if !has_complete_case {
+            return Err(if cut > 0 { LogError::NoCompleteCase } else { LogError::Empty });
+        }
+        // The sample sorts the names, so the cases' symbols must be numbered anew.
+        let sample = sample.build(names);
+        let sorted = sample.alphabet().trace(names.names()).expect("the names are the same");
+        columns.symbols.iter_mut().for_each(|symbol| *symbol = sorted[symbol.index()]);
+        Ok(Log { columns, sample, slots, report: Report { cut, ..report } })
+    }
+}

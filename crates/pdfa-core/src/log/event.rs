@@ -1,0 +1,102 @@
+//! One event, and the columns that hold many.
+
+use super::time::Time;
+use super::values::{Slot, Value, Values};
+use crate::Symbol;
+
+/// A line of one of a log's files. The default stands for no line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileLine(u64);
+
+impl FileLine {
+    const LINE_BITS: u32 = 44;
+
+    /// A line, from 1, of the file with this index in [`Report::files`](super::Report::files).
+    pub fn new(file: usize, line: u64) -> Self {
+        Self((file as u64) << Self::LINE_BITS | line)
+    }
+
+    /// The file's index.
+    pub fn file(self) -> usize {
+        (self.0 >> Self::LINE_BITS) as usize
+    }
+
+    /// The line, from 1.
+    pub fn line(self) -> u64 {
+        self.0 & ((1 << Self::LINE_BITS) - 1)
+    }
+}
+
+/// Something that happened in a case.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Event<'a> {
+    /// What happened.
+    pub symbol: Symbol,
+    /// When it happened, or when it ended if it has a start.
+    pub time: Option<Time>,
+    /// When it started, if it took time.
+    pub start: Option<Time>,
+    /// Where it is written.
+    pub line: FileLine,
+    /// What else it says.
+    pub values: &'a [(Slot, Value<'a>)],
+}
+
+impl Event<'_> {
+    /// An event of which only the symbol is known.
+    pub fn new(symbol: Symbol) -> Self {
+        Self { symbol, ..Self::default() }
+    }
+}
+
+/// The lines, times, starts and values of some events. A [`Case`](super::Case) shows them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Details {
+    // Each of these three is empty while no event has one, and then has an entry for every event.
+    pub(crate) lines: Vec<FileLine>,
+    pub(crate) times: Vec<Option<Time>>,
+    pub(crate) starts: Vec<Option<Time>>,
+    pub(super) values: Values,
+}
+
+/// Adds the entry for the event with index `at`, unless it and all before it are the default.
+#[inline]
+pub(crate) fn push_sparse<T: Copy + Default + PartialEq>(column: &mut Vec<T>, at: usize, entry: T) {
+    if !column.is_empty() || entry != T::default() {
+        column.resize(at, T::default());
+        column.push(entry);
+    }
+}
+
+impl Details {
+    /// Adds those of the next event, whose index is `at`.
+    #[inline]
+    pub(super) fn push(&mut self, at: usize, event: &Event<'_>) {
+        push_sparse(&mut self.lines, at, event.line);
+        push_sparse(&mut self.times, at, event.time);
+        push_sparse(&mut self.starts, at, event.start);
+        event.values.iter().for_each(|&value| self.values.push(at, value));
+    }
+
+    /// Like [`Self::push`], for the event that has this index in other columns.
+    #[inline]
+    pub(super) fn copy(&mut self, at: usize, other: &Self, event: usize) {
+        push_sparse(&mut self.lines, at, other.lines.get(event).copied().unwrap_or_default());
+        push_sparse(&mut self.times, at, other.time(event));
+        push_sparse(&mut self.starts, at, other.starts.get(event).copied().flatten());
+        other.values.of(event).for_each(|value| self.values.push(at, value));
+    }
+
+    #[inline]
+    pub(crate) fn time(&self, event: usize) -> Option<Time> {
+        self.times.get(event).copied().flatten()
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.lines.clear();
+        self.times.clear();
+        self.starts.clear();
+        self.values.clear();
+    }
+}
