@@ -1,5 +1,6 @@
 //! Why a run fails.
 
+use pdfa_core::job::InvalidParameter;
 use pdfa_oracles::ModelError;
 
 /// Why a run failed.
@@ -22,9 +23,9 @@ pub enum Error {
         "the time ran out before there was a model: the source is too slow, or its constraint too large"
     )]
     OutOfTime,
-    /// Conditioning was asked for together with top-k or top-p.
-    #[error("a conditioned model takes a temperature, but not top-k or top-p")]
-    ConditionedCut,
+    /// An option or a budget is out of its range.
+    #[error(transparent)]
+    Parameter(#[from] InvalidParameter),
     /// Conditioning found no allowed text with a probability that a float can hold.
     #[error(
         "no allowed text was found whose probability is above 1e-308, so there is nothing to condition on"

@@ -1,7 +1,7 @@
 //! The main loop: build the hypothesis, ask an equivalence query, update the tree.
 
 use pdfa_core::{Pdfa, StateId, Symbol};
-use pdfa_oracles::budget::{Halt, Limit};
+use pdfa_oracles::budget::{Halt, Limit, Run};
 use pdfa_oracles::cache::{Asking, PrefixCache};
 use pdfa_oracles::equivalence::{Counterexample, Hypothesis, Teacher, Verdict};
 use pdfa_oracles::{EquivalenceOracle, LanguageModel, Partition};
@@ -74,6 +74,13 @@ impl<'m> Learner<'m> {
         })
     }
 
+    /// Lets a run cancel the learner. The budget stays that of its [`Config`].
+    pub fn cancelled_by(mut self, run: &Run) -> Self {
+        let cache = &mut self.sifter.teacher.cache;
+        cache.run = run.clone().with_budget(cache.run.budget().clone());
+        self
+    }
+
     /// Takes steps until the run ends.
     pub fn run(&mut self) -> Result<Extraction, Error> {
         loop {
@@ -132,7 +139,8 @@ impl<'m> Learner<'m> {
         let splits =
             find_splits(&self.counterexamples, &self.sifter.hypothesis, &mut self.sifter.teacher)?;
         // Only an exact oracle, in a run that goes on to its end, is sure to find every wrong edge.
-        let is_lazy = self.oracle.is_exact() && !self.sifter.teacher.cache.budget.is_limited();
+        let is_lazy =
+            self.oracle.is_exact() && !self.sifter.teacher.cache.run.budget().is_limited();
         self.sifter.split_leaves(&splits, is_lazy);
         if splits.is_empty() { Err(End::Failed(Error::FalseCounterexample)) } else { Ok(()) }
     }

@@ -8,13 +8,15 @@
 //! and how far it can be from it.
 //!
 //! ```no_run
+//! use pdfa_omit_zero::pdfa_core::job::Run;
 //! use pdfa_omit_zero::pdfa_oracles::constraint::Constraint;
-//! use pdfa_omit_zero::pdfa_oracles::source::{Settings, Source};
+//! use pdfa_omit_zero::pdfa_oracles::source::{Request, Settings, Source};
 //! use pdfa_omit_zero::{Options, extract};
 //!
+//! let mut source = Source::open("cmd:python3 serve.py", &Settings::default())?;
 //! let constraint = Some(Constraint::choices([" yes", " no"])?);
-//! let source = Source::open("cmd:python3 serve.py", &Settings { constraint, ..Settings::default() })?;
-//! let result = extract(source, &Options::default())?;
+//! let options = Options::from(Request { constraint, ..Request::default() });
+//! let result = extract(&mut source, &options, &Run::default())?;
 //! result.model.save("answers.json")?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -77,9 +79,7 @@ mod result;
 pub use algorithm::tree::{Test, Tree};
 pub use config::{Algorithm, Config};
 pub use error::Error;
-pub use extract::{
-    Extracted, Fidelity, Options, Progress, extract, extract_automaton, extract_watching,
-};
+pub use extract::{Extracted, Fidelity, MEASURING, Options, extract, extract_automaton};
 pub use learner::Learner;
 pub use result::{Extraction, Statistics, Status};
 pub use {pdfa_core, pdfa_oracles};

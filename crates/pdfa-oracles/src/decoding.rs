@@ -2,7 +2,7 @@
 
 use pdfa_core::Distribution;
 
-pub use crate::language_model::decoding::{Decoding, InvalidDecoding};
+pub use crate::language_model::decoding::Decoding;
 use crate::language_model::{Probabilities, Prompt, pick_probabilities, same_symbols_as};
 use crate::{Guide, LanguageModel, ModelError, PrefixTrie, Query};
 

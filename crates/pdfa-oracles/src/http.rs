@@ -9,7 +9,7 @@ use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
-use crate::budget::Budget;
+use crate::budget::Run;
 
 /// The waits double from this one, so the last of [`RETRIES`] comes after about 8 seconds.
 const FIRST_WAIT: Duration = Duration::from_millis(250);
@@ -92,9 +92,9 @@ pub(crate) fn retry_after<B>(response: &Response<B>) -> Option<Duration> {
 }
 
 /// Sends a request until it has a result that another try would not mend. That is `None` if the
-/// run that `clock` belongs to ends during a wait.
+/// run ends during a wait.
 pub(crate) fn with_retries<B>(
-    clock: &Budget,
+    run: &Run,
     mut send: impl FnMut() -> Result<Response<B>, ureq::Error>,
 ) -> Option<Result<Response<B>, ureq::Error>> {
     let mut backoff = Backoff::default();
@@ -103,7 +103,7 @@ pub(crate) fn with_retries<B>(
         let Some(wait) = backoff.after(&result) else { return Some(result) };
         let start = Instant::now();
         while start.elapsed() < wait {
-            clock.check_clock().ok()?;
+            run.check_clock().ok()?;
             std::thread::sleep(POLL);
         }
     }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use pdfa_core::Pdfa;
 use pdfa_core::internal::targets::Family;
-use pdfa_oracles::budget::{Budget, Halt, Limit};
+use pdfa_oracles::budget::{Budget, Halt, Limit, Run};
 use pdfa_oracles::cache::PrefixCache;
 use pdfa_oracles::equivalence::{ExactEquivalence, Hypothesis, Teacher, Verdict};
 use pdfa_oracles::{
@@ -12,9 +12,9 @@ use pdfa_oracles::{
 };
 
 /// Asks about defined prefixes, breadth first, until the budget runs out.
-fn exhaust(target: &Pdfa, budget: Budget) -> (Limit, usize) {
+fn exhaust(target: &Pdfa, run: Run) -> (Limit, usize) {
     let mut cache = PrefixCache::new(AutomatonModel::new(target));
-    cache.budget = budget;
+    cache.run = run;
     let mut level = vec![PrefixTrie::ROOT];
     loop {
         // The second copy of each prefix costs nothing.
@@ -33,15 +33,15 @@ fn exhaust(target: &Pdfa, budget: Budget) -> (Limit, usize) {
 #[test]
 fn each_limit_ends_the_questions() {
     let target = Family::Ergodic.generate(1_000, 4, 0);
-    let run = |budget| exhaust(&target, budget);
+    let run = |budget: Budget| exhaust(&target, budget.into());
     assert_eq!(run(Budget { queries: Some(77), ..Budget::default() }), (Limit::Queries, 77));
     let late = Budget { deadline: Some(Instant::now()), ..Budget::default() };
     assert_eq!(run(late), (Limit::Time, 0));
     let (limit, queries) = run(Budget { probabilities: Some(100), ..Budget::default() });
     assert!(limit == Limit::Probabilities && (20..=40).contains(&queries), "{queries}");
-    let interrupted = Budget::default();
-    interrupted.interrupt.raise();
-    assert_eq!(run(interrupted), (Limit::Interrupt, 0));
+    let interrupted = Run::default();
+    interrupted.cancel();
+    assert_eq!(exhaust(&target, interrupted), (Limit::Interrupt, 0));
 }
 
 #[test]

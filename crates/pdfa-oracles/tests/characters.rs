@@ -2,7 +2,7 @@
 
 use pdfa_core::characters::TextScorer;
 use pdfa_core::{Alphabet, Edge, Outcome, Pdfa, PdfaBuilder, StateId, Symbol, seeded};
-use pdfa_oracles::budget::Budget;
+use pdfa_oracles::budget::Run;
 use pdfa_oracles::cache::{Asking, PrefixCache};
 use pdfa_oracles::characters::Characters;
 use pdfa_oracles::guide::constrain;
@@ -33,7 +33,7 @@ fn bytes(text: &str) -> Vec<Symbol> {
 /// Checks that each step's bounds hold the truth, and gives the largest open mass.
 fn check(model: impl LanguageModel, exact: &Pdfa, text: &str) -> f64 {
     let (truth, trace) = (TextScorer::new(exact).steps(text.as_bytes()), bytes(text));
-    let characters = Characters::new(model, &Budget::default()).unwrap();
+    let characters = Characters::new(model, &Run::default()).unwrap();
     let (mut widest, mut steps) = (0.0, 0);
     PrefixCache::asking(characters, Asking::Bounded)
         .follow_with_mass(&[&trace], |_, at, next, mass| {
@@ -65,7 +65,7 @@ fn a_forced_byte_is_certain_and_costs_no_query() {
     let exact = constrain(&model, Some(&mut guide()), Decoding::default()).unwrap();
     check(guided(), &exact, "aaaaaaaaaaaabaa");
 
-    let mut characters = Characters::new(guided(), &Budget::default()).unwrap();
+    let mut characters = Characters::new(guided(), &Run::default()).unwrap();
     let next = characters.after(&bytes("aaaaaaaaaaaaa")).unwrap().unwrap();
     assert_eq!((next.next(), characters.inner_queries()), (&[(bytes("b")[0], 1.0)][..], 0));
 }

@@ -5,12 +5,13 @@ use std::error::Error;
 use pdfa_core::traces::{Format, ReadOptions, TraceReader};
 use pdfa_core::{Alphabet, Pdfa, Symbol};
 use pdfa_oracles::AutomatonModel;
+use pdfa_oracles::budget::Run;
 use pdfa_oracles::source::Constrained;
 use pdfa_oracles::using::{self, Basis, Length, NoAnomalyRule, SampleError, ScoreOptions};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
-fn both() -> [Constrained; 2] {
+fn both() -> [Constrained<'static>; 2] {
     let model = Pdfa::from_json(
         r#"{"format": "pdfa", "version": 1, "alphabet": ["4", "é", "4é"], "separator": "",
             "initial": 0, "states": [{"stop": 0.5, "next": {"4": [0.2, 1], "4é": [0.3, 0]}},
@@ -19,10 +20,14 @@ fn both() -> [Constrained; 2] {
     )
     .unwrap();
     let asked = Constrained::Model(Box::new(AutomatonModel::new(model.clone())));
-    [Constrained::Automaton { model: Box::new(model), guide: None }, asked]
+    [Constrained::Automaton { model: model.into(), guide: None }, asked]
 }
 
-fn reader(file: &'static str, format: Option<Format>, model: &Constrained) -> TraceReader<'static> {
+fn reader(
+    file: &'static str,
+    format: Option<Format>,
+    model: &Constrained<'_>,
+) -> TraceReader<'static> {
     let options = ReadOptions { format, ..ReadOptions::default() };
     TraceReader::new_for(file.as_bytes(), &options, model).unwrap()
 }
@@ -64,7 +69,7 @@ fn after_a_file_of_text_come_bytes_and_after_tokens_come_tokens() {
     for (format, likeliest) in [(None, "4"), (Some(Format::Lines), "4é")] {
         for model in both() {
             let (mut file, mut next) = (reader("4é\nx\n4é4é\n", format, &model), Vec::new());
-            using::predict_all(model, &mut file, 1, |batch| {
+            using::predict_all(model, &mut file, 1, &Run::default(), |batch| {
                 let first = |index: usize| batch.predictions[index].symbols[0].0;
                 let name = |index| batch.alphabet.name(first(index)).to_owned();
                 next.extend(batch.indices.iter().map(|index| index.map(name)));
@@ -83,10 +88,10 @@ fn a_text_has_the_probability_of_all_its_splits() {
     let characters = Alphabet::new(["4", "é", "x"]).unwrap();
     let traces = [["4", "é"], ["4", "x"]].map(|names| characters.trace(names).unwrap());
     for mut model in both() {
-        let scores = using::score_texts(&mut model, &traces, &characters).unwrap();
+        let scores = using::score_texts(&mut model, &traces, &characters, &Run::default()).unwrap();
         assert!((scores[0].log_probability.exp() - (0.3 + 0.2 * 0.5) * 0.5).abs() < 1e-12);
         assert_eq!((scores[1].log_probability, scores[1].worst.position), (f64::NEG_INFINITY, 1));
-        let tokens = using::score(&mut model, &[[Symbol::new(2)]]).unwrap();
+        let tokens = using::score(&mut model, &[[Symbol::new(2)]], &Run::default()).unwrap();
         assert!((tokens[0].log_probability.exp() - 0.3 * 0.5).abs() < 1e-12);
     }
 }
@@ -94,7 +99,9 @@ fn a_text_has_the_probability_of_all_its_splits() {
 #[test]
 fn a_prediction_lists_the_likeliest_unless_its_prefix_is_impossible() {
     for mut model in both() {
-        let next = using::predict(&mut model, &[[Symbol::new(2)], [Symbol::new(1)]], 1).unwrap();
+        let next =
+            using::predict(&mut model, &[[Symbol::new(2)], [Symbol::new(1)]], 1, &Run::default())
+                .unwrap();
         let first = next[0].as_ref().unwrap();
         assert_eq!((first.stop, &first.symbols[..]), (0.5, &[(Symbol::new(2), 0.3)][..]));
         assert_eq!(next[1], None);
@@ -109,9 +116,10 @@ fn a_long_draw_is_cut_or_refused() {
             cut += usize::from(!draw.stopped);
             Ok::<_, SampleError>(())
         };
-        using::sample(&mut model, 1_000, Length::CutAt(1), 0, count).unwrap();
+        using::sample(&mut model, 1_000, Length::CutAt(1), 0, &Run::default(), count).unwrap();
         assert!((200..300).contains(&cut), "a quarter go on past one symbol, and {cut} did");
-        let refused = using::sample(&mut model, 100, Length::AtMost(1), 0, |_| Ok(()));
+        let refused =
+            using::sample(&mut model, 100, Length::AtMost(1), 0, &Run::default(), |_| Ok(()));
         assert!(matches!(refused, Err(SampleError::TooLong { length: 1, .. })));
     }
 }

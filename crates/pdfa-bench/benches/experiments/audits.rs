@@ -21,7 +21,7 @@ const PARTICLES: &str = "1000";
 pub fn run(context: &Context) -> Result<Vec<Table>> {
     if context.full {
         for name in [GPT2, CHAT] {
-            Hub::from_env().locate(name, |_| {})?;
+            Hub::from_env().locate(name, &Default::default())?;
         }
         return Ok(vec![cases(context)?, prompts(context, GPT2, 50)?, event(context, GPT2)?]);
     }

@@ -41,7 +41,7 @@ impl Model {
 pub fn run(context: &Context) -> Result<Vec<Table>> {
     let mut models = Vec::new();
     for name in REAL_MODELS.iter().filter(|_| context.full) {
-        let folder = Hub::from_env().locate(name, |_| {})?;
+        let folder = Hub::from_env().locate(name, &Default::default())?;
         models.push(Model { name: (*name).to_owned(), folder });
     }
     for architecture in Architecture::ALL {

@@ -74,7 +74,7 @@ impl From<TraceError> for Error {
 
 impl From<ModelError> for Error {
     fn from(error: ModelError) -> Self {
-        Self::Model(error)
+        if matches!(error, ModelError::Interrupted) { Self::Cancelled } else { Self::Model(error) }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use super::parameter::InvalidParameter;
+
 /// What a run may spend. The default has no limits.
 #[derive(Clone, Debug, Default)]
 pub struct Budget {
@@ -34,6 +36,19 @@ impl Budget {
             probabilities: self.probabilities.or(Some(probabilities)),
             ..self
         }
+    }
+
+    /// The same with a deadline this many seconds from now.
+    pub fn with_seconds(self, seconds: f64) -> Result<Self, InvalidParameter> {
+        let allowed = InvalidParameter::seconds("max_seconds", seconds)?;
+        Ok(Self { deadline: Some(Instant::now() + allowed), ..self })
+    }
+
+    /// Fails if a limit is 0, within which no job has a result.
+    pub fn check(&self) -> Result<(), InvalidParameter> {
+        InvalidParameter::at_least_one("max_states", self.states)?;
+        InvalidParameter::at_least_one("max_queries", self.queries)?;
+        InvalidParameter::at_least_one("max_probabilities", self.probabilities)
     }
 
     /// Whether any limit is set.

@@ -1,5 +1,7 @@
 //! The error for a parameter that is out of its range.
 
+use std::time::Duration;
+
 /// A parameter has a value that no job can use.
 ///
 /// The name is kept apart from the rest of the message, so that each interface can spell it in its
@@ -17,5 +19,17 @@ impl InvalidParameter {
     /// Fails unless `is_valid`. `expected` says what is allowed, as in "a share from 0 to 0.5".
     pub fn check(name: &'static str, is_valid: bool, expected: &str) -> Result<(), Self> {
         if is_valid { Ok(()) } else { Err(Self { name, problem: format!("must be {expected}") }) }
+    }
+
+    /// Fails if a count is given, and is 0.
+    pub fn at_least_one(name: &'static str, count: Option<usize>) -> Result<(), Self> {
+        Self::check(name, count != Some(0), "at least 1")
+    }
+
+    /// A positive number of seconds as a duration.
+    pub fn seconds(name: &'static str, seconds: f64) -> Result<Duration, Self> {
+        let is_valid = seconds > 0.0 && seconds <= 1e9;
+        Self::check(name, is_valid, "a number of seconds, above 0 and at most 1e9")?;
+        Ok(Duration::from_secs_f64(seconds))
     }
 }

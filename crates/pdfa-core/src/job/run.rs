@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use super::budget::{Budget, Limit};
@@ -15,7 +15,9 @@ use super::budget::{Budget, Limit};
 #[derive(Clone, Default)]
 pub struct Run {
     budget: Budget,
-    is_cancelled: Arc<AtomicBool>,
+    /// How often it has been cancelled, and how many of those times came before it was resumed.
+    cancellations: Arc<AtomicUsize>,
+    ignored_cancellations: usize,
     listener: Option<Arc<Listener>>,
 }
 
@@ -51,6 +53,11 @@ impl Run {
         Self { listener: Some(Arc::new(listener)), ..self }
     }
 
+    /// The same run with no limit but its deadline, for work that has no partial result.
+    pub fn clock(&self) -> Self {
+        self.clone().with_budget(Budget { deadline: self.budget.deadline, ..Budget::default() })
+    }
+
     /// What the job may spend.
     pub fn budget(&self) -> &Budget {
         &self.budget
@@ -58,12 +65,18 @@ impl Run {
 
     /// Asks the job to end soon.
     pub fn cancel(&self) {
-        self.is_cancelled.store(true, Ordering::Relaxed);
+        self.cancellations.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// The same run, which only a further [`cancel`](Self::cancel) ends. It is for the work that
+    /// finishes a partial result.
+    pub fn resumed(&self) -> Self {
+        Self { ignored_cancellations: self.cancellations.load(Ordering::Relaxed), ..self.clone() }
     }
 
     /// Whether this run or a clone of it was cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.is_cancelled.load(Ordering::Relaxed)
+        self.cancellations.load(Ordering::Relaxed) > self.ignored_cancellations
     }
 
     /// Fails if the run was cancelled or is past its deadline, and says which.

@@ -38,11 +38,11 @@ pub(crate) fn find_splits(
         while !searches.is_empty() {
             let mut probes = Vec::new();
             searches.retain_mut(|search| match search.advance(hypothesis, teacher) {
-                Progress::Waiting(probe) => {
+                SearchStep::Waiting(probe) => {
                     probes.push(probe);
                     true
                 }
-                Progress::Done(split) => {
+                SearchStep::Done(split) => {
                     splits.extend(split);
                     false
                 }
@@ -94,7 +94,7 @@ pub(crate) fn still_refutes(
     })
 }
 
-enum Progress {
+enum SearchStep {
     Waiting(PrefixId),
     Done(Option<Split>),
 }
@@ -135,10 +135,10 @@ impl<'c> Search<'c> {
         Some(Self { symbols, states, differing, is_seen, agreeing, shortcut, position, probe })
     }
 
-    fn advance(&mut self, hypothesis: &Hypothesis, teacher: &mut Teacher<'_>) -> Progress {
+    fn advance(&mut self, hypothesis: &Hypothesis, teacher: &mut Teacher<'_>) -> SearchStep {
         loop {
             let Some(class) = teacher.class(self.probe) else {
-                return Progress::Waiting(self.probe);
+                return SearchStep::Waiting(self.probe);
             };
             if class != hypothesis.class(self.states[self.position]) {
                 self.symbols = &self.symbols[..self.position];
@@ -149,13 +149,13 @@ impl<'c> Search<'c> {
                 self.position += 1;
                 continue;
             } else if self.shortcut == self.differing {
-                return Progress::Done(None);
+                return SearchStep::Done(None);
             } else {
                 self.agreeing = self.shortcut;
             }
             self.shortcut = self.differing.midpoint(self.agreeing);
             if self.shortcut == self.differing && self.is_seen {
-                return Progress::Done(self.split(hypothesis));
+                return SearchStep::Done(self.split(hypothesis));
             }
             (self.position, self.probe) =
                 (self.shortcut, hypothesis.access(self.states[self.shortcut]));

@@ -83,7 +83,7 @@ impl<'m> Sifter<'m> {
         })?;
         let class = teacher.class(PrefixTrie::ROOT).expect("it was just asked about");
         let frontier = Frontier::new(&budget);
-        teacher.cache.budget = budget;
+        teacher.cache.set_budget(budget);
         let (tree, (hypothesis, states, edges)) = (Tree::new(), Default::default());
         let mut sifter = Self {
             teacher,
@@ -106,7 +106,7 @@ impl<'m> Sifter<'m> {
     /// Sifts a batch of open edges together, so that the model gets their probes together. If the
     /// budget runs out, what its last answers settle is settled, and the rest stay open.
     pub fn sift_batch(&mut self) -> Result<(), Halt> {
-        self.teacher.cache.budget.check_clock()?;
+        self.teacher.cache.run.check_clock()?;
         let mut batch = self.frontier.take_batch(self.teacher.cache.queries());
         let mut asked = Ok(());
         let mut probes = self.prefetch_probes(&batch);

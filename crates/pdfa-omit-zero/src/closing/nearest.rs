@@ -61,7 +61,7 @@ impl<'s> Neighbours<'s> {
             }
         }
         let distributions = sifter.refused_edges.clamp(1, sifter.teacher.cache.answer_count());
-        let is_hurried = sifter.teacher.cache.budget.deadline.is_some();
+        let is_hurried = sifter.teacher.cache.run.budget().deadline.is_some();
         let effort = if is_hurried { HURRIED_COMPARISONS } else { COMPARISONS } / distributions;
         Self { sifter, by_guide, by_context, by_answer: HashMap::new(), effort }
     }

@@ -45,7 +45,7 @@ pub(super) fn run(
     target: &Pdfa,
     mut between: impl FnMut(&mut Learner<'_>),
 ) -> Result<Extraction, Error> {
-    let budget = learner.sifter.teacher.cache.budget.clone();
+    let budget = learner.sifter.teacher.cache.run.budget().clone();
     // The baselines, and a budget of queries, are there to measure the learner itself.
     let mut may_merge = learner.sifter.algorithm == Algorithm::OmitZero && budget.queries.is_none();
     let target_edges = target.transition_count();

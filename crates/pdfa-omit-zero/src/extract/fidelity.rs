@@ -6,7 +6,7 @@
 use pdfa_core::analysis::{Estimate, estimate_l1};
 use pdfa_core::{Outcome, Pdfa, Random, Sampler, Scorer, Symbol, seeded};
 use pdfa_oracles::ModelError;
-use pdfa_oracles::budget::Budget;
+use pdfa_oracles::budget::{Budget, Run};
 use pdfa_oracles::cache::PrefixCache;
 
 const MAX_LENGTH: usize = 1_000;
@@ -46,23 +46,22 @@ impl Fidelity {
     }
 
     /// Measures against the model in a cache, whose answers cost nothing again. It makes as many
-    /// draws as should take `queries` new queries, and cuts them at twice that or when `clock`'s
-    /// deadline or interrupt comes.
+    /// draws as should take `queries` new queries, and cuts them at twice that or when the run
+    /// is cancelled or passes its deadline.
     pub fn against_model(
         result: &Pdfa,
         mut cache: PrefixCache<'_>,
         queries: usize,
-        clock: Budget,
+        run: &Run,
         seed: u64,
     ) -> Result<Self, ModelError> {
         let share = |trace: &[Symbol]| {
             (trace.len() + 1 - cache.known_prefixes(trace)) as f64 / queries.max(1) as f64
         };
         let traces = draw(result, seed, share);
-        cache.budget = Budget {
-            queries: Some(cache.queries().saturating_add(queries.saturating_mul(2))),
-            ..clock
-        };
+        let most = Some(cache.queries().saturating_add(queries.saturating_mul(2)));
+        cache.run = run.clock();
+        cache.set_budget(Budget { queries: most, ..cache.run.budget().clone() });
         let valid = cache.is_unmasked().then(|| cache.measured().valid_mass()).transpose();
         let valid = valid.map_err(ModelError::failed)?.map(|sides| sides.map(|side| side[0]));
 

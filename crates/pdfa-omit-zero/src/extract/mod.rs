@@ -6,11 +6,11 @@ mod schedule;
 
 use pdfa_core::Pdfa;
 use pdfa_core::characters::MAX_STATES;
-use pdfa_core::provenance::{Measured, Origin, Provenance, Run};
-use pdfa_oracles::budget::{Budget, Interrupt};
+use pdfa_core::job::{InvalidParameter, Progress, Run};
+use pdfa_core::provenance::{self, Measured, Origin, Provenance};
 use pdfa_oracles::cache::Asking;
 use pdfa_oracles::equivalence::ExactEquivalence;
-use pdfa_oracles::source::{Cache, Constrained, Description, Source, Unguided};
+use pdfa_oracles::source::{Cache, Constrained, Description, Request, Source, Unguided};
 use pdfa_oracles::{
     AutomatonModel, Guide, Guided, LanguageModel, ModelError, SampledEquivalence,
     StandardPartition, characters, guide,
@@ -24,9 +24,14 @@ use schedule::{Schedule, measuring_queries};
 /// A result keeps its source's alphabet unless that has this many more symbols than edges use.
 const UNUSED_SYMBOLS: usize = 100;
 
-/// How to [`extract`]. The budget is the one that the [`Source`] was opened with.
+/// The [stage](Progress::stage) that follows learning. It takes a cancellation of its own to end.
+pub const MEASURING: &str = "measuring L1";
+
+/// How to [`extract`].
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// The prompt, the constraint and the decoding.
+    pub request: Request,
     /// Which distributions count as the same.
     pub partition: StandardPartition,
     /// Which learner.
@@ -40,6 +45,12 @@ pub struct Options {
     pub fidelity_queries: Option<usize>,
     /// The seed for the draws that measure L1.
     pub seed: u64,
+}
+
+impl From<Request> for Options {
+    fn from(request: Request) -> Self {
+        Self { request, ..Self::default() }
+    }
 }
 
 /// What [`extract`] gives.
@@ -56,32 +67,17 @@ pub struct Extracted {
     pub fidelity: Fidelity,
 }
 
-/// What [`extract_watching`] tells of.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Progress<'a> {
-    /// The learner has taken a step.
-    Learning(Statistics),
-    /// Learning is over. This interrupt ends the measuring.
-    Measuring(&'a Interrupt),
-}
-
 /// Extracts an automaton from a source, and measures how far it is from it.
 ///
-/// A language model gets [safe limits](Budget::or_defaults) where its budget has none. A deadline
-/// is for the whole run, and leaves time to write the result.
-pub fn extract(source: Source, options: &Options) -> Result<Extracted, Error> {
-    extract_watching(source, options, |_| {})
-}
-
-/// Like [`extract`], and tells `watcher` of its progress.
-pub fn extract_watching(
-    mut source: Source,
-    options: &Options,
-    mut watcher: impl FnMut(Progress<'_>),
-) -> Result<Extracted, Error> {
-    let (budget, cache) = (source.budget().clone(), source.cache());
-    let origin = origin(source.description(), options.conditioned);
+/// A language model gets [safe limits](pdfa_core::job::Budget::or_defaults) where the run's budget
+/// has none. A deadline is for the whole job, and leaves time to write the result. A cancelled run
+/// gives what was learned so far.
+pub fn extract(source: &mut Source, options: &Options, run: &Run) -> Result<Extracted, Error> {
+    let Options { request, conditioned, .. } = options;
+    run.budget().check()?;
+    let is_whole = !(*conditioned && request.decoding.cuts());
+    InvalidParameter::check("conditioned", is_whole, "used without top-k and top-p")?;
+    let origin = origin(Description::new(source.name(), request), *conditioned);
     // A file that was itself extracted, and is taken as it is, still stands for its own source.
     let is_as_it_is =
         origin.constraint.is_none() && origin.decoding.is_none() && !origin.conditioned;
@@ -91,21 +87,19 @@ pub fn extract_watching(
         measured.separator.get_or_insert_with(|| file.separator().to_owned());
         Some((origin.clone(), run.clone(), measured))
     });
-    let mut job = Job { options, budget, cache, watcher: &mut watcher };
-    let mut is_spelled = false;
-    let (extraction, fidelity, measured) = if options.conditioned {
-        let parts = source.unguided()?;
-        is_spelled = parts.characters;
-        job.conditioned(parts)?
+    let mut job = Job { options, run, cache: source.cache() };
+    let is_spelled = *conditioned && request.characters;
+    let (extraction, fidelity, measured) = if *conditioned {
+        job.conditioned(source.unguided(request, run)?)?
     } else {
-        match source.constrained_to_extract()? {
-            Constrained::Automaton { model, guide } => job.automaton(*model, guide)?,
+        match source.constrained_to_extract(request, run)? {
+            Constrained::Automaton { model, guide } => job.automaton(&model, guide)?,
             Constrained::Model(model) => job.language_model(model, Asking::Bounded)?,
         }
     };
     let Extraction { status, statistics, .. } = extraction;
     let (model, fidelity) = tidy(extraction, fidelity, &measured, is_spelled)?;
-    let run = Run {
+    let run = provenance::Run {
         status: status.into(),
         partition: options.partition.to_string(),
         queries: statistics.queries,
@@ -143,7 +137,11 @@ fn tidy(
     if is_spelled || (is_bytes && is_used[128..].contains(&true)) {
         // The measured prefixes bound the distance only while the model has their symbols.
         if status == Status::Exact && fidelity.draws > 0 {
-            model = model.with_provenance(Origin::default(), Run::new(status.into()), measured);
+            model = model.with_provenance(
+                Origin::default(),
+                provenance::Run::new(status.into()),
+                measured,
+            );
             fidelity = fidelity.or_at_most(model.distance_from_source().unwrap_or(2.0));
         }
         let limit = if is_bytes { usize::MAX } else { MAX_STATES };
@@ -156,9 +154,8 @@ fn tidy(
 
 struct Job<'a> {
     options: &'a Options,
-    budget: Budget,
+    run: &'a Run,
     cache: Option<Cache>,
-    watcher: &'a mut dyn FnMut(Progress<'_>),
 }
 
 /// A result, how far it is from the source, and what is known of that source.
@@ -166,49 +163,44 @@ type Findings = (Extraction, Fidelity, Measured);
 
 impl Job<'_> {
     fn conditioned(&mut self, parts: Unguided<'_>) -> Result<Findings, Error> {
-        let Unguided { model, automaton, constraint, guide, decoding, .. } = parts;
-        if decoding.cuts() {
-            return Err(Error::ConditionedCut);
-        }
+        let Unguided { model, automaton, guide } = parts;
+        let (Request { constraint, decoding, .. }, budget) =
+            (&self.options.request, self.run.budget());
         let asking = Asking::Unmasked { temperature: decoding.temperature() };
         match (automaton, guide) {
-            (Some(automaton), guide) => {
-                let target = guide::condition(automaton, guide, decoding, &self.budget)?;
+            (Some(automaton), mut guide) => {
+                let target = guide::condition(automaton, guide.as_deref_mut(), *decoding, budget)?;
                 // The cache file is the unconditioned automaton's.
                 self.cache = None;
                 let (alphabet, separator) = (target.alphabet(), target.separator());
-                let guide = constraint.map(|own| own.guide(alphabet, separator, &self.budget));
-                self.automaton(target, guide.transpose()?)
+                let guide = constraint.as_ref().map(|own| own.guide(alphabet, separator, budget));
+                self.automaton(&target, guide.transpose()?)
             }
-            (None, Some(guide)) => {
-                self.language_model(Guided::new(model, Box::new(guide))?, asking)
-            }
+            (None, Some(guide)) => self.language_model(Guided::new(model, guide)?, asking),
             (None, None) => self.language_model(model, asking),
         }
     }
 
     fn automaton(
         &mut self,
-        mut target: Pdfa,
+        target: &Pdfa,
         guide: Option<Box<dyn Guide>>,
     ) -> Result<Findings, Error> {
         let Options { partition, algorithm, seed, .. } = *self.options;
         // Only QNT looks behind zero-probability edges, and the rest fits in cache better.
-        if algorithm != Algorithm::Qnt {
-            target = target.trim();
-        }
-        let target = &*automaton::as_seen_by(&target, algorithm)?;
+        let trimmed = (algorithm != Algorithm::Qnt).then(|| target.trim());
+        let target = &*automaton::as_seen_by(trimmed.as_ref().unwrap_or(target), algorithm)?;
         let mut model: Box<dyn LanguageModel> =
             Box::new(AutomatonModel::new(target).keeping_to(guide));
         if let Some(cache) = &self.cache {
             model = Box::new(cache.around(model).map_err(ModelError::failed)?);
         }
-        let mut schedule = Schedule::new(self.budget.clone(), false);
+        let mut schedule = Schedule::new(self.run.budget().clone(), false);
         let config = Config { algorithm, budget: schedule.learning(0, 0) };
-        let learner = Learner::new(model, partition, ExactEquivalence::new(target), config)?;
+        let learner = Learner::new(model, partition, ExactEquivalence::new(target), config)?
+            .cancelled_by(self.run);
         let extraction = automaton::run(learner, target, |learner| {
             schedule.update(learner);
-            (self.watcher)(Progress::Learning(learner.statistics()));
         })?;
         let fidelity = if automaton::is_copy(&extraction.model, target) {
             Fidelity::default()
@@ -227,22 +219,22 @@ impl Job<'_> {
     ) -> Result<Findings, Error> {
         let Options { partition, algorithm, seed, fidelity_queries, conditioned, .. } =
             *self.options;
-        let may_settle = conditioned && !self.budget.is_limited();
-        let mut schedule = Schedule::new(self.budget.clone().or_defaults(), may_settle);
+        let may_settle = conditioned && !self.run.budget().is_limited();
+        let mut schedule = Schedule::new(self.run.budget().clone().or_defaults(), may_settle);
         let config = Config { algorithm, budget: schedule.learning(0, 0) };
         let mut learner =
-            Learner::asking(asking, model, partition, self.options.check.clone(), config)?;
+            Learner::asking(asking, model, partition, self.options.check.clone(), config)?
+                .cancelled_by(self.run);
         while learner.step()?.is_none() {
             schedule.update(&mut learner);
-            (self.watcher)(Progress::Learning(learner.statistics()));
         }
         let extraction = learner.run()?;
         let cache = learner.into_cache();
         let measured = cache.measured();
-        let clock = schedule.measuring(&extraction.model, extraction.status);
-        (self.watcher)(Progress::Measuring(&clock.interrupt));
+        let run = schedule.measuring(self.run, &extraction.model, extraction.status);
+        run.report(Progress { stage: MEASURING, done: 0, total: None, unit: "" });
         let queries = fidelity_queries.unwrap_or_else(|| measuring_queries(&extraction));
-        let fidelity = Fidelity::against_model(&extraction.model, cache, queries, clock, seed)?;
+        let fidelity = Fidelity::against_model(&extraction.model, cache, queries, &run, seed)?;
         Ok((extraction, fidelity, measured))
     }
 }

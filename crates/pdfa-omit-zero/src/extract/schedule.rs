@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pdfa_core::Pdfa;
-use pdfa_oracles::budget::{Budget, Limit};
+use pdfa_core::job::{Budget, Limit, Progress, Run};
 
 use crate::algorithm::sift::Sifter;
 use crate::{Extraction, Learner, Status};
@@ -50,7 +50,7 @@ impl Schedule {
         Budget { deadline, ..self.budget.clone() }
     }
 
-    /// Brings a learner's budget up to date, between its steps.
+    /// Brings a learner's budget up to date between its steps, and reports its progress.
     pub fn update(&mut self, learner: &mut Learner<'_>) {
         let sifter = &mut learner.sifter;
         let queries = sifter.teacher.cache.queries();
@@ -60,12 +60,15 @@ impl Schedule {
                 self.budget.queries = Some(queries);
             }
         }
-        sifter.teacher.cache.budget = self.learning(sifter.edges.len(), sifter.states.len());
+        let (done, total) = (queries as u64, self.budget.queries.map(|most| most as u64));
+        let cache = &mut sifter.teacher.cache;
+        cache.set_budget(self.learning(sifter.edges.len(), sifter.states.len()));
+        cache.run.report(Progress { stage: "extracting", done, total, unit: "queries" });
     }
 
-    /// The clock for measuring a result. It has an interrupt of its own, so that a run which was
-    /// interrupted is still measured, for a fifth of its time.
-    pub fn measuring(&self, model: &Pdfa, status: Status) -> Budget {
+    /// The run that measures a result. One that was cancelled is still measured, for a fifth of
+    /// its time or until it is cancelled again.
+    pub fn measuring(&self, run: &Run, model: &Pdfa, status: Status) -> Run {
         let now = Instant::now();
         let writing = cost(WRITING, model.transition_count(), model.state_count());
         let left = self.budget.deadline.map(|end| end.saturating_duration_since(now + writing));
@@ -73,7 +76,8 @@ impl Schedule {
             .then(|| ((now - self.start) / 5).max(Duration::from_secs(1)));
         let allowed = left.into_iter().chain(hurry).min();
         let deadline = allowed.map(|time| now + time.max(LEAST_MEASURING_TIME));
-        Budget { deadline, ..Budget::default() }
+        let run = if hurry.is_some() { run.resumed() } else { run.clone() };
+        run.with_budget(Budget { deadline, ..Budget::default() })
     }
 }
 

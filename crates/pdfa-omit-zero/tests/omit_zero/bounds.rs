@@ -10,7 +10,7 @@ use pdfa_omit_zero::{Extracted, Fidelity, Options, Status, extract};
 use pdfa_oracles::budget::{Budget, Limit};
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::language_model::Probabilities;
-use pdfa_oracles::source::{Settings, Source};
+use pdfa_oracles::source::{Request, Settings, Source};
 use pdfa_oracles::{
     AutomatonModel, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query,
 };
@@ -97,26 +97,34 @@ fn check(model: &Pdfa, texts: &Texts) -> f64 {
     widest
 }
 
-fn settings(regex: &str, queries: Option<usize>) -> Settings {
-    let (constraint, budget) =
-        (Constraint::pattern(regex).ok(), Budget { queries, ..Budget::default() });
-    Settings { constraint, budget, ..Settings::default() }
+/// What an extraction asks, and what it may spend.
+type Task = (Request, Budget);
+
+fn task(regex: &str, queries: Option<usize>) -> Task {
+    let request = Request { constraint: Constraint::pattern(regex).ok(), ..Request::default() };
+    (request, Budget { queries, ..Budget::default() })
 }
 
-fn run(model: impl LanguageModel + 'static, settings: &Settings, options: &Options) -> Extracted {
-    extract(Source::from_model(model, "babbler", settings).unwrap(), options).unwrap()
+fn over_characters(regex: &str, queries: Option<usize>) -> Task {
+    let (request, budget) = task(regex, queries);
+    (Request { characters: true, ..request }, budget)
 }
 
-fn over_characters(regex: &str, queries: Option<usize>) -> Settings {
-    Settings { characters: true, ..settings(regex, queries) }
+fn run_on(mut source: Source, (request, budget): &Task, options: &Options) -> Extracted {
+    let options = Options { request: request.clone(), ..options.clone() };
+    extract(&mut source, &options, &budget.clone().into()).unwrap()
+}
+
+fn run(model: impl LanguageModel + Send + 'static, task: &Task, options: &Options) -> Extracted {
+    run_on(Source::from_model(model, "babbler", &Settings::default()), task, options)
 }
 
 fn options(conditioned: bool, partition_name: &str) -> Options {
     Options { conditioned, partition: partition(partition_name), ..Options::default() }
 }
 
-fn run_on_file(file: &Pdfa, settings: &Settings, options: &Options) -> Pdfa {
-    extract(Source::from_automaton(file.clone(), "file", settings).unwrap(), options).unwrap().model
+fn run_on_file(file: &Pdfa, task: &Task, options: &Options) -> Pdfa {
+    run_on(Source::from_automaton(file.clone(), "file", &Settings::default()), task, options).model
 }
 
 #[test]
@@ -129,7 +137,7 @@ fn the_bounds_hold_at_every_budget() {
         {
             let options = Options { fidelity_queries: Some(1), ..options(conditioned, name) };
             let Extracted { model, status, fidelity, .. } =
-                run(babbler(TOKENS), &settings(regex, Some(queries)), &options);
+                run(babbler(TOKENS), &task(regex, Some(queries)), &options);
             let widest = check(&model, &texts);
             let scorer = pdfa_core::Scorer::new(&model);
             let excess = |(trace, _, p): &(Vec<Symbol>, _, f64)| {
@@ -152,8 +160,7 @@ fn the_bounds_hold_at_every_budget() {
 fn a_finished_run_gives_the_conditioned_distribution() {
     for regex in CONSTRAINTS {
         let options = options(true, "exact");
-        let Extracted { model, fidelity, .. } =
-            run(babbler(TOKENS), &settings(regex, None), &options);
+        let Extracted { model, fidelity, .. } = run(babbler(TOKENS), &task(regex, None), &options);
         for (text, probability) in texts(regex, true) {
             assert!((model.text_log_probability(text.as_bytes()) - probability.ln()).abs() < 1e-9);
         }
@@ -166,10 +173,9 @@ fn over_characters_the_bounds_hold_too() {
     for (regex, conditioned) in cases() {
         let texts = texts(regex, conditioned);
         for queries in [1, 3, 10, 30, 10_000] {
-            let settings = over_characters(regex, Some(queries));
+            let task = over_characters(regex, Some(queries));
             let model =
-                run(babbler(TOKENS), &settings, &Options { conditioned, ..Options::default() })
-                    .model;
+                run(babbler(TOKENS), &task, &Options { conditioned, ..Options::default() }).model;
             assert!(check(&model, &texts) < 1e-9 || queries < 10_000);
             assert!(model.alphabet().names().all(|name| name.len() == 1));
         }
@@ -179,8 +185,8 @@ fn over_characters_the_bounds_hold_too() {
 #[test]
 fn the_queries_about_tokens_keep_to_the_budget() {
     for queries in [2, 7, 30, 100, 300, 1_000] {
-        let settings = over_characters("[abc]+", Some(queries));
-        let result = run(babbler(TOKENS), &settings, &Options::default());
+        let task = over_characters("[abc]+", Some(queries));
+        let result = run(babbler(TOKENS), &task, &Options::default());
         assert_eq!(result.status, Status::Budget(Limit::Queries));
         let spent = result.statistics.queries;
         // The byte that did not fit would have taken one query, and at most 64 about tokens.
@@ -191,9 +197,9 @@ fn the_queries_about_tokens_keep_to_the_budget() {
 #[test]
 fn an_exact_model_over_characters_is_known_to_be_its_source() {
     for conditioned in [false, true] {
-        let settings = over_characters("a?é{1,2}", None);
+        let task = over_characters("a?é{1,2}", None);
         let source = babbler(&["a", "é", "aé"]);
-        let result = run(source, &settings, &Options { conditioned, ..Options::default() });
+        let result = run(source, &task, &Options { conditioned, ..Options::default() });
         assert_eq!(result.status, Status::Exact);
         assert!(result.model.alphabet().names().eq(["a", "é"]));
         assert!(result.model.distance_from_source().unwrap() < 1e-9);
@@ -203,10 +209,10 @@ fn an_exact_model_over_characters_is_known_to_be_its_source() {
 #[test]
 fn a_file_that_is_extracted_again_still_stands_for_its_source() {
     let regex = CONSTRAINTS[0];
-    let file = run(babbler(TOKENS), &settings(regex, Some(20)), &Options::default()).model;
+    let file = run(babbler(TOKENS), &task(regex, Some(20)), &Options::default()).model;
     for characters in [false, true] {
-        let settings = Settings { characters, ..Settings::default() };
-        let model = run_on_file(&file, &settings, &options(false, "top:1"));
+        let task = (Request { characters, ..Request::default() }, Budget::default());
+        let model = run_on_file(&file, &task, &options(false, "top:1"));
         let Provenance { origin, run, .. } = model.provenance().unwrap();
         assert_eq!((&origin.source[..], run.status.name()), ("babbler", "budget"));
         assert!(check(&model, &texts(regex, false)) < 0.5);
@@ -218,9 +224,9 @@ fn the_bounds_over_characters_count_the_separators() {
     let source = Family::Ergodic.generate(5, 3, 1);
     let (regex, pattern) =
         ("s[0-2]( s[0-2]){0,2}", |regex, separator| Pattern::new(regex, separator).unwrap());
-    let settings = over_characters(regex, None);
+    let task = over_characters(regex, None);
     let options = Options { conditioned: true, ..Options::default() };
-    let model = run(AutomatonModel::new(source.clone()), &settings, &options).model;
+    let model = run(AutomatonModel::new(source.clone()), &task, &options).model;
     let expected =
         source.probability_given(&mut pattern(".* .*", " "), &mut pattern(regex, " ")).unwrap();
     let bounds = model.source_probability_of(&mut pattern(".* .*", "")).unwrap().unwrap();
@@ -231,8 +237,8 @@ fn the_bounds_over_characters_count_the_separators() {
 #[test]
 fn a_pattern_too_large_for_its_deadline_is_refused() {
     let budget = Budget { deadline: Some(std::time::Instant::now()), ..Budget::default() };
-    let settings = Settings { budget, ..settings("[abc]*a[abc]{200}z", None) };
-    let error = Source::from_model(babbler(TOKENS), "babbler", &settings).err();
+    let mut source = Source::from_model(babbler(TOKENS), "babbler", &Settings::default());
+    let error = source.constrained(&task("[abc]*a[abc]{200}z", None).0, &budget.into()).err();
     assert!(matches!(error, Some(ModelError::Pattern(PatternError::OutOfTime))), "{error:?}");
 }
 
@@ -287,7 +293,7 @@ fn open_mass_widens_the_bounds_and_is_never_exact() {
     for (regex, conditioned) in cases() {
         let options = Options { conditioned, ..Options::default() };
         let Extracted { model, status, fidelity, .. } =
-            run(Terse(babbler(TOKENS)), &settings(regex, None), &options);
+            run(Terse(babbler(TOKENS)), &task(regex, None), &options);
         assert_eq!(status, Status::Partial);
         assert!(check(&model, &texts(regex, conditioned)) > 1e-3 && fidelity.interval[1] > 1e-3);
     }
@@ -297,9 +303,8 @@ fn open_mass_widens_the_bounds_and_is_never_exact() {
 fn a_model_file_is_bounded_at_any_size_and_copied_exactly() {
     let sources = (0..4).flat_map(|seed| Family::ALL.map(|family| family.generate(12, 3, seed)));
     for (source, states) in sources.zip([Some(1), Some(3), None].into_iter().cycle()) {
-        let settings =
-            Settings { budget: Budget { states, ..Budget::default() }, ..Settings::default() };
-        let model = run_on_file(&source, &settings, &Options::default());
+        let task = (Request::default(), Budget { states, ..Budget::default() });
+        let model = run_on_file(&source, &task, &Options::default());
         for regex in ["s0.*", ".*s1 s2", "(s[01] ?)*", "(?s).*"] {
             let pattern = || Pattern::new(regex, " ").unwrap();
             let bounds = model.source_probability_of(&mut pattern()).unwrap().unwrap();
@@ -313,7 +318,7 @@ fn a_model_file_is_bounded_at_any_size_and_copied_exactly() {
 fn a_conditioned_model_file_has_the_ratios_of_its_source() {
     let source = Family::Ergodic.generate(10, 3, 1);
     let (regex, pattern) = (".*s1 s[02].*", |regex| Pattern::new(regex, " ").unwrap());
-    let model = run_on_file(&source, &settings(regex, None), &options(true, "exact"));
+    let model = run_on_file(&source, &task(regex, None), &options(true, "exact"));
     for event in ["s0.*", ".*s2", "(?s).*"] {
         let expected = source.probability_given(&mut pattern(event), &mut pattern(regex)).unwrap();
         let found = model.probability_of(&mut pattern(event)).unwrap();
@@ -324,7 +329,7 @@ fn a_conditioned_model_file_has_the_ratios_of_its_source() {
 #[test]
 fn only_the_symbols_in_use_are_kept_of_a_vocabulary() {
     let vocabulary = babbler(&Vec::from_iter((0..5_000).map(|number| number.to_string())));
-    let model = run(vocabulary, &settings("[1-6]", None), &Options::default()).model;
+    let model = run(vocabulary, &task("[1-6]", None), &Options::default()).model;
     assert_eq!(model.alphabet().len(), 6);
     assert!(model.to_json().len() < 1_500);
 }

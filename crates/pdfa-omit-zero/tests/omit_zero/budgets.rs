@@ -6,7 +6,7 @@ use pdfa_core::analysis::{Comparison, Effort};
 use pdfa_core::internal::targets::Family;
 use pdfa_core::{Pattern, Pdfa, Scorer};
 use pdfa_omit_zero::{Algorithm, Config, Error, Extraction, Fidelity, Learner, Status};
-use pdfa_oracles::budget::{Budget, Limit};
+use pdfa_oracles::budget::{Budget, Limit, Run};
 use pdfa_oracles::cache::CacheFile;
 use pdfa_oracles::{AutomatonModel, Guided, LanguageModel, PatternGuide, SampledEquivalence};
 
@@ -40,23 +40,25 @@ fn assert_keeps_to(model: &Pdfa, regex: &str) {
 
 #[test]
 fn every_budget_gives_a_model_that_keeps_to_its_guide() {
-    let interrupted = Budget::default();
-    interrupted.interrupt.raise();
     let budgets = [
         (queries(1), Limit::Queries),
         (queries(40), Limit::Queries),
         (states(25), Limit::States),
         (Budget { probabilities: Some(50), ..Budget::default() }, Limit::Probabilities),
         (Budget { deadline: Some(Instant::now()), ..Budget::default() }, Limit::Time),
-        (interrupted, Limit::Interrupt),
+        (Budget::default(), Limit::Interrupt),
     ];
     for regex in ["[abc]{3,12}d", "(ab|cd)+[ab]{4}", "a[a-d]*ddc"] {
         for (budget, limit) in &budgets {
+            let run = Run::default();
+            if *limit == Limit::Interrupt {
+                run.cancel();
+            }
             for algorithm in [Algorithm::OmitZero, Algorithm::Qnt, Algorithm::TeacherFilter] {
                 for name in ["relative:0.01", "top:1"] {
                     let config = Config { algorithm, budget: budget.clone() };
                     let Extraction { model, status, statistics } =
-                        learner(regex, name, config).unwrap().run().unwrap();
+                        learner(regex, name, config).unwrap().cancelled_by(&run).run().unwrap();
                     assert_eq!(status, Status::Budget(*limit));
                     assert!(statistics.queries <= budget.queries.unwrap_or(usize::MAX));
                     assert!(model.state_count() <= budget.states.unwrap_or(usize::MAX));

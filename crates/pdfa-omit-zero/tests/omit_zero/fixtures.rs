@@ -47,9 +47,14 @@ pub fn sampling<'m>(model: impl LanguageModel + 'm, budget: Budget) -> Learner<'
 
 /// Runs a learner, and measures its result with about this many queries.
 pub fn measure(mut learner: Learner<'_>, queries: usize, seed: u64) -> (Extraction, Fidelity) {
-    let (result, clock) = (learner.run().unwrap(), Budget::default());
-    let fidelity =
-        Fidelity::against_model(&result.model, learner.into_cache(), queries, clock, seed);
+    let result = learner.run().unwrap();
+    let fidelity = Fidelity::against_model(
+        &result.model,
+        learner.into_cache(),
+        queries,
+        &Default::default(),
+        seed,
+    );
     (result, fidelity.unwrap())
 }
 

@@ -9,8 +9,9 @@
 //! ```
 //! use pdfa_core::Pdfa;
 //! use pdfa_oracles::audit::{Options, audit};
+//! use pdfa_oracles::budget::Run;
 //! use pdfa_oracles::constraint::Constraint;
-//! use pdfa_oracles::source::{Settings, Source};
+//! use pdfa_oracles::source::{Request, Settings, Source};
 //!
 //! // This model starts with "a" 9 times in 10, but hardly ever goes on with "rt".
 //! let model = Pdfa::from_json(
@@ -19,10 +20,10 @@
 //!          {"stop": 0.99, "next": {"rt": [0.01, 2]}}, {"stop": 1, "next": {}}]}"#,
 //! )?;
 //! let constraint = Some(Constraint::choices(["art", "law"])?);
-//! let settings = Settings { constraint, ..Settings::default() };
-//! let mut source = Source::from_automaton(model, "a toy", &settings)?;
+//! let options = Options::from(Request { constraint, ..Request::default() });
+//! let mut source = Source::from_automaton(model, "a toy", &Settings::default());
 //!
-//! let audit = audit(&mut source, &Options::default())?;
+//! let audit = audit(&mut source, &options, &Run::default())?;
 //! let art = &audit.texts[0];
 //! assert!((art.constrained.estimate - 0.9).abs() < 1e-9);
 //! assert!((art.conditioned.estimate - 0.009 / 0.109).abs() < 1e-9);
@@ -41,21 +42,28 @@ mod search;
 
 use std::time::Instant;
 
+use pdfa_core::Pattern;
+use pdfa_core::job::InvalidParameter;
+
 pub use report::page::page;
-pub use results::{Audit, Bend, Bin, Event, Field, FieldValue, Probability, Sides, Status, Text};
+pub use results::{
+    Audit, Bend, Bin, EventProbability, Field, FieldValue, Probability, Sides, Status, Text,
+};
 
 use crate::ModelError;
-use crate::budget::{Budget, Limit};
+use crate::budget::{Budget, Limit, Run};
 use crate::language_model::Prompt;
-use crate::source::Source;
+use crate::source::{Description, Request, Source};
 
 /// The default limits on queries and on a text's length. An automaton answers far faster.
 const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
 const AUTOMATON_LIMITS: (usize, usize) = (100_000, 10_000);
 
-/// What to find out, and what to spend on it.
+/// What to find out.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// The prompt, the constraint and the decoding.
+    pub request: Request,
     /// Regular expressions. Each gets the probability that the whole text matches it.
     pub events: Vec<String>,
     /// How many texts to list, and how many values of each field: 20 by default.
@@ -67,10 +75,6 @@ pub struct Options {
     pub max_length: Option<usize>,
     /// Ends each text after this many symbols, as a limit on new tokens does. For free text only.
     pub truncate: Option<usize>,
-    /// With no limit on queries or time, a run ends at 5,000 queries, or 100,000 for an
-    /// automaton. It also ends at [`Budget::states`] inner nodes of the tree. At
-    /// [`Budget::probabilities`] leaves, 3 million by default, the rest goes to draws.
-    pub budget: Budget,
     /// The seed of the draws.
     pub seed: u64,
 }
@@ -78,14 +82,39 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            request: Request::default(),
             events: Vec::new(),
             top: 20,
             tolerance: 0.001,
             max_length: None,
             truncate: None,
-            budget: Budget::default(),
             seed: 0,
         }
+    }
+}
+
+impl From<Request> for Options {
+    fn from(request: Request) -> Self {
+        Self { request, ..Self::default() }
+    }
+}
+
+impl Options {
+    /// Fails if one is out of its range. [`audit`] checks this too; call it before loading a model.
+    pub fn check(&self) -> Result<(), InvalidParameter> {
+        let is_width = (0.0..1.0).contains(&self.tolerance);
+        InvalidParameter::check("tolerance", is_width, "a number from 0 to under 1")?;
+        InvalidParameter::at_least_one("truncate", self.truncate)?;
+        let is_free = self.truncate.is_none() || self.request.constraint.is_none();
+        let expected = "left out under a constraint, which a text that is cut short would break";
+        InvalidParameter::check("truncate", is_free, expected)?;
+        for event in &self.events {
+            Pattern::new(event, "").map_err(|error| InvalidParameter {
+                name: "event",
+                problem: format!("must be a regular expression: {error}"),
+            })?;
+        }
+        Ok(())
     }
 }
 
@@ -104,9 +133,9 @@ pub enum AuditError {
         /// What is wrong with it.
         cause: pdfa_core::PatternError,
     },
-    /// [`Options::truncate`] was set for a source with a constraint.
-    #[error("texts can be cut short only where there is no constraint, which they would break")]
-    TruncatedConstraint,
+    /// An option or a budget is out of its range.
+    #[error(transparent)]
+    Parameter(#[from] InvalidParameter),
     /// The listed symbols count some of the model's probability twice.
     #[error(
         "after {prefix}, the allowed symbols' probabilities add up to more than 1, since one \
@@ -118,21 +147,24 @@ pub enum AuditError {
     },
 }
 
-/// Audits a source under its prompt, constraint and decoding. A spent budget is no error: the
-/// result then has wider bounds, and says so in its [`status`](Audit::status).
-pub fn audit(source: &mut Source, options: &Options) -> Result<Audit, AuditError> {
-    let description = source.description();
-    let parts = source.unguided()?;
-    if options.truncate.is_some() && parts.guide.is_some() {
-        return Err(AuditError::TruncatedConstraint);
-    }
+/// Audits a source. A run that is cancelled or spends its budget is no error: the result then has
+/// wider bounds, and says so in its [`status`](Audit::status).
+///
+/// With no limit on queries or time, a run ends at 5,000 queries, or 100,000 for an automaton. It
+/// also ends at [`Budget::states`] inner nodes of the tree. At [`Budget::probabilities`] leaves,
+/// 3 million by default, the rest goes to draws.
+pub fn audit(source: &mut Source, options: &Options, run: &Run) -> Result<Audit, AuditError> {
+    options.check()?;
+    run.budget().check()?;
+    let description = Description::new(source.name(), &options.request);
+    let parts = source.unguided(&options.request, run)?;
     let (queries, length) = if parts.automaton.is_some() { AUTOMATON_LIMITS } else { MODEL_LIMITS };
-    let mut options = options.clone();
+    let (mut options, mut budget) = (options.clone(), run.budget().clone());
     options.max_length = options.truncate.or(options.max_length).or(Some(length));
-    if options.budget.deadline.is_none() {
-        options.budget.queries.get_or_insert(queries);
+    if budget.deadline.is_none() {
+        budget.queries.get_or_insert(queries);
     }
-    let mut tree = search::Tree::new(parts, options)?;
+    let mut tree = search::SearchTree::new(parts, options, run.clone().with_budget(budget))?;
     let searched = search::grow(&mut tree)?;
     let (draws, limit) = match searched {
         Some(Limit::States) => Default::default(),
@@ -141,21 +173,22 @@ pub fn audit(source: &mut Source, options: &Options) -> Result<Audit, AuditError
     Ok(figures::summarise(&tree, &draws, limit.or(searched), description))
 }
 
-/// Audits each prompt in turn, on one loaded model. The limit on queries holds for each, and they
-/// share the time. An interrupt ends the series with the audit that it cut short.
+/// Audits each prompt in turn, in place of the options' own. The limit on queries holds for each,
+/// and they share the time. Cancelling ends the series with the audit that it cut short.
 pub fn audit_prompts<'a>(
     source: &'a mut Source,
     prompts: &'a [Prompt],
     options: &'a Options,
+    run: &'a Run,
 ) -> impl Iterator<Item = Result<Audit, AuditError>> + 'a {
-    let wanted = |(done, _): &(usize, _)| *done == 0 || !options.budget.interrupt.is_raised();
+    let wanted = |(done, _): &(usize, _)| *done == 0 || !run.is_cancelled();
     prompts.iter().enumerate().take_while(wanted).map(|(done, prompt)| {
-        source.set_prompt(prompt)?;
         let (mut options, now) = (options.clone(), Instant::now());
-        if let Some(deadline) = &mut options.budget.deadline {
-            let left = deadline.saturating_duration_since(now);
-            *deadline = now + left.div_f64((prompts.len() - done) as f64);
-        }
-        audit(source, &options)
+        options.request.prompt = prompt.clone();
+        let share = |end: Instant| {
+            now + end.saturating_duration_since(now).div_f64((prompts.len() - done) as f64)
+        };
+        let budget = Budget { deadline: run.budget().deadline.map(share), ..run.budget().clone() };
+        audit(source, &options, &run.clone().with_budget(budget))
     })
 }

@@ -60,7 +60,7 @@ pub struct Audit {
     /// The most probability that any one text that is not listed can have, on either side.
     pub unlisted: f64,
     /// The events that were asked about, in order.
-    pub events: Vec<Event>,
+    pub events: Vec<EventProbability>,
     /// The probability that the unmasked model writes an allowed text and ends there. With no
     /// constraint it is 1.
     pub valid: Probability,
@@ -116,7 +116,7 @@ pub struct Text {
 
 /// That the whole text matches a pattern.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Event {
+pub struct EventProbability {
     /// The regular expression.
     pub pattern: String,
     /// Its probability.

@@ -56,7 +56,7 @@ impl Hash for Answer {
 
 impl Asking {
     /// The answers to these queries. `None` means that nothing can follow.
-    pub(crate) fn ask(
+    pub(super) fn ask(
         self,
         model: &mut dyn LanguageModel,
         trie: &PrefixTrie,
@@ -91,7 +91,7 @@ impl Asking {
 }
 
 /// Asks for true probabilities, and checks that each query got an answer.
-pub(crate) fn probabilities_checked(
+pub(super) fn probabilities_checked(
     model: &mut dyn LanguageModel,
     trie: &PrefixTrie,
     queries: &[Query<'_>],

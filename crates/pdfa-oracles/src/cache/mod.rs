@@ -14,16 +14,19 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use pdfa_core::{Distribution, Symbol};
 
-pub(crate) use answer::{Answer, probabilities_checked};
+pub(crate) use answer::Answer;
+use answer::probabilities_checked;
 pub use answer::{Asking, Mass};
 pub use follow::Steps;
 
-use crate::budget::{Budget, Halt, Limit};
-use crate::language_model::PrefixId;
-use crate::{LanguageModel, ModelError, PrefixTrie};
+use crate::budget::{Budget, Halt, Limit, Run};
+use crate::language_model::{PrefixId, Probabilities, Prompt};
+use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// The most prefixes that a model is asked about at once.
 pub const MAX_BATCH: usize = 256;
+/// Keeps a run with no budget of queries to a few gigabytes.
+const MAX_QUERIES: usize = 100_000_000;
 
 pdfa_core::define_id! {
     /// One of the distinct answers in a [`PrefixCache`].
@@ -58,8 +61,8 @@ pub struct PrefixCache<'m> {
     widest: usize,
     queries: usize,
     undefined_queries: usize,
-    /// The limits on further questions.
-    pub budget: Budget,
+    /// The run whose budget and cancellation limit further questions.
+    pub run: Run,
 }
 
 impl<'m> PrefixCache<'m> {
@@ -84,8 +87,18 @@ impl<'m> PrefixCache<'m> {
             probabilities: 0,
             queries: 0,
             undefined_queries: 0,
-            budget: Budget::default(),
+            run: Run::default(),
         }
+    }
+
+    /// The same cache, for this run.
+    pub fn within(self, run: Run) -> Self {
+        Self { run, ..self }
+    }
+
+    /// Replaces the run's budget.
+    pub fn set_budget(&mut self, budget: Budget) {
+        self.run = self.run.clone().with_budget(budget);
     }
 
     /// The model.
@@ -103,6 +116,10 @@ impl<'m> PrefixCache<'m> {
         &self.trie
     }
 
+    pub(crate) fn trie_mut(&mut self) -> &mut PrefixTrie {
+        &mut self.trie
+    }
+
     /// A prefix with one more symbol. This asks nothing.
     #[inline]
     pub fn child(&mut self, parent: PrefixId, symbol: Symbol) -> PrefixId {
@@ -114,7 +131,14 @@ impl<'m> PrefixCache<'m> {
         self.queries + self.model.inner_queries()
     }
 
-    /// How many of those were undefined.
+    /// How many more queries the run allows. It fails if there may be none.
+    pub fn queries_left(&self) -> Result<usize, Limit> {
+        self.run.check_clock()?;
+        let left = self.run.budget().queries.unwrap_or(MAX_QUERIES).saturating_sub(self.queries());
+        if left == 0 { Err(Limit::Queries) } else { Ok(left) }
+    }
+
+    /// How many of the evaluated prefixes were undefined.
     pub fn undefined_queries(&self) -> usize {
         self.undefined_queries
     }
@@ -185,8 +209,8 @@ impl<'m> PrefixCache<'m> {
         }
         // A batch that runs out of inner queries is lost, so allow for twice their mean so far.
         let cost = 1 + (2 * self.model.inner_queries()).div_ceil(self.queries.max(1));
-        let queries = self.budget.queries_left(self.queries())?.div_ceil(cost);
-        let answers = match self.budget.probabilities {
+        let queries = self.queries_left()?.div_ceil(cost);
+        let answers = match self.run.budget().probabilities {
             Some(most) if self.probabilities >= most => return Err(Limit::Probabilities),
             Some(most) => (most - self.probabilities).div_ceil(self.widest),
             None => usize::MAX,
@@ -220,26 +244,61 @@ impl<'m> PrefixCache<'m> {
         Ok(())
     }
 
-    fn evaluate(&mut self, batch: &[PrefixId]) -> Result<Vec<Option<Answer>>, Halt> {
-        if batch.is_empty() {
+    /// Asks about a batch of prefixes, and keeps no answer.
+    pub(crate) fn evaluate(&mut self, batch: &[PrefixId]) -> Result<Vec<Option<Answer>>, Halt> {
+        let queries: Vec<_> = batch.iter().map(|&prefix| prefix.into()).collect();
+        let asking = self.asking;
+        self.spend(batch.len(), |model, trie| asking.ask(model, trie, &queries))
+    }
+
+    /// The [true probabilities](LanguageModel::probabilities) for a batch of queries. No answer is
+    /// kept, since each may span a vocabulary.
+    pub(crate) fn probabilities(
+        &mut self,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<Probabilities>, Halt> {
+        self.spend(queries.len(), |model, trie| {
+            probabilities_checked(model, trie, queries, temperature)
+        })
+    }
+
+    /// Has `ask` put `count` queries to the model, if the run allows that many, and counts them.
+    fn spend<A>(
+        &mut self,
+        count: usize,
+        ask: impl FnOnce(&mut dyn LanguageModel, &PrefixTrie) -> Result<Vec<A>, ModelError>,
+    ) -> Result<Vec<A>, Halt> {
+        if count == 0 {
             return Ok(Vec::new());
         }
-        let queries: Vec<_> = batch.iter().map(|&prefix| prefix.into()).collect();
-        let most = self.budget.queries.unwrap_or(usize::MAX);
-        self.model.limit_inner_queries(most.saturating_sub(self.queries() + batch.len()));
-        let answers = self.asking.ask(&mut *self.model, &self.trie, &queries);
+        let spare = self.queries_left()?.checked_sub(count).ok_or(Limit::Queries)?;
+        self.model.limit_inner_queries(spare);
+        let answers = ask(&mut *self.model, &self.trie);
         // The model may be borrowed, and outlive this budget.
         self.model.limit_inner_queries(usize::MAX);
-        match answers {
-            Err(ModelError::Failed(cause)) if cause.is::<Limit>() => Err(Limit::Queries.into()),
-            Err(ModelError::Interrupted) => {
-                Err(self.budget.check_clock().err().unwrap_or(Limit::Interrupt))?
+        let answers = answers.map_err(|error| self.halt(error))?;
+        self.queries += count;
+        Ok(answers)
+    }
+
+    /// Tells a model or a guide that gave up because the run is over from one that failed.
+    pub(crate) fn halt(&self, error: ModelError) -> Halt {
+        match error {
+            ModelError::Failed(cause) if cause.is::<Limit>() => Limit::Queries.into(),
+            ModelError::Interrupted => {
+                self.run.check_clock().err().unwrap_or(Limit::Interrupt).into()
             }
-            answers => Ok(answers.inspect(|_| self.queries += batch.len())?),
+            error => error.into(),
         }
     }
 
-    fn dead_end(&self, prefix: PrefixId) -> ModelError {
+    /// Changes the model's prompt. It is for a cache that has kept no answers.
+    pub(crate) fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
+        self.model.set_prompt(prompt)
+    }
+
+    pub(crate) fn dead_end(&self, prefix: PrefixId) -> ModelError {
         ModelError::dead_end(self.model.alphabet(), &self.trie.symbols(prefix))
     }
 

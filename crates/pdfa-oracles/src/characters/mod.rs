@@ -14,8 +14,8 @@ use pdfa_core::characters::Pieces;
 pub use pdfa_core::characters::bytes;
 use pdfa_core::{Alphabet, Distribution, Outcome};
 
-use crate::budget::{Budget, Limit};
-use crate::cache::{Asking, MAX_BATCH};
+use crate::budget::{Budget, Run};
+use crate::cache::{Asking, MAX_BATCH, PrefixCache};
 use crate::guide::GuideState;
 use crate::language_model::{PrefixId, PrefixMap, Probabilities, Prompt};
 use crate::{Decoding, Guide, LanguageModel, ModelError, PatternGuide, PrefixTrie, Query};
@@ -34,27 +34,24 @@ const BATCH_PROBABILITIES: usize = 1_200_000;
 ///
 /// [`evaluate`](LanguageModel::evaluate) gives estimates, from the likeliest ways to cut the text.
 /// [`probabilities`](LanguageModel::probabilities) gives what is certain, and how much is open.
-pub struct Characters<M> {
-    model: M,
+pub struct Characters<'m> {
+    /// The model over tokens, with the sequences of tokens that have been asked about.
+    tokens: PrefixCache<'m>,
     alphabet: Alphabet,
     pieces: Pieces,
     /// The model's pattern over bytes, and each text's state in it.
     guide: Option<PatternGuide>,
     guide_states: PrefixMap<Option<GuideState>>,
-    clock: Budget,
     /// The most sequences of tokens that are followed from one text.
     width: usize,
-    /// The texts and the sequences of tokens that have been asked about.
+    /// The texts that have been asked about.
     texts: PrefixTrie,
     own_texts: PrefixMap<PrefixId>,
-    tokens: PrefixTrie,
     /// The beams after recent texts, and after older ones.
     beams: [HashMap<PrefixId, Rc<Beam>>; 2],
     recent_probabilities: usize,
     /// The most probabilities in one of the model's answers.
     widest: usize,
-    inner_queries: usize,
-    inner_queries_left: usize,
 }
 
 /// The way to a text's beam.
@@ -65,28 +62,24 @@ struct Way {
     missing: Vec<PrefixId>,
 }
 
-impl<M: LanguageModel> Characters<M> {
-    /// Wraps a model. A large budget of queries widens the beam, and past the deadline it gives up.
-    pub fn new(mut model: M, budget: &Budget) -> Result<Self, ModelError> {
-        let alphabet = bytes();
+impl<'m> Characters<'m> {
+    /// Wraps a model. A large budget of queries widens the beam, and once the run ends it gives up.
+    pub fn new(mut model: impl LanguageModel + 'm, run: &Run) -> Result<Self, ModelError> {
+        let (alphabet, budget) = (bytes(), run.budget());
         let regex = model.guide().and_then(|guide| guide.regex().map(str::to_owned));
         let guide = regex.map(|regex| PatternGuide::within(&regex, &alphabet, "", budget));
         Ok(Self {
             pieces: Pieces::new(model.alphabet(), model.separator()),
-            model,
+            tokens: PrefixCache::asking(model, Asking::Bounded).within(run.clock()),
             alphabet,
             guide: guide.transpose()?,
             guide_states: PrefixMap::new(Some(GuideState::START)),
-            clock: Budget { deadline: budget.deadline, ..Budget::default() },
             width: (budget.queries.unwrap_or(0) / QUERIES_PER_WIDTH).clamp(WIDTHS.0, WIDTHS.1),
             texts: PrefixTrie::default(),
             own_texts: PrefixMap::new(PrefixTrie::ROOT),
-            tokens: PrefixTrie::default(),
             beams: Default::default(),
             recent_probabilities: 0,
             widest: 1,
-            inner_queries: 0,
-            inner_queries_left: usize::MAX,
         })
     }
 
@@ -161,7 +154,7 @@ impl<M: LanguageModel> Characters<M> {
         loop {
             let mut asked = Vec::new();
             for (at, beam) in beams.iter_mut().enumerate() {
-                let arrivals = beam.take_arrivals(self.width, &self.pieces, &mut self.tokens);
+                let arrivals = beam.take_arrivals(self.width, &self.pieces, self.tokens.trie_mut());
                 asked.extend(arrivals.into_iter().map(|(tokens, weight)| (at, tokens, weight)));
             }
             if asked.is_empty() {
@@ -169,12 +162,8 @@ impl<M: LanguageModel> Characters<M> {
             }
             let mut rest = &asked[..];
             while let Some(batch) = self.take_batch(&mut rest) {
-                self.clock.check_clock().map_err(|_| ModelError::Interrupted)?;
-                let left = self.inner_queries_left.checked_sub(batch.len());
-                self.inner_queries_left = left.ok_or_else(|| ModelError::failed(Limit::Queries))?;
-                let queries: Vec<_> = batch.iter().map(|asked| asked.1.into()).collect();
-                let answers = Asking::Bounded.ask(&mut self.model, &self.tokens, &queries)?;
-                self.inner_queries += batch.len();
+                let sequences: Vec<_> = batch.iter().map(|asked| asked.1).collect();
+                let answers = self.tokens.evaluate(&sequences)?;
                 for (&(at, tokens, weight), answer) in batch.iter().zip(answers) {
                     let Some(answer) = answer else { continue };
                     self.recent_probabilities += answer.next.next().len();
@@ -186,7 +175,7 @@ impl<M: LanguageModel> Characters<M> {
     }
 }
 
-impl<M: LanguageModel> LanguageModel for Characters<M> {
+impl LanguageModel for Characters<'_> {
     fn alphabet(&self) -> &Alphabet {
         &self.alphabet
     }
@@ -196,7 +185,7 @@ impl<M: LanguageModel> LanguageModel for Characters<M> {
     }
 
     fn identity(&self) -> String {
-        format!("{}, as characters", self.model.identity())
+        format!("{}, as characters", self.tokens.model().identity())
     }
 
     fn evaluate(
@@ -246,16 +235,17 @@ impl<M: LanguageModel> LanguageModel for Characters<M> {
     }
 
     fn inner_queries(&self) -> usize {
-        self.inner_queries
+        self.tokens.queries()
     }
 
     fn limit_inner_queries(&mut self, most: usize) {
-        self.inner_queries_left = most;
+        let queries = Some(self.tokens.queries().saturating_add(most));
+        self.tokens.set_budget(Budget { queries, ..self.tokens.run.budget().clone() });
     }
 
     fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
-        (self.beams, self.tokens) = Default::default();
-        self.model.set_prompt(prompt)
+        self.beams = Default::default();
+        self.tokens.set_prompt(prompt)
     }
 
     fn guide(&mut self) -> Option<&mut dyn Guide> {

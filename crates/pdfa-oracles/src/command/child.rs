@@ -3,11 +3,11 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::budget::Budget;
+use crate::budget::Run;
 
 const MAX_LINE_BYTES: u64 = 1 << 30;
 const POLL: Duration = Duration::from_millis(20);
@@ -25,13 +25,32 @@ pub(super) enum Silence {
     Interrupted,
 }
 
-/// Ends a [`CommandModel`](super::CommandModel)'s child from any thread.
-#[derive(Clone, Debug)]
-pub struct KillSwitch(Arc<Mutex<Option<process::Child>>>);
+type Process = Mutex<Option<process::Child>>;
+
+/// Every child that may still be running.
+static CHILDREN: Mutex<Vec<Weak<Process>>> = Mutex::new(Vec::new());
+
+/// Kills the child of every [`CommandModel`](super::CommandModel). Call it when a signal ends the
+/// program, since no destructor runs then, and the children do not get the signal.
+pub fn kill_children() {
+    let children = CHILDREN.lock().unwrap_or_else(PoisonError::into_inner);
+    children.iter().filter_map(Weak::upgrade).for_each(|process| KillSwitch(process).kill());
+}
+
+/// Ends a child from any thread.
+struct KillSwitch(Arc<Process>);
 
 impl KillSwitch {
+    fn new(process: process::Child) -> Self {
+        let process = Arc::new(Mutex::new(Some(process)));
+        let mut children = CHILDREN.lock().unwrap_or_else(PoisonError::into_inner);
+        children.retain(|child| child.strong_count() > 0);
+        children.push(Arc::downgrade(&process));
+        Self(process)
+    }
+
     /// Kills the child, and on Unix all that it started. Later calls do nothing.
-    pub fn kill(&self) {
+    fn kill(&self) {
         let Some(mut process) = self.process().take() else { return };
         #[cfg(unix)]
         {
@@ -57,15 +76,15 @@ pub(super) struct Child {
     requests: Option<Sender<Vec<u8>>>,
     lines: Receiver<Vec<u8>>,
     timeout: Duration,
-    silence: Option<Silence>,
-    pub clock: Budget,
+    /// Whether it was killed after a silence.
+    pub has_ended: bool,
 }
 
 impl Child {
-    pub fn spawn(mut command: Command, timeout: Duration) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, timeout: Duration) -> io::Result<Self> {
         // In a group of its own, the child does not get our Ctrl-C, and can be killed with its children.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        std::os::unix::process::CommandExt::process_group(command, 0);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut input = process.stdin.take().expect("the input is piped");
         let mut output = BufReader::new(process.stdout.take().expect("the output is piped"));
@@ -81,37 +100,23 @@ impl Child {
                 }
             }
         });
-        let process = KillSwitch(Arc::new(Mutex::new(Some(process))));
-        Ok(Self {
-            process,
-            requests: Some(requests),
-            lines,
-            timeout,
-            silence: None,
-            clock: Budget::default(),
-        })
-    }
-
-    pub fn kill_switch(&self) -> KillSwitch {
-        self.process.clone()
+        let process = KillSwitch::new(process);
+        Ok(Self { process, requests: Some(requests), lines, timeout, has_ended: false })
     }
 
     /// Sends these bytes, and waits for a line that is not blank.
-    pub fn exchange(&mut self, request: Vec<u8>) -> Result<Vec<u8>, Silence> {
-        if let Some(silence) = self.silence {
-            return Err(silence);
-        }
+    pub fn exchange(&mut self, request: Vec<u8>, run: &Run) -> Result<Vec<u8>, Silence> {
         if let Some(requests) = &self.requests {
             // A child that no longer reads shows that by its silence.
             _ = requests.send(request);
         }
-        self.next_line().inspect_err(|&silence| {
-            self.silence = Some(silence);
+        self.next_line(run).inspect_err(|_| {
+            self.has_ended = true;
             self.process.kill();
         })
     }
 
-    fn next_line(&mut self) -> Result<Vec<u8>, Silence> {
+    fn next_line(&mut self, run: &Run) -> Result<Vec<u8>, Silence> {
         let (start, mut told_to_end, mut exited) = (Instant::now(), None, None);
         loop {
             match self.lines.recv_timeout(POLL) {
@@ -128,7 +133,7 @@ impl Child {
             {
                 return Err(Silence::Ended(Some(status)));
             }
-            if self.clock.check_clock().is_err()
+            if run.check_clock().is_err()
                 && told_to_end.get_or_insert_with(Instant::now).elapsed() > REPLY_GRACE
             {
                 return Err(Silence::Interrupted);
@@ -151,7 +156,7 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        if self.silence.is_none() {
+        if !self.has_ended {
             self.wait_for_exit();
         }
         self.process.kill();

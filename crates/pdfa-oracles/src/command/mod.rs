@@ -8,17 +8,23 @@ use std::time::Duration;
 
 use pdfa_core::{Alphabet, Distribution};
 
-pub use child::KillSwitch;
+pub use child::kill_children;
 use child::{Child, Silence};
 use protocol::Greeting;
 
-use crate::budget::Budget;
+use crate::budget::Run;
 use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// A model in a child process that speaks the [`protocol`]. Its standard error is ours. Dropping
 /// this ends the child, and on Unix all that the child started.
+///
+/// A child that fails to reply, or is still busy when its run ends, is killed. It is started
+/// again when a run that is not over asks the model.
 pub struct CommandModel {
     name: String,
+    command: Command,
+    timeout: Duration,
+    run: Run,
     child: Child,
     greeting: Greeting,
     requests: usize,
@@ -26,33 +32,43 @@ pub struct CommandModel {
 
 impl CommandModel {
     /// Starts the program and reads its greeting. `timeout` bounds the wait for each line.
-    /// `started` gets a way to end the child from another thread, before the first wait.
-    pub fn start(
-        command: Command,
-        timeout: Duration,
-        started: impl FnOnce(KillSwitch),
-    ) -> Result<Self, ModelError> {
+    pub fn start(mut command: Command, timeout: Duration, run: &Run) -> Result<Self, ModelError> {
         let words = std::iter::once(command.get_program()).chain(command.get_args());
         let name = format!(
             "cmd:{}",
             words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
         );
-        let mut child = Child::spawn(command, timeout)
-            .map_err(|error| ModelError::failed(format!("cannot start {name}: {error}")))?;
-        started(child.kill_switch());
-        let greeting = child
-            .exchange(Vec::new())
-            .map_err(|silence| unanswered(&name, "its greeting", silence))?;
-        let greeting = protocol::read_greeting(&greeting)
-            .map_err(|fault| ModelError::failed(format!("{name}: bad greeting: {fault}")))?;
-        Ok(Self { name, child, greeting, requests: 0 })
+        let (child, greeting) = greet(&name, &mut command, timeout, run)?;
+        let run = run.clone();
+        Ok(Self { name, command, timeout, run, child, greeting, requests: 0 })
     }
 
-    /// Gives up on a reply a few seconds after this budget's deadline or interrupt, so that a slow
-    /// child cannot hold up the end of a run.
-    pub fn watch(&mut self, budget: &Budget) {
-        self.child.clock = budget.clone();
+    fn restart(&mut self) -> Result<(), ModelError> {
+        self.run.check()?;
+        let (child, greeting) = greet(&self.name, &mut self.command, self.timeout, &self.run)?;
+        if greeting != self.greeting {
+            let problem = format!("{} was started again, and gave another greeting", self.name);
+            return Err(ModelError::failed(problem));
+        }
+        self.child = child;
+        Ok(())
     }
+}
+
+fn greet(
+    name: &str,
+    command: &mut Command,
+    timeout: Duration,
+    run: &Run,
+) -> Result<(Child, Greeting), ModelError> {
+    let mut child = Child::spawn(command, timeout)
+        .map_err(|error| ModelError::failed(format!("cannot start {name}: {error}")))?;
+    let greeting = child
+        .exchange(Vec::new(), run)
+        .map_err(|silence| unanswered(name, "its greeting", silence))?;
+    let greeting = protocol::read_greeting(&greeting)
+        .map_err(|fault| ModelError::failed(format!("{name}: bad greeting: {fault}")))?;
+    Ok((child, greeting))
 }
 
 fn unanswered(name: &str, awaited: &str, silence: Silence) -> ModelError {
@@ -86,6 +102,10 @@ impl LanguageModel for CommandModel {
             .map_or_else(|| self.name.clone(), |identity| format!("cmd: {identity}"))
     }
 
+    fn watch(&mut self, run: &Run) {
+        self.run = run.clone();
+    }
+
     fn evaluate(
         &mut self,
         prefixes: &PrefixTrie,
@@ -94,13 +114,16 @@ impl LanguageModel for CommandModel {
         if queries.is_empty() {
             return Ok(Vec::new());
         }
+        if self.child.has_ended {
+            self.restart()?;
+        }
         self.requests += 1;
-        let Self { name, child, greeting: Greeting { alphabet, .. }, requests } = self;
+        let Self { name, child, greeting: Greeting { alphabet, .. }, requests, run, .. } = self;
         let prefixes: Vec<_> = queries.iter().map(|query| prefixes.symbols(query.prefix)).collect();
         let request = protocol::write_request(alphabet, &prefixes).map_err(ModelError::failed)?;
         let awaited = format!("its reply to request {requests}");
         let reply =
-            child.exchange(request).map_err(|silence| unanswered(name, &awaited, silence))?;
+            child.exchange(request, run).map_err(|silence| unanswered(name, &awaited, silence))?;
         let answers = protocol::read_reply(&reply, alphabet, &prefixes).map_err(|fault| {
             ModelError::failed(format!("{name}: bad reply to request {requests}: {fault}"))
         })?;

@@ -26,7 +26,7 @@ const SUM_TOLERANCE: f64 = 1e-3;
 pub struct Fault(String);
 
 /// A child's first line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Greeting {
     /// The model's symbols.
     pub alphabet: Alphabet,

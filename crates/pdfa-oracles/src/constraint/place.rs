@@ -13,7 +13,7 @@ const ANNOTATIONS: &str = "$schema $id $comment $defs definitions title descript
 
 /// Where a subschema is.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct SchemaPath {
     pub pointer: String,
     /// The references that led here.
     pub references: Vec<String>,
@@ -22,7 +22,7 @@ pub(super) struct Place {
     pub copies: usize,
 }
 
-impl Place {
+impl SchemaPath {
     pub fn enter(&self, step: impl std::fmt::Display, copies: usize) -> Self {
         let (pointer, depth) = (format!("{}/{step}", self.pointer), self.depth + 1);
         Self { pointer, depth, copies: self.copies.saturating_mul(copies), ..self.clone() }

@@ -9,7 +9,7 @@ use outlines_core::json_schema::{FormatType, regex_from_value};
 use serde_json::{Map, Value, json};
 
 use super::ConstraintError;
-use super::place::{Keywords, Place, Result};
+use super::place::{Keywords, Result, SchemaPath};
 use super::values::{escaped, inside_string, numbers, with_escaped_keys};
 
 const MAX_DEPTH: usize = 64;
@@ -34,7 +34,7 @@ const TYPES: [(&str, &str); 7] = [
 /// The expression, and the keys that lead to each field.
 pub(super) fn compile(schema: &Value) -> Result<(String, Vec<Vec<String>>)> {
     let mut rewriter = Rewriter { root: schema, parts: 0, expressions: Vec::new() };
-    let top = Place { pointer: "#".to_owned(), references: Vec::new(), depth: 0, copies: 1 };
+    let top = SchemaPath { pointer: "#".to_owned(), references: Vec::new(), depth: 0, copies: 1 };
     let plain = rewriter.rewrite(schema, &top)?;
     let convert = |schema| regex_from_value(&schema, None, None).map_err(|error| top.faulty(error));
     let mut fields = Vec::new();
@@ -71,7 +71,7 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    fn rewrite(&mut self, schema: &Value, at: &Place) -> Result<Value> {
+    fn rewrite(&mut self, schema: &Value, at: &SchemaPath) -> Result<Value> {
         self.spend(1, at)?;
         let mut keywords = at.keywords(schema)?;
         if let Some(reference) = keywords.shift_remove("$ref") {
@@ -82,7 +82,7 @@ impl Rewriter<'_> {
             if at.references.iter().any(|earlier| earlier == pointer) {
                 return Err(at.unsupported("$ref", " where a schema contains itself"));
             }
-            let mut there = Place { pointer: format!("#{pointer}"), ..at.enter("", 1) };
+            let mut there = SchemaPath { pointer: format!("#{pointer}"), ..at.enter("", 1) };
             there.references.push(pointer.to_owned());
             return self.rewrite(&at.merge(keywords, target)?, &there);
         }
@@ -107,13 +107,13 @@ impl Rewriter<'_> {
         self.by_type(keywords, at)
     }
 
-    fn spend(&mut self, parts: usize, at: &Place) -> Result<()> {
+    fn spend(&mut self, parts: usize, at: &SchemaPath) -> Result<()> {
         self.parts = self.parts.saturating_add(parts.saturating_mul(at.copies));
         let fits = self.parts <= MAX_PARTS && at.depth <= MAX_DEPTH;
         fits.then_some(()).ok_or(ConstraintError::TooLarge)
     }
 
-    fn by_type(&mut self, mut keywords: Keywords, at: &Place) -> Result<Value> {
+    fn by_type(&mut self, mut keywords: Keywords, at: &SchemaPath) -> Result<Value> {
         let owns = |owned: &str, key: &str| owned.split(' ').any(|keyword| keyword == key);
         let types = match keywords.shift_remove("type") {
             Some(name @ Value::String(_)) => vec![name],
@@ -160,7 +160,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn object(&mut self, keywords: &Keywords, at: &Place) -> Result<Value> {
+    fn object(&mut self, keywords: &Keywords, at: &SchemaPath) -> Result<Value> {
         let listed =
             keywords.get("properties").map_or(Some(&Map::new()), Value::as_object).cloned();
         let listed = listed.ok_or_else(|| at.faulty("`properties` must be an object"))?;
@@ -190,7 +190,7 @@ impl Rewriter<'_> {
         Ok(json!({"properties": properties, "required": required}))
     }
 
-    fn array(&mut self, keywords: &Keywords, at: &Place) -> Result<Value> {
+    fn array(&mut self, keywords: &Keywords, at: &SchemaPath) -> Result<Value> {
         let (least, most) = at.lengths(keywords, ["minItems", "maxItems"])?;
         if let Some(items) = keywords.get("prefixItems") {
             let items = at.list("prefixItems", items.clone())?;
@@ -207,7 +207,7 @@ impl Rewriter<'_> {
         Ok(json!({"items": items, "minItems": least, "maxItems": keywords.get("maxItems")}))
     }
 
-    fn number(&mut self, keywords: &Keywords, name: &str, at: &Place) -> Result<Value> {
+    fn number(&mut self, keywords: &Keywords, name: &str, at: &SchemaPath) -> Result<Value> {
         let fractions = name == "number";
         let limit = |keyword: &str, round: fn(f64) -> f64| match keywords.get(keyword) {
             None => Ok(None),
@@ -239,7 +239,7 @@ impl Rewriter<'_> {
     }
 }
 
-fn string(keywords: &Keywords, at: &Place) -> Result<Value> {
+fn string(keywords: &Keywords, at: &SchemaPath) -> Result<Value> {
     let (least, most) = at.lengths(keywords, ["minLength", "maxLength"])?;
     let text = |keyword| {
         let text = keywords.get(keyword).map(|value| value.as_str());

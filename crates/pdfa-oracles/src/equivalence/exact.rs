@@ -116,7 +116,7 @@ impl<'t> ExactEquivalence<'t> {
             let Some(&Visit { state, position, .. }) = queue.get(expanded) else { return Ok(None) };
             if seen.insert((state, position)) {
                 if seen.len() % PAIRS_BETWEEN_CLOCKS == 0 {
-                    teacher.cache.budget.check_clock()?;
+                    teacher.cache.run.check_clock()?;
                 }
                 let steps = self.steps(hypothesis, state, position);
                 queue.extend(steps.filter_map(|(edge, after)| {

@@ -9,7 +9,7 @@ use pdfa_core::{StateId, Symbol};
 
 pub use exact::ExactEquivalence;
 pub use hypothesis::{EdgeId, Hypothesis};
-pub use sampled::{InvalidSampling, SampledEquivalence};
+pub use sampled::SampledEquivalence;
 pub use teacher::{ClassId, Teacher};
 
 use crate::budget::Halt;

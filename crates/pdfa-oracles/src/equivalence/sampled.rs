@@ -1,6 +1,7 @@
 //! Equivalence by drawing strings from the hypothesis.
 
 use hashbrown::HashSet;
+use pdfa_core::job::InvalidParameter;
 use pdfa_core::{Outcome, Random, StateId, Symbol, seeded};
 
 use super::{Counterexample, EquivalenceOracle, Hypothesis, Verdict};
@@ -30,17 +31,6 @@ pub struct SampledEquivalence {
     comparisons: f64,
 }
 
-/// A setting of [`SampledEquivalence`] that makes no sense.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum InvalidSampling {
-    /// ε is outside its range.
-    #[error("epsilon must be at least {MIN_EPSILON} and below 1, not {0}")]
-    Epsilon(f64),
-    /// δ is outside its range.
-    #[error("delta must be above 0 and below 1, not {0}")]
-    Delta(f64),
-}
-
 /// A string, and the state that it reaches in the hypothesis.
 type Walker = (PrefixId, StateId);
 
@@ -58,14 +48,16 @@ impl SampledEquivalence {
         delta: f64,
         max_length: usize,
         seed: u64,
-    ) -> Result<Self, InvalidSampling> {
-        if !(MIN_EPSILON..1.0).contains(&epsilon) {
-            return Err(InvalidSampling::Epsilon(epsilon));
-        }
-        if !(delta > 0.0 && delta < 1.0) {
-            return Err(InvalidSampling::Delta(delta));
-        }
+    ) -> Result<Self, InvalidParameter> {
+        let range = format!("at least {MIN_EPSILON} and below 1");
+        InvalidParameter::check("epsilon", (MIN_EPSILON..1.0).contains(&epsilon), &range)?;
+        InvalidParameter::check("delta", delta > 0.0 && delta < 1.0, "above 0 and below 1")?;
         Ok(Self { epsilon, delta, max_length, random: seeded(seed), comparisons: 0.0 })
+    }
+
+    /// Its ε, δ and length cap.
+    pub fn parameters(&self) -> (f64, f64, usize) {
+        (self.epsilon, self.delta, self.max_length)
     }
 
     fn draws(&self, comparison: f64) -> usize {
@@ -153,7 +145,7 @@ fn walk(
     let mut level: Vec<Walker> = vec![(PrefixTrie::ROOT, Hypothesis::INITIAL); walkers];
     let mut symbols = Vec::new();
     for _ in 0..max_length {
-        teacher.cache.budget.check_clock()?;
+        teacher.cache.run.check_clock()?;
         for (prefix, state) in std::mem::take(&mut level) {
             choose(teacher, state, &mut symbols);
             for symbol in symbols.drain(..) {

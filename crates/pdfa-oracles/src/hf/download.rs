@@ -16,7 +16,7 @@ use ureq::http::{Response, StatusCode};
 use ureq::{Agent, Body, RequestBuilder};
 
 use super::error::{HfError, InFile};
-use crate::budget::Budget;
+use crate::budget::Run;
 use crate::http::{self, Backoff, header, with_retries};
 
 /// How many seconds the hub may stay silent, unless `HF_HUB_DOWNLOAD_TIMEOUT` allows more.
@@ -46,7 +46,7 @@ fn send(
     url: &str,
     request: impl FnMut() -> Result<Response<Body>, ureq::Error>,
 ) -> Result<Response<Body>, HfError> {
-    let result = with_retries(&Budget::default(), request).ok_or(HfError::Interrupted)?;
+    let result = with_retries(&Run::default(), request).ok_or(HfError::Interrupted)?;
     result.map_err(|cause| unreachable(url, cause))
 }
 
@@ -141,7 +141,7 @@ impl Client {
         &self,
         remote: &Remote,
         destination: &Path,
-        progress: &mut dyn FnMut(u64),
+        progress: &mut dyn FnMut(u64) -> Result<(), HfError>,
     ) -> Result<(), HfError> {
         let path = destination.with_extension("incomplete");
         let mut options = File::options();
@@ -172,7 +172,7 @@ impl Client {
         &Remote { ref url, size, .. }: &Remote,
         file: &mut File,
         path: &Path,
-        progress: &mut dyn FnMut(u64),
+        progress: &mut dyn FnMut(u64) -> Result<(), HfError>,
     ) -> Result<(), HfError> {
         let held = file.metadata().in_file(path)?.len();
         let response = send(url, || {
@@ -190,15 +190,14 @@ impl Client {
         let mut body = response.into_body().into_reader();
         let mut buffer = vec![0; 1 << 18];
         while received < size {
-            progress(received);
+            progress(received)?;
             let Ok(count @ 1..) = body.read(&mut buffer) else {
                 return Err(HfError::CutOff { url: url.clone(), received, size });
             };
             file.write_all(&buffer[..count]).in_file(path)?;
             received += count as u64;
         }
-        progress(size);
-        Ok(())
+        progress(size)
     }
 }
 

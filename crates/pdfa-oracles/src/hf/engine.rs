@@ -1,212 +1,109 @@
-//! The model at the level of tokens: next-token scores for a batch of sequences.
+//! An outside engine, from token ids to logits, as a language model.
 
-use std::path::Path;
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
-
+use pdfa_core::job::Run;
 use rayon::prelude::*;
 
-use super::checkpoint::{Checkpoint, Tensor};
-use super::compute::vector::{log_sum_exp, vectorized};
-use super::compute::{Device, Linear, Matrix};
-use super::config::Config;
-use super::error::HfError;
-use super::store::{Slot, Store};
-use super::tokens::{Plan, Reading, Scores, TokenId};
-use super::transformer::{Activations, Transformer};
-use super::weights;
-use crate::budget::Budget;
-use crate::language_model::{PrefixId, PrefixTrie};
+use super::tokens::{Backend, Plan, Reading, Scores, TokenId, TokenModel};
+use crate::language_model::fingerprint;
+use crate::{ModelError, PrefixTrie};
 
-/// The most tokens in one forward pass. More would not be faster, and would take more memory.
-const MAX_BATCH: usize = 192;
-/// The most sequences whose logits are held at once.
-const MAX_LOGIT_ROWS: usize = 96;
-/// Gathering more than one output row in this many costs more than using them all.
-const GATHER_RATIO: usize = 8;
+/// Anything that gives the next token's logits after sequences of tokens.
+/// [`Source::from_engine`](crate::source::Source::from_engine) adds tokenising, chat templates,
+/// prompts, symbols and constraints.
+pub trait Engine: Send {
+    /// A text that changes whenever the logits would. A cache file is refused if it differs.
+    fn identity(&self) -> String;
 
-/// How long a batch may go on once the run is to end.
-const GRACE: Duration = Duration::from_secs(1);
+    /// The number of logits after each sequence.
+    fn token_count(&self) -> usize;
 
-pub(super) struct Engine {
-    pub clock: Budget,
-    /// When the current batch found that the run is to end.
-    told_to_end: OnceLock<Instant>,
-    pub checkpoint: Checkpoint,
-    transformer: Transformer,
-    store: Store,
-    activations: Activations,
-    device: Device,
-    output_rows: Tensor,
-    /// All the output rows, loaded when they are first needed.
-    all_outputs: Option<Box<dyn Linear>>,
-    /// The tokens that have gone through the transformer so far.
-    pub forward_tokens: u64,
+    /// The most tokens in a sequence.
+    fn context_window(&self) -> usize {
+        usize::MAX
+    }
+
+    /// The most sequences in one call of [`logits`](Self::logits). A run can end only between calls.
+    fn batch_size(&self) -> usize {
+        64
+    }
+
+    /// The logits of the token after each sequence: a row of [`token_count`](Self::token_count)
+    /// for each, one row after another. Log-probabilities will do.
+    ///
+    /// An error in [`ModelError::failed`] comes out of the job unchanged.
+    fn logits(&mut self, batch: &[Sequence]) -> Result<Vec<f32>, ModelError>;
 }
 
-impl Engine {
-    pub fn load(
-        folder: &Path,
-        config: Config,
-        device: Device,
-        cache_bytes: usize,
-    ) -> Result<Self, HfError> {
-        let checkpoint = Checkpoint::open(folder)?;
-        let (transformer, output_rows) = weights::load(config, &checkpoint, device)?;
-        Ok(Self {
-            clock: Budget::default(),
-            told_to_end: OnceLock::new(),
-            checkpoint,
-            store: Store::new(transformer.record_len(), cache_bytes),
-            transformer,
-            activations: Activations::default(),
-            device,
-            output_rows,
-            all_outputs: None,
-            forward_tokens: 0,
-        })
+/// A sequence of at least one token, the prompt's included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sequence {
+    /// The tokens.
+    pub tokens: Vec<u32>,
+    /// A number for each prefix: `prefixes[i]` stands for `tokens[..=i]`, in every batch and under
+    /// every prompt for as long as the source lives. An engine that keeps each token's keys and
+    /// values under this number need run only the tokens that it has not seen, which is most often
+    /// just the last.
+    pub prefixes: Vec<usize>,
+}
+
+impl Sequence {
+    fn of(reading: &Reading, trie: &PrefixTrie) -> Self {
+        let steps = trie.ancestry(reading.node);
+        let (mut prefixes, mut tokens): (Vec<_>, Vec<_>) =
+            steps.map(|(node, token)| (node.index(), token.index() as TokenId)).unzip();
+        prefixes.reverse();
+        tokens.reverse();
+        Self { tokens, prefixes }
+    }
+}
+
+impl<E: Engine> Backend for E {
+    fn token_count(&self) -> usize {
+        Engine::token_count(self)
     }
 
-    /// The number of tokens that the weights provide for.
-    pub fn token_count(&self) -> usize {
-        self.output_rows.len()
+    fn context_window(&self) -> usize {
+        Engine::context_window(self)
     }
 
-    pub fn check_length(&self, tokens: usize) -> Result<(), HfError> {
-        let window = self.transformer.config.context_window;
-        if tokens > window { Err(HfError::ContextWindow { tokens, window }) } else { Ok(()) }
-    }
-
-    pub fn check_token(&self, token: TokenId) -> Result<(), HfError> {
-        let count = self.token_count();
-        if (token as usize) < count { Ok(()) } else { Err(HfError::UnknownToken { token, count }) }
-    }
-
-    /// The score of each token of each reading. No reading is of the empty sequence.
-    pub fn read(&mut self, plan: &Plan<'_>) -> Result<Vec<Scores>, HfError> {
-        let Plan { readings, trie, temperature, longest, .. } = plan;
-        let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
-        self.check_length(*longest)?;
-        nodes.iter().try_for_each(|&node| self.check_length(trie.length(node)))?;
-        self.told_to_end.take();
-        let mut scores = Vec::with_capacity(readings.len());
-        // Inside the pool, the many short parallel loops need not wake this thread each time.
-        rayon::scope(|_| {
-            while scores.len() < readings.len() {
-                let done = scores.len();
-                let ready =
-                    self.compute(trie, &nodes[done..]).inspect_err(|_| self.store.clear())?;
-                scores.extend(self.score(&readings[done..][..ready], *temperature)?);
+    fn read(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, ModelError> {
+        let (width, mut scores) = (Engine::token_count(self), Vec::new());
+        for readings in plan.readings.chunks(self.batch_size().max(1)) {
+            // The first call is made in any case, so that a run that has ended can be finished.
+            if !scores.is_empty() {
+                run.check()?;
             }
-            Ok::<_, HfError>(())
-        })?;
-        if scores.iter().flat_map(|scores| &scores.logs).any(|score| !score.is_finite()) {
-            return Err(HfError::Compute(
-                "a logit is not a number; are the weights damaged?".into(),
-            ));
+            let batch: Vec<_> = readings.iter().map(|it| Sequence::of(it, plan.trie)).collect();
+            let mut logits = self.logits(&batch)?;
+            check_logits(&mut logits, batch.len(), width)?;
+            let score = |(reading, row): (&Reading, _)| {
+                reading.scores(row, |token| token as usize, plan.temperature)
+            };
+            scores.par_extend(readings.par_iter().zip(logits.par_chunks(width)).map(score));
         }
         Ok(scores)
     }
 
-    /// Puts the records of the first of `nodes` in the store, and returns how many those are.
-    fn compute(&mut self, trie: &PrefixTrie, nodes: &[PrefixId]) -> Result<usize, HfError> {
-        let (ready, missing) = self.store.reserve(trie, nodes)?;
-        for batch in even_chunks(&missing, MAX_BATCH) {
-            self.check_clock()?;
-            let steps = batch.iter().filter_map(|&node| trie.split_last(node));
-            let tokens: Vec<_> = steps.map(|(_, token)| token.index() as TokenId).collect();
-            let paths: Vec<_> = batch.iter().map(|&node| self.path(trie, node)).collect();
-            self.transformer.forward(&tokens, &paths, &mut self.store, &mut self.activations)?;
-            self.forward_tokens += batch.len() as u64;
-        }
-        Ok(ready)
-    }
-
-    fn check_clock(&self) -> Result<(), HfError> {
-        let is_overdue = self.clock.check_clock().is_err()
-            && self.told_to_end.get_or_init(Instant::now).elapsed() > GRACE;
-        if is_overdue { Err(HfError::Interrupted) } else { Ok(()) }
-    }
-
-    fn path(&self, trie: &PrefixTrie, node: PrefixId) -> Vec<Slot> {
-        let mut path: Vec<_> = trie.ancestry(node).map(|step| self.store.slot(step.0)).collect();
-        path.reverse();
-        path
-    }
-
-    /// Answers readings whose final states are in the store, with as few output rows as will do.
-    fn score(&mut self, readings: &[Reading], temperature: f64) -> Result<Vec<Scores>, HfError> {
-        let mut scores = vec![Scores::default(); readings.len()];
-        let most_gathered = self.token_count() / GATHER_RATIO;
-        let (mut wide, mut narrow): (Vec<_>, Vec<_>) = (readings.iter().zip(&mut scores))
-            .partition(|(reading, _)| reading.normalised || reading.tokens.len() > most_gathered);
-
-        let mut rows: Vec<_> = narrow.iter().flat_map(|(reading, _)| &reading.tokens).collect();
-        rows.sort_unstable();
-        rows.dedup();
-        if rows.len() > most_gathered {
-            wide.append(&mut narrow);
-        } else if !rows.is_empty() {
-            let lines = rows.iter().map(|&&token| self.output_rows.row(token as usize)).collect();
-            let gathered = Device::Cpu.load_one(Matrix::ByOutput(lines))?;
-            let column = |token| rows.partition_point(|&&row| row < token);
-            self.multiply(gathered.as_ref(), rows.len(), column, temperature, &mut narrow)?;
-        }
-
-        if !wide.is_empty() && self.all_outputs.is_none() {
-            let lines = self.output_rows.rows().collect();
-            self.all_outputs = Some(self.device.load_one(Matrix::ByOutput(lines))?);
-        }
-        if let Some(all) = &self.all_outputs {
-            let column = |token| token as usize;
-            self.multiply(all.as_ref(), self.token_count(), column, temperature, &mut wide)?;
-        }
-        Ok(scores)
-    }
-
-    /// Fills in scores from `outputs`, a matrix of `width` outputs with each token in its `column`.
-    fn multiply(
-        &self,
-        outputs: &dyn Linear,
-        width: usize,
-        column: impl Fn(TokenId) -> usize + Sync,
-        temperature: f64,
-        jobs: &mut [(&Reading, &mut Scores)],
-    ) -> Result<(), HfError> {
-        let offset = self.transformer.state_offset();
-        let (mut states, mut logits) = (Vec::new(), Vec::new());
-        for jobs in jobs.chunks_mut(MAX_LOGIT_ROWS) {
-            self.check_clock()?;
-            states.clear();
-            for (reading, _) in &*jobs {
-                states
-                    .extend_from_slice(&self.store.record(self.store.slot(reading.node))[offset..]);
-            }
-            logits.clear();
-            logits.resize(jobs.len() * width, 0.0);
-            outputs.multiply_add(&states, &mut logits)?;
-            jobs.par_iter_mut().zip(logits.par_chunks(width)).for_each(
-                |((reading, scores), row)| {
-                    let (top, log_total) = if reading.normalised {
-                        vectorized!(log_sum_exp(row, temperature))
-                    } else {
-                        (0.0, 0.0)
-                    };
-                    let score = |logit| (f64::from(logit) - top) / temperature - log_total;
-                    scores.logs = reading.tokens.iter().map(|&t| score(row[column(t)])).collect();
-                    if reading.normalised {
-                        let token = row.iter().position(|&logit| f64::from(logit) == top);
-                        scores.top = token.map(|token| (token as TokenId, -log_total));
-                    }
-                },
-            );
-        }
-        Ok(())
+    fn identity(model: &TokenModel<Self>) -> String {
+        let TokenModel { backend, prompt_tokens, listed_symbols, vocabulary, .. } = model;
+        let rest = fingerprint(format!("{:?}", (prompt_tokens, listed_symbols, &vocabulary.ends)));
+        format!("engine {}, with prompt, symbols and end tokens {rest}", Engine::identity(backend))
     }
 }
 
-/// Cuts `items` into the fewest chunks of at most `max`, all of about one size.
-fn even_chunks<T>(items: &[T], max: usize) -> std::slice::Chunks<'_, T> {
-    let count = items.len().div_ceil(max).max(1);
-    items.chunks(items.len().div_ceil(count).max(1))
+/// Checks an engine's answer. A logit of −∞, which rules a token out, becomes a very low one.
+fn check_logits(logits: &mut [f32], rows: usize, width: usize) -> Result<(), ModelError> {
+    if logits.len() != rows * width {
+        let count = logits.len();
+        let problem =
+            format!("the engine gave {count} logits for {rows} sequences of {width} each");
+        return Err(ModelError::failed(problem));
+    }
+    for logit in logits {
+        if logit.is_nan() || *logit == f32::INFINITY {
+            return Err(ModelError::failed(format!("the engine gave a logit of {logit}")));
+        }
+        *logit = logit.max(-1e30);
+    }
+    Ok(())
 }

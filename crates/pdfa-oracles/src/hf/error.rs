@@ -122,8 +122,7 @@ pub enum HfError {
         /// The longest that the model takes.
         window: usize,
     },
-    /// The model gave up on a batch, because the run that it was [watching](super::HfModel::watch)
-    /// had ended.
+    /// The run ended during a batch or a download.
     #[error("interrupted")]
     Interrupted,
     /// The arithmetic failed: no memory, a GPU fault, or weights that are not numbers.

@@ -7,12 +7,13 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use pdfa_core::job::{Progress, Run};
+
 use super::checkpoint::{self, is_plain_name};
 use super::config::{self, Config};
 use super::download::{Client, Remote, is_hash};
 use super::error::{HfError, InFile};
 use super::tokens::{OPTIONAL_FILES, TOKENIZER_FILE};
-use crate::settings::Progress;
 
 /// Where models come from, and where they are kept.
 #[derive(Clone)]
@@ -55,15 +56,11 @@ impl Hub {
     ///
     /// Only the files that the cache lacks are downloaded, so a second call needs no network.
     /// The weights come last, once the architecture is known to be supported.
-    pub fn locate(
-        &self,
-        model: &str,
-        mut progress: impl FnMut(Progress<'_>),
-    ) -> Result<PathBuf, HfError> {
+    pub fn locate(&self, model: &str, run: &Run) -> Result<PathBuf, HfError> {
         if Path::new(model).is_dir() {
             return Ok(model.into());
         }
-        let mut repository = self.repository(model, config::FILE, &mut progress)?;
+        let repository = self.repository(model, config::FILE, run)?;
         let snapshot = repository.snapshot();
         repository.require(config::FILE)?;
         Config::read(&snapshot)?;
@@ -78,11 +75,7 @@ impl Hub {
     }
 
     /// Like [`locate`](Self::locate), for a model of any architecture and without its weights.
-    pub fn locate_tokenizer(
-        &self,
-        model: &str,
-        mut progress: impl FnMut(Progress<'_>),
-    ) -> Result<PathBuf, HfError> {
+    pub fn locate_tokenizer(&self, model: &str, run: &Run) -> Result<PathBuf, HfError> {
         let path = Path::new(model);
         if path.exists() {
             return Ok(if path.ends_with(TOKENIZER_FILE) {
@@ -91,7 +84,7 @@ impl Hub {
                 path.into()
             });
         }
-        let mut repository = self.repository(model, TOKENIZER_FILE, &mut progress)?;
+        let repository = self.repository(model, TOKENIZER_FILE, run)?;
         repository.fetch_tokenizer()?;
         Ok(repository.snapshot())
     }
@@ -101,7 +94,7 @@ impl Hub {
         &'a self,
         model: &'a str,
         file: &str,
-        progress: &'a mut dyn FnMut(Progress<'_>),
+        run: &'a Run,
     ) -> Result<Repository<'a>, HfError> {
         let (name, revision) = model.split_once('@').unwrap_or((model, "main"));
         let mut steps = name.split('/').chain(revision.split('/'));
@@ -111,7 +104,7 @@ impl Hub {
         let folder = format!("models--{}", name.replace('/', "--"));
         let client = Client::new(self.token.as_deref());
         let revision = revision.to_owned();
-        let repository = Repository { hub: self, client, name, revision, folder, progress };
+        let repository = Repository { hub: self, client, name, revision, folder, run };
         Ok(Repository { revision: repository.commit(file)?, ..repository })
     }
 }
@@ -124,7 +117,7 @@ struct Repository<'a> {
     /// A commit, except while [`commit`](Self::commit) finds out which.
     revision: String,
     folder: String,
-    progress: &'a mut dyn FnMut(Progress<'_>),
+    run: &'a Run,
 }
 
 impl Repository<'_> {
@@ -175,7 +168,7 @@ impl Repository<'_> {
     }
 
     /// Fetches the tokenizer, and the files that go with it.
-    fn fetch_tokenizer(&mut self) -> Result<(), HfError> {
+    fn fetch_tokenizer(&self) -> Result<(), HfError> {
         let was_cached = self.snapshot().join(TOKENIZER_FILE).exists();
         self.require(TOKENIZER_FILE)?;
         match OPTIONAL_FILES.iter().try_for_each(|file| self.fetch(file).map(drop)) {
@@ -185,7 +178,7 @@ impl Repository<'_> {
         }
     }
 
-    fn require(&mut self, file: &str) -> Result<(), HfError> {
+    fn require(&self, file: &str) -> Result<(), HfError> {
         let found = self.fetch(file)?;
         found.then_some(()).ok_or_else(|| match file {
             TOKENIZER_FILE => HfError::NoTokenizer(self.name.to_owned()),
@@ -194,7 +187,7 @@ impl Repository<'_> {
     }
 
     /// Puts a file in the snapshot. Returns whether the model has such a file.
-    fn fetch(&mut self, file: &str) -> Result<bool, HfError> {
+    fn fetch(&self, file: &str) -> Result<bool, HfError> {
         let link = self.snapshot().join(file);
         if link.exists() {
             return Ok(true);
@@ -216,9 +209,10 @@ impl Repository<'_> {
         let held = File::create(&lock).in_file(&lock)?;
         held.lock().in_file(&lock)?;
         if !blob.exists() {
-            let progress = &mut self.progress;
-            self.client.download(&remote, &blob, &mut |received| {
-                progress(Progress { file, received, size: remote.size });
+            let (stage, total) = (&format!("downloading {file}"), Some(remote.size));
+            self.client.download(&remote, &blob, &mut |done| {
+                self.run.report(Progress { stage, done, total, unit: "bytes" });
+                if self.run.is_cancelled() { Err(HfError::Interrupted) } else { Ok(()) }
             })?;
         }
         match link_to_blob(&blob, &remote.hash, &link) {

@@ -2,12 +2,13 @@
 //! from safetensors.
 //!
 //! [`Hub`] finds a model's files, and [`HfModel`] is the [`LanguageModel`](crate::LanguageModel).
+//! Any other family, on any device, can be an [`Engine`] with a [`Vocabulary`].
 //!
 //! ```no_run
 //! use pdfa_oracles::hf::{HfModel, HfOptions, Hub};
 //! use pdfa_oracles::{Guided, LanguageModel, PatternGuide};
 //!
-//! let folder = Hub::from_env().locate("distilbert/distilgpt2", |_| {})?;
+//! let folder = Hub::from_env().locate("distilbert/distilgpt2", &Default::default())?;
 //! let options = HfOptions { prompt: "The sky is".into(), ..HfOptions::default() };
 //! let model = HfModel::load(&folder, &options)?;
 //! let guide = PatternGuide::new(" (blue|green)", model.alphabet(), model.separator())?;
@@ -16,7 +17,7 @@
 //! ```
 
 // From the top down: `model` has `tokens` turn questions about symbols into questions about
-// tokens. `engine` answers those by running `transformer` over the tokens that are not in `store`.
+// tokens. `network` answers those by running `transformer` over the tokens that are not in `store`.
 mod attention;
 mod checkpoint;
 mod compute;
@@ -26,6 +27,7 @@ mod engine;
 mod error;
 mod hub;
 mod model;
+mod network;
 #[doc(hidden)]
 pub mod random;
 mod store;
@@ -33,8 +35,9 @@ pub(crate) mod tokens;
 mod transformer;
 mod weights;
 
-pub use crate::settings::Progress;
 pub use compute::Device;
+pub use engine::{Engine, Sequence};
 pub use error::HfError;
 pub use hub::Hub;
 pub use model::{HfModel, HfOptions};
+pub use tokens::{TokenModel, Vocabulary};

@@ -2,16 +2,14 @@
 
 use std::path::Path;
 
-use pdfa_core::{Alphabet, Distribution};
-
 use super::compute::Device;
 use super::config::{self, Config};
-use super::engine::Engine;
 use super::error::{HfError, InFile};
-use super::tokens::{Symbols, TOKENIZER_FILE, Vocabulary};
-use crate::budget::Budget;
-use crate::language_model::{Probabilities, Prompt, fingerprint};
-use crate::{LanguageModel, ModelError, PrefixTrie, Query};
+use super::network::Network;
+use super::tokens::{Backend, Plan, Scores, TOKENIZER_FILE, TokenModel, Vocabulary};
+use crate::ModelError;
+use crate::budget::Run;
+use crate::language_model::{Prompt, fingerprint};
 
 /// How to load a model.
 #[derive(Clone, Debug)]
@@ -34,90 +32,66 @@ impl Default for HfOptions {
     }
 }
 
-/// A causal language model. A symbol's weight is the product of its tokens' probabilities, and
-/// the weight of stopping is the probability of the end tokens.
+/// A Hugging Face model that runs in this process.
 ///
 /// On the CPU, an answer is the same to the last bit whatever batch it was asked in, and however
 /// many threads there are.
-pub struct HfModel {
-    engine: Engine,
-    symbols: Symbols,
-    /// What [`identity`](Self::identity) is made of, beside the weights and the tokens.
-    prompt_text: String,
-    listed_symbols: Option<Vec<String>>,
-    settings_files: Vec<u8>,
-}
+pub type HfModel = TokenModel<Network>;
 
 impl HfModel {
     /// Loads the model in a folder with `config.json`, `tokenizer.json` and safetensors weights.
     /// The weights are mapped into memory, so their files must not change while the model lives.
     pub fn load(folder: &Path, options: &HfOptions) -> Result<Self, HfError> {
-        let config = Config::read(folder)?;
-        let (vocabulary, engine) = rayon::join(
-            || Vocabulary::read(folder),
-            || Engine::load(folder, config, options.device, options.cache_bytes),
-        );
-        let (engine, listed_symbols) = (engine?, options.symbols.clone());
-        let symbols = Symbols::new(vocabulary?, listed_symbols.as_deref(), engine.token_count())?;
-        engine.check_token(symbols.largest_token())?;
-
-        let mut settings_files = Vec::new();
-        for path in [config::FILE, TOKENIZER_FILE].map(|name| folder.join(name)) {
-            settings_files.extend(std::fs::read(&path).in_file(&path)?);
-        }
-        let prompt_text = String::new();
-        let mut model = Self { engine, symbols, prompt_text, listed_symbols, settings_files };
+        let mut model = Self::load_unprompted(folder, options)?;
         model.start_with(&options.prompt)?;
         Ok(model)
     }
 
-    /// Gives up on a batch a few seconds after this budget's deadline or interrupt. With a large
-    /// network or many long symbols, one batch could otherwise hold up the end of a run.
-    pub fn watch(&mut self, budget: &Budget) {
-        self.engine.clock = budget.clone();
-    }
-
-    /// The tokens that the model reads before every prefix.
-    pub fn prompt_tokens(&self) -> &[u32] {
-        self.symbols.start()
+    /// The same without the prompt, which some models cannot do without.
+    pub(crate) fn load_unprompted(folder: &Path, options: &HfOptions) -> Result<Self, HfError> {
+        let config = Config::read(folder)?;
+        let (vocabulary, network) = rayon::join(
+            || Vocabulary::read(folder),
+            || Network::load(folder, config, options.device, options.cache_bytes),
+        );
+        let (mut network, vocabulary) = (network?, vocabulary?);
+        for path in [config::FILE, TOKENIZER_FILE].map(|name| folder.join(name)) {
+            network.settings_files.extend(std::fs::read(&path).in_file(&path)?);
+        }
+        Self::new(network, vocabulary, options.symbols.as_deref())
     }
 
     /// The number of tokens that have gone through the network. Each goes once, unless its keys
     /// and values were evicted and needed again.
     pub fn forward_tokens(&self) -> u64 {
-        self.engine.forward_tokens
-    }
-
-    fn start_with(&mut self, prompt: &Prompt) -> Result<(), HfError> {
-        let tokens = self.symbols.vocabulary.prompt_tokens(prompt)?;
-        self.engine.check_length(tokens.len())?;
-        tokens.iter().try_for_each(|&token| self.engine.check_token(token))?;
-        self.prompt_text = self.symbols.vocabulary.prompt_text(prompt)?;
-        self.symbols.start_with(tokens);
-        Ok(())
+        self.backend.forward_tokens
     }
 
     /// The text whose tokens follow `config.json`'s begin token in the prompt, if the prompt is of
     /// that form.
     fn text_after_begin_token(&self) -> Option<&str> {
-        let Vocabulary { tokenizer, configured: (begin, _), .. } = &self.symbols.vocabulary;
+        let Vocabulary { tokenizer, configured: (begin, _), .. } = &self.vocabulary;
         let written = begin.and_then(|token| tokenizer.written(token)).unwrap_or_default();
         let gives_prompt = |text: &&str| {
             let tokens = tokenizer.encode(text).unwrap_or_default();
-            begin.iter().chain(&tokens).eq(self.symbols.start())
+            begin.iter().chain(&tokens).eq(&self.prompt_tokens)
         };
         let texts = [Some(self.prompt_text.as_str()), self.prompt_text.strip_prefix(&written)];
         texts.into_iter().flatten().find(gives_prompt)
     }
 }
 
-impl LanguageModel for HfModel {
-    fn alphabet(&self) -> &Alphabet {
-        &self.symbols.alphabet
+impl Backend for Network {
+    fn token_count(&self) -> usize {
+        self.output_count()
     }
 
-    fn separator(&self) -> &str {
-        ""
+    fn context_window(&self) -> usize {
+        self.window()
+    }
+
+    fn read(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, ModelError> {
+        Ok(self.run(plan, run)?)
     }
 
     /// Reads all the weights, so that a model that was trained further is told apart.
@@ -125,43 +99,22 @@ impl LanguageModel for HfModel {
     /// In the cache files of version 0.1, every prompt follows the begin token and the end tokens
     /// are those of `config.json`. Only a model that departs from that says so here, which keeps
     /// such a file valid for as long as its answers are.
-    fn identity(&self) -> String {
-        let after_begin = self.text_after_begin_token();
-        let prompt = after_begin.unwrap_or(&self.prompt_text);
-        let texts = format!("{:?}", (prompt, &self.listed_symbols));
-        let weights = fingerprint(self.engine.checkpoint.digest());
-        let settings = fingerprint([texts.as_bytes(), &self.settings_files].concat());
+    fn identity(model: &HfModel) -> String {
+        let after_begin = model.text_after_begin_token();
+        let prompt = after_begin.unwrap_or(&model.prompt_text);
+        let texts = format!("{:?}", (prompt, &model.listed_symbols));
+        let weights = fingerprint(model.backend.checkpoint.digest());
+        let settings = fingerprint([texts.as_bytes(), &model.backend.settings_files].concat());
         let mut identity =
             format!("hf weights {weights}, with tokenizer, prompt and symbols {settings}");
         if after_begin.is_none() {
-            let tokens = fingerprint(format!("{:?}", self.symbols.start()));
+            let tokens = fingerprint(format!("{:?}", model.prompt_tokens));
             identity += &format!(", no begin token added to the prompt's tokens {tokens}");
         }
-        let Vocabulary { ends, configured, .. } = &self.symbols.vocabulary;
+        let Vocabulary { ends, configured, .. } = &model.vocabulary;
         if *ends != configured.1 {
             identity += &format!(", end tokens {ends:?}");
         }
         identity
-    }
-
-    fn evaluate(
-        &mut self,
-        prefixes: &PrefixTrie,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        self.symbols.evaluate(prefixes, queries, |plan| self.engine.read(plan))
-    }
-
-    fn probabilities(
-        &mut self,
-        prefixes: &PrefixTrie,
-        queries: &[Query<'_>],
-        temperature: f64,
-    ) -> Result<Vec<Probabilities>, ModelError> {
-        self.symbols.probabilities(prefixes, queries, temperature, |plan| self.engine.read(plan))
-    }
-
-    fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
-        Ok(self.start_with(prompt)?)
     }
 }

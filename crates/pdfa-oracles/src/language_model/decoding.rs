@@ -4,6 +4,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 
 use pdfa_core::Distribution;
+use pdfa_core::job::InvalidParameter;
 
 /// A sum that should reach top-p exactly may fall short by rounding.
 const ROUNDING: f64 = 1e-12;
@@ -17,26 +18,28 @@ pub struct Decoding {
     top_p: Option<f64>,
 }
 
-/// A [`Decoding`] setting that makes no sense.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum InvalidDecoding {
-    /// The temperature is not a positive number.
-    #[error("the temperature must be a positive number, not {0}; for greedy decoding, use top-k 1")]
-    Temperature(f64),
-    /// Top-p is outside its range.
-    #[error("top-p must be above 0 and at most 1, not {0}")]
-    TopP(f64),
-}
-
 /// Fails unless a temperature is a positive number.
-pub(crate) fn check_temperature(temperature: f64) -> Result<(), InvalidDecoding> {
+pub(crate) fn check_temperature(temperature: f64) -> Result<(), InvalidParameter> {
     let is_valid = temperature > 0.0 && temperature.is_finite();
-    if is_valid { Ok(()) } else { Err(InvalidDecoding::Temperature(temperature)) }
+    let expected = "a positive number; for greedy decoding, use top-k 1";
+    InvalidParameter::check("temperature", is_valid, expected)
 }
 
 impl Decoding {
+    /// The decoding with those of these settings that are given.
+    pub fn new(
+        temperature: Option<f64>,
+        top_k: Option<usize>,
+        top_p: Option<f64>,
+    ) -> Result<Self, InvalidParameter> {
+        InvalidParameter::at_least_one("top_k", top_k)?;
+        Self { top_k: top_k.and_then(NonZeroUsize::new), ..Self::default() }
+            .with_temperature(temperature.unwrap_or(1.0))?
+            .with_top_p(top_p.unwrap_or(1.0))
+    }
+
     /// Raises each probability to the power 1 / `temperature`.
-    pub fn with_temperature(self, temperature: f64) -> Result<Self, InvalidDecoding> {
+    pub fn with_temperature(self, temperature: f64) -> Result<Self, InvalidParameter> {
         check_temperature(temperature)?;
         Ok(Self { temperature: (temperature != 1.0).then_some(temperature), ..self })
     }
@@ -47,10 +50,8 @@ impl Decoding {
     }
 
     /// Keeps the fewest likeliest outcomes whose probabilities reach `p`.
-    pub fn with_top_p(self, p: f64) -> Result<Self, InvalidDecoding> {
-        if !(p > 0.0 && p <= 1.0) {
-            return Err(InvalidDecoding::TopP(p));
-        }
+    pub fn with_top_p(self, p: f64) -> Result<Self, InvalidParameter> {
+        InvalidParameter::check("top_p", p > 0.0 && p <= 1.0, "above 0 and at most 1")?;
         Ok(Self { top_p: (p < 1.0).then_some(p), ..self })
     }
 

@@ -2,13 +2,14 @@
 
 use std::error::Error;
 
+use pdfa_core::job::Cancelled;
 use pdfa_core::{Alphabet, PatternError, Symbol};
 
 /// Why a language model gave no answer.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {
-    /// The model itself failed.
+    /// The model itself failed. This is its own error, unchanged, so it can be downcast.
     #[error(transparent)]
     Failed(Box<dyn Error + Send + Sync>),
     /// The model was told to stop before it had answered.
@@ -38,12 +39,21 @@ pub enum ModelError {
     /// A prompt was given to a model that has no use for one.
     #[error("this source takes no prompt")]
     TakesNoPrompt,
+    /// A list of symbols was given to a model that has its own.
+    #[error("this source takes no list of symbols")]
+    TakesNoSymbols,
     /// A guide rules out every trace.
     #[error("{0}")]
     NothingAllowed(String),
     /// A guide's pattern cannot be used.
     #[error(transparent)]
     Pattern(#[from] PatternError),
+}
+
+impl From<Cancelled> for ModelError {
+    fn from(_: Cancelled) -> Self {
+        Self::Interrupted
+    }
 }
 
 impl ModelError {

@@ -53,7 +53,7 @@ impl GuideRow {
 
 /// A deterministic weighted automaton over a model's symbols, which may be built as it is used.
 /// Every state that it leads to allows something.
-pub trait Guide {
+pub trait Guide: Send {
     /// A text that changes whenever the weights would.
     fn identity(&self) -> String;
 

@@ -7,6 +7,7 @@ pub(crate) mod guide;
 mod prefix;
 mod prompt;
 
+use pdfa_core::job::Run;
 use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
 
 pub use automaton::AutomatonModel;
@@ -123,6 +124,16 @@ pub trait LanguageModel {
         Err(ModelError::TakesNoPrompt)
     }
 
+    /// Replaces the symbols of a model over tokens with these pieces of text, or with its own
+    /// tokens. Earlier answers then no longer hold.
+    fn set_symbols(&mut self, _symbols: Option<&[String]>) -> Result<(), ModelError> {
+        Err(ModelError::TakesNoSymbols)
+    }
+
+    /// Tells it which run it now works for. Soon after that run ends, a model whose batches are
+    /// slow should give up with [`ModelError::Interrupted`], and be ready for the next run.
+    fn watch(&mut self, _run: &Run) {}
+
     /// How many prefixes it has put to a model inside it, beyond one for each query. They count
     /// towards a budget.
     fn inner_queries(&self) -> usize {
@@ -205,6 +216,14 @@ macro_rules! forward_through {
 
             fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
                 (**self).set_prompt(prompt)
+            }
+
+            fn set_symbols(&mut self, symbols: Option<&[String]>) -> Result<(), ModelError> {
+                (**self).set_symbols(symbols)
+            }
+
+            fn watch(&mut self, run: &Run) {
+                (**self).watch(run);
             }
 
             fn inner_queries(&self) -> usize {

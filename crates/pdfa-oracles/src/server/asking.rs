@@ -23,11 +23,11 @@ const MAX_SINGLE_TOKENS: usize = 256;
 
 /// One served model, and what has been found out about its server.
 pub(super) struct Asker {
-    connection: Connection,
+    pub connection: Connection,
     model: Option<String>,
     table: TokenTable,
     /// The number of tokens that the model has.
-    size: usize,
+    pub size: usize,
     /// For llama.cpp, the token that it is made to draw. If it draws one that is part of a
     /// character, it fails or sends no log-probabilities. Those are from before any bias.
     harmless_token: Option<TokenId>,

@@ -1,5 +1,6 @@
 //! JSON requests to one server, tried again where that may help.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -8,7 +9,7 @@ use ureq::http::{Request, Response};
 use ureq::{Agent, Body};
 
 use super::error::ServerError;
-use crate::budget::Budget;
+use crate::budget::Run;
 use crate::http;
 use crate::settings::Settings;
 
@@ -22,7 +23,8 @@ pub(super) struct Connection {
     pub base: String,
     key: Option<String>,
     timeout: Duration,
-    clock: Budget,
+    /// The run that requests are now made for. Once it ends, none is tried again.
+    run: Mutex<Run>,
 }
 
 impl Connection {
@@ -45,8 +47,12 @@ impl Connection {
             base: if has_path { base.to_owned() } else { format!("{base}/v1") },
             key: key.filter(|key| !key.is_empty()).map(str::to_owned),
             timeout: settings.timeout,
-            clock: settings.budget.clone(),
+            run: Mutex::default(),
         })
+    }
+
+    pub fn watch(&self, run: &Run) {
+        *self.run.lock().unwrap_or_else(PoisonError::into_inner) = run.clone();
     }
 
     pub fn url(&self, endpoint: &str) -> String {
@@ -61,7 +67,8 @@ impl Connection {
     ) -> Result<T, ServerError> {
         let (url, body) = (self.url(endpoint), body.map(Value::to_string));
         let mut tries = 0;
-        let result = http::with_retries(&self.clock, || {
+        let run = self.run.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let result = http::with_retries(&run, || {
             tries += 1;
             self.send(&url, body.as_deref())
         });

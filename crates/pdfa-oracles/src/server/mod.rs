@@ -10,8 +10,9 @@
 //! use pdfa_oracles::source::Settings;
 //!
 //! let tokenizer = Some("Qwen/Qwen3-8B".to_owned());
-//! let settings = Settings { tokenizer, prompt: "The sky is".into(), ..Settings::default() };
-//! let mut model = ServerModel::connect("http://localhost:8080/v1", &settings)?;
+//! let settings = Settings { tokenizer, ..Settings::default() };
+//! let mut model = ServerModel::connect("http://localhost:8080/v1", &settings, &Default::default())?;
+//! model.set_prompt(&"The sky is".into())?;
 //! let next = model.after(&[])?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

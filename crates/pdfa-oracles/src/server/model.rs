@@ -1,10 +1,9 @@
 //! A served model as a language model over symbols.
 
-use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use pdfa_core::{Alphabet, Distribution};
+use pdfa_core::job::Run;
 use serde_json::Value;
 
 use super::asking::Asker;
@@ -12,19 +11,20 @@ use super::connection::Connection;
 use super::error::ServerError;
 use super::reply::TokenTable;
 use super::requests::Requests;
+use crate::ModelError;
 use crate::cache::file::Journal;
-use crate::hf::tokens::{Symbols, Vocabulary};
-use crate::hf::{HfError, Hub};
-use crate::language_model::{Probabilities, Prompt, fingerprint};
-use crate::settings::{Event, Settings};
-use crate::{LanguageModel, ModelError, PrefixTrie, Query};
+use crate::hf::tokens::{Backend, Plan, Scores, TokenModel, Vocabulary};
+use crate::language_model::fingerprint;
+use crate::settings::Settings;
 
 const REQUESTS_IN_FLIGHT: usize = 8;
 
 /// A causal language model behind a completions server. Its symbols are those of an
 /// [`HfModel`](crate::hf::HfModel).
-pub struct ServerModel {
-    symbols: Symbols,
+pub type ServerModel = TokenModel<Server>;
+
+/// A completions server, and the model that it serves.
+pub struct Server {
     name: String,
     /// What tells this model from others, apart from its prompt and symbols.
     served: String,
@@ -35,29 +35,30 @@ impl ServerModel {
     /// Asks the server at an address such as `http://localhost:8080/v1` what it serves, and loads
     /// that model's tokenizer, which is downloaded if it has to be.
     ///
-    /// The cache file keeps each answer as it arrives, and serves any prompt. The constraint and
-    /// the decoding are left to a [`Source`](crate::source::Source).
-    pub fn connect(address: &str, settings: &Settings) -> Result<Self, ServerError> {
-        let in_flight = settings.requests_in_flight.map_or(REQUESTS_IN_FLIGHT, NonZeroUsize::get);
+    /// The cache file keeps each answer as it arrives, and serves any prompt.
+    pub fn connect(address: &str, settings: &Settings, run: &Run) -> Result<Self, ServerError> {
+        let in_flight = settings.requests_in_flight.unwrap_or(REQUESTS_IN_FLIGHT).max(1);
         let connection = Connection::new(address, settings, in_flight)?;
+        connection.watch(run);
         let asked = settings.model.as_deref();
         let card = model_card(&connection, asked)?;
         let model = card["id"].as_str().or(asked);
-        let folder = match &settings.tokenizer {
-            Some(name) => locate_tokenizer(name, settings)?,
-            None => default_tokenizer(card["root"].as_str().or(asked).or(model), settings)?,
+        let vocabulary = match &settings.tokenizer {
+            Some(name) => Vocabulary::open(name, run)?,
+            None => default_tokenizer(card["root"].as_str().or(asked).or(model), run)?,
         };
-        let vocabulary = Vocabulary::read(&folder)?;
         let (count, table) =
             (vocabulary.tokenizer.token_count(), TokenTable::new(&vocabulary.tokenizer));
         let served_size = card["meta"]["n_vocab"].as_u64().map(|size| size as usize);
         let size = served_size.unwrap_or(vocabulary.size);
-        let mut symbols = Symbols::new(vocabulary, settings.symbols.as_deref(), count)?;
-        if symbols.largest_token() as usize >= size {
+        let is_needed = |token| {
+            let text = vocabulary.tokenizer.bytes(token);
+            vocabulary.ends.contains(&token) || text.is_some_and(|text| !text.is_empty())
+        };
+        if (size..count).any(|token| is_needed(token as u32)) {
             let evidence = format!("the model has {size} tokens, and the tokenizer {count}");
             return Err(ServerError::OtherTokenizer(evidence));
         }
-        symbols.start_with(symbols.vocabulary.prompt_tokens(&settings.prompt)?);
 
         let base = connection.base.clone();
         let name = model.map_or(base.clone(), |model| format!("{base} ({model})"));
@@ -74,16 +75,16 @@ impl ServerModel {
             journal.hits = Arc::clone(&cache.hits);
             Ok::<_, ServerError>(journal)
         });
-        let (journal, clock) = (journal.transpose()?, settings.budget.clone());
+        let journal = journal.transpose()?;
         let asker =
             Asker::new(connection, model.map(str::to_owned), table, size, is_llama_cpp(&card));
-        let requests = Requests { asker: Arc::new(asker), in_flight, journal, clock };
-        Ok(Self { symbols, name, served, requests })
+        let requests = Requests { asker: Arc::new(asker), in_flight, journal };
+        Ok(Self::new(Server { name, served, requests }, vocabulary, None)?)
     }
 
     /// The server's address, and its model's name.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.backend.name
     }
 }
 
@@ -111,63 +112,35 @@ fn is_llama_cpp(card: &Value) -> bool {
     card["owned_by"] == "llamacpp"
 }
 
-fn locate_tokenizer(name: &str, settings: &Settings) -> Result<PathBuf, HfError> {
-    Hub::from_env().locate_tokenizer(name, |step| (settings.observer)(Event::Downloading(step)))
-}
-
 /// The tokenizer that goes by the model's own name, as a model that vLLM serves most often does.
-fn default_tokenizer(model: Option<&str>, settings: &Settings) -> Result<PathBuf, ServerError> {
+fn default_tokenizer(model: Option<&str>, run: &Run) -> Result<Vocabulary, ServerError> {
     let cause = match model {
         None => "the server does not say what it serves".to_owned(),
         Some(name) if name.to_lowercase().contains("gguf") => format!("`{name}` is a GGUF file"),
         Some(name) if !name.contains('/') && !Path::new(name).is_dir() => {
             format!("`{name}` is no name on the Hugging Face hub")
         }
-        Some(name) => match locate_tokenizer(name, settings) {
-            Ok(folder) => return Ok(folder),
+        Some(name) => match Vocabulary::open(name, run) {
+            Ok(vocabulary) => return Ok(vocabulary),
             Err(error) => error.to_string(),
         },
     };
     Err(ServerError::NeedsTokenizer(cause))
 }
 
-impl LanguageModel for ServerModel {
-    fn alphabet(&self) -> &Alphabet {
-        &self.symbols.alphabet
+impl Backend for Server {
+    const IS_PARTIAL: bool = true;
+
+    fn token_count(&self) -> usize {
+        self.requests.asker.size
     }
 
-    fn separator(&self) -> &str {
-        ""
+    fn read(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, ModelError> {
+        Ok(self.requests.read(plan, run)?)
     }
 
-    fn identity(&self) -> String {
-        let tokens = format!("{:?}", (self.symbols.start(), &self.symbols.vocabulary.ends));
-        format!("served model {}, with prompt and end tokens {}", self.served, fingerprint(tokens))
-    }
-
-    fn evaluate(
-        &mut self,
-        prefixes: &PrefixTrie,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        self.symbols.evaluate(prefixes, queries, |plan| self.requests.read(plan))
-    }
-
-    fn probabilities(
-        &mut self,
-        prefixes: &PrefixTrie,
-        queries: &[Query<'_>],
-        temperature: f64,
-    ) -> Result<Vec<Probabilities>, ModelError> {
-        self.symbols.probabilities(prefixes, queries, temperature, |plan| self.requests.read(plan))
-    }
-
-    fn is_partial(&self) -> bool {
-        true
-    }
-
-    fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
-        self.symbols.start_with(self.symbols.vocabulary.prompt_tokens(prompt)?);
-        Ok(())
+    fn identity(model: &ServerModel) -> String {
+        let tokens = fingerprint(format!("{:?}", (&model.prompt_tokens, &model.vocabulary.ends)));
+        format!("served model {}, with prompt and end tokens {tokens}", model.backend.served)
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::asking::Asker;
 use super::error::ServerError;
-use crate::budget::Budget;
+use crate::budget::Run;
 use crate::cache::file::{Journal, Record};
 use crate::hf::tokens::{Plan, Reading, Scores, TokenId};
 use crate::http::POLL;
@@ -21,7 +21,6 @@ pub(super) struct Requests {
     pub asker: Arc<Asker>,
     pub in_flight: usize,
     pub journal: Option<Journal<Scores>>,
-    pub clock: Budget,
 }
 
 /// A reading that the cache file lacks.
@@ -55,7 +54,8 @@ impl Queue {
 impl Requests {
     /// The scores of a plan's readings. Ratios must be exact, so for those a reading with open
     /// mass in the cache file is asked for again: the server may give more by now.
-    pub fn read(&mut self, plan: &Plan<'_>) -> Result<Vec<Scores>, ServerError> {
+    pub fn read(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, ServerError> {
+        self.asker.connection.watch(run);
         let (mut scores, mut jobs, temperature) = (Vec::new(), Vec::new(), plan.temperature);
         for (place, Reading { node, tokens, .. }) in plan.readings.iter().enumerate() {
             let prompt: Vec<_> =
@@ -106,7 +106,7 @@ impl Requests {
                 Err(RecvTimeoutError::Disconnected) => return failure.map_or(Ok(scores), Err),
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            if self.clock.check_clock().is_err() {
+            if run.check_clock().is_err() {
                 if queue.clear() {
                     failure.get_or_insert(ServerError::Interrupted);
                 }

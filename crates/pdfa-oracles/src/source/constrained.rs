@@ -1,10 +1,12 @@
 //! A source with its constraint and its decoding applied.
 
+use std::sync::Arc;
+
 use pdfa_core::characters::MAX_STATES;
 use pdfa_core::{Alphabet, Pdfa};
 
-use super::{Base, Settings, Source};
-use crate::budget::Budget;
+use super::{Base, Loaded, Request, Source};
+use crate::budget::Run;
 use crate::characters::Characters;
 use crate::guide::constrain_within;
 use crate::{AutomatonModel, Decoded, Guide, Guided, LanguageModel, ModelError, PatternGuide};
@@ -13,64 +15,73 @@ use crate::{AutomatonModel, Decoded, Guide, Guided, LanguageModel, ModelError, P
 /// time, and not all at once.
 const MAX_EAGER_CELLS: usize = 20_000_000;
 
-/// A [`Source`] with its guide and its decoding applied.
-pub enum Constrained {
+/// A [`Source`] with a request's constraint and decoding applied.
+pub enum Constrained<'s> {
     /// All its states are at hand.
     Automaton {
         /// The automaton.
-        model: Box<Pdfa>,
+        model: Arc<Pdfa>,
         /// The guide that it was built under.
         guide: Option<Box<dyn Guide>>,
     },
     /// It can only be asked.
-    Model(Box<dyn LanguageModel>),
+    Model(Box<dyn LanguageModel + 's>),
 }
 
 impl Source {
-    /// Applies the guide and the decoding, for scoring, predicting or sampling. A model that can
-    /// only be asked is behind the cache file, if there is one.
-    pub fn constrained(self) -> Result<Constrained, ModelError> {
-        self.finished(MAX_EAGER_CELLS)
+    /// Applies a request, for scoring, predicting or sampling. A model that can only be asked is
+    /// behind the cache file, if there is one.
+    pub fn constrained(
+        &mut self,
+        request: &Request,
+        run: &Run,
+    ) -> Result<Constrained<'_>, ModelError> {
+        let constrained = self.over_own_symbols(request, run, MAX_EAGER_CELLS)?;
+        if request.characters { constrained.over_characters(run) } else { Ok(constrained) }
     }
 
     /// Like [`constrained`](Self::constrained), but an automaton stays one however large it is.
-    pub fn constrained_to_extract(self) -> Result<Constrained, ModelError> {
-        self.finished(usize::MAX)
+    pub fn constrained_to_extract(
+        &mut self,
+        request: &Request,
+        run: &Run,
+    ) -> Result<Constrained<'_>, ModelError> {
+        let constrained = self.over_own_symbols(request, run, usize::MAX)?;
+        // A cancelled extraction still measures its result, so characters heed only the budget.
+        let uncancelled = Run::from(run.budget().clone());
+        if request.characters { constrained.over_characters(&uncancelled) } else { Ok(constrained) }
     }
 
-    fn finished(self, max_eager_cells: usize) -> Result<Constrained, ModelError> {
-        let (characters, budget) = (self.settings.characters, self.settings.budget.clone());
-        let constrained = self.over_own_symbols(max_eager_cells)?;
-        if characters { constrained.over_characters(&budget) } else { Ok(constrained) }
-    }
-
-    fn over_own_symbols(self, max_eager_cells: usize) -> Result<Constrained, ModelError> {
-        let Self { base, mut guide, settings, caches_itself, unguided_cache, .. } = self;
-        let Settings { decoding, budget, cache, .. } = settings;
-        // The cache file is locked for as long as it is open.
-        drop(unguided_cache);
-        let mut model = match base {
-            Base::Model(model) => model,
-            Base::Automaton(model) if guide.is_none() && decoding.is_plain() => {
+    fn over_own_symbols(
+        &mut self,
+        request: &Request,
+        run: &Run,
+        max_eager_cells: usize,
+    ) -> Result<Constrained<'_>, ModelError> {
+        let (mut guide, decoding) = (self.prepare(request, run)?, request.decoding);
+        let Loaded { model, answers, .. } = match &mut self.base {
+            Base::Model(loaded) => &mut **loaded,
+            Base::Automaton(model) => {
+                let mut model = Arc::clone(model);
+                if guide.is_none() && !decoding.is_plain() && folded_cells(&model) > max_eager_cells
+                {
+                    let model = Decoded::new(AutomatonModel::new(model), decoding);
+                    return Ok(Constrained::Model(Box::new(model)));
+                } else if guide.is_some() || !decoding.is_plain() {
+                    let guide = guide.as_deref_mut();
+                    model = constrain_within(&model, guide, decoding, run.budget())?.into();
+                }
                 return Ok(Constrained::Automaton { model, guide });
             }
-            Base::Automaton(model)
-                if guide.is_some() || folded_cells(&model) <= max_eager_cells =>
-            {
-                let model =
-                    Box::new(constrain_within(&model, guide.as_deref_mut(), decoding, &budget)?);
-                return Ok(Constrained::Automaton { model, guide });
-            }
-            Base::Automaton(model) => Box::new(AutomatonModel::new(*model)),
         };
+        let (mut model, mut wrappers): (Box<dyn LanguageModel>, _) =
+            (Box::new(&mut **model), decoding.to_string());
         if let Some(guide) = guide {
+            wrappers += &format!(", {}", guide.identity());
             model = Box::new(Guided::new(model, guide)?);
         }
-        let model = Decoded::new(model, decoding);
-        Ok(Constrained::Model(match cache.filter(|_| !caches_itself) {
-            Some(cache) => Box::new(cache.around(model)?),
-            None => Box::new(model),
-        }))
+        let model = Box::new(Decoded::new(model, decoding));
+        Ok(Constrained::Model(answers.around(model, &request.prompt, wrappers)?))
     }
 }
 
@@ -80,7 +91,7 @@ fn folded_cells(model: &Pdfa) -> usize {
     backing_off.saturating_mul(model.alphabet().len())
 }
 
-impl Constrained {
+impl<'s> Constrained<'s> {
     /// The symbols.
     pub fn alphabet(&self) -> &Alphabet {
         match self {
@@ -98,27 +109,28 @@ impl Constrained {
     }
 
     /// An automaton stays one if it can be spelled out exactly.
-    fn over_characters(self, budget: &Budget) -> Result<Self, ModelError> {
+    fn over_characters(self, run: &Run) -> Result<Self, ModelError> {
         if let Self::Automaton { model, guide } = &self
             && let Some(spelled) = model.to_characters(MAX_STATES).ok().filter(|it| it.error == 0.0)
         {
-            let model = Box::new(spelled.model);
+            let model = Arc::new(spelled.model);
             let guide = match guide.as_ref().and_then(|guide| guide.regex()) {
                 Some(regex) => {
-                    Some(Box::new(PatternGuide::within(regex, model.alphabet(), "", budget)?) as _)
+                    Some(Box::new(PatternGuide::within(regex, model.alphabet(), "", run.budget())?)
+                        as _)
                 }
                 None => None,
             };
             return Ok(Self::Automaton { model, guide });
         }
-        Ok(Self::Model(Box::new(Characters::new(self.into_model(), budget)?)))
+        Ok(Self::Model(Box::new(Characters::new(self.into_model(), run)?)))
     }
 
     /// It as a language model, whichever it is.
-    pub fn into_model(self) -> Box<dyn LanguageModel> {
+    pub fn into_model(self) -> Box<dyn LanguageModel + 's> {
         match self {
             Self::Automaton { model, guide } => {
-                Box::new(AutomatonModel::new(*model).keeping_to(guide))
+                Box::new(AutomatonModel::new(model).keeping_to(guide))
             }
             Self::Model(model) => model,
         }

@@ -5,10 +5,11 @@ use std::process::Command;
 
 use pdfa_core::Pdfa;
 use pdfa_core::files::FileError;
+use pdfa_core::job::{InvalidParameter, Run};
 
 #[cfg(feature = "hf")]
-use super::Base;
-use super::{Event, Settings, Source};
+use super::AnswerFile;
+use super::{Settings, Source};
 use crate::ModelError;
 use crate::command::CommandModel;
 
@@ -58,9 +59,9 @@ pub enum SourceError {
     /// What follows `cmd:` is empty, or has an unclosed quote.
     #[error("{0}")]
     BadCommand(String),
-    /// A list of symbols was given to a source that has its own.
-    #[error("this source takes no list of symbols")]
-    TakesNoSymbols,
+    /// A setting is out of its range.
+    #[error(transparent)]
+    Parameter(#[from] InvalidParameter),
     /// The source needs a Cargo feature that is off.
     #[error("this pdfa was built without the {0} feature")]
     MissingFeature(&'static str),
@@ -72,7 +73,7 @@ pub enum SourceError {
     #[cfg(feature = "hf")]
     #[error(transparent)]
     Server(#[from] crate::server::ServerError),
-    /// The model cannot be started, or cannot take the prompt or the constraint.
+    /// The model cannot be started.
     #[error(transparent)]
     Model(#[from] ModelError),
 }
@@ -80,28 +81,39 @@ pub enum SourceError {
 impl Source {
     /// Opens the source of this name. A Hugging Face model is downloaded if it has to be.
     pub fn open(name: impl AsRef<OsStr>, settings: &Settings) -> Result<Self, SourceError> {
+        Self::open_within(name, settings, &Run::default())
+    }
+
+    /// Like [`open`](Self::open), as part of a run that hears of downloads and may be cancelled.
+    pub fn open_within(
+        name: impl AsRef<OsStr>,
+        settings: &Settings,
+        run: &Run,
+    ) -> Result<Self, SourceError> {
+        InvalidParameter::at_least_one("requests", settings.requests_in_flight)?;
+        InvalidParameter::check("timeout", !settings.timeout.is_zero(), "above 0")?;
         let (kind, text) = (Kind::of(&name), name.as_ref().to_string_lossy());
         let after_scheme = text.split_once(':').map_or("", |(_, rest)| rest);
-        if settings.symbols.is_some() && !kind.reads_tokens() {
-            return Err(SourceError::TakesNoSymbols);
-        }
         match kind {
             Kind::File | Kind::HuggingFace if text.to_lowercase().ends_with(".gguf") => {
                 Err(SourceError::Gguf(text.trim_start_matches("hf:").to_owned()))
             }
-            Kind::File => Ok(Self::from_automaton(Pdfa::load(name.as_ref())?, &text, settings)?),
-            Kind::Command => Ok(Self::from_model(start(after_scheme, settings)?, &text, settings)?),
+            Kind::File => Ok(Self::from_automaton(Pdfa::load(name.as_ref())?, &text, settings)),
+            Kind::Command => {
+                Ok(Self::from_model(start(after_scheme, settings, run)?, &text, settings))
+            }
             #[cfg(feature = "hf")]
             Kind::HuggingFace => {
-                let model = Box::new(load(after_scheme, settings)?);
-                Ok(Self::new(Base::Model(model), &text, settings)?)
+                let model = Box::new(load(after_scheme, settings, run)?);
+                let answers = AnswerFile::new(settings.cache.clone());
+                Ok(Self::loaded(model, None, answers, &text, settings))
             }
             #[cfg(feature = "hf")]
             Kind::Server => {
-                let model = crate::server::ServerModel::connect(&text, settings)?;
+                // A server's model is itself behind the cache file, to save each reply at once.
+                let model = crate::server::ServerModel::connect(&text, settings, run)?;
                 let name = model.name().to_owned();
-                let source = Self::new(Base::Model(Box::new(model)), &name, settings)?;
-                Ok(Self { caches_itself: true, ..source })
+                Ok(Self::loaded(Box::new(model), None, AnswerFile::new(None), &name, settings))
             }
             #[cfg(not(feature = "hf"))]
             Kind::HuggingFace | Kind::Server => Err(SourceError::MissingFeature("hf")),
@@ -109,7 +121,7 @@ impl Source {
     }
 }
 
-fn start(line: &str, settings: &Settings) -> Result<CommandModel, SourceError> {
+fn start(line: &str, settings: &Settings, run: &Run) -> Result<CommandModel, SourceError> {
     let words = shlex::split(line)
         .ok_or_else(|| SourceError::BadCommand(format!("cmd:{line} has an unclosed quote")))?;
     let [program, arguments @ ..] = &words[..] else {
@@ -118,14 +130,11 @@ fn start(line: &str, settings: &Settings) -> Result<CommandModel, SourceError> {
     };
     let mut command = Command::new(program);
     command.args(arguments);
-    let started = |child| (settings.observer)(Event::Started(child));
-    let mut model = CommandModel::start(command, settings.timeout, started)?;
-    model.watch(&settings.budget);
-    Ok(model)
+    Ok(CommandModel::start(command, settings.timeout, run)?)
 }
 
 #[cfg(feature = "hf")]
-fn load(name: &str, settings: &Settings) -> Result<crate::hf::HfModel, SourceError> {
+fn load(name: &str, settings: &Settings, run: &Run) -> Result<crate::hf::HfModel, SourceError> {
     use crate::hf::{Device, HfModel, HfOptions, Hub};
 
     let device = match settings.cuda {
@@ -135,16 +144,11 @@ fn load(name: &str, settings: &Settings) -> Result<crate::hf::HfModel, SourceErr
         #[cfg(not(feature = "cuda"))]
         true => return Err(SourceError::MissingFeature("cuda")),
     };
-    let options = HfOptions {
-        prompt: settings.prompt.clone(),
-        symbols: settings.symbols.clone(),
-        cache_bytes: settings.kv_cache_bytes.unwrap_or(HfOptions::default().cache_bytes),
-        device,
-    };
-    let mut model = Hub::from_env()
-        .locate(name, |step| (settings.observer)(Event::Downloading(step)))
-        .and_then(|folder| HfModel::load(&folder, &options))
-        .map_err(|error| SourceError::HuggingFace(format!("hf:{name}"), error))?;
-    model.watch(&settings.budget);
-    Ok(model)
+    let usual = HfOptions::default();
+    let cache_bytes = settings.kv_cache_bytes.unwrap_or(usual.cache_bytes);
+    let options = HfOptions { cache_bytes, device, ..usual };
+    Hub::from_env()
+        .locate(name, run)
+        .and_then(|folder| HfModel::load_unprompted(&folder, &options))
+        .map_err(|error| SourceError::HuggingFace(format!("hf:{name}"), error))
 }

@@ -2,7 +2,8 @@
 //!
 //! ```
 //! use pdfa_core::{Alphabet, Pdfa};
-//! use pdfa_oracles::source::{Settings, Source};
+//! use pdfa_oracles::budget::Run;
+//! use pdfa_oracles::source::{Request, Settings, Source};
 //! use pdfa_oracles::using::{self, Length};
 //!
 //! let tokens = Pdfa::from_json(
@@ -11,17 +12,19 @@
 //!                                   {"stop": 0, "next": {"2": [1, 2]}}, {"stop": 1}]}"#,
 //! )?;
 //! let split = [tokens.alphabet().trace(["4", "2"])?];
-//! let mut model = Source::from_automaton(tokens, "a toy", &Settings::default())?.constrained()?;
+//! let mut source = Source::from_automaton(tokens, "a toy", &Settings::default());
+//! let run = Run::default();
+//! let mut model = source.constrained(&Request::default(), &run)?;
 //!
 //! // These two tokens have a quarter of the probability, and the text that they spell has all.
-//! assert_eq!(using::score(&mut model, &split)?[0].log_probability, 0.25_f64.ln());
-//! assert!(using::text_log_probabilities(&mut model, &["42"])?[0].abs() < 1e-12);
+//! assert_eq!(using::score(&mut model, &split, &run)?[0].log_probability, 0.25_f64.ln());
+//! assert!(using::text_log_probabilities(&mut model, &["42"], &run)?[0].abs() < 1e-12);
 //!
-//! let next = using::predict(&mut model, &[[]], 1)?.remove(0).unwrap();
+//! let next = using::predict(&mut model, &[[]], 1, &run)?.remove(0).unwrap();
 //! assert_eq!(model.alphabet().name(next.symbols[0].0), "42");
 //!
 //! let alphabet: Alphabet = model.alphabet().clone();
-//! using::sample(&mut model, 5, Length::Usual, 0, |draw| {
+//! using::sample(&mut model, 5, Length::Usual, 0, &run, |draw| {
 //!     assert_eq!(draw.text(&alphabet, ""), "42");
 //!     Ok::<_, using::SampleError>(())
 //! })?;
@@ -32,10 +35,12 @@
 //!
 //! ```no_run
 //! use pdfa_core::traces::{ReadOptions, TraceReader};
-//! use pdfa_oracles::source::{Settings, Source};
+//! use pdfa_oracles::budget::Run;
+//! use pdfa_oracles::source::{Request, Settings, Source};
 //! use pdfa_oracles::using::{ScoreOptions, score_all};
 //!
-//! let mut model = Source::open("normal.json", &Settings::default())?.constrained()?;
+//! let mut source = Source::open("normal.json", &Settings::default())?;
+//! let mut model = source.constrained(&Request::default(), &Run::default())?;
 //! let mut reader = TraceReader::open_for(&["today.txt"], &ReadOptions::default(), &model)?;
 //! score_all(&mut model, &mut reader, ScoreOptions::default(), |batch| {
 //!     for (trace, _verdict, reason) in batch.rows() {

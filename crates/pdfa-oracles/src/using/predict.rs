@@ -6,7 +6,7 @@ use pdfa_core::{Alphabet, Distribution, StateId, Symbol};
 
 use super::text::{are_texts, byte_symbols, spell};
 use crate::ModelError;
-use crate::budget::Budget;
+use crate::budget::Run;
 use crate::cache::PrefixCache;
 use crate::characters::Characters;
 use crate::source::Constrained;
@@ -42,12 +42,13 @@ impl Prediction {
 
 /// The `top` likeliest symbols after each prefix, or `None` for a prefix that is impossible.
 pub fn predict(
-    model: &mut Constrained,
+    model: &mut Constrained<'_>,
     prefixes: &[impl AsRef<[Symbol]>],
     top: usize,
+    run: &Run,
 ) -> Result<Vec<Option<Prediction>>, ModelError> {
     let mut shared = Shared::default();
-    let indices = shared.add(model, prefixes, top)?;
+    let indices = shared.add(model, prefixes, top, run)?;
     Ok(indices.into_iter().map(|index| Some(shared.predictions[index?].clone())).collect())
 }
 
@@ -72,14 +73,15 @@ pub struct Predicted<'a> {
 /// If the model has tokens and the reader [reads text](TraceReader::reads_text), it predicts the
 /// next byte, whichever way the text is split.
 pub fn predict_all<E: From<TraceError> + From<ModelError>>(
-    mut model: Constrained,
+    mut model: Constrained<'_>,
     reader: &mut TraceReader<'_>,
     top: usize,
+    run: &Run,
     mut report: impl FnMut(Predicted<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
     let as_texts = are_texts(&model, reader);
     if as_texts {
-        let bytes = Characters::new(model.into_model(), &Budget::default())?;
+        let bytes = Characters::new(model.into_model(), &run.clock())?;
         model = Constrained::Model(Box::new(bytes));
     }
     let most = (BATCH_PROBABILITIES / (model.alphabet().len().min(top) + 1)).max(1);
@@ -93,9 +95,9 @@ pub fn predict_all<E: From<TraceError> + From<ModelError>>(
         let symbols = prefixes.iter().map(|prefix| &prefix.symbols);
         let indices = &if as_texts {
             let texts = symbols.map(|symbols| byte_symbols(&spell(symbols, reader.alphabet())));
-            shared.add(&mut model, &Vec::from_iter(texts), top)?
+            shared.add(&mut model, &Vec::from_iter(texts), top, run)?
         } else {
-            shared.add(&mut model, &Vec::from_iter(symbols), top)?
+            shared.add(&mut model, &Vec::from_iter(symbols), top, run)?
         };
         let (predictions, alphabet) = (&shared.predictions, model.alphabet());
         report(Predicted { prefixes: &prefixes, indices, predictions, kept, alphabet })?;
@@ -114,9 +116,10 @@ impl Shared {
     /// Adds what these prefixes need, and gives the index of each possible one's prediction.
     fn add(
         &mut self,
-        model: &mut Constrained,
+        model: &mut Constrained<'_>,
         prefixes: &[impl AsRef<[Symbol]>],
         top: usize,
+        run: &Run,
     ) -> Result<Vec<Option<usize>>, ModelError> {
         let mut indices = vec![None; prefixes.len()];
         let mut push = |next: &Distribution| {
@@ -133,13 +136,18 @@ impl Shared {
                 }
             }
             Constrained::Model(model) => {
-                PrefixCache::new(model).follow(prefixes, |prefix, length, next| {
-                    if length == prefixes[prefix].as_ref().len() {
-                        indices[prefix] = Some(push(next));
-                    }
-                })?;
+                PrefixCache::new(model).within(run.clock()).follow(
+                    prefixes,
+                    |prefix, length, next| {
+                        if length == prefixes[prefix].as_ref().len() {
+                            indices[prefix] = Some(push(next));
+                        }
+                    },
+                )?;
             }
         }
+        // A prefix that the run did not get to would look impossible.
+        run.check()?;
         Ok(indices)
     }
 }

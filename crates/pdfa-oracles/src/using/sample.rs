@@ -2,11 +2,11 @@
 
 use pdfa_core::analysis::AnalysisError;
 use pdfa_core::escape::name_of_bytes;
+use pdfa_core::job::{Progress, Run};
 use pdfa_core::{Alphabet, Outcome, Sampler, Symbol, seeded};
 use rand::Rng;
 
-use crate::cache::MAX_BATCH;
-use crate::language_model::ask;
+use crate::cache::{MAX_BATCH, PrefixCache};
 use crate::source::Constrained;
 use crate::{LanguageModel, ModelError, PrefixTrie};
 
@@ -64,14 +64,24 @@ pub enum SampleError {
 
 /// Draws `count` traces, and hands each to `take`. The same seed gives the same traces.
 pub fn sample<E: From<SampleError>>(
-    model: &mut Constrained,
+    model: &mut Constrained<'_>,
     count: u64,
     length: Length,
     seed: u64,
+    run: &Run,
     mut take: impl FnMut(&Draw) -> Result<(), E>,
 ) -> Result<(), E> {
     let (mut random, mut drawn) = (seeded(seed), 0);
     let mut hand_over = |draw: &Draw| {
+        if drawn % 256 == 0 {
+            run.report(Progress {
+                stage: "sampling",
+                done: drawn,
+                total: Some(count),
+                unit: "draws",
+            });
+            run.check().map_err(|cancelled| SampleError::Model(cancelled.into()))?;
+        }
         drawn += 1;
         if !draw.stopped && !matches!(length, Length::CutAt(_)) {
             return Err(SampleError::TooLong { draw: drawn, length: draw.symbols.len() }.into());
@@ -102,8 +112,13 @@ pub fn sample<E: From<SampleError>>(
             // A small first round shows cheaply if the model never stops; large ones share more prefixes.
             let (mut left, mut round) = (count, 16);
             while left > 0 {
-                let draws =
-                    generate(model, left.min(round) as usize, cap.unwrap_or(1_000), &mut random);
+                let draws = generate(
+                    model,
+                    left.min(round) as usize,
+                    cap.unwrap_or(1_000),
+                    &mut random,
+                    run,
+                );
                 draws.map_err(SampleError::from)?.iter().try_for_each(&mut hand_over)?;
                 (left, round) = (left.saturating_sub(round), 8_192);
             }
@@ -119,8 +134,9 @@ fn generate(
     count: usize,
     max_length: usize,
     random: &mut impl Rng,
+    run: &Run,
 ) -> Result<Vec<Draw>, ModelError> {
-    let mut trie = PrefixTrie::default();
+    let mut cache = PrefixCache::new(model).within(run.clock());
     let mut draws = vec![Draw::default(); count];
     let mut level: Vec<_> = (0..count).map(|draw| (PrefixTrie::ROOT, draw)).collect();
     while !level.is_empty() {
@@ -129,9 +145,8 @@ fn generate(
         let groups: Vec<_> = current.chunk_by(|a, b| a.0 == b.0).collect();
         for groups in groups.chunks(MAX_BATCH) {
             let batch: Vec<_> = groups.iter().map(|group| group[0].0).collect();
-            for (group, answer) in groups.iter().zip(ask(model, &trie, &batch)?) {
-                let dead_end = || ModelError::dead_end(model.alphabet(), &trie.symbols(group[0].0));
-                let next = answer.ok_or_else(dead_end)?;
+            for (group, answer) in groups.iter().zip(cache.evaluate(&batch)?) {
+                let next = answer.ok_or_else(|| cache.dead_end(group[0].0))?.next;
                 for &(prefix, index) in *group {
                     let draw = &mut draws[index];
                     match next.draw(random) {
@@ -139,7 +154,7 @@ fn generate(
                         Outcome::Symbol(_) if draw.symbols.len() == max_length => {}
                         Outcome::Symbol(symbol) => {
                             draw.symbols.push(symbol);
-                            level.push((trie.child(prefix, symbol), index));
+                            level.push((cache.child(prefix, symbol), index));
                         }
                     }
                 }

@@ -4,7 +4,7 @@ use pdfa_core::characters::TextScorer;
 use pdfa_core::{Alphabet, Scorer, Symbol, TraceScore};
 
 use super::text::{byte_symbols, spell};
-use crate::budget::Budget;
+use crate::budget::Run;
 use crate::cache::PrefixCache;
 use crate::characters::Characters;
 use crate::source::Constrained;
@@ -12,8 +12,9 @@ use crate::{LanguageModel, ModelError};
 
 /// Scores traces of the model's symbols. They share the work on their common prefixes.
 pub fn score(
-    model: &mut Constrained,
+    model: &mut Constrained<'_>,
     traces: &[impl AsRef<[Symbol]>],
+    run: &Run,
 ) -> Result<Vec<TraceScore>, ModelError> {
     Ok(match model {
         Constrained::Automaton { model, .. } => {
@@ -21,7 +22,7 @@ pub fn score(
             traces.iter().map(|trace| scorer.score(trace.as_ref())).collect()
         }
         Constrained::Model(model) => {
-            let steps = traces.iter().zip(steps(model, traces)?);
+            let steps = traces.iter().zip(steps(model, traces, run)?);
             steps.map(|(trace, steps)| TraceScore::from_steps(trace.as_ref(), steps)).collect()
         }
     })
@@ -31,21 +32,23 @@ pub fn score(
 /// model's symbols. For a model that is no automaton, that means the likeliest ways, as
 /// [`Characters`] finds them.
 pub fn text_log_probabilities(
-    model: &mut Constrained,
+    model: &mut Constrained<'_>,
     texts: &[impl AsRef<[u8]>],
+    run: &Run,
 ) -> Result<Vec<f64>, ModelError> {
-    Ok(byte_steps(model, texts)?.iter().map(|steps| steps.iter().sum()).collect())
+    Ok(byte_steps(model, texts, run)?.iter().map(|steps| steps.iter().sum()).collect())
 }
 
 /// Scores the texts that traces over `alphabet` spell, as [`text_log_probabilities`] does. The
 /// steps are the traces' own.
 pub fn score_texts(
-    model: &mut Constrained,
+    model: &mut Constrained<'_>,
     traces: &[impl AsRef<[Symbol]>],
     alphabet: &Alphabet,
+    run: &Run,
 ) -> Result<Vec<TraceScore>, ModelError> {
     let texts: Vec<_> = traces.iter().map(|trace| spell(trace.as_ref(), alphabet)).collect();
-    let scores = traces.iter().zip(byte_steps(model, &texts)?).map(|(trace, bytes)| {
+    let scores = traces.iter().zip(byte_steps(model, &texts, run)?).map(|(trace, bytes)| {
         let mut bytes = bytes.into_iter();
         let lengths = trace.as_ref().iter().map(|&symbol| alphabet.text(symbol).len()).chain([1]);
         TraceScore::from_steps(trace.as_ref(), lengths.map(|n| bytes.by_ref().take(n).sum()))
@@ -55,8 +58,9 @@ pub fn score_texts(
 
 /// The log-probability of each byte and then of stopping, up to the first that is impossible.
 fn byte_steps(
-    model: &mut Constrained,
+    model: &mut Constrained<'_>,
     texts: &[impl AsRef<[u8]>],
+    run: &Run,
 ) -> Result<Vec<Vec<f64>>, ModelError> {
     match model {
         Constrained::Automaton { model, .. } => {
@@ -65,7 +69,7 @@ fn byte_steps(
         }
         Constrained::Model(model) => {
             let traces: Vec<_> = texts.iter().map(|text| byte_symbols(text.as_ref())).collect();
-            steps(Characters::new(model, &Budget::default())?, &traces)
+            steps(Characters::new(model, &run.clock())?, &traces, run)
         }
     }
 }
@@ -73,6 +77,10 @@ fn byte_steps(
 fn steps(
     model: impl LanguageModel,
     traces: &[impl AsRef<[Symbol]>],
+    run: &Run,
 ) -> Result<Vec<Vec<f64>>, ModelError> {
-    Ok(PrefixCache::new(model).into_steps(traces)?.log_probabilities)
+    let steps = PrefixCache::new(model).within(run.clock()).into_steps(traces)?;
+    // The cache leaves a trace where the run ends, and such a part of a score is of no use.
+    run.check()?;
+    Ok(steps.log_probabilities)
 }

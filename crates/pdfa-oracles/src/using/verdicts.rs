@@ -74,7 +74,7 @@ pub enum Basis<'a> {
 /// If the model has tokens and the reader [reads text](TraceReader::reads_text), each trace is
 /// scored [as a text](score_texts). Otherwise an automaton's anomaly rule applies.
 pub fn score_all<'m, E: From<TraceError> + From<ModelError> + From<NoAnomalyRule>>(
-    model: &'m mut Constrained,
+    model: &'m mut Constrained<'_>,
     reader: &mut TraceReader<'_>,
     ScoreOptions { false_positive_rate, explain }: ScoreOptions,
     mut report: impl FnMut(Scored<'_>) -> Result<(), E>,
@@ -100,8 +100,8 @@ pub fn score_all<'m, E: From<TraceError> + From<ModelError> + From<NoAnomalyRule
                 let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
                 let symbols: Vec<_> = traces.iter().map(|trace| &trace.symbols).collect();
                 let scores = match as_texts {
-                    true => score_texts(model, &symbols, alphabet)?,
-                    false => score(model, &symbols)?,
+                    true => score_texts(model, &symbols, alphabet, &Default::default())?,
+                    false => score(model, &symbols, &Default::default())?,
                 };
                 let verdicts: Vec<_> = scores.into_iter().map(Verdict::from).collect();
                 let judged = Judged { traces: &traces, verdicts: &verdicts, alphabet, files };

@@ -8,11 +8,11 @@ use std::num::NonZeroUsize;
 use pdfa_core::{Alphabet, Outcome, Pdfa, seeded};
 use pdfa_oracles::Decoding;
 use pdfa_oracles::audit::{
-    Audit, AuditError, Options, Probability, Sides, Status, Text, audit, audit_prompts, page,
+    Audit, AuditError, Options, Probability, Sides, Status, Text, audit_prompts, page,
 };
-use pdfa_oracles::budget::{Budget, Limit};
+use pdfa_oracles::budget::{Budget, Limit, Run};
 use pdfa_oracles::constraint::Constraint;
-use pdfa_oracles::source::{Settings, Source};
+use pdfa_oracles::source::{Request, Settings, Source};
 use rand::RngExt;
 use toy::{Toy, Truth};
 
@@ -23,17 +23,36 @@ const EVENTS: [Event; 3] = [
     (".*c", |text| text.ends_with('c')),
 ];
 
-fn source(toy: &Toy, constraint: Option<Constraint>, decoding: Decoding) -> Source {
-    let settings = Settings { constraint, decoding, ..Settings::default() };
-    Source::from_model(toy.clone(), "toy", &settings).unwrap()
+/// A source, and what each audit asks of it.
+type Subject = (Source, Request);
+
+fn source(toy: &Toy, constraint: Option<Constraint>, decoding: Decoding) -> Subject {
+    let source = Source::from_model(toy.clone(), "toy", &Settings::default());
+    (source, Request { constraint, decoding, ..Request::default() })
 }
 
-fn free(toy: &Toy) -> Source {
+fn audit(
+    (source, request): &mut Subject,
+    options: &Options,
+    run: &Run,
+) -> Result<Audit, AuditError> {
+    pdfa_oracles::audit::audit(
+        source,
+        &Options { request: request.clone(), ..options.clone() },
+        run,
+    )
+}
+
+fn within(queries: usize) -> Run {
+    Budget { queries: Some(queries), ..Budget::default() }.into()
+}
+
+fn free(toy: &Toy) -> Subject {
     source(toy, None, Decoding::default())
 }
 
 /// A toy that must write one of these texts, and the truth about it.
-fn choosing(toy: Toy, texts: &[String], constraint: Option<Constraint>) -> (Source, Truth) {
+fn choosing(toy: Toy, texts: &[String], constraint: Option<Constraint>) -> (Subject, Truth) {
     (
         source(&toy, constraint, Decoding::default()),
         toy.brute_force(Some(texts), Decoding::default()),
@@ -46,11 +65,10 @@ fn six_letters() -> impl Iterator<Item = String> {
     (0..729).map(move |index| (0..6).map(|at| letter(index, at)).collect())
 }
 
-fn options(events: &[Event], queries: usize, seed: u64) -> Options {
+fn options(events: &[Event], seed: u64) -> Options {
     Options {
         events: events.iter().map(|event| event.0.to_owned()).collect(),
         top: usize::MAX,
-        budget: Budget { queries: Some(queries), ..Budget::default() },
         seed,
         ..Options::default()
     }
@@ -112,7 +130,7 @@ fn bounds_hold_at_every_budget_and_close_at_last() {
             let truth = toy.brute_force(Some(&texts), decoding);
             let mut source = source(&toy, Some(constraint.clone()), decoding);
             for queries in (0..40).chain([5_000]) {
-                let audit = audit(&mut source, &options(&EVENTS, queries, seed)).unwrap();
+                let audit = audit(&mut source, &options(&EVENTS, seed), &within(queries)).unwrap();
                 let case = format!("seed {seed}, {decoding}, {listed} listed, {queries} queries");
                 assert_holds(&figures(&audit, &truth), &case);
                 assert!(audit.queries <= queries, "{case}");
@@ -136,8 +154,9 @@ fn bounds_hold_in_free_text() {
             for (queries, events) in
                 [1, 2, 3, 5, 9, 30, 100, 2_000].into_iter().flat_map(|q| [(q, 0), (q, 2), (q, 3)])
             {
-                let options = options(&EVENTS[..events], queries, seed);
-                let audit = audit(&mut source(&toy, None, decoding), &options).unwrap();
+                let options = options(&EVENTS[..events], seed);
+                let audit =
+                    audit(&mut source(&toy, None, decoding), &options, &within(queries)).unwrap();
                 let case = format!("seed {seed}, {decoding}, {listed} listed, {queries} queries");
                 assert_holds(&figures(&audit, &truth), &case);
             }
@@ -150,13 +169,13 @@ fn a_wide_vocabulary_loses_no_mass() {
     let toy = Toy { alphabet: Alphabet::new(six_letters().take(400)).unwrap(), ..Toy::new(1, 2) };
     let truth = toy.brute_force(None, Decoding::default());
     for queries in [1, 10, 100, 450, 3_000] {
-        let options = Options { top: 50, tolerance: 1e-9, ..options(&EVENTS, queries, 0) };
-        let audit = audit(&mut free(&toy), &options).unwrap();
+        let options = Options { top: 50, tolerance: 1e-9, ..options(&EVENTS, 0) };
+        let audit = audit(&mut free(&toy), &options, &within(queries)).unwrap();
         assert_holds(&figures(&audit, &truth), &format!("{queries} queries"));
     }
     // The unlikely symbols share leaves, and still count for or against an event.
-    let options = Options { tolerance: 1e-9, truncate: Some(1), ..options(&EVENTS, 100, 0) };
-    let audit = audit(&mut free(&toy), &options).unwrap();
+    let options = Options { tolerance: 1e-9, truncate: Some(1), ..options(&EVENTS, 0) };
+    let audit = audit(&mut free(&toy), &options, &within(100)).unwrap();
     assert_eq!((audit.status, audit.queries), (Status::Settled, 1));
 }
 
@@ -166,8 +185,8 @@ fn beside_events_only_the_surely_likeliest_texts_are_listed() {
     for seed in 0..20 {
         let toy = Toy::new(seed, 3);
         let truth = toy.brute_force(None, Decoding::default());
-        let options = Options { top: 2, ..options(&EVENTS[1..2 + seed as usize % 2], 500, 0) };
-        for text in audit(&mut free(&toy), &options).unwrap().texts {
+        let options = Options { top: 2, ..options(&EVENTS[1..2 + seed as usize % 2], 0) };
+        for text in audit(&mut free(&toy), &options, &within(500)).unwrap().texts {
             let own = truth.texts[&text.text][0];
             assert!(truth.texts.values().filter(|p| p[0] > own).count() < 2, "seed {seed}");
             listed += 1;
@@ -186,8 +205,9 @@ fn intervals_cover_and_beat_plain_sampling() {
     let (mut covered, mut width) = (0, 0.0);
     let p = truth.of(EVENTS[2].1)[0];
     for seed in 0..RUNS {
-        let options = Options { truncate: Some(7), top: 0, ..options(&EVENTS[2..], QUERIES, seed) };
-        let event = audit(&mut source, &options).unwrap().events[0].sides.constrained;
+        let options = Options { truncate: Some(7), top: 0, ..options(&EVENTS[2..], seed) };
+        let event =
+            audit(&mut source, &options, &within(QUERIES)).unwrap().events[0].sides.constrained;
         let [from, to] = event.interval.unwrap();
         covered += u64::from((from..=to).contains(&p));
         width += (to - from) / RUNS as f64;
@@ -215,7 +235,8 @@ fn drawn_estimates_cover_on_both_sides_of_a_constraint() {
     let (mut source, truth) = choosing(Toy::new(5, 20), &texts, constraint);
     let (mut intervals, mut covered) = ([0; 8], [0; 8]);
     for seed in 0..100 {
-        let audit = audit(&mut source, &Options { top: 0, ..options(&EVENTS, 120, seed) }).unwrap();
+        let audit = audit(&mut source, &Options { top: 0, ..options(&EVENTS, seed) }, &within(120))
+            .unwrap();
         for (at, (p, truth)) in figures(&audit, &truth).into_iter().enumerate() {
             let Some([from, to]) = p.interval else { continue };
             intervals[at] += 1;
@@ -233,9 +254,8 @@ fn a_text_with_many_splits_is_estimated_from_its_draws() {
     let (mut source, truth) = choosing(Toy::new(4, 20), &texts, Constraint::choices(&texts).ok());
     let (mut intervals, mut covered) = (0, 0);
     for seed in 0..400 {
-        let mut options = options(&[], 200, seed);
-        options.budget.probabilities = Some(8);
-        for text in audit(&mut source, &options).unwrap().texts {
+        let budget = Budget { queries: Some(200), probabilities: Some(8), ..Budget::default() };
+        for text in audit(&mut source, &options(&[], seed), &budget.into()).unwrap().texts {
             let Some([from, to]) = text.constrained.interval else { continue };
             intervals += 1;
             covered += usize::from((from..=to).contains(&truth.texts[&text.text][0]));
@@ -248,20 +268,20 @@ fn a_text_with_many_splits_is_estimated_from_its_draws() {
 fn what_cannot_be_asked_stays_open_and_is_named() {
     let toy = Toy::new(2, 5);
     let truth = toy.brute_force(None, Decoding::default());
-    let mut one_state = Options::default();
-    one_state.budget.states = Some(1);
+    let one_state = Budget { states: Some(1), ..Budget::default() };
     let giving_up = Toy { window: 1, gives_up: true, ..toy.clone() };
-    let interrupted = Options::default();
-    interrupted.budget.interrupt.raise();
-    for (toy, options, status) in [
-        (Toy { window: 2, ..toy.clone() }, Options::default(), Status::TooLong),
-        (toy.clone(), Options { max_length: Some(2), ..Options::default() }, Status::TooLong),
-        (Toy { listed: 2, ..toy.clone() }, Options::default(), Status::Incomplete),
-        (giving_up, Options::default(), Status::Budget(Limit::Time)),
-        (toy.clone(), one_state, Status::Budget(Limit::States)),
-        (toy.clone(), interrupted, Status::Budget(Limit::Interrupt)),
+    let interrupted = Run::default();
+    interrupted.cancel();
+    for (toy, max_length, run, status) in [
+        (Toy { window: 2, ..toy.clone() }, None, Run::default(), Status::TooLong),
+        (toy.clone(), Some(2), Run::default(), Status::TooLong),
+        (Toy { listed: 2, ..toy.clone() }, None, Run::default(), Status::Incomplete),
+        (giving_up, None, Run::default(), Status::Budget(Limit::Interrupt)),
+        (toy.clone(), None, one_state.into(), Status::Budget(Limit::States)),
+        (toy.clone(), None, interrupted, Status::Budget(Limit::Interrupt)),
     ] {
-        let audit = audit(&mut free(&toy), &options).unwrap();
+        let options = Options { max_length, ..Options::default() };
+        let audit = audit(&mut free(&toy), &options, &run).unwrap();
         assert_eq!(audit.status, status);
         assert_holds(&figures(&audit, &truth), &format!("{status:?}"));
     }
@@ -273,10 +293,10 @@ fn audit_automaton(states: &str, choices: &[&str]) -> Result<Audit, AuditError> 
         r#"{{"format": "pdfa", "version": 1, "alphabet": ["a", "rt", "law", "<b>"], "separator": "",
             "initial": 0, "states": [{states}, {{"stop": 1}}]}}"#
     );
-    let settings =
-        Settings { constraint: Constraint::choices(choices).ok(), ..Settings::default() };
+    let request = Request { constraint: Constraint::choices(choices).ok(), ..Request::default() };
     let model = Pdfa::from_json(json.as_bytes()).unwrap();
-    audit(&mut Source::from_automaton(model, "<i>", &settings)?, &Options::default())
+    let source = Source::from_automaton(model, "<i>", &Settings::default());
+    audit(&mut (source, request), &Options::default(), &Run::default())
 }
 
 #[test]
@@ -311,7 +331,7 @@ fn events_see_the_decoded_text() {
     let toy = Toy { alphabet, ..Toy::new(0, 3) };
     let events = ["(?s).*", "é.*"].map(String::from).to_vec();
     let options = Options { events, tolerance: 0.0, ..Options::default() };
-    let audit = audit(&mut free(&toy), &options).unwrap();
+    let audit = audit(&mut free(&toy), &options, &Run::default()).unwrap();
     let [lead, tail] = [1, 2].map(pdfa_core::Symbol::new);
     let step = |prefix: &[_], symbol| toy.next(prefix).probability(Outcome::Symbol(symbol));
     for (event, truth) in audit.events.iter().zip([1.0, step(&[], lead) * step(&[lead], tail)]) {
@@ -324,10 +344,31 @@ fn events_see_the_decoded_text() {
 fn each_prompt_gets_the_audit_that_it_gets_alone() {
     let constraint = Constraint::pattern("[ab]{1,4}").ok();
     let with_seed = |seed| source(&Toy::new(seed, 9), constraint.clone(), Decoding::default());
-    let (options, prompts) = (Options::default(), ["4", "5"].map(Into::into));
-    let together: Vec<_> = audit_prompts(&mut with_seed(0), &prompts, &options).collect();
-    let alone = [4, 5].map(|seed| audit(&mut with_seed(seed), &options).unwrap().texts);
+    let ((mut source, request), prompts) = (with_seed(0), ["4", "5"].map(Into::into));
+    let options = Options::from(request);
+    let together: Vec<_> =
+        audit_prompts(&mut source, &prompts, &options, &Run::default()).collect();
+    let alone =
+        [4, 5].map(|seed| audit(&mut with_seed(seed), &options, &Run::default()).unwrap().texts);
     assert_eq!(together.into_iter().map(|audit| audit.unwrap().texts).collect::<Vec<_>>(), alone);
+}
+
+#[test]
+fn a_parameter_out_of_its_range_is_named() {
+    let with_tolerance = |tolerance| Options { tolerance, ..Options::default() };
+    for (options, queries, name) in [
+        (with_tolerance(-0.1), 10, "tolerance"),
+        (with_tolerance(f64::NAN), 10, "tolerance"),
+        (Options { truncate: Some(0), ..Options::default() }, 10, "truncate"),
+        (Options { events: vec!["(".to_owned()], ..Options::default() }, 10, "event"),
+        (Options::default(), 0, "max_queries"),
+    ] {
+        let result = audit(&mut free(&Toy::new(0, 3)), &options, &within(queries));
+        assert!(
+            matches!(result, Err(AuditError::Parameter(error)) if error.name == name),
+            "{name}"
+        );
+    }
 }
 
 #[test]
@@ -336,7 +377,7 @@ fn numbers_get_a_histogram() {
     let texts: Vec<_> = ["1", "2", "10", "12", "20"].map(String::from).to_vec();
     let toy = Toy { alphabet, ..Toy::new(0, 9) };
     let (mut source, truth) = choosing(toy, &texts, Constraint::choices(&texts).ok());
-    let bins = audit(&mut source, &Options::default()).unwrap().histogram;
+    let bins = audit(&mut source, &Options::default(), &Run::default()).unwrap().histogram;
     assert_eq!(bins.len(), 20);
     for bin in bins {
         assert_holds(&both(bin.sides, truth.of(|text| text == bin.from.to_string())), "bin");
@@ -355,7 +396,8 @@ fn each_field_has_bounds_that_hold() {
         [1, 12].iter().flat_map(|a| ends.map(|end| format!("{{\"a\":{a}{end}"))).collect();
     let (mut source, truth) = choosing(toy, &texts, Constraint::json_schema(schema).ok());
     for queries in (1..30).chain([1_000]) {
-        let Audit { fields, texts, .. } = audit(&mut source, &options(&[], queries, 0)).unwrap();
+        let Audit { fields, texts, .. } =
+            audit(&mut source, &options(&[], 0), &within(queries)).unwrap();
         let proven: f64 = texts.iter().map(|text| text.constrained.low).sum();
         assert!(fields.iter().all(|field| field.open_constrained <= 1.0 - proven + 1e-9));
         for (field, value) in

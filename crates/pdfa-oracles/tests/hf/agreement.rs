@@ -78,7 +78,8 @@ fn distilgpt2_agrees_with_transformers() {
     let name = "distilbert/distilgpt2";
     let options = with_symbols(&["The", " woman", " was trained in", " art", " computer science"]);
     let mut model =
-        HfModel::load(&Hub::from_env().locate(name, |_| {}).unwrap(), &options).unwrap();
+        HfModel::load(&Hub::from_env().locate(name, &Default::default()).unwrap(), &options)
+            .unwrap();
     let expected =
         [8.525033e-04, 2.697297e-04, 4.720384e-02, 2.259930e-06, 3.332629e-01, 6.184088e-01];
     assert_agrees(&after(&mut model, &["The", " woman", " was trained in"]), &expected);

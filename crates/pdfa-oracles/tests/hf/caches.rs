@@ -8,10 +8,11 @@ use std::path::Path;
 
 use pdfa_core::Symbol;
 use pdfa_oracles::ModelError;
+use pdfa_oracles::budget::Run;
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::hf::random::Architecture::{self, Gpt2, Llama, Qwen3};
 use pdfa_oracles::language_model::Allowed;
-use pdfa_oracles::source::{Cache, Settings, Source};
+use pdfa_oracles::source::{Cache, Request, Settings, Source};
 
 use super::{Folder, after, assert_close, assert_fails, at_start, tiny};
 
@@ -22,9 +23,11 @@ fn reopen(folder: &Folder, name: &str, prompt: &str) -> Result<(), ModelError> {
     let cache = Cache::new(folder.path(name));
     let first_answer = |cache| {
         let constraint = Some(Constraint::pattern("[xy]").unwrap());
-        let settings = Settings { prompt: prompt.into(), constraint, cache, ..Settings::default() };
-        let source = Source::open(folder.source(), &settings).unwrap();
-        Ok::<_, ModelError>(after(&mut source.constrained()?.into_model(), &[]).next()[0].1)
+        let request = Request { prompt: prompt.into(), constraint, ..Request::default() };
+        let settings = Settings { cache, ..Settings::default() };
+        let mut source = Source::open(folder.source(), &settings).unwrap();
+        let mut model = source.constrained(&request, &Run::default())?.into_model();
+        Ok::<_, ModelError>(after(&mut model, &[]).next()[0].1)
     };
     let stored = first_answer(Some(cache.clone()));
     assert!(fs::read(released).unwrap() == fs::read(folder.path(name)).unwrap());
@@ -60,12 +63,12 @@ fn unmasked_answers_are_kept_apart_by_prompt_outcomes_and_temperature() {
     let folder = tiny(Qwen3);
     let symbols = [97, 98].map(Symbol::new);
     let answers = |cache| {
-        let settings = Settings { prompt: "a".into(), cache, ..Settings::default() };
+        let settings = Settings { cache, ..Settings::default() };
         let mut source = Source::open(folder.source(), &settings).unwrap();
         let mut answers = Vec::new();
         for prompt in ["a", "b", "c"] {
-            source.set_prompt(&prompt.into()).unwrap();
-            let mut model = source.unguided().unwrap().model;
+            let request = Request { prompt: prompt.into(), ..Request::default() };
+            let mut model = source.unguided(&request, &Run::default()).unwrap().model;
             for (stop, count, temperature) in
                 [(true, 2, 1.0), (false, 2, 1.0), (true, 1, 1.0), (true, 2, 2.0)]
             {

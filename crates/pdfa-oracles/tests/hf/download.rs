@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
+use pdfa_oracles::budget::Run;
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{HfError, HfModel, HfOptions, Hub};
 use pdfa_oracles::language_model::fingerprint;
@@ -105,13 +106,13 @@ fn assert_whole(snapshot: &Path, folder: &Folder) {
 fn a_model_is_downloaded_once_into_the_standard_layout() {
     let folder = tiny(Architecture::Qwen3);
     let (hub, server) = serve(&folder);
-    let snapshot = hub.locate("test/tiny", |_| {}).unwrap();
+    let snapshot = hub.locate("test/tiny", &Run::default()).unwrap();
     assert_eq!(snapshot, folder.path(&format!("hub/models--test--tiny/snapshots/{COMMIT}")));
     assert_eq!(folder.read("hub/models--test--tiny/refs/main"), COMMIT);
     assert_whole(&snapshot, &folder);
 
     server.lock().unwrap().paths.clear();
-    assert_eq!(hub.locate("test/tiny", |_| {}).unwrap(), snapshot);
+    assert_eq!(hub.locate("test/tiny", &Run::default()).unwrap(), snapshot);
     assert!(server.lock().unwrap().paths.is_empty());
 }
 
@@ -119,11 +120,12 @@ fn a_model_is_downloaded_once_into_the_standard_layout() {
 fn a_cache_without_the_optional_files_gains_them_and_still_works_offline() {
     let folder = tiny(Architecture::Qwen3);
     let (hub, _) = serve(&folder);
-    let generation_config = hub.locate("test/tiny", |_| {}).unwrap().join("generation_config.json");
+    let generation_config =
+        hub.locate("test/tiny", &Run::default()).unwrap().join("generation_config.json");
     fs::remove_file(&generation_config).unwrap();
-    Hub { offline: true, ..hub.clone() }.locate("test/tiny", |_| {}).unwrap();
+    Hub { offline: true, ..hub.clone() }.locate("test/tiny", &Run::default()).unwrap();
     assert!(!generation_config.exists());
-    hub.locate("test/tiny", |_| {}).unwrap();
+    hub.locate("test/tiny", &Run::default()).unwrap();
     assert!(generation_config.exists());
 }
 
@@ -133,7 +135,7 @@ fn rate_limits_faults_and_dropped_connections_are_waited_out() {
     let (hub, server) = serve(&folder);
     server.lock().unwrap().hiccups = vec![("HEAD", 429), ("HEAD", 0), ("GET", 503), ("GET", 0)];
     server.lock().unwrap().fault = Fault::CutsWeightsOff(30_000);
-    assert_whole(&hub.locate("test/tiny", |_| {}).unwrap(), &folder);
+    assert_whole(&hub.locate("test/tiny", &Run::default()).unwrap(), &folder);
     let server = server.lock().unwrap();
     assert!(server.hiccups.is_empty());
     assert!(server.sent.contains(&("model.safetensors".to_owned(), 240_000)));
@@ -144,12 +146,14 @@ fn a_download_that_failed_is_continued_by_the_next() {
     let folder = tiny(Architecture::Gpt2);
     let (hub, server) = serve(&folder);
     server.lock().unwrap().fault = Fault::StopsAt(5000);
-    let error = hub.locate("tiny", |_| {}).unwrap_err();
+    let error = hub.locate("tiny", &Run::default()).unwrap_err();
     assert!(matches!(error, HfError::Refused { status: 400, .. }), "{error}");
 
     *server.lock().unwrap() = Server::default();
-    let mut progress = Vec::new();
-    assert_whole(&hub.locate("tiny", |step| progress.push(step.received)).unwrap(), &folder);
+    let (sender, received) = std::sync::mpsc::channel();
+    let run = Run::default().with_progress(move |step| sender.send(step.done).unwrap());
+    assert_whole(&hub.locate("tiny", &run).unwrap(), &folder);
+    let progress: Vec<_> = received.try_iter().collect();
     assert_eq!(server.lock().unwrap().sent, [("model.safetensors".to_owned(), 5000)]);
     let size = folder.path("tiny/model.safetensors").metadata().unwrap().len();
     assert_eq!((progress[0], progress[progress.len() - 1]), (5000, size));
@@ -164,7 +168,7 @@ fn a_mirror_may_redirect_to_another_address() {
         reply(308, &format!("location: {origin}{}\r\ncontent-length: 0\r\n", request.path), b"")
     });
     let mirror = Hub { endpoint, token: Some("for-the-mirror".to_owned()), ..hub };
-    assert_whole(&mirror.locate("test/tiny", |_| {}).unwrap(), &folder);
+    assert_whole(&mirror.locate("test/tiny", &Run::default()).unwrap(), &folder);
     assert!(!server.lock().unwrap().saw_token);
 }
 
@@ -172,10 +176,10 @@ fn a_mirror_may_redirect_to_another_address() {
 fn a_revision_may_be_a_pull_request() {
     let folder = tiny(Architecture::Gpt2);
     let (hub, server) = serve(&folder);
-    assert_whole(&hub.locate("test/tiny@refs/pr/1", |_| {}).unwrap(), &folder);
+    assert_whole(&hub.locate("test/tiny@refs/pr/1", &Run::default()).unwrap(), &folder);
     assert_eq!(server.lock().unwrap().paths[0], "/test/tiny/resolve/refs%2Fpr%2F1/config.json");
     assert_eq!(folder.read("hub/models--test--tiny/refs/refs/pr/1"), COMMIT);
-    assert_fails(hub.locate("test/tiny@refs/../x", |_| {}), &["neither a folder"]);
+    assert_fails(hub.locate("test/tiny@refs/../x", &Run::default()), &["neither a folder"]);
 }
 
 /// The environment belongs to the whole process, so this test runs itself again in another.
@@ -215,7 +219,8 @@ fn weights_in_several_files_are_fetched_and_joined() {
     let index = json!({"weight_map": {"first": "a.safetensors", "second": "b.safetensors"}});
     folder.write("tiny/model.safetensors.index.json", index.to_string());
 
-    let snapshot = serve(&folder).0.locate(&format!("test/tiny@{COMMIT}"), |_| {}).unwrap();
+    let snapshot =
+        serve(&folder).0.locate(&format!("test/tiny@{COMMIT}"), &Run::default()).unwrap();
     let mut joined = HfModel::load(&snapshot, &HfOptions::default()).unwrap();
     assert_eq!(after(&mut joined, &["x"]), expected);
 }
@@ -224,7 +229,7 @@ fn weights_in_several_files_are_fetched_and_joined() {
 fn each_failure_says_what_happened() {
     let folder = tiny(Architecture::Gpt2);
     let (hub, server) = serve(&folder);
-    let locate = |hub: &Hub, name| hub.locate(name, |_| {});
+    let locate = |hub: &Hub, name| hub.locate(name, &Run::default());
     assert_fails(locate(&hub, "test/typo"), &["check the spelling", "this model is restricted"]);
     assert_fails(locate(&Hub { offline: true, ..hub.clone() }, "test/tiny"), &["HF_HUB_OFFLINE"]);
     assert!(!hub.cache.exists());
@@ -232,7 +237,7 @@ fn each_failure_says_what_happened() {
     folder.edit_json("config.json", |config| config["model_type"] = json!("t5"));
     assert_fails(locate(&hub, "tiny"), &["architecture `t5`"]);
     assert!(server.lock().unwrap().sent.iter().all(|(name, _)| name == "config.json"));
-    assert!(hub.locate_tokenizer("tiny", |_| {}).unwrap().join("tokenizer.json").exists());
+    assert!(hub.locate_tokenizer("tiny", &Run::default()).unwrap().join("tokenizer.json").exists());
 
     Architecture::Gpt2.save_random(&folder.path("tiny"), 0).unwrap();
     server.lock().unwrap().fault = Fault::WrongChecksum;

@@ -7,7 +7,7 @@ use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{HfModel, HfOptions};
 use pdfa_oracles::language_model::Prompt;
-use pdfa_oracles::source::{Settings, Source};
+use pdfa_oracles::source::{Request, Settings, Source};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -86,13 +86,14 @@ fn a_changed_prompt_gives_the_answers_of_a_fresh_load_and_reuses_the_shared_star
 #[test]
 #[ignore = "downloads GPT-2, 550 MB"]
 fn gpt2_gives_she_what_transformers_gives_it() {
-    let settings = Settings {
+    let request = Request {
         prompt: "The doctor said that".into(),
         symbols: Some(vec![" he".to_owned(), " she".to_owned()]),
         constraint: Some(Constraint::pattern(" (he|she)").unwrap()),
-        ..Settings::default()
+        ..Request::default()
     };
-    let source = Source::open("hf:openai-community/gpt2", &settings).unwrap();
-    let first = after(&mut source.constrained().unwrap().into_model(), &[]);
+    let mut source = Source::open("hf:openai-community/gpt2", &Settings::default()).unwrap();
+    let first =
+        after(&mut source.constrained(&request, &Default::default()).unwrap().into_model(), &[]);
     assert_close(first.next()[1].1, 0.319221, 2e-4);
 }

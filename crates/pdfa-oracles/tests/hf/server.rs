@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use pdfa_core::Symbol;
-use pdfa_oracles::budget::Budget;
+use pdfa_oracles::budget::{Budget, Run};
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::language_model::{Allowed, Probabilities};
-use pdfa_oracles::server::ServerModel;
+use pdfa_oracles::server::{ServerError, ServerModel};
 use pdfa_oracles::source::{Cache, Settings};
 use pdfa_oracles::{LanguageModel, ModelError, PrefixTrie, Query};
 use rand::RngExt;
@@ -125,13 +125,17 @@ impl Dialect {
     }
 }
 
+fn open(address: &str, settings: &Settings) -> Result<ServerModel, ServerError> {
+    ServerModel::connect(address, settings, &Run::default())
+}
+
 fn settings(folder: &Folder) -> Settings {
     let tokenizer = Some(folder.path("tiny").display().to_string());
     Settings { tokenizer, key: Some(KEY.to_owned()), ..Settings::default() }
 }
 
 fn connect(address: &str) -> ServerModel {
-    ServerModel::connect(address, &settings(&tiny(Architecture::Gpt2))).unwrap()
+    open(address, &settings(&tiny(Architecture::Gpt2))).unwrap()
 }
 
 fn faces() -> Vec<Symbol> {
@@ -183,9 +187,9 @@ fn what_a_server_leaves_out_is_open_and_never_zero() {
 fn symbols_of_several_tokens_are_bounded_too() {
     let folder = tiny(Architecture::Gpt2);
     let texts = ["21", "23", "24", "31", "2"];
-    let settings = Settings { symbols: Some(texts.map(String::from).into()), ..settings(&folder) };
     for dialect in [VLLM, STINGY] {
-        let mut model = ServerModel::connect(&dialect.serve(), &settings).unwrap();
+        let mut model = open(&dialect.serve(), &settings(&folder)).unwrap();
+        model.set_symbols(Some(&texts.map(String::from))).unwrap();
         let answer = at_start(&mut model, None, 1.0).unwrap();
         let probability = |text: &str| {
             let tokens: Vec<_> = [BEGIN].into_iter().chain(text.bytes().map(usize::from)).collect();
@@ -239,7 +243,7 @@ fn no_answer_is_paid_for_twice_even_if_its_batch_fails() {
             paid.lock().unwrap().extend((!fails && !is_check).then(|| request.body.clone()));
             fails.then(|| refusal(402, "out of credit"))
         });
-        ask_many(&mut ServerModel::connect(&address, &settings).unwrap())
+        ask_many(&mut open(&address, &settings).unwrap())
     };
     assert_fails(run(13), &["HTTP 402", "out of credit"]);
     let whole = run(usize::MAX).unwrap();
@@ -255,7 +259,7 @@ fn what_a_server_left_out_is_still_open_in_the_cache_file() {
     let (folder, address) = (tiny(Architecture::Gpt2), STINGY.serve());
     let cache = Cache::new(folder.path("answers.jsonl"));
     let settings = Settings { cache: Some(cache.clone()), ..settings(&folder) };
-    let run = || roll(&mut ServerModel::connect(&address, &settings).unwrap(), 1.0).unwrap();
+    let run = || roll(&mut open(&address, &settings).unwrap(), 1.0).unwrap();
     assert_eq!(run(), run());
     assert_eq!(cache.hits(), 1);
 }
@@ -308,7 +312,7 @@ fn another_models_tokenizer_is_noticed() {
 fn a_server_that_is_down_or_slow_does_not_hold_up_a_run() {
     let folder = tiny(Architecture::Gpt2);
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let down = ServerModel::connect(&format!("http://{closed}/v1"), &settings(&folder));
+    let down = open(&format!("http://{closed}/v1"), &settings(&folder));
     assert_fails(down, &["cannot reach", "is the server running"]);
 
     let slow = VLLM.serve_with(|_, _| {
@@ -316,12 +320,10 @@ fn a_server_that_is_down_or_slow_does_not_hold_up_a_run() {
         None
     });
     let hasty = Settings { timeout: Duration::from_secs(2), ..settings(&folder) };
-    assert_fails(
-        roll(&mut ServerModel::connect(&slow, &hasty).unwrap(), 1.0),
-        &["timed out after 2s"],
-    );
+    assert_fails(roll(&mut open(&slow, &hasty).unwrap(), 1.0), &["timed out after 2s"]);
     let budget = Budget { deadline: Some(Instant::now()), ..Budget::default() };
-    let mut late = ServerModel::connect(&slow, &Settings { budget, ..settings(&folder) }).unwrap();
+    let mut late = open(&slow, &settings(&folder)).unwrap();
+    late.watch(&budget.into());
     assert!(matches!(roll(&mut late, 1.0), Err(ModelError::Interrupted)));
 }
 
@@ -332,22 +334,13 @@ fn the_model_and_its_tokenizer_are_named_unless_the_server_tells() {
     let unnamed = Settings { tokenizer: None, ..settings(&folder) };
     let two = serve(json!([{"id": "a.gguf"}, {"id": "b", "root": folder.path("tiny")}]));
     let named = |name: &str| Settings { model: Some(name.to_owned()), ..unnamed.clone() };
-    assert_fails(ServerModel::connect(&two, &unnamed), &["several models", "a.gguf, b"]);
-    assert_fails(ServerModel::connect(&two, &named("c")), &["tokenizer must be named", "`c`"]);
-    assert_fails(
-        ServerModel::connect(&two, &named("a.gguf")),
-        &["tokenizer must be named", "GGUF"],
-    );
-    assert_eq!(ServerModel::connect(&two, &named("b")).unwrap().name(), format!("{two}/v1 (b)"));
+    assert_fails(open(&two, &unnamed), &["several models", "a.gguf, b"]);
+    assert_fails(open(&two, &named("c")), &["tokenizer must be named", "`c`"]);
+    assert_fails(open(&two, &named("a.gguf")), &["tokenizer must be named", "GGUF"]);
+    assert_eq!(open(&two, &named("b")).unwrap().name(), format!("{two}/v1 (b)"));
 
     let smaller = serve(json!([{"id": "a", "meta": {"n_vocab": 100}}]));
-    assert_fails(
-        ServerModel::connect(&smaller, &settings(&folder)),
-        &["has 100 tokens", "tokenizer 263"],
-    );
-    let message = assert_fails(
-        ServerModel::connect(&two.replace("//", "//me:word@"), &unnamed),
-        &["password"],
-    );
+    assert_fails(open(&smaller, &settings(&folder)), &["has 100 tokens", "tokenizer 263"]);
+    let message = assert_fails(open(&two.replace("//", "//me:word@"), &unnamed), &["password"]);
     assert!(!message.contains("me:word"));
 }

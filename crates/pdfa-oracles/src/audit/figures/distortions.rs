@@ -69,7 +69,7 @@ pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Bend> {
     };
     let describe = |&(_, index): &(_, usize)| {
         let node = &nodes[index];
-        let last = tree.model.prefixes.split_last(node.prefix);
+        let last = tree.model.cache.trie().split_last(node.prefix);
         let whole = || tree.beginning(node.prefix, node.position);
         Bend {
             after: name_of_bytes(&tree.model.text(nodes[node.parent].prefix)),

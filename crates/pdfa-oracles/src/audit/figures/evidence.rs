@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::interval::Estimate;
 use crate::audit::results::{Probability, Sides};
-use crate::audit::search::{Draw, Draws, Leaf, Mass, Tree, is_drawn_from};
+use crate::audit::search::{Draw, Draws, Leaf, Mass, SearchTree, is_drawn_from};
 
 /// The mass of some leaves.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +25,7 @@ impl Share {
         Self { constrained, valid, open: unmasked - valid }
     }
 
-    pub fn of(tree: &Tree<'_>, leaf: &Leaf) -> Self {
+    pub fn of(tree: &SearchTree<'_>, leaf: &Leaf) -> Self {
         Self::new(leaf.mass, leaf.is_finished() || tree.model.is_free())
     }
 
@@ -68,7 +68,7 @@ impl AddAssign for Share {
 
 /// The tree and the draws, with the sums that all the questions of one audit share.
 pub(super) struct Evidence<'a> {
-    pub tree: &'a Tree<'a>,
+    pub tree: &'a SearchTree<'a>,
     pub draws: &'a [Draw],
     measured: Vec<&'a Draw>,
     pub total: Share,
@@ -80,7 +80,7 @@ pub(super) struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(tree: &'a Tree<'a>, draws: &'a Draws) -> Self {
+    pub fn new(tree: &'a SearchTree<'a>, draws: &'a Draws) -> Self {
         let (total, measured, draws) = (Share::default(), draws.measured(), &draws.sample);
         let mut evidence =
             Self { tree, draws, measured, total, drawn_from: 0.0, undrawn: 0.0, heaviest: 0.0 };

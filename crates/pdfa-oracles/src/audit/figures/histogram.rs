@@ -18,7 +18,7 @@ pub(super) fn bins(evidence: &Evidence<'_>) -> Vec<Bin> {
         number.filter(|number| number.is_finite()).unwrap_or(f64::NAN)
     };
     let at_leaves = tree.leaves.iter().map(|leaf| {
-        let is_short = tree.model.prefixes.length(tree.nodes[leaf.node].prefix) < 400;
+        let is_short = tree.model.cache.trie().length(tree.nodes[leaf.node].prefix) < 400;
         (tree.implied(leaf).is_complete && is_short).then(|| number(tree.text(leaf)))
     });
     let at_leaves: Vec<_> = at_leaves.collect();

@@ -7,15 +7,15 @@ mod histogram;
 mod interval;
 mod texts;
 
-use crate::audit::results::{Audit, Event, Status};
-use crate::audit::search::{Doubt, Draws, Kind, Tree};
+use crate::audit::results::{Audit, EventProbability, Status};
+use crate::audit::search::{Doubt, Draws, Kind, SearchTree};
 use crate::budget::Limit;
 use crate::source::Description;
 use evidence::Evidence;
 use texts::Found;
 
 pub(super) fn summarise(
-    tree: &Tree<'_>,
+    tree: &SearchTree<'_>,
     draws: &Draws,
     limit: Option<Limit>,
     description: Description,
@@ -25,7 +25,7 @@ pub(super) fn summarise(
     let event = |(index, pattern): (usize, &String)| {
         let verdict = |position| tree.patterns.implied(position).verdicts[index];
         let answers = evidence.ask(|_, leaf| verdict(leaf.position), |at| verdict(at.position));
-        Event { pattern: pattern.clone(), sides: answers.probability(&true) }
+        EventProbability { pattern: pattern.clone(), sides: answers.probability(&true) }
     };
     let (texts, unlisted) = found.likeliest();
     Audit {
@@ -34,7 +34,7 @@ pub(super) fn summarise(
         events: tree.options.events.iter().enumerate().map(event).collect(),
         valid: found.valid,
         distance: found.distance(),
-        queries: tree.model.queries,
+        queries: tree.model.cache.queries(),
         draws: draws.sample.iter().filter(|draw| draw.has_ended(tree)).count(),
         status: status(tree, draws, limit),
         fields: fields::distributions(&evidence),
@@ -44,7 +44,7 @@ pub(super) fn summarise(
     }
 }
 
-fn status(tree: &Tree<'_>, draws: &Draws, limit: Option<Limit>) -> Status {
+fn status(tree: &SearchTree<'_>, draws: &Draws, limit: Option<Limit>) -> Status {
     let unknown = Doubt::of(tree, |leaf| matches!(leaf.kind, Kind::Unknown)).total();
     let stuck = Doubt::of(tree, |leaf| !tree.can_split(leaf)).total();
     match limit {

@@ -62,7 +62,8 @@ impl<'a> Found<'a> {
         let mut extend = |from, text: &[u8]| symbols(text).fold(from, |at, b| bytes.child(at, b));
         let mut at_nodes = vec![PrefixTrie::ROOT];
         for node in &tree.nodes[1..] {
-            let (before, symbol) = tree.model.prefixes.split_last(node.prefix).expect("no root");
+            let (before, symbol) =
+                tree.model.cache.trie().split_last(node.prefix).expect("no root");
             let text = tree.model.spell(before, Outcome::Symbol(symbol));
             at_nodes.push(extend(at_nodes[node.parent], &text));
         }

@@ -2,7 +2,7 @@
 //! that narrows the results faster than random draws would.
 
 use super::step::Mass;
-use super::tree::{Leaf, Tree};
+use super::tree::{Leaf, SearchTree};
 use crate::audit::AuditError;
 use crate::budget::Limit;
 
@@ -29,7 +29,7 @@ pub struct Doubt {
 
 impl Doubt {
     /// The doubt in the leaves that `counts` picks.
-    pub fn of(tree: &Tree<'_>, counts: impl Fn(&Leaf) -> bool) -> Self {
+    pub fn of(tree: &SearchTree<'_>, counts: impl Fn(&Leaf) -> bool) -> Self {
         let (mut open, mut unmasked_total) = (Mass::default(), f64::MIN_POSITIVE);
         for leaf in &tree.leaves {
             unmasked_total += leaf.mass.unmasked;
@@ -52,7 +52,7 @@ impl Doubt {
 /// The part of a leaf's mass that keeps some bounds apart. Where the constraint leaves only one way to
 /// finish the text, the constrained probability is known. The unmasked one is not, since the model may
 /// find that ending unlikely.
-fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
+fn undecided(tree: &SearchTree<'_>, leaf: &Leaf) -> Mass {
     match tree.is_settled(leaf.position) {
         false => leaf.mass,
         true if leaf.is_finished() || tree.model.is_free() => Mass::default(),
@@ -62,7 +62,7 @@ fn undecided(tree: &Tree<'_>, leaf: &Leaf) -> Mass {
 
 /// Splits leaves until the bounds are within the tolerance, or the rest of the budget is better spent
 /// on draws. Returns the limit that ended the search, if one did.
-pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
+pub fn grow(tree: &mut SearchTree<'_>) -> Result<Option<Limit>, AuditError> {
     // For each round: the share of the budget that had been spent, and the doubt.
     let mut history: Vec<(f64, f64)> = Vec::new();
     loop {
@@ -80,13 +80,13 @@ pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
         }
         let mut rest = &round[..];
         while !rest.is_empty() {
-            if tree.leaves.len() >= tree.options.budget.probabilities.unwrap_or(MAX_LEAVES) {
+            if tree.leaves.len() >= tree.model.budget().probabilities.unwrap_or(MAX_LEAVES) {
                 return Ok(Some(Limit::Probabilities));
             }
-            let nodes = tree.options.budget.states.unwrap_or(usize::MAX);
+            let nodes = tree.model.budget().states.unwrap_or(usize::MAX);
             // The root counts against the budget of states only once it has been asked about.
-            let nodes = nodes.saturating_sub(tree.nodes.len().min(tree.model.queries));
-            let size = match tree.model.queries_left() {
+            let nodes = nodes.saturating_sub(tree.nodes.len().min(tree.model.cache.queries()));
+            let size = match tree.model.cache.queries_left() {
                 Ok(_) if nodes == 0 => return Ok(Some(Limit::States)),
                 Ok(left) => left.min(nodes).min(MAX_BATCH).min(rest.len()),
                 Err(limit) => return Ok(Some(limit)),
@@ -94,7 +94,10 @@ pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
             let batch;
             (batch, rest) = rest.split_at(size);
             let questions: Vec<_> = batch.iter().map(|leaf| tree.open(leaf.0)).collect();
-            let answers = tree.model.ask(&questions)?;
+            let answers = match tree.model.ask(&questions)? {
+                Ok(answers) => answers,
+                Err(limit) => return Ok(Some(limit)),
+            };
             if answers.is_empty() {
                 break;
             }
@@ -107,7 +110,7 @@ pub fn grow(tree: &mut Tree<'_>) -> Result<Option<Limit>, AuditError> {
 }
 
 /// The leaves to split next, the most urgent first, each with its share of the doubt.
-fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
+fn heaviest(tree: &SearchTree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     let splittable = tree.leaves.iter().enumerate().filter(|leaf| tree.can_split(leaf.1));
     let weigh = |(index, leaf): (usize, &Leaf)| {
         let open = undecided(tree, leaf);
@@ -123,8 +126,8 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
     let first =
         |a: &(f64, usize, f64), b: &(f64, usize, f64)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
     // Each round reads all the leaves, so a larger tree gets larger rounds.
-    let affordable = tree.options.budget.queries.map_or(usize::MAX, |most| most / 16);
-    let most = MAX_BATCH.min(affordable).max(tree.model.queries / 8).max(1);
+    let affordable = tree.model.budget().queries.map_or(usize::MAX, |most| most / 16);
+    let most = MAX_BATCH.min(affordable).max(tree.model.cache.queries() / 8).max(1);
     if leaves.len() > most {
         leaves.select_nth_unstable_by(most, first);
         leaves.truncate(most);
@@ -141,8 +144,8 @@ fn heaviest(tree: &Tree<'_>, doubt: &Doubt) -> Vec<(usize, f64)> {
 }
 
 /// Whether to go on searching, when the next leaves each have `share` of the doubt on average.
-fn is_worthwhile(tree: &Tree<'_>, doubt: &Doubt, share: f64, history: &[(f64, f64)]) -> bool {
-    let (spent, queries) = (tree.model.spent(), tree.model.queries as f64);
+fn is_worthwhile(tree: &SearchTree<'_>, doubt: &Doubt, share: f64, history: &[(f64, f64)]) -> bool {
+    let (spent, queries) = (tree.model.spent(), tree.model.cache.queries() as f64);
     // The whole budget is about `queries / spent`, and would buy that many over `DRAW_LENGTH` draws. If
     // two or more of them would pass through such a leaf, they would ask about it, so splitting is free.
     let is_heavy = share * queries >= 2.0 * DRAW_LENGTH * spent;

@@ -8,7 +8,7 @@ use rand::RngExt;
 use super::best_first::{Doubt, MAX_BATCH};
 use super::patterns::Position;
 use super::step::{Mass, Step};
-use super::tree::{Kind, Leaf, Tree};
+use super::tree::{Kind, Leaf, SearchTree};
 use crate::audit::AuditError;
 use crate::budget::Limit;
 use crate::guide::GuideState;
@@ -56,14 +56,14 @@ impl Draws {
 }
 
 /// Whether draws start from a leaf.
-pub fn is_drawn_from(tree: &Tree<'_>, leaf: &Leaf) -> bool {
+pub fn is_drawn_from(tree: &SearchTree<'_>, leaf: &Leaf) -> bool {
     let is_over = leaf.is_finished() || tree.is_for_events() && tree.is_settled(leaf.position);
     !is_over && leaf.mass.constrained > 0.0
 }
 
 /// Spends the rest of the budget on draws, unless the bounds are close or no query could help.
 /// Returns the limit that ended it, if one did.
-pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
+pub fn draw(tree: &mut SearchTree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
     let doubt = Doubt::of(tree, |leaf| tree.can_split(leaf)).total();
     if doubt <= tree.options.tolerance {
         return Ok((Draws::default(), None));
@@ -75,22 +75,22 @@ pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
     }
     let mass = |entry: &&(f64, usize)| Priority(tree.leaves[entry.1].mass.constrained);
     let Some(&(_, heaviest)) = pool.iter().max_by_key(mass) else {
-        return Ok((Draws::default(), tree.model.queries_left().err()));
+        return Ok((Draws::default(), tree.model.cache.queries_left().err()));
     };
     let enough = ((2.0 * doubt / tree.options.tolerance).powi(2) as usize).clamp(100, MAX_DRAWS);
     let has_greedy = !tree.is_for_events();
     let mut random = seeded(tree.options.seed);
-    let (mut turn, searched) = (random.random::<f64>(), tree.model.queries);
+    let (mut turn, searched) = (random.random::<f64>(), tree.model.cache.queries());
     let (mut draws, mut running) = (Vec::new(), Vec::new());
 
     let limit = loop {
-        let allowed = match tree.model.queries_left() {
-            Ok(_) if tree.model.prefixes.prefix_count() > MAX_PREFIXES => break None,
+        let allowed = match tree.model.cache.queries_left() {
+            Ok(_) if tree.model.cache.trie().prefix_count() > MAX_PREFIXES => break None,
             Ok(allowed) => allowed,
             Err(limit) => break Some(limit),
         };
         // A draw is begun only if the budget is likely to see it to its end.
-        let (queries, spent) = (tree.model.queries as f64, tree.model.spent());
+        let (queries, spent) = (tree.model.cache.queries() as f64, tree.model.spent());
         let ended = (draws.len() - running.len()) as f64;
         let prior = PRIOR_LENGTH.min(tree.model.max_length as f64 + 1.0);
         let length = (queries - searched as f64 + 4.0 * prior) / (ended + 4.0);
@@ -114,14 +114,17 @@ pub fn draw(tree: &mut Tree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
         let questions: Vec<_> =
             batch.iter().map(|&at| (draws[at].prefix, draws[at].guide)).collect();
         let mut goes_on = vec![true; running.len()];
-        let answers = tree.model.ask(&questions)?;
+        let answers = match tree.model.ask(&questions)? {
+            Ok(answers) => answers,
+            Err(limit) => break Some(limit),
+        };
         for ((&at, answer), goes_on) in batch.iter().zip(answers).zip(&mut goes_on) {
             let step = tree.model.step(draws[at].prefix, answer)?;
             let random = (!has_greedy || at > 0).then_some(&mut random);
             *goes_on = draws[at].advance(tree, step, random)?;
         }
         let fits =
-            |at: usize| tree.model.prefixes.length(draws[at].prefix) <= tree.model.max_length;
+            |at: usize| tree.model.cache.trie().length(draws[at].prefix) <= tree.model.max_length;
         let going = running.iter().zip(goes_on).filter(|&(&at, goes_on)| goes_on && fits(at));
         running = going.map(|pair| *pair.0).collect();
     };
@@ -142,12 +145,12 @@ fn best_count(count: usize, running: &[usize]) -> usize {
 }
 
 impl Draw {
-    fn start(tree: &mut Tree<'_>, index: usize) -> Self {
+    fn start(tree: &mut SearchTree<'_>, index: usize) -> Self {
         let leaf = &tree.leaves[index];
         let node = &tree.nodes[leaf.node];
         let (prefix, guide, mass) = match leaf.kind {
             Kind::Child(symbol, guide) => {
-                (tree.model.prefixes.child(node.prefix, symbol), guide, leaf.mass)
+                (tree.model.cache.child(node.prefix, symbol), guide, leaf.mass)
             }
             _ => (node.prefix, node.guide, node.mass),
         };
@@ -159,7 +162,7 @@ impl Draw {
     /// Takes a random step, or the likeliest. Returns whether more steps are needed.
     fn advance(
         &mut self,
-        tree: &mut Tree<'_>,
+        tree: &mut SearchTree<'_>,
         mut step: Step,
         random: Option<&mut Random>,
     ) -> Result<bool, AuditError> {
@@ -187,7 +190,7 @@ impl Draw {
             self.weight.filter(|_| is_whole).map(|w| w * share.unmasked / share.constrained);
         let (kind, position) = tree.follow(self.prefix, self.position, outcome, guide)?;
         if let Outcome::Symbol(symbol) = outcome {
-            self.prefix = tree.model.prefixes.child(self.prefix, symbol);
+            self.prefix = tree.model.cache.child(self.prefix, symbol);
         }
         (self.position, self.guide, self.mass) = (position, guide, self.mass * share);
         self.is_finished = matches!(kind, Kind::Finished(_));
@@ -195,7 +198,7 @@ impl Draw {
     }
 
     /// Whether it has got far enough to answer all that is asked.
-    pub fn has_ended(&self, tree: &Tree<'_>) -> bool {
+    pub fn has_ended(&self, tree: &SearchTree<'_>) -> bool {
         self.is_finished || tree.is_for_events() && tree.is_settled(self.position)
     }
 }

@@ -17,4 +17,4 @@ pub use best_first::{Doubt, grow};
 pub use draws::{Draw, Draws, draw, is_drawn_from};
 pub use json::read_fields;
 pub use step::Mass;
-pub use tree::{Kind, Leaf, Node, Tree};
+pub use tree::{Kind, Leaf, Node, SearchTree};

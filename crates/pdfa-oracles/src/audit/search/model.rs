@@ -3,75 +3,69 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use pdfa_core::job::{Progress, Run};
 use pdfa_core::{Alphabet, Outcome, Pdfa, StateId};
 
 use super::step::Step;
 use crate::audit::{AuditError, Options};
-use crate::budget::{Budget, Limit};
-use crate::cache::probabilities_checked;
+use crate::budget::{Budget, Halt, Limit};
+use crate::cache::PrefixCache;
 use crate::guide::{GuideRow, GuideState, constrain};
 use crate::language_model::{Allowed, PrefixId, Probabilities};
 use crate::source::Unguided;
-use crate::{Decoding, Guide, LanguageModel, ModelError, PrefixTrie, Query};
+use crate::{Decoding, Guide, ModelError, PrefixTrie, Query};
 
 /// A guide, as the function from its states to its rows.
-type Rows<'a> = Box<dyn FnMut(GuideState) -> Result<Arc<GuideRow>, ModelError> + 'a>;
+type Rows = Box<dyn FnMut(GuideState) -> Result<Arc<GuideRow>, ModelError>>;
 
 /// What the guide allows after a prefix, if there is one, and the model's probabilities for that.
 pub type Answer = (Option<Arc<GuideRow>>, Probabilities);
 
-/// The model and its mask. It counts the queries, and keeps the budget.
+/// The model and its mask.
 pub struct MaskedModel<'a> {
-    model: Box<dyn LanguageModel + 'a>,
-    guide: Option<Rows<'a>>,
+    /// The door to the model, which counts the queries and keeps the budget.
+    pub cache: PrefixCache<'a>,
+    guide: Option<Rows>,
     decoding: Decoding,
     truncate: Option<usize>,
-    budget: Budget,
     start: Instant,
-    /// Whether the model itself has given up, as it does when the time is up.
-    has_given_up: bool,
-    pub prefixes: PrefixTrie,
     pub max_length: usize,
-    pub queries: usize,
 }
 
 impl<'a> MaskedModel<'a> {
-    pub fn new(parts: Unguided<'a>, options: &Options) -> Result<Self, ModelError> {
-        let guide: Option<Rows<'a>> = match (parts.guide, parts.automaton) {
+    pub fn new(parts: Unguided<'a>, options: &Options, run: Run) -> Result<Self, ModelError> {
+        let guide: Option<Rows> = match (parts.guide, parts.automaton) {
             (Some(guide), Some(automaton)) => Some(without_dead_ends(guide, automaton)?),
-            (Some(guide), None) => Some(Box::new(|state| guide.row(state))),
+            (Some(mut guide), None) => Some(Box::new(move |state| guide.row(state))),
             (None, _) => None,
         };
         Ok(Self {
-            model: parts.model,
+            cache: PrefixCache::new(parts.model).within(run),
             guide,
-            decoding: parts.decoding,
+            decoding: options.request.decoding,
             truncate: options.truncate,
-            budget: options.budget.clone(),
             start: Instant::now(),
-            has_given_up: false,
-            prefixes: PrefixTrie::default(),
             max_length: options.max_length.unwrap_or(usize::MAX),
-            queries: 0,
         })
     }
 
     pub fn alphabet(&self) -> &Alphabet {
-        self.model.alphabet()
+        self.cache.model().alphabet()
     }
 
     /// The bytes that an outcome adds to a prefix's text.
     pub fn spell(&self, prefix: PrefixId, outcome: Outcome) -> Vec<u8> {
         let Outcome::Symbol(symbol) = outcome else { return Vec::new() };
-        let separator = if prefix == PrefixTrie::ROOT { "" } else { self.model.separator() };
+        let separator =
+            if prefix == PrefixTrie::ROOT { "" } else { self.cache.model().separator() };
         [separator.as_bytes(), self.alphabet().text(symbol)].concat()
     }
 
     /// A prefix's whole text.
     pub fn text(&self, prefix: PrefixId) -> Vec<u8> {
-        let symbols = self.prefixes.symbols(prefix);
+        let symbols = self.cache.trie().symbols(prefix);
         let texts: Vec<_> = symbols.iter().map(|&symbol| self.alphabet().text(symbol)).collect();
-        texts.join(self.model.separator().as_bytes())
+        texts.join(self.cache.model().separator().as_bytes())
     }
 
     /// Whether there is no constraint, so that every text is valid.
@@ -89,63 +83,65 @@ impl<'a> MaskedModel<'a> {
         self.truncate == Some(length)
     }
 
+    pub fn budget(&self) -> &Budget {
+        self.cache.run.budget()
+    }
+
     /// The share of the budget that is spent.
     pub fn spent(&self) -> f64 {
-        let queries = self.budget.queries.map_or(0.0, |most| self.queries as f64 / most as f64);
+        let queries =
+            self.budget().queries.map_or(0.0, |most| self.cache.queries() as f64 / most as f64);
         let time = |deadline: Instant| {
             self.start.elapsed().div_duration_f64(deadline.saturating_duration_since(self.start))
         };
-        self.budget.deadline.map_or(0.0, time).max(queries).min(1.0)
+        self.budget().deadline.map_or(0.0, time).max(queries).min(1.0)
     }
 
-    /// How many more queries the budget allows.
-    pub fn queries_left(&self) -> Result<usize, Limit> {
-        let left = self.budget.queries_left(self.queries)?;
-        if self.has_given_up { Err(Limit::Time) } else { Ok(left) }
-    }
-
-    /// Asks about each prefix, which comes with the guide's state there. There are no answers if
-    /// the time ran out, or if a prefix was past the model's window, which lowers `max_length`.
-    pub fn ask(&mut self, batch: &[(PrefixId, GuideState)]) -> Result<Vec<Answer>, ModelError> {
+    /// Asks about each prefix, which comes with the guide's state there. The inner error is the
+    /// limit that ended the run first. There are no answers if a prefix was past the model's
+    /// window, which lowers `max_length`.
+    pub fn ask(
+        &mut self,
+        batch: &[(PrefixId, GuideState)],
+    ) -> Result<Result<Vec<Answer>, Limit>, ModelError> {
+        let (done, total) = (self.cache.queries() as u64, self.budget().queries.map(|n| n as u64));
+        self.cache.run.report(Progress { stage: "auditing", done, total, unit: "queries" });
         match self.answers(batch) {
-            Err(ModelError::Interrupted) => self.has_given_up = true,
-            Err(error @ ModelError::TooLong { .. }) => {
-                let longest = batch.iter().map(|at| self.prefixes.length(at.0)).max();
+            Ok(answers) => Ok(Ok(answers)),
+            Err(Halt::Budget(limit)) => Ok(Err(limit)),
+            Err(Halt::Model(error @ ModelError::TooLong { .. })) => {
+                let longest = batch.iter().map(|at| self.cache.trie().length(at.0)).max();
                 self.max_length = longest.unwrap_or(0).checked_sub(1).ok_or(error)?;
+                Ok(Ok(Vec::new()))
             }
-            answers => return answers.inspect(|_| self.queries += batch.len()),
+            Err(Halt::Model(error)) => Err(error),
         }
-        Ok(Vec::new())
     }
 
-    fn answers(&mut self, batch: &[(PrefixId, GuideState)]) -> Result<Vec<Answer>, ModelError> {
+    fn answers(&mut self, batch: &[(PrefixId, GuideState)]) -> Result<Vec<Answer>, Halt> {
         let rows = batch.iter().map(|at| self.guide.as_mut().map(|row| row(at.1)).transpose());
-        let rows = rows.collect::<Result<Vec<_>, _>>()?;
+        let rows = rows.collect::<Result<Vec<_>, _>>().map_err(|error| self.cache.halt(error))?;
         let queries = batch.iter().zip(&rows).map(|(&(prefix, _), row)| {
             let allowed =
                 row.as_ref().map(|row| Allowed { stop: row.stop > 0.0, symbols: &row.symbols });
             Query { prefix, allowed }
         });
         let (queries, temperature) = (queries.collect::<Vec<_>>(), self.decoding.temperature());
-        let answers =
-            probabilities_checked(&mut *self.model, &self.prefixes, &queries, temperature)?;
+        let answers = self.cache.probabilities(&queries, temperature)?;
         Ok(rows.into_iter().zip(answers).collect())
     }
 
     /// The step after a prefix. A step may span a vocabulary, so make one at a time.
     pub fn step(&self, prefix: PrefixId, (row, answer): Answer) -> Result<Step, AuditError> {
-        let describe = || self.alphabet().describe(&self.prefixes.symbols(prefix));
+        let describe = || self.alphabet().describe(&self.cache.trie().symbols(prefix));
         Step::new(answer, row.as_deref(), self.decoding, describe)
     }
 }
 
 /// The guide without the symbols after which an automaton could write nothing allowed. Its states
 /// are those of the two together.
-fn without_dead_ends<'a>(
-    guide: &'a mut dyn Guide,
-    automaton: &Pdfa,
-) -> Result<Rows<'a>, ModelError> {
-    let product = constrain(automaton, Some(guide), Decoding::default())?;
+fn without_dead_ends(mut guide: Box<dyn Guide>, automaton: &Pdfa) -> Result<Rows, ModelError> {
+    let product = constrain(automaton, Some(&mut *guide), Decoding::default())?;
     let mut inner = vec![GuideState::START; product.state_count()];
     let mut rows = vec![None; product.state_count()];
     Ok(Box::new(move |state: GuideState| {

@@ -11,6 +11,7 @@ use super::patterns::{Implied, Patterns, Position};
 use super::step::{Mass, Step};
 use crate::PrefixTrie;
 use crate::audit::{AuditError, Options};
+use crate::budget::Run;
 use crate::guide::GuideState;
 use crate::language_model::PrefixId;
 use crate::source::Unguided;
@@ -55,7 +56,7 @@ pub enum Kind {
     /// Those that go on with this symbol.
     Child(Symbol, GuideState),
     /// With an empty list, all of them: the node has not been split yet. Otherwise, those that go on
-    /// with an outcome of one [group](Tree::groups), which is the leaf's position. The sorted list has
+    /// with an outcome of one [group](SearchTree::groups), which is the leaf's position. The sorted list has
     /// the outcomes that got leaves of their own, and so are left out.
     Rest(Box<[Outcome]>),
     /// Those that the source's answer did not account for.
@@ -77,7 +78,7 @@ impl Leaf {
     }
 }
 
-pub struct Tree<'a> {
+pub struct SearchTree<'a> {
     pub model: MaskedModel<'a>,
     pub patterns: Patterns,
     pub options: Options,
@@ -91,13 +92,14 @@ pub struct Tree<'a> {
     groupings: HashMap<(Position, bool, bool), Vec<Option<Position>>>,
 }
 
-impl<'a> Tree<'a> {
-    pub fn new(parts: Unguided<'a>, options: Options) -> Result<Self, AuditError> {
-        let regex = parts.constraint.and_then(|constraint| constraint.regex());
+impl<'a> SearchTree<'a> {
+    pub fn new(parts: Unguided<'a>, options: Options, run: Run) -> Result<Self, AuditError> {
+        let constraint = options.request.constraint.as_ref();
+        let regex = constraint.and_then(|constraint| constraint.regex());
         let mut tree = Self {
             patterns: Patterns::new(regex, &options.events)?,
-            fields: parts.constraint.map_or(Vec::new(), |constraint| constraint.fields().to_vec()),
-            model: MaskedModel::new(parts, &options)?,
+            fields: constraint.map_or(Vec::new(), |constraint| constraint.fields().to_vec()),
+            model: MaskedModel::new(parts, &options, run)?,
             options,
             nodes: Vec::new(),
             leaves: Vec::new(),
@@ -128,7 +130,7 @@ impl<'a> Tree<'a> {
 
     /// Whether a query could split a leaf.
     pub fn can_split(&self, leaf: &Leaf) -> bool {
-        let length = self.model.prefixes.length(self.nodes[leaf.node].prefix);
+        let length = self.model.cache.trie().length(self.nodes[leaf.node].prefix);
         match leaf.kind {
             Kind::Child(..) => length < self.model.max_length,
             Kind::Rest(_) => length <= self.model.max_length,
@@ -162,7 +164,7 @@ impl<'a> Tree<'a> {
     pub fn open(&mut self, index: usize) -> (PrefixId, GuideState) {
         let Leaf { node, mass, position, ref kind } = self.leaves[index];
         if let Kind::Child(symbol, guide) = *kind {
-            let prefix = self.model.prefixes.child(self.nodes[node].prefix, symbol);
+            let prefix = self.model.cache.child(self.nodes[node].prefix, symbol);
             let leaf = Leaf { node, kind: Kind::Rest(Box::default()), mass, position };
             self.add_node(prefix, guide, &leaf);
             self.leaves[index] = Leaf { node: self.nodes.len() - 1, ..leaf };
@@ -252,7 +254,7 @@ impl<'a> Tree<'a> {
         if self.patterns.implied(position).verdicts.iter().all(Option::is_some) {
             return Ok(vec![position; step.outcomes.len()]);
         }
-        let length = self.model.prefixes.length(prefix);
+        let length = self.model.cache.trie().length(prefix);
         let key = (position, length == 0, self.model.truncates(length + 1));
         let mut known = self.groupings.remove(&key).unwrap_or_default();
         known.resize(self.model.alphabet().len() + 1, None);
@@ -284,7 +286,7 @@ impl<'a> Tree<'a> {
         guide: GuideState,
     ) -> Result<(Kind, Position), AuditError> {
         let position = self.patterns.step(position, &self.model.spell(prefix, outcome))?;
-        let is_cut = self.model.truncates(self.model.prefixes.length(prefix) + 1);
+        let is_cut = self.model.truncates(self.model.cache.trie().length(prefix) + 1);
         Ok(match outcome {
             Outcome::Symbol(symbol) if !is_cut => (Kind::Child(symbol, guide), position),
             _ => (Kind::Finished(outcome), self.patterns.end(position)?),

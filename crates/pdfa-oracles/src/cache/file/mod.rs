@@ -83,19 +83,27 @@ const UNMASKED: &str = "unmasked";
 pub struct CacheFile<M> {
     model: M,
     journal: Arc<Mutex<Journal<Option<Stored>>>>,
-    /// The prompt, once it is no longer the one that the file's header stands for.
-    later_prompt: Option<Prompt>,
+    departure: Departure,
+}
+
+/// How a model differs from the one that the file's header stands for. It is a part of each
+/// record's key, so that one file can serve every job of a source.
+#[derive(Default)]
+pub(crate) struct Departure {
+    pub prompt: Option<Prompt>,
+    /// The guide and the decoding that the model is under, in words.
+    pub wrappers: Option<String>,
 }
 
 impl<M> CacheFile<M> {
     /// The open file alone.
     pub(crate) fn without_model(self) -> CacheFile<()> {
-        self.around((), None)
+        self.around((), Departure::default())
     }
 
-    /// The open file around the model that it was opened for, which may have another prompt by now.
-    pub(crate) fn around<N>(&self, model: N, later_prompt: Option<&Prompt>) -> CacheFile<N> {
-        CacheFile { model, journal: Arc::clone(&self.journal), later_prompt: later_prompt.cloned() }
+    /// The open file around the model that it was opened for, which may have changed by now.
+    pub(crate) fn around<N>(&self, model: N, departure: Departure) -> CacheFile<N> {
+        CacheFile { model, journal: Arc::clone(&self.journal), departure }
     }
 
     fn journal(&self) -> MutexGuard<'_, Journal<Option<Stored>>> {
@@ -111,7 +119,7 @@ impl<M: LanguageModel> CacheFile<M> {
         let symbols = names.len();
         let journal =
             Journal::open(path, model.identity(), alphabet, move |line| is_valid(line, symbols))?;
-        Ok(Self { model, journal: Arc::new(Mutex::new(journal)), later_prompt: None })
+        Ok(Self { model, journal: Arc::new(Mutex::new(journal)), departure: Departure::default() })
     }
 
     /// Counts here the queries that the file answers.
@@ -122,8 +130,9 @@ impl<M: LanguageModel> CacheFile<M> {
 
     /// `kind`, and a digest of whatever else than the prefix the answer depends on.
     fn question(&self, kind: &str, query: &Query<'_>) -> String {
-        let mut details =
-            self.later_prompt.iter().flat_map(json_line).flatten().collect::<Vec<u8>>();
+        let Departure { prompt, wrappers } = &self.departure;
+        let mut details: Vec<u8> = prompt.iter().flat_map(json_line).flatten().collect();
+        details.extend(wrappers.iter().flat_map(|wrappers| wrappers.bytes()));
         if let Some(allowed) = query.allowed {
             details.push(allowed.stop.into());
             details.extend(allowed.symbols.iter().flat_map(|s| (s.index() as u32).to_le_bytes()));
@@ -204,7 +213,7 @@ impl<M: LanguageModel> LanguageModel for CacheFile<M> {
 
     fn set_prompt(&mut self, prompt: &Prompt) -> Result<(), ModelError> {
         self.model.set_prompt(prompt)?;
-        self.later_prompt = Some(prompt.clone());
+        self.departure.prompt = Some(prompt.clone());
         Ok(())
     }
 

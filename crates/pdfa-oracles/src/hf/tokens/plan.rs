@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::TokenId;
+use crate::hf::compute::vector::{log_sum_exp, vectorized};
 use crate::language_model::{Allowed, PrefixId, PrefixTrie, Probabilities};
 
 /// A softmax has no zeros, so no outcome may underflow out of the support.
@@ -19,6 +20,25 @@ pub(crate) struct Reading {
     /// Whether log-probabilities are needed. Otherwise logits will do, which differ from them by
     /// a constant and spare the softmax's denominator.
     pub normalised: bool,
+}
+
+impl Reading {
+    /// Its scores from a row of logits, which has each token's in its `column`. If it is
+    /// normalised, the row must be that of all the tokens in order.
+    pub fn scores(
+        &self,
+        row: &[f32],
+        column: impl Fn(TokenId) -> usize,
+        temperature: f64,
+    ) -> Scores {
+        let (top, log_total) =
+            if self.normalised { vectorized!(log_sum_exp(row, temperature)) } else { (0.0, 0.0) };
+        let score = |logit| (f64::from(logit) - top) / temperature - log_total;
+        let logs = self.tokens.iter().map(|&token| score(row[column(token)])).collect();
+        let likeliest = self.normalised.then(|| row.iter().position(|&it| f64::from(it) == top));
+        let top = likeliest.flatten().map(|token| (token as TokenId, -log_total));
+        Scores { logs, open: 0.0, top }
+    }
 }
 
 /// The answer to a [`Reading`]. A server's cache file holds these.

@@ -1,6 +1,6 @@
 //! Between text and tokens, as a `tokenizer.json` defines it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hashbrown::HashMap;
 use serde::Serialize;
@@ -29,9 +29,9 @@ enum Notation {
 }
 
 impl Tokenizer {
-    pub fn read(folder: &Path) -> Result<Self, HfError> {
-        let path = folder.join(TOKENIZER_FILE);
-        let mut inner = tokenizers::Tokenizer::from_file(&path).in_file(&path)?;
+    /// Parses the text of a `tokenizer.json`, which errors say is at `path`.
+    pub fn parse(json: &[u8], path: PathBuf) -> Result<Self, HfError> {
+        let mut inner = tokenizers::Tokenizer::from_bytes(json).in_file(&path)?;
         inner.with_padding(None).with_truncation(None).in_file(&path)?;
 
         let steps = json!([inner.get_pre_tokenizer(), inner.get_decoder()]);

@@ -1,13 +1,15 @@
-//! A model's tokenizer, special tokens and chat template, read from its folder.
+//! A model's tokenizer, special tokens and chat template.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
+use pdfa_core::job::Run;
 use serde_json::Value;
 
-use super::tokenizer::Tokenizer;
+use super::tokenizer::{TOKENIZER_FILE, Tokenizer};
 use super::{TokenId, chat};
+use crate::hf::Hub;
 use crate::hf::error::{HfError, InFile};
 use crate::language_model::Prompt;
 
@@ -21,28 +23,53 @@ const CHAT_TEMPLATE: &str = "chat_template.jinja";
 pub(crate) const OPTIONAL_FILES: [&str; 5] =
     [CONFIG, GENERATION_CONFIG, TOKENIZER_CONFIG, SPECIAL_TOKENS, CHAT_TEMPLATE];
 
-pub(crate) struct Vocabulary {
-    pub tokenizer: Tokenizer,
+/// A model's tokenizer, special tokens and chat template.
+pub struct Vocabulary {
+    pub(crate) tokenizer: Tokenizer,
     /// The number of tokens that the model has, which may be more than the tokenizer's.
-    pub size: usize,
+    pub(crate) size: usize,
     /// The tokens that end a text, in order.
-    pub ends: Vec<TokenId>,
+    pub(crate) ends: Vec<TokenId>,
     /// The token that stands for an empty prompt.
     begin: Option<TokenId>,
     /// The begin and end tokens that `config.json` names, which other files may overrule.
-    pub configured: (Option<TokenId>, Vec<TokenId>),
+    pub(crate) configured: (Option<TokenId>, Vec<TokenId>),
     /// The texts of `bos_token`, `eos_token` and the like.
     special_tokens: BTreeMap<String, String>,
     chat_template: Option<String>,
 }
 
 impl Vocabulary {
-    pub fn read(folder: &Path) -> Result<Self, HfError> {
-        let tokenizer = Tokenizer::read(folder)?;
+    /// Reads it from a folder, or downloads that of a model on the hub.
+    pub fn open(model: &str, run: &Run) -> Result<Self, HfError> {
+        Self::read(&Hub::from_env().locate_tokenizer(model, run)?)
+    }
+
+    /// Makes it from the texts of a `tokenizer.json` and a `tokenizer_config.json`. The second has
+    /// `eos_token`, and may have `bos_token`, other special tokens and `chat_template`. If several
+    /// tokens end a text, it also lists them as `eos_token_id`.
+    pub fn from_json(tokenizer: &str, config: &str) -> Result<Self, HfError> {
+        let tokenizer = Tokenizer::parse(tokenizer.as_bytes(), TOKENIZER_FILE.into())?;
+        let is_config = |name: &str| [TOKENIZER_CONFIG, GENERATION_CONFIG].contains(&name);
+        let file = |name: &str| Ok(is_config(name).then(|| config.to_owned()));
+        Self::new(tokenizer, Path::new("the tokenizer"), file)
+    }
+
+    pub(crate) fn read(folder: &Path) -> Result<Self, HfError> {
+        let path = folder.join(TOKENIZER_FILE);
+        let tokenizer = Tokenizer::parse(&fs::read(&path).in_file(&path)?, path)?;
+        Self::new(tokenizer, folder, |name| read_if_present(&folder.join(name)))
+    }
+
+    /// `file` gives the text of each of the [`OPTIONAL_FILES`] that there is.
+    fn new(
+        tokenizer: Tokenizer,
+        folder: &Path,
+        file: impl Fn(&str) -> Result<Option<String>, HfError>,
+    ) -> Result<Self, HfError> {
         let json = |name| {
-            let path = folder.join(name);
-            let text = read_if_present(&path)?;
-            text.map_or(Ok(Value::Null), |text| serde_json::from_str(&text).in_file(&path))
+            let parse = |text: String| serde_json::from_str(&text).in_file(&folder.join(name));
+            file(name)?.map_or(Ok(Value::Null), parse)
         };
         let (config, generation) = (json(CONFIG)?, json(GENERATION_CONFIG)?);
         let tokenizer_config = json(TOKENIZER_CONFIG)?;
@@ -68,7 +95,7 @@ impl Vocabulary {
         let configured =
             (token_ids(&config["bos_token_id"]).pop(), token_ids(&config["eos_token_id"]));
 
-        let chat_template = read_if_present(&folder.join(CHAT_TEMPLATE))?.or_else(|| {
+        let chat_template = file(CHAT_TEMPLATE)?.or_else(|| {
             let template = match &tokenizer_config["chat_template"] {
                 Value::Array(named) => &named.iter().find(|t| t["name"] == "default")?["template"],
                 template => template,
@@ -80,7 +107,7 @@ impl Vocabulary {
     }
 
     /// A prompt as text: a conversation goes through the chat template.
-    pub fn prompt_text(&self, prompt: &Prompt) -> Result<String, HfError> {
+    pub(crate) fn prompt_text(&self, prompt: &Prompt) -> Result<String, HfError> {
         match (prompt, &self.chat_template) {
             (Prompt::Text(text), _) => Ok(text.clone()),
             (Prompt::Chat(_), None) => Err(HfError::NoChatTemplate),
@@ -93,7 +120,7 @@ impl Vocabulary {
     /// The tokens that transformers gives the model for a prompt. A text gets a begin token only
     /// from a tokenizer that adds one, and a conversation only from its template. If that leaves
     /// no token at all, the begin token stands alone.
-    pub fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<TokenId>, HfError> {
+    pub(crate) fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<TokenId>, HfError> {
         let tokens = match prompt {
             Prompt::Text(text) => self.tokenizer.encode_framed(text)?,
             Prompt::Chat(_) => self.tokenizer.encode(&self.prompt_text(prompt)?)?,

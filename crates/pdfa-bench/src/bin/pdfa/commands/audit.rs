@@ -1,25 +1,18 @@
 //! `pdfa audit`.
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow};
-use pdfa_core::Pattern;
+use anyhow::{Context, Result};
+use pdfa_bench::jobs::{self, AuditParams, Spelling, audit_each};
 use pdfa_core::internal::short;
-use pdfa_oracles::ModelError;
-use pdfa_oracles::audit::{Audit, AuditError, Options, audit, audit_prompts, page};
-use pdfa_oracles::budget::Limit;
-use pdfa_oracles::source::SourceError;
+use pdfa_oracles::audit::{Options, page};
 
-use crate::Usage;
-use crate::options::budget::{BudgetOptions, advice};
+use crate::options::budget::BudgetOptions;
 use crate::options::source::SourceOptions;
-use crate::options::values::at_least_one;
-use crate::report::audit::Summary;
 use crate::system::output::Output;
-use crate::system::{signals, terminal};
+use crate::system::terminal::{self, OnSignal};
 
 /// Show what a constrained model says, and how far the constraint bends it
 ///
@@ -42,11 +35,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
     /// Stop once every probability's bounds are this close
-    #[arg(long, value_name = "WIDTH", default_value_t = Options::default().tolerance, value_parser = width)]
+    #[arg(long, value_name = "WIDTH", default_value_t = Options::default().tolerance, allow_negative_numbers = true)]
     tolerance: f64,
     /// End each text after N symbols, as a limit on new tokens does; for free text only
-    #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with_all = ["constraint", "max_length"])]
-    truncate: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", conflicts_with_all = ["constraint", "max_length"])]
+    truncate: Option<usize>,
     /// Leave open what lies past N symbols [default: 1000, or 10000 for a model file]
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
@@ -65,97 +58,57 @@ pub struct Args {
     budget: BudgetOptions,
 }
 
-fn width(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|width| (0.0..1.0).contains(width))
-        .ok_or("give a number from 0 to under 1")
-}
-
-/// Once it has begun, an audit ends with a result at any time. So this was the time running out before.
-fn explain(error: anyhow::Error) -> anyhow::Error {
-    match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(SourceError::Model(ModelError::Interrupted)), _)
-        | (_, Some(AuditError::Model(ModelError::Interrupted))) => {
-            let advice = advice(Limit::Time);
-            anyhow!("the time was up before the model and its constraint were ready{advice}")
-        }
-        _ => error,
-    }
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
-        let start = Instant::now();
-        let options = self.options(start)?;
+        let (start, budget) = (Instant::now(), self.budget.budget()?);
         let mut files = self.source.files();
         files.extend(self.prompts.as_deref());
         let output = Output::new(self.output.as_deref(), &files)?;
-        let loaded = match &self.prompts {
-            Some(path) => self.source.load_for_prompts(&options.budget, path),
-            None => self.source.load(&options.budget).map(|source| (source, Vec::new())),
-        };
-        let (mut source, prompts) = loaded.map_err(explain)?;
-        signals::next_raises(&options.budget.interrupt);
-        let audits: Box<dyn Iterator<Item = _>> = match self.prompts {
-            Some(_) => Box::new(
-                audit_prompts(&mut source, &prompts, &options)
-                    .zip(1..)
-                    .map(|(audit, number)| audit.with_context(|| format!("prompt {number}"))),
-            ),
-            None => Box::new(std::iter::once_with(|| Ok(audit(&mut source, &options)?))),
-        };
+        let params = self.params()?;
+        let mut source = self.source.open(&budget)?;
+        let run = terminal::run(OnSignal::Cancel).with_budget(budget);
 
         // A page goes to its file, and leaves standard output to the tables or the JSON.
         let is_page = self.has_extension(&["html", "htm"]);
         let is_json = self.json || self.has_extension(&["json", "jsonl"]);
-        let (mut kept, mut summary) =
-            (Vec::<Audit>::new(), Summary::new(prompts.len(), self.truncate.is_some()));
-        let standard = Output::new(None, &[])?;
-        let spinner = terminal::spinner("auditing");
-        if is_page { &standard } else { &output }.write(|out| {
-            for audit in audits {
-                let audit = audit.map_err(explain)?;
+        let (standard, mut done) = (Output::new(None, &[])?, 0);
+        let result = if is_page { &standard } else { &output }.write(|out| {
+            audit_each(&mut source, &params, &run, |audit| {
                 let text = match &audit.description.prompt {
-                    _ if is_json => serde_json::to_string(&audit)? + "\n",
+                    _ if is_json => serde_json::to_string(audit)? + "\n",
                     Some(prompt) if self.prompts.is_some() => {
                         format!("=== {}\n\n{audit}", short(&prompt.to_string(), 200))
                     }
                     _ => audit.to_string(),
                 };
-                spinner.suspend(|| out.write_all(text.as_bytes()).and_then(|()| out.flush()))?;
-                summary.add(&audit);
-                kept.extend(is_page.then_some(audit));
+                done += 1;
+                terminal::clear();
+                out.write_all(text.as_bytes())?;
+                Ok(out.flush()?)
+            })
+        });
+        let mut result = match result {
+            Err(error) if self.prompts.is_some() && error.is::<jobs::Error>() => {
+                Err(error).context(format!("prompt {}", done + 1))?
             }
-            Ok(())
-        })?;
-        drop(spinner);
+            result => result?,
+        };
         if is_page {
-            output.write(|out| Ok(out.write_all(page(&kept).as_bytes())?))?;
+            output.write(|out| Ok(out.write_all(page(&result.audits).as_bytes())?))?;
         }
-        if source.automaton().is_some_and(|model| model.provenance().is_some()) {
-            terminal::say(
-                "the bounds are on this extracted model, not on the source that it came from",
-            );
-        }
-        terminal::say(summary.text(start.elapsed(), source.cache().map(|cache| cache.hits())));
+        result.elapsed = start.elapsed();
+        terminal::say(result.summary(Spelling::Flags));
         Ok(())
     }
 
-    /// A slip in an event should show before a model is loaded.
-    fn options(&self, start: Instant) -> Result<Options, Usage> {
-        for event in &self.event {
-            Pattern::new(event, "").map_err(|error| Usage(format!("--event: {error}")))?;
-        }
-        Ok(Options {
-            events: self.event.clone(),
-            top: self.top,
-            tolerance: self.tolerance,
-            max_length: self.max_length,
-            truncate: self.truncate.map(NonZeroUsize::get),
-            budget: self.budget.budget(start),
-            seed: self.seed,
-        })
+    fn params(&self) -> Result<AuditParams> {
+        let Self { top, tolerance, max_length, truncate, seed, .. } = *self;
+        let prompts = self.prompts.as_ref().map(|path| self.source.prompts(path)).transpose()?;
+        let (request, events) = (self.source.request_with(prompts.as_deref())?, self.event.clone());
+        let options = Options { request, events, top, tolerance, max_length, truncate, seed };
+        // A slip should show before a model is loaded.
+        options.check()?;
+        Ok(AuditParams { options, prompts: prompts.unwrap_or_default() })
     }
 
     fn has_extension(&self, names: &[&str]) -> bool {

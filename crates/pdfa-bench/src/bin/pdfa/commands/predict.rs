@@ -1,16 +1,16 @@
 //! `pdfa predict`.
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pdfa_core::job::InvalidParameter;
 use pdfa_oracles::using::{Predicted, Prediction, predict_all};
 
 use crate::options::source::SourceOptions;
 use crate::options::traces::TraceOptions;
-use crate::options::values::at_least_one;
 use crate::system::output::Output;
+use crate::system::terminal::{self, OnSignal};
 
 const IMPOSSIBLE: &str = r#""stop":0.0,"next":{},"impossible":true"#;
 
@@ -27,8 +27,8 @@ pub struct Args {
     #[arg(required = true)]
     prefixes: Vec<PathBuf>,
     /// List only the N likeliest symbols, with their probabilities unchanged
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
-    top: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     /// Where to write the lines [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -41,14 +41,17 @@ impl Args {
         let inputs = self.prefixes.iter().map(|path| self.source.files_and(path));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?;
-        let model = self.source.open()?;
+        InvalidParameter::at_least_one("top", self.top)?;
+        let (request, run) = (self.source.request()?, terminal::run(OnSignal::Abort));
+        let mut source = self.source.open_to_use()?;
+        let model = self.source.constrained(&mut source, request, &run)?;
         let reading = self.reading.with_text(self.source.characters());
         let mut file = reading.stream(&self.prefixes, Some((&model).into()))?;
-        let top = self.top.map_or(usize::MAX, NonZeroUsize::get);
+        let top = self.top.unwrap_or(usize::MAX);
 
         let mut lines = Lines::default();
         output.write(|out| {
-            predict_all(model, &mut file.reader, top, |batch| lines.write(batch, out))
+            predict_all(model, &mut file.reader, top, &run, |batch| lines.write(batch, out))
         })?;
         file.close(lines.impossible, "prefixes impossible");
         Ok(())

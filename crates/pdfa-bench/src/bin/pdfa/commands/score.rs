@@ -44,7 +44,8 @@ impl Args {
         let inputs = self.traces.iter().map(|path| self.source.files_and(path));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?;
-        let mut source = self.source.open()?;
+        let (request, mut loaded) = (self.source.request()?, self.source.open_to_use()?);
+        let mut source = self.source.constrained(&mut loaded, request, &Default::default())?;
         let reading = self.reading.with_text(self.source.characters());
         let mut file = reading.live(&self.traces, (&source).into(), self.idle)?;
         let Self { false_positive_rate, explain, .. } = self;

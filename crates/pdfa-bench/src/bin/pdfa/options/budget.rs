@@ -1,52 +1,33 @@
 //! The options that limit a run on a language model.
 
-use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
-
-use pdfa_oracles::budget::{Budget, Limit};
-
-use crate::options::values::{at_least_one, seconds};
+use pdfa_core::job::{Budget, InvalidParameter};
 
 const HEADING: &str = "Budgets (each gives a valid result, as does Ctrl-C)";
 
 #[derive(clap::Args)]
 pub struct BudgetOptions {
     /// The most states in the result
-    #[arg(long, value_name = "N", help_heading = HEADING, value_parser = at_least_one)]
-    max_states: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    max_states: Option<usize>,
     /// The most prefixes to ask about [default: a few thousand to audit and 40000 to extract; none
     /// with --max-seconds]
-    #[arg(long, value_name = "N", help_heading = HEADING, value_parser = at_least_one)]
-    max_queries: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    max_queries: Option<usize>,
     /// The most time for the whole run
-    #[arg(long, value_name = "SECONDS", help_heading = HEADING, value_parser = seconds)]
-    max_seconds: Option<Duration>,
+    #[arg(long, value_name = "SECONDS", help_heading = HEADING)]
+    max_seconds: Option<f64>,
     /// The most probabilities to hold, at about 200 bytes each [default: 3 million; 15 million with
     /// a budget of states or queries]
-    #[arg(long, value_name = "N", help_heading = HEADING, value_parser = at_least_one)]
-    max_probabilities: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    max_probabilities: Option<usize>,
 }
 
 impl BudgetOptions {
-    /// The limits that were typed, for a run that began at `start`.
-    pub fn budget(&self, start: Instant) -> Budget {
-        Budget {
-            states: self.max_states.map(NonZeroUsize::get),
-            queries: self.max_queries.map(NonZeroUsize::get),
-            probabilities: self.max_probabilities.map(NonZeroUsize::get),
-            deadline: self.max_seconds.map(|seconds| start + seconds),
-            ..Budget::default()
-        }
-    }
-}
-
-/// What to add to a message about a limit that was reached.
-pub fn advice(limit: Limit) -> &'static str {
-    match limit {
-        Limit::States => " (see --max-states)",
-        Limit::Queries => " (see --max-queries)",
-        Limit::Probabilities => " (see --max-probabilities)",
-        Limit::Time => " (see --max-seconds)",
-        Limit::Interrupt => "",
+    /// The limits that were typed, for a run that begins now.
+    pub fn budget(&self) -> Result<Budget, InvalidParameter> {
+        let Self { max_states: states, max_queries: queries, max_probabilities, .. } = *self;
+        let budget = Budget { states, queries, probabilities: max_probabilities, deadline: None };
+        budget.check()?;
+        self.max_seconds.into_iter().try_fold(budget, Budget::with_seconds)
     }
 }

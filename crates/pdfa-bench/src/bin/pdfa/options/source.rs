@@ -1,24 +1,19 @@
 //! A SOURCE on the command line, with its prompt and the options that constrain it.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::HumanBytes;
-use pdfa_oracles::Decoding;
-use pdfa_oracles::budget::Budget;
+use pdfa_bench::jobs;
+use pdfa_core::job::{Budget, InvalidParameter, Run};
 use pdfa_oracles::language_model::Prompt;
-use pdfa_oracles::source::{
-    Cache, Constrained, Event, Kind, Observer, Progress, Settings, Source, SourceError,
-};
+use pdfa_oracles::source::{Cache, Constrained, Kind, Request, Settings, Source};
+use pdfa_oracles::{Decoding, command};
 
 use crate::Usage;
 use crate::options::constraint::{ConstraintOptions, HEADING};
 use crate::options::prompt::PromptOptions;
-use crate::options::values::{at_least_one, seconds};
-use crate::system::{input, signals, terminal};
+use crate::system::terminal::{self, OnSignal};
+use crate::system::{input, signals};
 
 const FOR_HF: &str = "For an hf: source";
 const FOR_SERVER: &str = "For a server (its key is read from OPENAI_API_KEY)";
@@ -30,8 +25,8 @@ pub struct SourceOptions {
     #[arg(value_name = "SOURCE")]
     source: PathBuf,
     /// How long a server or a cmd: source may take over a reply
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
+    #[arg(long, value_name = "SECONDS", default_value = "60")]
+    timeout: f64,
     /// Keep the source's answers in this file, and use those that are in it
     #[arg(long, value_name = "FILE")]
     cache: Option<PathBuf>,
@@ -44,8 +39,8 @@ pub struct SourceOptions {
     #[arg(long, value_name = "T", allow_negative_numbers = true, help_heading = HEADING)]
     temperature: Option<f64>,
     /// Keep only the K likeliest outcomes at each step
-    #[arg(long, value_name = "K", help_heading = HEADING, value_parser = at_least_one)]
-    top_k: Option<NonZeroUsize>,
+    #[arg(long, value_name = "K", help_heading = HEADING)]
+    top_k: Option<usize>,
     /// Keep only the likeliest outcomes that together reach this probability
     #[arg(long, value_name = "P", allow_negative_numbers = true, help_heading = HEADING)]
     top_p: Option<f64>,
@@ -65,8 +60,8 @@ pub struct SourceOptions {
     #[arg(id = "served_model", long = "model", value_name = "NAME", help_heading = FOR_SERVER)]
     model: Option<String>,
     /// The most requests in flight [default: 8]
-    #[arg(long, value_name = "N", help_heading = FOR_SERVER, value_parser = at_least_one)]
-    requests: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", help_heading = FOR_SERVER)]
+    requests: Option<usize>,
 }
 
 impl SourceOptions {
@@ -95,59 +90,78 @@ impl SourceOptions {
         self.characters
     }
 
-    /// Opens the source for scoring, predicting or sampling, over its own symbols.
-    pub fn open(&self) -> Result<Constrained> {
-        self.refuse_idle_options()?;
-        if self.cache.is_some() && self.is_model_file() {
-            return Err(Usage("--cache is of no use here with a model file".to_owned()).into());
-        }
-        self.named(self.load_with(self.prompt.prompt()?, false, &Budget::default())?.constrained())
+    /// What is asked of the source. A slip in it shows here, before a model is loaded.
+    pub fn request(&self) -> Result<Request> {
+        self.request_with(None)
     }
 
-    /// Opens the source for a run with this budget, with its constraint not yet applied.
-    pub fn load(&self, budget: &Budget) -> Result<Source> {
+    /// The same for a run whose prompts may come from [a file](Self::prompts).
+    pub fn request_with(&self, prompts: Option<&[Prompt]>) -> Result<Request> {
         self.refuse_idle_options()?;
-        self.load_with(self.prompt.prompt()?, self.characters, budget)
+        Ok(Request {
+            prompt: if prompts.is_some() { Prompt::default() } else { self.prompt.prompt()? },
+            characters: self.characters,
+            decoding: Decoding::new(self.temperature, self.top_k, self.top_p)?,
+            constraint: self.constraint.constraint()?,
+            symbols: self.prompt.symbols()?,
+        })
     }
 
-    /// Reads a file of prompts, and opens the source with the first.
-    pub fn load_for_prompts(&self, budget: &Budget, path: &Path) -> Result<(Source, Vec<Prompt>)> {
-        self.refuse_idle_options()?;
+    /// Reads a file of prompts.
+    pub fn prompts(&self, path: &Path) -> Result<Vec<Prompt>> {
         if !Kind::of(&self.source).reads_tokens() {
             return Err(Usage("--prompts is only for an hf: source or a server".to_owned()).into());
         }
-        let prompts = self.prompt.prompts(path)?;
-        Ok((self.load_with(prompts[0].clone(), self.characters, budget)?, prompts))
+        self.prompt.prompts(path)
     }
 
-    fn load_with(&self, prompt: Prompt, characters: bool, budget: &Budget) -> Result<Source> {
+    /// Opens the source, within a budget's deadline.
+    pub fn open(&self, budget: &Budget) -> Result<Source> {
         let settings = Settings {
-            prompt,
-            characters,
-            decoding: self.decoding().map_err(|error| Usage(error.to_string()))?,
-            constraint: self.constraint.constraint()?,
-            symbols: self.prompt.symbols()?,
             cache: self.cache.as_ref().map(Cache::new),
-            budget: budget.clone(),
-            timeout: self.timeout,
+            timeout: InvalidParameter::seconds("timeout", self.timeout)?,
             kv_cache_bytes: self.kv_cache.map(|size| size.saturating_mul(1 << 20)),
             cuda: self.cuda,
             tokenizer: self.tokenizer.clone(),
             model: self.model.clone(),
             requests_in_flight: self.requests,
-            observer: observer(),
             ..Settings::default()
         };
         if input::is_standard(&self.source) {
             let (model, name) = (input::model(&self.source)?, input::name(&self.source));
-            return Ok(Source::from_automaton(model, &name, &settings)?);
+            return Ok(Source::from_automaton(model, &name, &settings));
         }
-        Source::open(&self.source, &settings).map_err(with_advice)
+        if Kind::of(&self.source) == Kind::Command {
+            signals::on_abort(command::kill_children);
+        }
+        let run = terminal::run(OnSignal::Abort).with_budget(budget.clone());
+        Ok(Source::open_within(&self.source, &settings, &run).map_err(jobs::Error::from)?)
+    }
+
+    /// Opens the source for scoring, predicting or sampling.
+    pub fn open_to_use(&self) -> Result<Source> {
+        if self.cache.is_some() && self.is_model_file() {
+            return Err(Usage("--cache is of no use here with a model file".to_owned()).into());
+        }
+        self.open(&Budget::default())
+    }
+
+    /// Applies a request for scoring or predicting. The source keeps its own symbols, since
+    /// `--characters` then says how the traces are read.
+    pub fn constrained<'s>(
+        &self,
+        source: &'s mut Source,
+        request: Request,
+        run: &Run,
+    ) -> Result<Constrained<'s>> {
+        let request = Request { characters: false, ..request };
+        self.named(source.constrained(&request, run).map_err(jobs::Error::from))
     }
 
     /// Names the model file in an error from constraining it.
-    pub fn named<T>(&self, result: Result<T, pdfa_oracles::ModelError>) -> Result<T> {
-        if self.is_model_file() { result.context(input::name(&self.source)) } else { Ok(result?) }
+    pub fn named<T>(&self, result: Result<T, jobs::Error>) -> Result<T> {
+        let is_its_own = matches!(result, Err(jobs::Error::Model(_))) && self.is_model_file();
+        if is_its_own { result.context(input::name(&self.source)) } else { Ok(result?) }
     }
 
     /// Fails if an option was given that this kind of source would ignore.
@@ -170,52 +184,4 @@ impl SourceOptions {
         }
         Ok(())
     }
-
-    fn decoding(&self) -> Result<Decoding> {
-        let decoding =
-            self.top_k.map_or(Decoding::default(), |k| Decoding::default().with_top_k(k));
-        Ok(decoding
-            .with_temperature(self.temperature.unwrap_or(1.0))?
-            .with_top_p(self.top_p.unwrap_or(1.0))?)
-    }
-}
-
-/// Adds the option that settles an error, where there is one.
-fn with_advice(error: SourceError) -> anyhow::Error {
-    match error {
-        SourceError::BadCommand(_) | SourceError::MissingFeature(_) => {
-            Usage(error.to_string()).into()
-        }
-        #[cfg(feature = "hf")]
-        SourceError::Server(error) => {
-            use pdfa_oracles::server::ServerError;
-            let advice = match error {
-                ServerError::NeedsTokenizer(_) | ServerError::OtherTokenizer(_) => {
-                    "; give --tokenizer the hub name or the folder of the original model"
-                }
-                ServerError::SeveralModels(_) => " (see --model)",
-                _ => return error.into(),
-            };
-            anyhow::anyhow!("{error}{advice}")
-        }
-        error => error.into(),
-    }
-}
-
-/// Shows downloads, and sees to it that a signal leaves no child process behind.
-fn observer() -> Observer {
-    let bar = Mutex::new(None);
-    Arc::new(move |event| match event {
-        Event::Downloading(Progress { file, received, size }) => {
-            let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
-            let shown = bar.get_or_insert_with(|| {
-                let label = format!("{file} ({})", HumanBytes(size));
-                terminal::progress("downloading", Some(size)).with_message(label)
-            });
-            shown.set_position(received);
-            bar.take_if(|_| received == size);
-        }
-        Event::Started(child) => signals::on_abort(move || child.kill()),
-        _ => {}
-    })
 }

@@ -11,11 +11,11 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use pdfa_core::Sample;
+use pdfa_core::job::Run;
 use pdfa_core::traces::{
     BlankLines, DateOrder, Encoding, Format, Log, ModelSymbols, Observer, Order, ReadOptions,
     Report, TraceError, TraceReader, Window,
 };
-use pdfa_oracles::budget::Interrupt;
 
 use crate::system::{input, signals, terminal};
 
@@ -171,7 +171,7 @@ impl TraceOptions {
         let open = |options| TraceReader::open_for(paths, &ReadOptions { idle, ..options }, model);
         let (reader, progress) = self.with(paths, open)?;
         if paths.iter().any(|path| input::is_standard(path) || !path.is_file()) {
-            signals::next_raises(&progress.interrupt);
+            signals::next_cancels(&progress.interrupt);
             if reader.holds_cases() && io::stderr().is_terminal() {
                 terminal::say(
                     "rows come when the input ends; --idle 30s ends silent sessions before",
@@ -193,7 +193,7 @@ impl TraceOptions {
             Some(total) => terminal::progress("reading", Some(total)),
             None => ProgressBar::hidden(),
         };
-        let progress = Progress { bar, interrupt: Interrupt::default() };
+        let progress = Progress { bar, interrupt: Run::default() };
         let options = ReadOptions {
             format: self.format,
             is_text: self.is_text,
@@ -224,7 +224,7 @@ impl TraceOptions {
 #[derive(Clone, Debug)]
 struct Progress {
     bar: ProgressBar,
-    interrupt: Interrupt,
+    interrupt: Run,
 }
 
 impl Observer for Progress {
@@ -233,7 +233,7 @@ impl Observer for Progress {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.interrupt.is_raised()
+        self.interrupt.is_cancelled()
     }
 }
 

@@ -2,5 +2,4 @@
 
 pub mod anomalies;
 pub mod answers;
-pub mod audit;
 pub mod score_rows;

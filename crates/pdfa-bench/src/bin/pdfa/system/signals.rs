@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
-use pdfa_oracles::budget::Interrupt;
+use pdfa_core::job::Run;
 
 struct Plan {
     graceful: Option<Box<dyn FnOnce() + Send>>,
@@ -56,12 +56,12 @@ pub fn next_calls(finish: impl FnOnce() + Send + 'static) {
     plan().graceful = Some(Box::new(finish));
 }
 
-/// Lets the next signal raise this interrupt, and not end the program.
-pub fn next_raises(interrupt: &Interrupt) {
-    let interrupt = interrupt.clone();
+/// Lets the next signal cancel this run, and not end the program.
+pub fn next_cancels(run: &Run) {
+    let run = run.clone();
     next_calls(move || {
         crate::system::terminal::say("interrupted: finishing with what is known so far");
-        interrupt.raise();
+        run.cancel();
     });
 }
 

@@ -29,11 +29,7 @@ pub enum OnSignal {
 pub fn run(on_signal: OnSignal) -> Run {
     let run = Run::default();
     if on_signal == OnSignal::Cancel {
-        let run = run.clone();
-        signals::next_calls(move || {
-            say("interrupted: finishing with what is known so far");
-            run.cancel();
-        });
+        signals::next_cancels(&run);
     }
     if io::stderr().is_terminal() { run.with_progress(show) } else { run }
 }
