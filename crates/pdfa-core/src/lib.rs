@@ -24,6 +24,7 @@
 //! ```
 
 pub mod analysis;
+pub mod answers;
 mod automaton;
 #[doc(hidden)]
 pub mod internal;
@@ -31,6 +32,7 @@ pub mod job;
 pub mod log;
 mod pictures;
 mod readers;
+pub mod scoring;
 
 pub use analysis::reduce;
 pub use automaton::alphabet::{Alphabet, DuplicateSymbol};

@@ -2,12 +2,13 @@
 
 use std::error::Error;
 
+use pdfa_core::job::{InvalidParameter, Run};
+use pdfa_core::log::Trace;
 use pdfa_core::traces::{Format, ReadOptions, TraceReader};
 use pdfa_core::{Alphabet, Pdfa, Symbol};
 use pdfa_oracles::AutomatonModel;
-use pdfa_oracles::budget::Run;
 use pdfa_oracles::source::Constrained;
-use pdfa_oracles::using::{self, Basis, Length, NoAnomalyRule, SampleError, ScoreOptions};
+use pdfa_oracles::using::{self, Length, SampleError, ScoreOptions};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -40,16 +41,38 @@ fn a_file_is_scored_as_text_unless_it_names_tokens() {
             (Some(Format::Lines), 0.3 * 0.5, "unknown symbol: x at 1"),
         ] {
             let (mut file, mut rows) = (reader("4é\nx\n", format, &model), Vec::new());
-            let basis = using::score_all(&mut model, &mut file, ScoreOptions::default(), |batch| {
-                for (_, verdict, reason) in batch.rows() {
-                    let words = reason.map(|reason| reason.describe(batch.judged.alphabet));
-                    rows.push((verdict.score.log_probability.exp(), words));
-                }
-                Outcome::Ok(())
-            });
-            assert_eq!(matches!(basis.unwrap(), Basis::Estimates), is_asked && format.is_none());
+            let summary = using::score_all(
+                &mut model,
+                &mut file,
+                ScoreOptions::default(),
+                &Run::default(),
+                |batch| {
+                    for (_, verdict, reason) in batch.rows() {
+                        let words = reason.map(|reason| reason.describe(batch.judged.alphabet));
+                        rows.push((verdict.score.log_probability.exp(), words));
+                    }
+                    Outcome::Ok(())
+                },
+            );
+            assert_eq!(summary.unwrap().are_estimates, is_asked && format.is_none());
             assert!((rows[0].0 - probability).abs() < 1e-12 && rows[0].1.is_none(), "{rows:?}");
             assert_eq!(rows[1], (0.0, Some(reason.to_owned())));
+        }
+    }
+}
+
+#[test]
+fn an_open_case_is_scored_without_its_stop() {
+    for mut model in both() {
+        let (alphabet, run) = (model.alphabet().clone(), Run::default());
+        let mut trace = Trace { symbols: alphabet.trace(["4é"]).unwrap(), ..Trace::default() };
+        for (is_open, stop) in [(false, 0.5), (true, 1.0)] {
+            trace.cut.end = is_open;
+            for (texts, probability) in [(None, 0.3), (Some(&alphabet), 0.3 + 0.2 * 0.5)] {
+                let score =
+                    using::score_cases(&mut model, &[trace.case()], texts, &run).unwrap()[0];
+                assert!((score.log_probability.exp() - probability * stop).abs() < 1e-12);
+            }
         }
     }
 }
@@ -59,8 +82,9 @@ fn a_rate_of_false_alarms_needs_a_rule() {
     for mut model in both() {
         let options = ScoreOptions { false_positive_rate: Some(0.01), explain: false };
         let mut file = reader("4é\n", Some(Format::Lines), &model);
-        let refused = using::score_all(&mut model, &mut file, options, |_| Outcome::Ok(()));
-        assert!(refused.unwrap_err().is::<NoAnomalyRule>());
+        let refused =
+            using::score_all(&mut model, &mut file, options, &Run::default(), |_| Outcome::Ok(()));
+        assert!(refused.unwrap_err().is::<InvalidParameter>());
     }
 }
 

@@ -9,6 +9,7 @@
 //! | [`traces`] | A sample, and no settings | A smoothed model, its held-out bits a symbol, and a rule for anomalies. No guarantee |
 //! | [`published`] | SQ and DIFF oracles, and bounds on the target | A model within ε of the target in L1, by Balle, Castro and Gavaldà's algorithm |
 //! | [`outliers`] | A log | Its own traces, the most unusual first, with reasons |
+//! | [`jobs`] | A log, and a run that can be cancelled | Any of those, or its map, with a summary |
 //! | [`merging`] | A rule of your own | The safe/candidate loop that the two learners share |
 //!
 //! The oracles are in [`pdfa_oracles::sq`], and the `own_oracle` example plugs in a new one. To
@@ -34,6 +35,7 @@
 //! ```
 
 mod anomaly;
+pub mod jobs;
 pub mod map;
 pub mod merging;
 pub mod outliers;

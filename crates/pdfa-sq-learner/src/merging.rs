@@ -3,6 +3,7 @@
 //! The *safe* nodes are the states of a [`TransitionGraph`]. A *candidate* is an edge out of a
 //! safe whose target is undecided. A [`Rule`] keeps the evidence about both.
 
+use pdfa_core::job::checkpoint;
 use pdfa_core::{StateId, Symbol, TransitionGraph};
 
 /// An undecided edge out of a safe.
@@ -54,6 +55,7 @@ pub trait Rule {
 pub fn grow<R: Rule>(rule: &mut R) -> Result<TransitionGraph, R::Error> {
     let mut graph = TransitionGraph::default();
     while let Some(candidate) = rule.heaviest(&graph)? {
+        checkpoint();
         let decision = rule.decide(&graph, candidate)?;
         let target = match decision {
             Decision::Drop => None,

@@ -18,7 +18,8 @@
 //! ```
 
 use pdfa_core::anomaly::parts::Parts;
-use pdfa_core::anomaly::{DEFAULT_FALSE_POSITIVE_RATE, Reason, Verdict};
+use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, Reason, Verdict};
+use pdfa_core::job::begin;
 use pdfa_core::log::{Case, Log};
 use pdfa_core::{Pdfa, Sample};
 
@@ -67,6 +68,7 @@ pub struct Ranking<'a> {
 
 /// Ranks a sample's traces. The result depends only on the sample and the configuration.
 pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooFewTraces> {
+    begin("ranking");
     let draws = independent_draws(sample);
     let total = draws.iter().sum();
     if total < MIN_TRACES {
@@ -122,6 +124,13 @@ impl Ranking<'_> {
     /// The p-value up to which a trace is anomalous.
     pub fn false_positive_rate(&self) -> f64 {
         self.rate
+    }
+
+    /// A model with the ranking's rule, to judge traces that are not in the sample.
+    pub(crate) fn model(&self) -> Pdfa {
+        let model =
+            self.fold_models[0].clone().with_anomaly_rule(Some(AnomalyRule(self.rule.clone())));
+        model.expect("the rule is for the sample's alphabet")
     }
 
     /// What is unusual about one of this ranking's traces.

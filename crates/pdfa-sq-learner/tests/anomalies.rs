@@ -113,8 +113,32 @@ fn an_open_trace_is_blamed_for_what_it_has_and_not_for_what_it_lacks() {
             assert!(reason(&model, &trace[..end], false).is_some(), "{}", &trace[..end]);
         }
     }
+    assert!(reason(&model, "receive reserve pack", true).is_some_and(|found| found.1 == 2));
     assert!(reason(&model, "receive refund", true).is_some());
     assert!(reason(&model, &format!("receive reserve {}", "retry ".repeat(50)), true).is_some());
+}
+
+#[test]
+fn the_stated_rate_holds_for_open_traces() {
+    for source in [order, visit, page] {
+        // A trace that has all its symbols has every step that a shorter part of it has.
+        let fresh = draw(source, 2_000, 1_000);
+        for (size, samples, rate) in [(100, 40, 0.015), (1_000, 10, 0.002), (1_000, 3, 0.05)] {
+            let flagged = |seed| {
+                let model = model(&draw(source, size, seed), &Config::default());
+                let (mut detector, mut alphabet) =
+                    (Detector::new(&model, Some(rate)), model.alphabet().clone());
+                let is_flagged = |trace: &&String| {
+                    let trace: Vec<_> =
+                        trace.split_whitespace().map(|name| alphabet.intern(name)).collect();
+                    detector.judge_open(&trace).anomalous
+                };
+                fresh.iter().filter(is_flagged).count() as f64 / fresh.len() as f64
+            };
+            let mean = (0..samples).map(flagged).sum::<f64>() / samples as f64;
+            assert!(mean <= rate, "{mean} from {size} traces like {:?}", fresh[0]);
+        }
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use pdfa_core::analysis::{Comparison, Effort};
 use pdfa_core::internal::targets::{Family, connected};
+use pdfa_core::job::Run;
 use pdfa_core::{Alphabet, Pdfa, SampleBuilder, Sampler, TransitionGraph, seeded};
 use pdfa_oracles::sq::{
     DiffOracle, DiffQuery, Event, ExactOracle, Exchange, ModelSampler, Observed, OracleError,
@@ -118,22 +119,24 @@ fn wrong_parameters_are_errors() {
 
 #[test]
 fn a_known_target_supplies_the_parameters_that_are_not_given() {
-    let (target, mut last) = (connected(10, 3, 1.0, 0), (0, 0));
+    let (target, (sender, found)) = (connected(10, 3, 1.0, 0), std::sync::mpsc::channel());
+    let watcher = Run::default().with_progress(move |at| _ = sender.send((at.done, at.total)));
     let settings = KnownTarget { states: Some(50), ..KnownTarget::default() };
-    let run = settings.learn(&target, |found, all| last = (found, all)).unwrap();
+    let run = watcher.watch(|| settings.learn(&target)).unwrap().unwrap();
     assert_eq!(run.parameters, Parameters { states: 50, ..exact(&target, 0.1).1 });
     assert!(run.contradictions.is_empty() && run.unchecked.is_none());
-    assert!(run.l1.unwrap().upper <= 0.1 && last == (10, 10), "{last:?}");
+    assert!(run.l1.unwrap().upper <= 0.1);
+    assert_eq!(found.try_iter().last(), Some((10, Some(10))));
 }
 
 #[test]
 fn an_overstated_distinguishability_is_refused_or_merges_states() {
     let target = Family::Ergodic.generate(30, 3, 2);
     let wrong = KnownTarget { distinguishability: Some(0.05), ..KnownTarget::default() };
-    let error = wrong.learn(&target, |_, _| ()).unwrap_err().to_string();
+    let error = wrong.learn(&target).unwrap_err().to_string();
     assert!(error.starts_with("µ = 0.05 is above the target's distinguishability"), "{error}");
 
-    let run = KnownTarget { force: true, ..wrong }.learn(&target, |_, _| ()).unwrap();
+    let run = KnownTarget { force: true, ..wrong }.learn(&target).unwrap();
     assert_eq!(run.contradictions.len(), 1);
     assert!((2..run.parameters.states).contains(&run.learned.graph.state_count()));
 }

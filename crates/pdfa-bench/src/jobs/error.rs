@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
-use pdfa_core::job::{Cancelled, InvalidParameter, Message, Spelling};
+use pdfa_core::job::{Cancelled, InvalidParameter, JobError, Message, Spelling};
 use pdfa_core::traces::{Fault, TraceError};
 use pdfa_oracles::ModelError;
 
@@ -58,9 +58,19 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<JobError> for Error {
+    fn from(error: JobError) -> Self {
+        match error {
+            JobError::Usage(message) => Self::Usage(message),
+            JobError::Input(message) => Self::Input(message),
+            JobError::Cancelled(_) => Self::Cancelled,
+        }
+    }
+}
+
 impl From<InvalidParameter> for Error {
-    fn from(InvalidParameter { name, problem }: InvalidParameter) -> Self {
-        Self::Usage(Message::new(|spelling| format!("{} {problem}", spelling.option(name))))
+    fn from(error: InvalidParameter) -> Self {
+        JobError::from(error).into()
     }
 }
 

@@ -5,12 +5,26 @@
 
 mod audit;
 mod error;
+mod export;
 mod extract;
+mod logs;
 mod sample;
 mod source;
 
 pub use audit::{AuditParams, Audits, audit, audit_each};
 pub use error::Error;
+pub use export::{DrawParams, DrawnMap, ExportFormat, ExportParams, MapFormat, draw_map, export};
 pub use extract::{ExtractParams, Extraction, ExtractionStats, extract};
+pub use logs::{ScoreParams, score, score_stream, traces};
+pub use pdfa_core::analysis::{CompareOptions, Question};
+pub use pdfa_core::answers::{
+    Explained, InfoParams, compare_logs, compare_models, info, probability, range,
+};
 pub use pdfa_core::job::{Cell, ColumnType, Run, Spelling, Table};
+pub use pdfa_core::map::{ProcessMap, reading as map_reading};
+pub use pdfa_core::scoring::Scores;
+pub use pdfa_oracles::using::{ScoreOptions, ScoreSummary};
+pub use pdfa_sq_learner::jobs::*;
+pub use pdfa_sq_learner::outliers::Config as RankingParams;
+pub use pdfa_sq_learner::traces::Config as LearnParams;
 pub use sample::{SampleParams, SampleSummary, Samples, sample, write_samples};

@@ -7,6 +7,7 @@ mod extract;
 mod harness;
 #[cfg(feature = "hf")]
 mod hugging_face;
+mod jobs;
 mod learn;
 mod learn_published;
 mod map;

@@ -23,3 +23,24 @@ fn a_handful_of_traces_is_refused() {
     let folder = Folder::with(&[("few.txt", "a b\na c\n")]);
     folder.fails("outliers few.txt", 1, &["few.txt", "at least 10"]);
 }
+
+#[test]
+fn an_unfinished_last_window_is_blamed_only_for_what_it_has() {
+    let log = |last: &[&str]| -> String {
+        let words = ["opened", "read", "closed"].repeat(600);
+        words
+            .iter()
+            .chain(last)
+            .map(|word| format!("2025-03-03 09:00:00 INFO {word} the file\n"))
+            .collect()
+    };
+    let folder =
+        Folder::with(&[("calm.log", &log(&["opened"])), ("odd.log", &log(&["opened", "burned"]))]);
+    let calm = rows(&folder.run("outliers calm.log --window 3").out);
+    assert!(calm.len() == 601 && calm.iter().all(|row| row[3] == "false"));
+    let odd = rows(&folder.run("outliers odd.log --window 3 --explain").out);
+    assert!(odd[0][3] == "true" && odd[0][7].contains("burned"), "{:?}", odd[0]);
+
+    folder.run("learn calm.log --window 3 --no-smoothing -o m.json");
+    assert_eq!(folder.run("probability m.json --pattern .*closed.*").out, "1.0\n");
+}

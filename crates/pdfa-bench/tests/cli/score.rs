@@ -114,6 +114,37 @@ fn a_row_comes_while_the_input_is_still_open() {
 }
 
 #[test]
+fn a_live_row_is_in_its_file_at_once() {
+    let folder = normal_model();
+    folder.write("live.csv", "old");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pdfa"));
+    command.current_dir(folder.0.path()).args("score m.json - --idle 30s -o live.csv".split(' '));
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    input
+        .write_all(TUESDAY.split_inclusive('\n').take(150).collect::<String>().as_bytes())
+        .unwrap();
+    let has_row = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        folder.read("live.csv").contains("\norder-20")
+    };
+    assert!((0..6_000).any(has_row));
+    let early = folder.read("live.csv");
+    drop(input);
+    assert!(child.wait().unwrap().success());
+    assert!(folder.read("live.csv").strip_prefix(&early).is_some_and(|rest| !rest.is_empty()));
+}
+
+#[test]
+fn an_open_session_is_blamed_for_a_step_that_it_has() {
+    let printed = normal_model().run("score m.json tuesday.log --idle 1h --explain");
+    let flagged: Vec<_> = rows(&printed.out).into_iter().filter(|row| row[3] == "true").collect();
+    let orders: Vec<_> = flagged.iter().map(|row| &row[0]).collect();
+    assert_eq!(orders, ["order-2041", "order-2127", "order-2210"]);
+    assert!(flagged[0][7].starts_with("rare step: Label printed"), "{}", flagged[0][7]);
+}
+
+#[test]
 fn with_several_files_a_row_names_its_own() {
     let folder = Folder::with(&[("m.json", TWO_STATES), ("1.txt", "a\nb\n"), ("2.txt", "c\n")]);
     let printed = folder.run("score m.json 1.txt 2.txt --explain").out;

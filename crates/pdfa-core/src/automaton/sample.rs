@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::reading::SavedReading;
+use crate::job::checkpoint;
 use crate::{Alphabet, Symbol};
 
 /// Counts stay exact in an `f64` up to here.
@@ -145,7 +146,13 @@ impl Sample {
 
     /// The distinct traces with their counts, in lexicographic order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[Symbol], u64)> + Clone {
-        (0..self.distinct_count()).map(|index| (self.trace(index), self.count(index)))
+        (0..self.distinct_count()).map(|index| {
+            // Most long jobs spend their time in passes over a sample.
+            if index.is_multiple_of(256) {
+                checkpoint();
+            }
+            (self.trace(index), self.count(index))
+        })
     }
 }
 

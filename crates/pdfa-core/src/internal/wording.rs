@@ -54,6 +54,11 @@ pub fn figure(number: f64) -> String {
     }
 }
 
+/// A number to three digits, which displays with no zeros at its end.
+pub fn rounded(number: f64) -> f64 {
+    figure(number).parse().unwrap_or(number)
+}
+
 /// A count with commas, such as "12,500".
 pub fn grouped(count: impl Display) -> String {
     let mut digits = count.to_string();

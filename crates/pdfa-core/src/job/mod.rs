@@ -13,13 +13,18 @@
 //! ```
 
 mod budget;
+mod error;
 mod parameter;
 mod run;
 mod spelling;
 mod table;
+mod watch;
 
 pub use budget::{Budget, Limit};
+pub use error::JobError;
 pub use parameter::InvalidParameter;
 pub use run::{Cancelled, Progress, Run};
 pub use spelling::{Message, Spelling};
 pub use table::{Cell, ColumnType, CsvWriter, Table};
+pub(crate) use watch::inherit;
+pub use watch::{begin, checkpoint, report};

@@ -32,4 +32,10 @@ impl InvalidParameter {
         Self::check(name, is_valid, "a number of seconds, above 0 and at most 1e9")?;
         Ok(Duration::from_secs_f64(seconds))
     }
+
+    /// Fails unless the value, if there is one, is a share of a log's traces: from 0 to 0.5.
+    pub fn check_share(name: &'static str, share: Option<f64>) -> Result<(), Self> {
+        let expected = "a share from 0 to 0.5, such as 0.01 for one in a hundred";
+        Self::check(name, share.is_none_or(|share| (0.0..=0.5).contains(&share)), expected)
+    }
 }

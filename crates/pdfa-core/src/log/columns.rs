@@ -55,6 +55,14 @@ struct CaseRow {
     cut: Cuts,
 }
 
+impl From<(Sample, Report)> for Log {
+    /// What [`Sample::read`] gives, as a log that lists no cases. It takes the least memory, and
+    /// serves the jobs that need only the sample: learning and comparing.
+    fn from((sample, report): (Sample, Report)) -> Self {
+        Self { columns: Columns::default(), sample, slots: Slots::default(), report }
+    }
+}
+
 impl Log {
     /// The case with this index.
     ///

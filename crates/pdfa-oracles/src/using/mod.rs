@@ -42,7 +42,7 @@
 //! let mut source = Source::open("normal.json", &Settings::default())?;
 //! let mut model = source.constrained(&Request::default(), &Run::default())?;
 //! let mut reader = TraceReader::open_for(&["today.txt"], &ReadOptions::default(), &model)?;
-//! score_all(&mut model, &mut reader, ScoreOptions::default(), |batch| {
+//! score_all(&mut model, &mut reader, ScoreOptions::default(), &Default::default(), |batch| {
 //!     for (trace, _verdict, reason) in batch.rows() {
 //!         if let Some(reason) = reason {
 //!             println!("line {}: {}", trace.line, reason.describe(batch.judged.alphabet));
@@ -61,6 +61,6 @@ mod verdicts;
 
 pub use predict::{Predicted, Prediction, predict, predict_all};
 pub use sample::{Draw, Length, SampleError, sample};
-pub use score::{score, score_texts, text_log_probabilities};
+pub use score::{score, score_cases, score_texts, text_log_probabilities};
 pub use text::{has_tokens, is_extracted_text};
-pub use verdicts::{Basis, NoAnomalyRule, ScoreOptions, Scored, score_all};
+pub use verdicts::{ScoreOptions, ScoreSummary, Scored, score_all, score_log};

@@ -1,10 +1,11 @@
 //! How likely traces and texts are.
 
 use pdfa_core::characters::TextScorer;
+use pdfa_core::job::Run;
+use pdfa_core::log::Case;
 use pdfa_core::{Alphabet, Scorer, Symbol, TraceScore};
 
 use super::text::{byte_symbols, spell};
-use crate::budget::Run;
 use crate::cache::PrefixCache;
 use crate::characters::Characters;
 use crate::source::Constrained;
@@ -47,13 +48,48 @@ pub fn score_texts(
     alphabet: &Alphabet,
     run: &Run,
 ) -> Result<Vec<TraceScore>, ModelError> {
-    let texts: Vec<_> = traces.iter().map(|trace| spell(trace.as_ref(), alphabet)).collect();
-    let scores = traces.iter().zip(byte_steps(model, &texts, run)?).map(|(trace, bytes)| {
-        let mut bytes = bytes.into_iter();
-        let lengths = trace.as_ref().iter().map(|&symbol| alphabet.text(symbol).len()).chain([1]);
-        TraceScore::from_steps(trace.as_ref(), lengths.map(|n| bytes.by_ref().take(n).sum()))
+    let steps = traces.iter().zip(text_steps(model, traces, alphabet, run)?);
+    Ok(steps.map(|(trace, steps)| TraceScore::from_steps(trace.as_ref(), steps)).collect())
+}
+
+/// [`score`] for cases, or [`score_texts`] if they are texts over an alphabet. A case whose end is
+/// cut may still go on, so its score leaves out the stop.
+pub fn score_cases(
+    model: &mut Constrained<'_>,
+    cases: &[Case<'_>],
+    texts_over: Option<&Alphabet>,
+    run: &Run,
+) -> Result<Vec<TraceScore>, ModelError> {
+    let traces: Vec<_> = cases.iter().map(|case| case.symbols).collect();
+    let all_steps = match (model, texts_over) {
+        (model, Some(alphabet)) => text_steps(model, &traces, alphabet, run)?,
+        (Constrained::Automaton { model, .. }, None) => {
+            let scorer = Scorer::new(model);
+            traces.iter().map(|trace| scorer.steps(trace).collect()).collect()
+        }
+        (Constrained::Model(model), None) => steps(model, &traces, run)?,
+    };
+    let scores = cases.iter().zip(all_steps).map(|(case, steps)| {
+        let taken = case.symbols.len() + usize::from(!case.cut.end);
+        TraceScore::from_steps(case.symbols, steps.into_iter().take(taken))
     });
     Ok(scores.collect())
+}
+
+/// The log-probability of each symbol's text, and then of stopping.
+fn text_steps(
+    model: &mut Constrained<'_>,
+    traces: &[impl AsRef<[Symbol]>],
+    alphabet: &Alphabet,
+    run: &Run,
+) -> Result<Vec<Vec<f64>>, ModelError> {
+    let texts: Vec<_> = traces.iter().map(|trace| spell(trace.as_ref(), alphabet)).collect();
+    let steps = traces.iter().zip(byte_steps(model, &texts, run)?).map(|(trace, bytes)| {
+        let mut bytes = bytes.into_iter();
+        let lengths = trace.as_ref().iter().map(|&symbol| alphabet.text(symbol).len()).chain([1]);
+        lengths.map(|length| bytes.by_ref().take(length).sum()).collect()
+    });
+    Ok(steps.collect())
 }
 
 /// The log-probability of each byte and then of stopping, up to the first that is impossible.

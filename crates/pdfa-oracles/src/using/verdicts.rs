@@ -1,114 +1,271 @@
-//! The verdict on every trace of some files, under any source.
+//! The verdict on every case of a log or a stream, under any source.
 
-use pdfa_core::Pdfa;
-use pdfa_core::anomaly::{AnomalyRule, Detector, Judged, Reason, Verdict};
-use pdfa_core::traces::{Trace, TraceError, TraceReader};
+use std::sync::Arc;
 
-use super::score::{score, score_texts};
-use super::text::are_texts;
+use pdfa_core::anomaly::{AnomalyRule, Detector, Reason, Verdict};
+use pdfa_core::internal::{percent, rounded};
+use pdfa_core::job::{Cell, ColumnType, InvalidParameter, Message, Progress, Run, Table};
+use pdfa_core::log::{Case, Log};
+use pdfa_core::scoring::{Judge, Judged, ScoreColumns, ScoredCase, Scores};
+use pdfa_core::traces::{Format, Report, Trace, TraceError, TraceReader};
+use pdfa_core::{Alphabet, Pdfa, Symbol};
+
+use super::score::score_cases;
+use super::text::{are_texts, has_tokens};
 use crate::ModelError;
 use crate::source::Constrained;
 
 /// Traces that go to a language model together share the work on their common prefixes.
 const BATCH: usize = 4_096;
 
-/// How [`score_all`] judges.
+/// How [`score_all`] and [`score_log`] judge.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ScoreOptions {
     /// The share of normal traces that may be flagged, in place of the one that the rule states.
     pub false_positive_rate: Option<f64>,
-    /// Whether each reason also says what was expected, which takes long on a wide alphabet.
+    /// Whether the table has a column for the reason. Each reason then also says what was expected,
+    /// which takes long on a wide alphabet.
     pub explain: bool,
 }
 
-/// A rate of false alarms was asked for, where there is no rule to keep to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a false-positive rate needs a model with an anomaly rule")]
-pub struct NoAnomalyRule;
+impl ScoreOptions {
+    /// Fails if the rate is out of its range.
+    pub fn check(&self) -> Result<(), InvalidParameter> {
+        InvalidParameter::check_share("false_positive_rate", self.false_positive_rate)
+    }
+}
 
-/// Some traces of a stream, with their verdicts.
+/// Some traces of a stream, with their verdicts: a part of the [`Table`] of scores.
 #[derive(Clone, Copy, Debug)]
 pub struct Scored<'a> {
     /// The traces, their verdicts, and the names of their symbols and files.
     pub judged: Judged<'a>,
-    blame: Blame<'a>,
-}
-
-/// Where the reason for an anomaly comes from.
-#[derive(Clone, Copy, Debug)]
-enum Blame<'a> {
-    /// The automaton that judged the traces.
-    Automaton { model: &'a Pdfa, explain: bool },
-    /// The least likely step. The model knows this many of the reader's symbols.
-    WorstStep { known: usize },
+    plan: &'a Plan,
 }
 
 impl<'a> Scored<'a> {
     /// Each trace with its verdict and, if it is anomalous, the reason.
     pub fn rows(self) -> impl Iterator<Item = (&'a Trace, &'a Verdict, Option<Reason>)> {
-        let reason = move |trace: &Trace, verdict: &Verdict| match self.blame {
-            Blame::Automaton { model, explain: true } => verdict.reason(model, &trace.symbols),
-            Blame::Automaton { model, explain: false } => verdict.blame(model, &trace.symbols),
-            Blame::WorstStep { known } => Reason::of_step(verdict.score.worst, known),
-        };
-        self.judged.traces.iter().zip(self.judged.verdicts).map(move |(trace, verdict)| {
-            (trace, verdict, verdict.anomalous.then(|| reason(trace, verdict)))
+        let pairs = self.judged.traces.iter().zip(self.judged.verdicts);
+        pairs.map(|(trace, verdict)| (trace, verdict, self.plan.reason(&trace.symbols, verdict)))
+    }
+
+    fn layout(&self) -> ScoreColumns<'a> {
+        let Judged { alphabet, files, .. } = self.judged;
+        ScoreColumns { alphabet, files, explain: self.plan.options.explain }
+    }
+}
+
+impl Table for Scored<'_> {
+    fn columns(&self) -> Vec<(&str, ColumnType)> {
+        self.layout().list()
+    }
+
+    fn try_for_each_row<E>(
+        &self,
+        mut row: impl FnMut(&[Cell<'_>]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.rows().try_for_each(|(trace, verdict, reason)| {
+            self.layout().with_cells(&ScoredCase::new(trace.case(), *verdict, reason), &mut row)
         })
     }
 }
 
-/// What the verdicts of [`score_all`] rest on.
-#[derive(Clone, Copy, Debug)]
-pub enum Basis<'a> {
-    /// Exact probabilities, and this rule.
-    Rule(&'a AnomalyRule),
-    /// Exact probabilities alone, so only what is impossible was flagged.
-    Probabilities,
-    /// Likewise, but each is a sum over only the likeliest ways to split a text into tokens.
-    Estimates,
+/// How a stream of traces was judged.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScoreSummary {
+    /// The number of traces that were flagged.
+    pub anomalies: u64,
+    /// Whether each probability is a sum over only the likeliest ways to split a text into tokens.
+    pub are_estimates: bool,
+    /// What was flagged, and at what rate of false alarms, in a few lines.
+    pub text: Message,
 }
 
 /// Scores every trace of a reader that was [opened for](TraceReader::open_for) the model, and hands
-/// them to `report` in batches, as soon as they are known.
+/// them to `report` in batches, as soon as they are known. Its memory does not grow with the input.
 ///
 /// If the model has tokens and the reader [reads text](TraceReader::reads_text), each trace is
-/// scored [as a text](score_texts). Otherwise an automaton's anomaly rule applies.
-pub fn score_all<'m, E: From<TraceError> + From<ModelError> + From<NoAnomalyRule>>(
-    model: &'m mut Constrained<'_>,
+/// scored [as a text](super::score_texts). Otherwise an automaton's anomaly rule applies.
+pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>>(
+    model: &mut Constrained<'_>,
     reader: &mut TraceReader<'_>,
-    ScoreOptions { false_positive_rate, explain }: ScoreOptions,
+    options: ScoreOptions,
+    run: &Run,
     mut report: impl FnMut(Scored<'_>) -> Result<(), E>,
-) -> Result<Basis<'m>, E> {
-    let as_texts = are_texts(model, reader);
-    let has_rule =
-        matches!(model, Constrained::Automaton { model, .. } if model.anomaly_rule().is_some());
-    if false_positive_rate.is_some() && (as_texts || !has_rule) {
-        return Err(NoAnomalyRule.into());
+) -> Result<ScoreSummary, E> {
+    let (plan, mut anomalies) = (&Plan::new(model, are_texts(model, reader), options)?, 0);
+    let mut report = |judged: Judged<'_>| {
+        run.check().map_err(ModelError::from)?;
+        anomalies += judged.verdicts.iter().filter(|verdict| verdict.anomalous).count() as u64;
+        report(Scored { judged, plan })
+    };
+    if let Some(mut detector) = plan.detector() {
+        detector.judge_all(reader, report)?;
+    } else {
+        let mut traces = Vec::new();
+        while reader.read_batch(&mut traces, BATCH)? {
+            let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
+            let cases: Vec<_> = traces.iter().map(Trace::case).collect();
+            let verdicts = &plan.ask(model, &cases, alphabet, run)?;
+            report(Judged { traces: &traces, verdicts, alphabet, files })?;
+        }
     }
-    match (model, as_texts) {
-        (Constrained::Automaton { model, .. }, false) => {
-            let blame = Blame::Automaton { model, explain };
-            Detector::new(model, false_positive_rate)
-                .judge_all(reader, |judged| report(Scored { judged, blame }))?;
-            Ok(model.anomaly_rule().map_or(Basis::Probabilities, Basis::Rule))
+    Ok(plan.summary(anomalies, reader.report().rows, reader.report()))
+}
+
+/// Scores every case of a log, as [`score_all`] does a stream's. Symbols are matched by name.
+pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
+    model: &mut Constrained<'_>,
+    log: &Log,
+    options: ScoreOptions,
+    run: &Run,
+) -> Result<Scores, E> {
+    let plan =
+        Plan::new(model, has_tokens(model) && log.report().format == Format::Chars, options)?;
+    let (alphabet, renamed) = model.alphabet().union(log.alphabet());
+    let rename =
+        |case: &Case<'_>| case.symbols.iter().map(|symbol| renamed[symbol.index()]).collect();
+    let mut detector = plan.detector();
+    let mut judge = detector.as_mut().map(Judge::new);
+    let (total, mut rows) = (log.cases().count(), Vec::new());
+    while rows.len() < total {
+        let (done, batch) = (rows.len() as u64, rows.len()..total.min(rows.len() + BATCH));
+        run.report(Progress { stage: "scoring", done, total: Some(total as u64), unit: "cases" });
+        run.check().map_err(ModelError::from)?;
+        let traces: Vec<Vec<Symbol>> = batch.clone().map(|at| rename(&log.case(at))).collect();
+        let mut cases: Vec<_> = batch.map(|at| log.case(at)).collect();
+        cases.iter_mut().zip(&traces).for_each(|(case, trace)| case.symbols = trace);
+        let verdicts = match &mut judge {
+            Some(judge) => cases.iter().map(|&case| judge.case(case)).collect(),
+            None => plan.ask(model, &cases, &alphabet, run)?,
+        };
+        rows.extend(cases.into_iter().zip(verdicts).map(|(case, verdict)| {
+            ScoredCase::new(case, verdict, plan.reason(case.symbols, &verdict)).into_owned()
+        }));
+    }
+    let anomalies = rows.iter().filter(|row| row.verdict.anomalous).count() as u64;
+    let (summary, files) =
+        (plan.summary(anomalies, total as u64, log.report()).text, log.report().files.clone());
+    Ok(Scores { cases: rows, alphabet, files, explain: options.explain, summary })
+}
+
+/// How the cases are to be judged, whether they come from a log or from a stream.
+#[derive(Debug)]
+struct Plan {
+    options: ScoreOptions,
+    /// The automaton that judges them. With none, the source is asked for their probabilities.
+    automaton: Option<Arc<Pdfa>>,
+    /// Whether they are texts, which the model may split into tokens in any way.
+    as_texts: bool,
+    are_estimates: bool,
+    /// How many of the symbols the model knows.
+    known: usize,
+}
+
+impl Plan {
+    fn new(
+        model: &Constrained<'_>,
+        as_texts: bool,
+        options: ScoreOptions,
+    ) -> Result<Self, InvalidParameter> {
+        options.check()?;
+        let automaton = match model {
+            Constrained::Automaton { model, .. } => Some(Arc::clone(model)),
+            Constrained::Model(_) => None,
+        };
+        // Tokens may spell a character that is no token by itself, so none counts as unknown.
+        let known = if as_texts { usize::MAX } else { model.alphabet().len() };
+        let are_estimates = as_texts && automaton.is_none();
+        let plan = Self {
+            options,
+            automaton: automaton.filter(|_| !as_texts),
+            as_texts,
+            are_estimates,
+            known,
+        };
+        if options.false_positive_rate.is_some() && plan.rule().is_none() {
+            let problem = "needs a model with an anomaly rule: one that `pdfa learn` made from 10 \
+                traces or more, with no guide or decoding option";
+            return Err(InvalidParameter {
+                name: "false_positive_rate",
+                problem: problem.to_owned(),
+            });
         }
-        (model, _) => {
-            // Tokens may spell a character that is no token by itself, so none counts as unknown.
-            let known = if as_texts { usize::MAX } else { model.alphabet().len() };
-            let mut traces = Vec::new();
-            while reader.read_batch(&mut traces, BATCH)? {
-                let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
-                let symbols: Vec<_> = traces.iter().map(|trace| &trace.symbols).collect();
-                let scores = match as_texts {
-                    true => score_texts(model, &symbols, alphabet, &Default::default())?,
-                    false => score(model, &symbols, &Default::default())?,
-                };
-                let verdicts: Vec<_> = scores.into_iter().map(Verdict::from).collect();
-                let judged = Judged { traces: &traces, verdicts: &verdicts, alphabet, files };
-                report(Scored { judged, blame: Blame::WorstStep { known } })?;
-            }
-            let is_exact = !as_texts || matches!(model, Constrained::Automaton { .. });
-            Ok(if is_exact { Basis::Probabilities } else { Basis::Estimates })
-        }
+        Ok(plan)
+    }
+
+    fn rule(&self) -> Option<&AnomalyRule> {
+        self.automaton.as_ref()?.anomaly_rule()
+    }
+
+    fn detector(&self) -> Option<Detector<'_>> {
+        Some(Detector::new(self.automaton.as_ref()?, self.options.false_positive_rate))
+    }
+
+    /// The verdicts of a source that has no detector: only what is impossible is flagged.
+    fn ask(
+        &self,
+        model: &mut Constrained<'_>,
+        cases: &[Case<'_>],
+        alphabet: &Alphabet,
+        run: &Run,
+    ) -> Result<Vec<Verdict>, ModelError> {
+        let scores = score_cases(model, cases, self.as_texts.then_some(alphabet), run)?;
+        let verdicts = scores.into_iter().zip(cases);
+        Ok(verdicts.map(|(score, case)| Verdict { open: case.cut.end, ..score.into() }).collect())
+    }
+
+    #[inline]
+    fn reason(&self, trace: &[Symbol], verdict: &Verdict) -> Option<Reason> {
+        verdict.anomalous.then(|| match &self.automaton {
+            Some(model) if self.options.explain => verdict.reason(model, trace),
+            Some(model) => verdict.blame(model, trace),
+            None => Reason::of_step(verdict.score.worst, self.known),
+        })
+    }
+
+    fn summary(&self, anomalies: u64, traces: u64, report: &Report) -> ScoreSummary {
+        let estimates = "the probabilities are estimates, summed over the likeliest tokenizations";
+        let text = Message::new(|spelling| {
+            let lines = [
+                Some(format!("{anomalies} of {traces} traces anomalous ({report})")),
+                self.rule()
+                    .map(|rule| false_alarms(rule, self.options.false_positive_rate, traces)),
+                self.are_estimates.then(|| estimates.to_owned()),
+                (anomalies > 0 && !self.options.explain)
+                    .then(|| format!("{} gives each one's reason", spelling.switch("explain"))),
+            ];
+            lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        });
+        ScoreSummary { anomalies, are_estimates: self.are_estimates, text }
+    }
+}
+
+/// The rate in force, which is the rule's own unless one was `asked` for, and what it means.
+fn false_alarms(rule: &AnomalyRule, asked: Option<f64>, traces: u64) -> String {
+    let rate = asked.unwrap_or(rule.false_positive_rate());
+    match rule.least_rate() {
+        _ if rate == 0.0 => "false-positive rate 0: only impossible traces are flagged".to_owned(),
+        Some(least) if rate < least => format!(
+            "too few traces to honour the false-positive rate {}: expect up to {}",
+            rounded(rate),
+            rounded(least)
+        ),
+        Some(_) if rule.contamination() > 0.0 => format!(
+            "false-positive rate {}, if the {} of training traces that were set aside were abnormal",
+            rounded(rate),
+            percent(rule.contamination())
+        ),
+        Some(_) => format!(
+            "false-positive rate {}: chance alone would flag up to about {} of them",
+            rounded(rate),
+            rounded(rate * traces as f64)
+        ),
+        None => format!(
+            "false-positive rate {}, as an earlier release estimated it: learn again for one that holds",
+            rounded(rate)
+        ),
     }
 }

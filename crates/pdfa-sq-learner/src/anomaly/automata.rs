@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use pdfa_core::anomaly::parts::{Measure, View, Views, Vocabulary};
+use pdfa_core::job::checkpoint;
 use pdfa_core::{Pdfa, Sample, Scorer, Symbol};
 
 use super::counted::Counted;
@@ -68,6 +69,7 @@ impl Automata {
         let mut counted = View::ALL.map(|view| Counted::new(view, vocabulary));
         let (mut views, mut before) = (Views::default(), 0);
         let count = |(trace, &draws): (&[Symbol], &u64)| {
+            checkpoint();
             before += draws;
             let draws = before / stride - (before - draws) / stride;
             if draws > 0 {
@@ -98,6 +100,7 @@ impl Automata {
         let scorers = self.saved.each_ref().map(Scorer::new);
         let (mut views, mut as_new, mut logs) = (Views::default(), Views::default(), Vec::new());
         let measure = |((trace, &draws), &counted): ((&[Symbol], &u64), &u64)| {
+            checkpoint();
             views.arrange(trace, vocabulary);
             // Without this trace, a symbol at the least spread would have no code of its own.
             let owes = |symbol: &Symbol| draws > 0 && vocabulary.spread(*symbol) == least_spread;

@@ -1,5 +1,6 @@
 //! Cross-fitting: each trace is scored by a model that was learned without it.
 
+use pdfa_core::job::checkpoint;
 use pdfa_core::{Pdfa, Sample, Scorer, TraceScore, seeded};
 use rand::seq::SliceRandom;
 
@@ -86,6 +87,7 @@ impl<'a> Folds<'a> {
             let scorer = Scorer::new(&model);
             for (&(trace, _), score) in self.held_out.iter().zip(&mut scores) {
                 if score.is_none() && self.draws_in(fold, trace) > 0 {
+                    checkpoint();
                     let trace = self.sample.trace(trace);
                     let has_unseen = trace.iter().any(|&symbol| !seen[symbol]);
                     let fold = fold as usize;

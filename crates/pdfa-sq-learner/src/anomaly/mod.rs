@@ -12,7 +12,7 @@ mod counted;
 mod curves;
 mod folds;
 
-use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts};
+use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts, STEP_WEIGHT};
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
 use pdfa_core::{Pdfa, Sample};
 
@@ -38,10 +38,11 @@ pub(crate) struct Weights {
 }
 
 /// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
-const AGAINST_NORMAL: Weights = Weights { each: [0.5, 1.0, 0.5, 1.0, 0.75], common: 1.0 };
+const AGAINST_NORMAL: Weights = Weights { each: [STEP_WEIGHT, 1.0, 0.5, 1.0, 0.75], common: 1.0 };
 /// A log's own faults teach the automata their order and counts, but what they have or lack stays
 /// rare. With such weights, a common variant would outrank one wrong step if it counted in full.
-pub(crate) const WITHIN_A_LOG: Weights = Weights { each: [0.5, 1.0, 0.75, 1.5, 2.5], common: 0.1 };
+pub(crate) const WITHIN_A_LOG: Weights =
+    Weights { each: [STEP_WEIGHT, 1.0, 0.75, 1.5, 2.5], common: 0.1 };
 
 /// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
 /// which the share `contamination` may be abnormal. `None` with under ten draws.

@@ -1,6 +1,7 @@
 //! The algorithm on a known model, whose true parameters can be worked out.
 
 use pdfa_core::analysis::{AnalysisError, Bounds, Comparison, Effort};
+use pdfa_core::job::{InvalidParameter, Progress, report};
 use pdfa_core::{Pdfa, TransitionGraph};
 use pdfa_oracles::sq::{ExactOracle, Exchange, Observed};
 
@@ -51,13 +52,27 @@ pub enum UnknownMu {
 }
 
 impl KnownTarget {
-    /// Runs the algorithm. `progress` is told how many of the target's states have been found, and
-    /// how many there are.
-    pub fn learn(
-        self,
-        target: &Pdfa,
-        mut progress: impl FnMut(usize, usize),
-    ) -> Result<LearnedFromTarget, LearnError> {
+    /// Fails if a parameter that is given is out of its range.
+    pub fn check(&self) -> Result<(), InvalidParameter> {
+        let fractions = [
+            ("epsilon", self.epsilon),
+            ("mu", self.distinguishability),
+            ("least_stop", self.least_stop),
+        ];
+        for (name, value) in fractions {
+            let is_valid = value.is_none_or(|value| 0.0 < value && value <= 1.0);
+            InvalidParameter::check(name, is_valid, "a number above 0 and at most 1")?;
+        }
+        InvalidParameter::check("states", self.states != Some(0), "at least 1")?;
+        let is_valid =
+            self.expected_length.is_none_or(|length| (0.0..f64::INFINITY).contains(&length));
+        InvalidParameter::check("expected_length", is_valid, "a finite number, and not negative")
+    }
+
+    /// Runs the algorithm. A run that [watches](pdfa_core::job::Run::watch) it is told how many of
+    /// the target's states have been found.
+    pub fn learn(self, target: &Pdfa) -> Result<LearnedFromTarget, LearnError> {
+        self.check()?;
         let mut oracle = ExactOracle::new(target)?;
         let true_mu = match oracle.distinguishability() {
             Ok(0.0) => Err(UnknownMu::Underflow),
@@ -78,11 +93,9 @@ impl KnownTarget {
             return Err(LearnError::Contradicted(contradictions));
         }
 
-        let mut found = 0;
         let observer = |graph: &TransitionGraph, _: Exchange| {
-            if std::mem::replace(&mut found, graph.state_count()) != found {
-                progress(found, truth.states);
-            }
+            let (done, total) = (graph.state_count() as u64, Some(truth.states as u64));
+            report(Progress { stage: "finding states", done, total, unit: "states" });
         };
         let mut learned = learn(Observed { oracle, observer }, parameters)?;
         learned.model = learned.model.with_separator(target.separator());

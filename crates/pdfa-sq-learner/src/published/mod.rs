@@ -40,7 +40,8 @@ use pdfa_oracles::sq::{
 
 pub use finite::{FiniteSample, LearnedFromSample};
 pub use known::{KnownTarget, LearnedFromTarget, UnknownMu};
-pub use parameters::{Contradiction, InvalidParameter, Parameters, Thresholds};
+pub use parameters::{Contradiction, Parameters, Thresholds};
+pub use pdfa_core::job::InvalidParameter;
 
 use crate::merging::grow;
 use rule::PublishedRule;

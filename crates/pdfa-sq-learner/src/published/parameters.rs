@@ -1,7 +1,10 @@
 //! What the learner must be told, and the thresholds that follow.
 
 use pdfa_core::analysis::AnalysisError;
+use pdfa_core::job::InvalidParameter;
 use pdfa_oracles::sq::ExactOracle;
+
+use super::KnownTarget;
 
 /// A parameter may be on the wrong side of the true one by this share, for rounding.
 const ROUNDING: f64 = 1e-9;
@@ -19,15 +22,6 @@ pub struct Parameters {
     pub least_stop: f64,
     /// L: at least the expected length.
     pub expected_length: f64,
-}
-
-/// A parameter is out of range.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[error("{name} must be {range}, not {value}")]
-pub struct InvalidParameter {
-    name: &'static str,
-    range: &'static str,
-    value: f64,
 }
 
 /// A parameter that is not true of the target.
@@ -79,21 +73,15 @@ impl Parameters {
     }
 
     pub(super) fn check(self) -> Result<(), InvalidParameter> {
-        let fractions =
-            [("ε", self.epsilon), ("µ", self.distinguishability), ("π", self.least_stop)];
-        for (name, value) in fractions {
-            if !(0.0 < value && value <= 1.0) {
-                return Err(InvalidParameter { name, range: "above 0 and at most 1", value });
-            }
-        }
-        if self.states == 0 {
-            return Err(InvalidParameter { name: "n", range: "at least 1", value: 0.0 });
-        }
-        if !(0.0..f64::INFINITY).contains(&self.expected_length) {
-            let value = self.expected_length;
-            return Err(InvalidParameter { name: "L", range: "finite and not negative", value });
-        }
-        Ok(())
+        let given = KnownTarget {
+            epsilon: Some(self.epsilon),
+            states: Some(self.states),
+            distinguishability: Some(self.distinguishability),
+            least_stop: Some(self.least_stop),
+            expected_length: Some(self.expected_length),
+            force: false,
+        };
+        given.check()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Weighted traces, and their split into training and held-out ones.
 
+use pdfa_core::job::checkpoint;
 use pdfa_core::{Sample, Symbol};
 
 use super::constants::FOLDS;
@@ -91,6 +92,7 @@ impl<'a> Corpus<'a> {
         let (mut position, mut before) = (0, self.fold);
         let drawn = self.draws.iter().enumerate().filter(|(_, draws)| **draws > 0);
         drawn.step_by(self.stride).filter_map(move |(index, &draws)| {
+            checkpoint();
             let symbols = self.sample.trace(index);
             let (start, held_out) = (position, (before + draws) / FOLDS - before / FOLDS);
             position += symbols.len() + 1;

@@ -24,6 +24,8 @@ mod training;
 
 use std::num::NonZeroUsize;
 
+use pdfa_core::internal::both;
+use pdfa_core::job::{InvalidParameter, begin};
 use pdfa_core::{Pdfa, Sample};
 
 use crate::anomaly::fit_rule;
@@ -63,6 +65,15 @@ impl Default for Config {
     }
 }
 
+impl Config {
+    /// Fails if a setting is out of its range, or would have no effect.
+    pub fn check(&self) -> Result<(), InvalidParameter> {
+        InvalidParameter::check_share("contamination", Some(self.contamination))?;
+        let is_used = self.anomaly_rule || self.contamination == 0.0;
+        InvalidParameter::check("contamination", is_used, "0 if there is to be no anomaly rule")
+    }
+}
+
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
 pub struct Learned {
@@ -88,38 +99,19 @@ pub struct Unlimited {
     pub held_out: Option<HeldOut>,
 }
 
-/// What the learner is about to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Learn from nine tenths of the traces, to measure on the rest.
-    Trial,
-    /// Learn from all of them.
-    Final,
-    /// Look for a model within [`Config::max_states`].
-    Shrinking,
-}
-
 /// The sample is empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there are no traces to learn from")]
 pub struct NoTraces;
 
 /// Learns a model. It depends only on the sample and the configuration.
+///
+/// [`jobs::learn`](crate::jobs::learn) does this under a run, and gives a summary too.
 pub fn learn(sample: &Sample, config: &Config) -> Result<Learned, NoTraces> {
-    learn_with_progress(sample, config, |_| ())
-}
-
-/// [`learn`], telling `progress` of each stage as it starts.
-pub fn learn_with_progress(
-    sample: &Sample,
-    config: &Config,
-    mut progress: impl FnMut(Stage),
-) -> Result<Learned, NoTraces> {
     if sample.distinct_count() == 0 {
         return Err(NoTraces);
     }
-    progress(Stage::Trial);
+    begin("looking for copies");
     let draws = &match config.discount_copies {
         true => independent_draws(sample),
         false => sample.iter().map(|(_, count)| count).collect(),
@@ -127,26 +119,28 @@ pub fn learn_with_progress(
     // The rule can weigh the model's own steps only if the folds' rough models are like it.
     let refit = (config.smoothing && config.max_states.is_none()).then(|| fold_learner(sample));
     let find_rule = || fit_rule(sample, draws, refit, config.contamination, config.seed);
-    std::thread::scope(|scope| {
-        let rule = config.anomaly_rule.then(|| scope.spawn(find_rule));
+    let find_model = || {
+        begin("learning from nine tenths");
         let selection = Selection::new(Corpus::new(sample, draws), config.smoothing, config.seed);
         let best = selection.best();
-        progress(Stage::Final);
+        begin("learning from all the traces");
         let (mut model, mut skeleton_states) = selection.conclude(&best);
         let (mut held_out, mut unlimited) = (selection.measured(&best), None);
         if let Some(max_states) = config.max_states.filter(|max| max.get() < model.state_count()) {
-            progress(Stage::Shrinking);
+            begin("looking for a smaller model");
             unlimited = Some(Unlimited { states: model.state_count(), held_out });
             let small = selection.best_within(max_states, &best, config.seed);
             (model, skeleton_states) = selection.conclude(&small);
             held_out = selection.measured(&small);
         }
-        drop((selection, best));
-
-        let rule = rule.and_then(|rule| rule.join().expect("fitting a rule does not panic"));
-        let model = model.with_reading_of(sample).with_anomaly_rule(rule);
-        let model = model.expect("the rule is for the sample's alphabet");
+        if config.anomaly_rule {
+            begin("calibrating the anomaly rule");
+        }
         let copies = sample.trace_count() - draws.iter().sum::<u64>();
-        Ok(Learned { model, skeleton_states, copies, held_out, unlimited })
-    })
+        Learned { model, skeleton_states, copies, held_out, unlimited }
+    };
+    let (rule, learned) =
+        if config.anomaly_rule { both(find_rule, find_model) } else { (None, find_model()) };
+    let model = learned.model.with_reading_of(sample).with_anomaly_rule(rule);
+    Ok(Learned { model: model.expect("the rule is for the sample's alphabet"), ..learned })
 }

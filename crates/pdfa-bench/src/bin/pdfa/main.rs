@@ -2,7 +2,6 @@
 
 mod commands;
 mod options;
-mod report;
 mod system;
 
 use std::io;
@@ -10,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use pdfa_bench::jobs::{self, Spelling};
-use pdfa_core::job::{InvalidParameter, Message};
+use pdfa_core::job::{InvalidParameter, JobError, Message};
 use pdfa_core::traces::TraceError;
 
 use system::terminal;
@@ -42,6 +41,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     };
     let error = as_job_error::<TraceError>(as_job_error::<InvalidParameter>(error));
+    let error = as_job_error::<JobError>(error);
     let causes: Vec<_> = error.chain().map(with_flags).collect();
     terminal::say(format_args!("error: {}", causes.join(": ")));
     let is_usage =

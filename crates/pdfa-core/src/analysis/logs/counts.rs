@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 
+use crate::job::checkpoint;
 use crate::{Alphabet, Outcome, Sample, Symbol};
 
 /// The count of cases. As the whole of a step, it stands for the start of a case.
@@ -95,6 +96,7 @@ pub(super) fn key(whole: usize, part: Part) -> u64 {
 /// Calls `add` with the whole and the part of each thing that counts in a trace. It answers with
 /// that count's number, or with `None` if neither the count nor its own parts are wanted.
 pub(super) fn walk(mut trace: Vec<Symbol>, mut add: impl FnMut(usize, Part) -> Option<usize>) {
+    checkpoint();
     add(CASES, Part::Trace(FixedState::default().hash_one(&trace)));
     // The counts of the last step, and of the last two.
     let mut runs = [Some(CASES), None];

@@ -13,6 +13,7 @@ use rand::seq::{SliceRandom, index};
 
 use super::counts::{CASES, Count, Logs, STEPS, key, walk};
 use crate::internal::both;
+use crate::job::checkpoint;
 use crate::{Random, seeded};
 
 /// The random splits. With the real one, the least p-value is 0.001.
@@ -55,6 +56,7 @@ pub(super) fn test(logs: &Logs<'_>, seed: u64) -> Test {
         let (mut random, mut order) = (seeded(seed), Vec::from_iter(0..pool.blocks.len()));
         random.set_stream(stream);
         let split = |_| {
+            checkpoint();
             let (chosen, _) = order.partial_shuffle(&mut random, blocks[smaller]);
             largest_and_sum(&pool.scores(chosen.iter().copied()))
         };

@@ -8,6 +8,7 @@ use super::l1::Effort;
 use super::product::aligned;
 use crate::analysis::Bounds;
 use crate::characters::TextScorer;
+use crate::job::checkpoint;
 use crate::{Pdfa, Sampler, Scorer, Symbol, seeded};
 
 /// An interval on L1 that is wider than this is worth a try at bounds.
@@ -138,6 +139,7 @@ fn draw(
         (pilots, length) = (pilots + 1, length + trace.len() + 1);
     }
     let one = |_| {
+        checkpoint();
         let is_cut = sampler.draw(&mut random, MAX_LENGTH, &mut trace).is_err();
         let [own, other] = score(&trace, usize::from(!is_cut));
         (other - own, is_cut)

@@ -12,6 +12,7 @@ use super::comparison::Comparison;
 use super::product::START;
 use crate::StateId;
 use crate::analysis::{AnalysisError, Bounds};
+use crate::job::checkpoint;
 
 /// The relative error allowed for rounding, and for the linear solver.
 const MARGIN: f64 = 1e-9;
@@ -198,6 +199,7 @@ impl<'a> Front<'a> {
     }
 
     fn push(&mut self, place: usize) -> u64 {
+        checkpoint();
         let node = self.cells[place].node;
         let [a, b] = std::mem::take(&mut self.cells[place].masses);
         let choices = &self.pair.choices;

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use crate::analysis::AnalysisError;
 use crate::analysis::choices::{Branch, Choices};
+use crate::job::checkpoint;
 use crate::{Edge, Pdfa, PdfaBuilder, StateId, Symbol};
 
 /// The node for two initial states.
@@ -68,6 +69,7 @@ impl<'a> Product<'a> {
         node: StateId,
         mut meet: impl FnMut(StateId, [f64; 2]),
     ) -> Result<(), AnalysisError> {
+        checkpoint();
         if let Some(&Some(states)) = self.states.get(node.index()) {
             self.set_row(node, states)?;
             self.pairs.push((node, states));

@@ -6,6 +6,7 @@ use super::product::aligned;
 use crate::analysis::AnalysisError;
 use crate::analysis::choices::Choices;
 use crate::analysis::single::likeliest::{LikelyTrace, Ranking};
+use crate::job::checkpoint;
 use crate::{Alphabet, Pdfa, Scorer, Symbol};
 
 /// The traces of each model that are looked at: at first, and if those do not settle it.
@@ -74,6 +75,7 @@ impl TraceDifferences {
             trace.as_ref().map_or(0.0, |trace| trace.log_probability.exp())
         };
         loop {
+            checkpoint();
             let next = ahead.each_ref().map(probability);
             let side = usize::from(next[1] > next[0]);
             let floor = traces.last().filter(|_| traces.len() == count).map(TraceDifference::size);

@@ -10,6 +10,7 @@ use rand::seq::IndexedRandom;
 use super::replay::{Replay, x_ln_x};
 use super::tree::{Column, ROOT};
 use crate::internal::Priority;
+use crate::job::checkpoint;
 use crate::{Random, StateId};
 
 /// The [work](Replay::work) of a run, which is about half a second's. A small problem gets so much
@@ -105,6 +106,7 @@ pub fn anneal<'a>(replay: Replay<'a>, schedule: Schedule, random: &mut Random) -
         merges: Vec::new(),
     };
     loop {
+        checkpoint();
         let before = annealer.replay.work;
         annealer.survey();
         if before as f64 >= budget || annealer.edges.is_empty() || max_states == 1 {

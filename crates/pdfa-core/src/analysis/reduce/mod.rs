@@ -41,7 +41,7 @@ use crate::{Pdfa, Symbol, seeded};
 use anneal::{Schedule, anneal};
 pub use model::Reduction;
 pub use shape::Shape;
-use tree::{Path, Tree};
+use tree::{Path, PrefixTree};
 
 /// Bounds the table of transitions, and the pairs of states that are ranked for merging.
 const MAX_STATES: usize = 1_000;
@@ -81,7 +81,7 @@ impl Search {
         larger: Option<&Pdfa>,
     ) -> Shape {
         let states = self.max_states.get().min(MAX_STATES);
-        let tree = Tree::new(paths, states, &mut seeded(self.seed));
+        let tree = PrefixTree::new(paths, states, &mut seeded(self.seed));
         let first = |larger| start::first_automaton(&tree, states, self.edge_cost, larger);
         let run = |first, schedule, stream| {
             let mut random = seeded(self.seed);

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use super::Search;
 use super::tree::Path;
+use crate::job::{begin, checkpoint};
 use crate::{Outcome, Pdfa, PdfaBuilder, Random, Sampler, StateId, Symbol, seeded};
 
 /// The steps drawn to find the transitions, to estimate their probabilities, and to measure the cost.
@@ -39,6 +40,7 @@ impl Pdfa {
 impl Search {
     /// [`Pdfa::reduce`] with these settings.
     pub fn reduce(&self, large: &Pdfa) -> Reduction {
+        begin("reducing");
         let (sampler, mut random) = (Sampler::new(large), seeded(self.seed));
         let [to_search, to_count, to_measure] =
             STEPS.map(|steps| Draws::new(&sampler, large.initial(), steps, &mut random));
@@ -88,6 +90,7 @@ impl Draws {
     fn new(sampler: &Sampler<'_>, initial: StateId, steps: usize, random: &mut Random) -> Self {
         let (mut symbols, mut starts) = (Vec::new(), vec![0]);
         while symbols.len() + starts.len() <= steps {
+            checkpoint();
             let mut state = initial;
             let draw = std::iter::from_fn(|| {
                 let symbol;

@@ -3,7 +3,7 @@
 //! A change costs time only for the nodes that it moves to another state. Their descendants
 //! usually fall back into step after a symbol or two.
 
-use super::tree::{Column, Node, ROOT, STOP, Tree};
+use super::tree::{Column, Node, PrefixTree, ROOT, STOP};
 use crate::StateId;
 
 /// How often an outcome follows a state, and where it leads. The target of an edge that is not in
@@ -18,7 +18,7 @@ pub struct Cell {
 
 #[derive(Clone)]
 pub struct Replay<'a> {
-    pub tree: &'a Tree,
+    pub tree: &'a PrefixTree,
     /// The state that each node reaches.
     states: Vec<StateId>,
     /// A row for each state: its outcomes by column, and then their total.
@@ -45,7 +45,7 @@ impl<'a> Replay<'a> {
     /// An automaton with room for `states` states. `target` is asked where an edge leads, with the
     /// first node that takes it in `order`, where parents come before children.
     pub fn new(
-        tree: &'a Tree,
+        tree: &'a PrefixTree,
         states: usize,
         edge_cost: f64,
         order: &[Node],

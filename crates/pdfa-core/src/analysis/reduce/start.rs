@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 
 use super::replay::Replay;
-use super::tree::{Column, ROOT, STOP, Tree};
+use super::tree::{Column, PrefixTree, ROOT, STOP};
 use crate::internal::{Groups, Priority};
 use crate::{Pdfa, StateId};
 
@@ -17,7 +17,7 @@ const UNSEEN_COUNT: f64 = 0.05;
 
 /// The result has room for one state more than `states`, which is not in use.
 pub fn first_automaton<'a>(
-    tree: &'a Tree,
+    tree: &'a PrefixTree,
     states: usize,
     edge_cost: f64,
     larger: Option<&Pdfa>,
@@ -39,7 +39,7 @@ pub fn first_automaton<'a>(
 }
 
 /// Each node's label, numbered without gaps.
-fn label(tree: &Tree, larger: Option<&Pdfa>) -> Vec<usize> {
+fn label(tree: &PrefixTree, larger: Option<&Pdfa>) -> Vec<usize> {
     let Some(model) = larger else {
         return tree.nodes().map(|node| tree[node].column.index()).collect();
     };

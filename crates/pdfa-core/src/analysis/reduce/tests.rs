@@ -5,7 +5,7 @@ use rand::RngExt;
 
 use super::Search;
 use super::start::first_automaton;
-use super::tree::{Column, Path, ROOT, Tree};
+use super::tree::{Column, Path, PrefixTree, ROOT};
 use crate::{Alphabet, Edge, Pdfa, PdfaBuilder, Sample, Scorer, StateId, Symbol, seeded};
 
 fn limit(states: usize) -> NonZeroUsize {
@@ -41,7 +41,7 @@ fn the_objective_stays_exact_through_moves_and_undoing() {
     for seed in 0..20 {
         let (sample, mut random) = (random_sample(seed, 4), seeded(seed));
         let paths = sample.iter().map(|(trace, count)| Path::whole(trace, count as f64));
-        let tree = Tree::new(paths, 5, &mut random);
+        let tree = PrefixTree::new(paths, 5, &mut random);
         let mut replay = first_automaton(&tree, 5, 1.5, None);
         for _ in 0..100 {
             let [source, from, to] = [(); 3].map(|()| StateId::new(random.random_range(0..6)));

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use rand::RngExt;
 
 use crate::internal::Groups;
+use crate::job::checkpoint;
 use crate::{Random, Symbol, define_id};
 
 /// The tree has about this many nodes at most. A few dozen states are settled by far less.
@@ -61,14 +62,14 @@ pub struct Prefix {
     children: (Node, Node),
 }
 
-pub struct Tree {
+pub struct PrefixTree {
     prefixes: Vec<Prefix>,
     /// The nodes that end in each column's symbols, parents first.
     pub by_column: Groups<Node>,
     pub columns: HashMap<Symbol, Column>,
 }
 
-impl Tree {
+impl PrefixTree {
     pub fn new<'a>(
         paths: impl Iterator<Item = Path<'a>> + Clone,
         states: usize,
@@ -106,7 +107,7 @@ impl Tree {
     }
 }
 
-impl std::ops::Index<Node> for Tree {
+impl std::ops::Index<Node> for PrefixTree {
     type Output = Prefix;
 
     #[inline]
@@ -134,6 +135,7 @@ fn thin<'a>(paths: impl Iterator<Item = Path<'a>> + Clone, random: &mut Random) 
     paths.sort_by_key(|(_, path)| path.symbols);
     let mut is_whole = share == 1.0;
     loop {
+        checkpoint();
         let nodes = count_nodes(paths.iter().map(|(_, path)| path.symbols));
         if nodes <= MAX_NODES {
             break;
@@ -175,6 +177,7 @@ fn grow(paths: &[Path<'_>]) -> Vec<Prefix> {
     let mut through = vec![(0, paths)];
     let mut at = 0;
     while let Some(&(depth, paths)) = through.get(at) {
+        checkpoint();
         let first = Node::new(prefixes.len());
         for run in paths.chunk_by(|a, b| a.symbols.get(depth) == b.symbols.get(depth)) {
             if let Some(&symbol) = run[0].symbols.get(depth) {

@@ -5,6 +5,7 @@ use hashbrown::hash_map::Entry;
 
 use crate::analysis::choices::Choices;
 use crate::analysis::{AnalysisError, Chain, MAX_BRANCHES, MatchingError};
+use crate::job::checkpoint;
 use crate::{Alphabet, Pattern, PatternError, PatternState, Pdfa, StateId, Symbol};
 
 /// A probability below this may have lost its precision to underflow on the way.
@@ -119,6 +120,7 @@ fn solve(
     let (mut order, mut numbers) = (vec![start], HashMap::<_, _>::from([(start, StateId::new(0))]));
     let (mut chain, mut arcs, mut size) = (Chain::default(), Vec::new(), 0);
     while let Some(&(node, progress)) = order.get(chain.state_count()) {
+        checkpoint();
         size += 1 + choices.branches(node).len();
         if size > MAX_BRANCHES {
             return Err(AnalysisError::TooLarge.into());

@@ -1,8 +1,11 @@
 //! The verdict on a trace.
 
-use super::rule::Parts;
+use super::rule::{Combination, Parts, STEP_WEIGHT};
 use super::views::{Measure, View, Views};
 use crate::{Pdfa, Scorer, Symbol, TraceScore};
+
+/// An open trace is tested twice, so the p-value of the second test is multiplied by this.
+const SECOND_TEST: f64 = 2.0;
 
 /// How likely a trace is, and how unusual.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,15 +77,28 @@ impl<'a> Detector<'a> {
     }
 
     #[inline]
-    pub(super) fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
+    pub(crate) fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
         let steps = self.model.steps(trace).take(trace.len() + usize::from(!open));
         let plain = Verdict { open, ..TraceScore::from_steps(trace, steps).into() };
         let Some((rule, rate)) = self.rule.zip(self.rate) else { return plain };
         self.views.arrange(trace, &rule.vocabulary);
-        let (score, strongest) = rule.combination.of(rule.checks.iter().map(|check| {
-            (check.measure, check.evidence.at(self.measure(rule, check.measure, &plain)))
+        let mut step = (0.0, Measure::ModelStep);
+        let (score, mut strongest) = rule.combination.of(rule.checks.iter().map(|check| {
+            let evidence = check.evidence.at(self.measure(rule, check.measure, &plain));
+            if matches!(check.measure, Measure::ModelStep | Measure::OrderStep) {
+                step = (evidence, check.measure);
+            }
+            (check.measure, evidence)
         }));
-        let p_value = (-rule.calibration.at(score)).exp();
+        let mut p_value = (-rule.calibration.at(score)).exp();
+        if open && rule.combination == Combination::Sum {
+            // The sum lacks the two means, so one wrong step could not lift it among the sums of
+            // whole traces. That step stays whatever follows, so it is also ranked by itself.
+            let by_step = SECOND_TEST * (-step.0 / STEP_WEIGHT).exp();
+            if by_step < p_value {
+                (p_value, strongest) = (by_step, step.1);
+            }
+        }
         let anomalous = p_value <= rate || rate == 0.0 && plain.anomalous;
         Verdict { p_value: Some(p_value), anomalous, strongest, ..plain }
     }

@@ -5,8 +5,7 @@
 //! into one *p-value*: the share of normal traces that are at least as surprising. A trace is
 //! anomalous if that is at or below the rate of false alarms.
 //!
-//! A [`Detector`] gives the [`Verdict`] on one trace or on a stream of them, and a [`Reason`] says
-//! what is wrong.
+//! A [`Detector`] gives the [`Verdict`] on a trace, and a [`Reason`] says what is wrong.
 //!
 //! ```
 //! use pdfa_core::anomaly::Detector;
@@ -34,7 +33,6 @@ mod path;
 mod reason;
 mod released;
 mod rule;
-mod stream;
 mod views;
 
 pub use detector::{Detector, Verdict};
@@ -42,12 +40,11 @@ pub(crate) use file::RuleFile;
 pub use reason::{Finding, Reason};
 pub(crate) use released::ReleasedRule;
 pub use rule::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, OtherAlphabet};
-pub use stream::Judged;
 
 /// What a learner makes a rule from. This is no part of the stable interface.
 #[doc(hidden)]
 pub mod parts {
     pub use super::curve::Curve;
-    pub use super::rule::{Check, Combination, Parts};
+    pub use super::rule::{Check, Combination, Parts, STEP_WEIGHT};
     pub use super::views::{Measure, View, Views, Vocabulary};
 }

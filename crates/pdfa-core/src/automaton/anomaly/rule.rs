@@ -9,6 +9,10 @@ use crate::{Alphabet, Pdfa};
 /// The share of normal traces that a rule flags, if its sample was large enough to honour that.
 pub const DEFAULT_FALSE_POSITIVE_RATE: f64 = 0.002;
 
+/// In a [sum](Combination::Sum), the evidence of the least likely step is this many times the
+/// negative logarithm of the share of normal traces that have so unlikely a step.
+pub const STEP_WEIGHT: f64 = 0.5;
+
 /// Gives each trace a p-value. It belongs to one alphabet, and to no model's state numbers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AnomalyRule(#[doc(hidden)] pub Parts);

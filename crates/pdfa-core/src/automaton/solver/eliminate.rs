@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use super::system::{Arc, System};
+use crate::job::checkpoint;
 
 /// Up to this many unknowns, a dense matrix is the quickest.
 pub(super) const SMALL: usize = 96;
@@ -27,6 +28,7 @@ pub(super) fn solve_dense(system: &System) -> Vec<f64> {
     }
     let mut totals = vec![0.0; size];
     for pivot in 0..size {
+        checkpoint();
         let (above, below) = matrix.split_at_mut((pivot + 1) * width);
         let shares = &mut above[pivot * width + pivot + 1..];
         totals[pivot] = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
@@ -76,6 +78,7 @@ impl Elimination {
         let mut queue: BinaryHeap<_> =
             (0..system.len()).filter_map(|at| cheap(&graph, at)).collect();
         while let Some(Reverse((cost, unknown))) = queue.pop() {
+            checkpoint();
             if graph.nodes[unknown].gone || cost != graph.cost(unknown) {
                 continue;
             }

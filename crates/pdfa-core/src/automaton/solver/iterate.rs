@@ -7,6 +7,7 @@
 use super::eliminate::{SMALL, solve_dense};
 use super::system::{Arc, System};
 use crate::internal::Groups;
+use crate::job::checkpoint;
 
 /// The relative change in a cycle at which every unknown counts as settled.
 const SETTLED: f64 = 1e-13;
@@ -51,6 +52,7 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 fn sweep(system: &System, x: &mut [f64]) {
+    checkpoint();
     for target in 0..system.len() {
         let fed: f64 = system.arcs_into(target).map(|(source, rate)| x[source] * rate).sum();
         x[target] = ((system.inflow[target] + fed) / system.totals[target]).max(FLOOR);

@@ -11,6 +11,7 @@ use std::convert::identity;
 use super::counts::{Counts, END, log_likelihood, main_share, x_log_x};
 use super::together::{Sets, in_a_row, simultaneous};
 use super::{MAX_STATES, is_common};
+use crate::job::checkpoint;
 use crate::log::Log;
 use crate::{Sample, Symbol};
 
@@ -132,6 +133,7 @@ impl Grouping {
 
     /// Joins two groups under the lower number. The last group takes the higher one.
     fn merge(&mut self, counts: &mut Counts, a: usize, b: usize) {
+        checkpoint();
         let (kept, gone) = (a.min(b), a.max(b));
         self.count -= 1;
         for group in &mut self.groups {

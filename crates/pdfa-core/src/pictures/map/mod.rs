@@ -5,11 +5,11 @@
 //! figure is counted in the log. With the feature `export`, `Picture::of_map` draws the map.
 //!
 //! ```
-//! use pdfa_core::map::ProcessMap;
+//! use pdfa_core::map::{self, ProcessMap};
 //! use pdfa_core::traces::{Log, ReadOptions};
 //!
 //! let lines = "approve ship invoice\npay ship\n".repeat(50);
-//! let log = Log::from_reader(lines.as_bytes(), &ReadOptions::default())?;
+//! let log = Log::from_reader(lines.as_bytes(), &map::reading(ReadOptions::default()))?;
 //! let map = ProcessMap::new(&log);
 //!
 //! // An order that was paid for is not invoiced, so there are two states for `ship`.
@@ -32,8 +32,10 @@ mod split;
 mod tests;
 mod together;
 
-use crate::log::{Case, Log};
-use crate::{StateId, Symbol};
+use crate::job::{begin, checkpoint};
+use crate::log::{Log, Report, Trace};
+use crate::traces::ReadOptions;
+use crate::{Sample, StateId, Symbol};
 #[cfg(feature = "export")]
 pub(crate) use counts::main_share;
 use groups::Grouping;
@@ -49,17 +51,24 @@ fn is_common(cases: u64, all_cases: u64) -> bool {
     20 * cases >= all_cases
 }
 
+/// These options, as a log is read for its map: an event log's classifier and lifecycle transitions
+/// tell its activities apart.
+pub fn reading(options: ReadOptions) -> ReadOptions {
+    ReadOptions { lifecycle: true, ..options }
+}
+
 /// Where the cases of a log go, and where they wait.
 #[derive(Clone, Debug)]
-pub struct ProcessMap<'a> {
-    log: &'a Log,
+pub struct ProcessMap {
+    sample: Sample,
+    report: Report,
     grouping: Grouping,
     automaton: Automaton,
     states: Vec<State>,
     transitions: Vec<Transition>,
     bottlenecks: Vec<Bottleneck>,
     median_duration: Option<f64>,
-    unusual: Vec<UnusualCase<'a>>,
+    unusual: Vec<UnusualCase>,
 }
 
 /// How often something happened.
@@ -142,20 +151,22 @@ pub struct Bottleneck {
 
 /// A case that stands out from the others.
 #[derive(Clone, Debug)]
-pub struct UnusualCase<'a> {
+pub struct UnusualCase {
     /// The case.
-    pub case: Case<'a>,
+    pub case: Trace,
     /// What is odd about it, as a sentence.
     pub reason: String,
 }
 
-impl<'a> ProcessMap<'a> {
+impl ProcessMap {
     /// Learns the map of a log. `pdfa_sq_learner::map::learn` also finds its unusual cases.
-    pub fn new(log: &'a Log) -> Self {
+    pub fn new(log: &Log) -> Self {
+        begin("mapping");
         let grouping = Grouping::new(log);
         let automaton = Automaton::learn(log.sample(), &grouping);
         let mut map = Self {
-            log,
+            sample: log.sample().clone(),
+            report: log.report().clone(),
             states: vec![State::default(); automaton.groups.len()],
             grouping,
             automaton,
@@ -165,18 +176,23 @@ impl<'a> ProcessMap<'a> {
             unusual: Vec::new(),
         };
         map.count();
-        map.time();
+        map.time(log);
         map
     }
 
     /// The same map, with cases for its page to list as the most unusual.
-    pub fn with_unusual_cases(self, unusual: Vec<UnusualCase<'a>>) -> Self {
+    pub fn with_unusual_cases(self, unusual: Vec<UnusualCase>) -> Self {
         Self { unusual, ..self }
     }
 
-    /// The log that it maps.
-    pub fn log(&self) -> &'a Log {
-        self.log
+    /// The traces of the log that it maps.
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    /// How that log was read.
+    pub fn report(&self) -> &Report {
+        &self.report
     }
 
     /// The states, by their index. The first is the start.
@@ -200,12 +216,13 @@ impl<'a> ProcessMap<'a> {
     }
 
     /// The cases given to [`Self::with_unusual_cases`].
-    pub fn unusual_cases(&self) -> &[UnusualCase<'a>] {
+    pub fn unusual_cases(&self) -> &[UnusualCase] {
         &self.unusual
     }
 
     /// The start, and then the state after each event of one of the log's traces.
     pub fn path(&self, trace: &[Symbol]) -> Vec<StateId> {
+        checkpoint();
         let states = self.automaton.walk(trace.iter().map(|&symbol| self.grouping.of(symbol)));
         [0].into_iter().chain(states).map(StateId::new).collect()
     }

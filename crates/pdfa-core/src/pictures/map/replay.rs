@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 
 use super::{Activity, Bottleneck, Count, ProcessMap, Transition, Wait};
+use crate::log::Log;
 use crate::{StateId, Symbol};
 
 /// A state with more activities than this lists the commonest first.
@@ -30,10 +31,10 @@ impl Tally {
     }
 }
 
-impl ProcessMap<'_> {
+impl ProcessMap {
     /// The log's distinct traces, as indices in its sample: the commonest first, then the shortest.
     pub fn variants(&self) -> Vec<usize> {
-        let sample = self.log.sample();
+        let sample = &self.sample;
         let mut variants: Vec<_> = (0..sample.distinct_count()).collect();
         variants.sort_by_key(|&at| (Reverse(sample.count(at)), sample.trace(at).len()));
         variants
@@ -41,7 +42,7 @@ impl ProcessMap<'_> {
 
     /// Finds the states and the transitions, and how often each is passed.
     pub(super) fn count(&mut self) {
-        let (sample, size) = (self.log.sample(), self.states.len());
+        let (sample, size) = (&self.sample, self.states.len());
         let mut visits = vec![Tally::default(); size];
         let mut steps = vec![Tally::default(); size * size];
         let mut activities: HashMap<(StateId, Symbol), (usize, Tally)> = HashMap::new();
@@ -80,7 +81,7 @@ impl ProcessMap<'_> {
     }
 
     /// Adds the waits, if the log has times.
-    pub(super) fn time(&mut self) {
+    pub(super) fn time(&mut self, log: &Log) {
         let size = self.states.len();
         let pair = |source: StateId, target: StateId| source.index() * size + target.index();
         let mut transition_at = vec![0; size * size];
@@ -89,7 +90,7 @@ impl ProcessMap<'_> {
         }
         // Each wait, with its two activities and its transition.
         let (mut waits, mut durations) = (Vec::new(), Vec::new());
-        for case in self.log.complete_cases().filter(|case| !case.times.is_empty()) {
+        for case in log.complete_cases().filter(|case| !case.times.is_empty()) {
             let path = self.path(case.symbols);
             for (at, wait) in case.waits().enumerate() {
                 let Some(wait) = wait else { continue };

@@ -13,6 +13,7 @@ use super::counts::{Counts, END, log_likelihood};
 use super::groups::Grouping;
 use crate::Sample;
 use crate::internal::Groups;
+use crate::job::checkpoint;
 
 /// The search looks at about this many events.
 const MAX_EVENTS: usize = 40_000;
@@ -163,6 +164,7 @@ impl<'a> Fit<'a> {
     /// The gain and the counts of an automaton that differs in one edge, and in states that it has
     /// added. A trace is followed from that edge only until it is back in its old state.
     fn trial(&self, changed: &Automaton, (source, group): (usize, usize)) -> (f64, Counts) {
+        checkpoint();
         let width = changed.next[0].len();
         let (mut counts, mut touched) = (self.counts.clone(), vec![false; changed.next.len()]);
         counts.rows.resize(changed.next.len(), vec![0.0; width]);

@@ -86,7 +86,7 @@ impl Output {
                 (sink, Some((temporary, path.clone())))
             }
         };
-        Ok(Draft { sink, replacing })
+        Ok(Draft { sink, replacing, is_live: false })
     }
 }
 
@@ -95,6 +95,7 @@ pub struct Draft {
     sink: Sink,
     /// The temporary file, and the place that it goes to.
     replacing: Option<(TempPath, PathBuf)>,
+    is_live: bool,
 }
 
 enum Sink {
@@ -104,6 +105,12 @@ enum Sink {
 }
 
 impl Draft {
+    /// For output that is read while it is written: the first flush puts the file in its place,
+    /// and later writes add to it there.
+    pub fn live(self) -> Self {
+        Self { is_live: true, ..self }
+    }
+
     /// The temporary file, for a signal handler to remove.
     pub fn temporary_path(&self) -> Option<&Path> {
         self.replacing.as_ref().map(|(temporary, _)| &**temporary)
@@ -134,7 +141,9 @@ impl Write for Draft {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
+        self.writer().flush()?;
+        let now = self.replacing.take_if(|_| self.is_live);
+        Ok(now.map_or(Ok(()), |(temporary, path)| temporary.persist(path))?)
     }
 }
 

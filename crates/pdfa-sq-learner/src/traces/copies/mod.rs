@@ -6,6 +6,7 @@
 
 mod copying;
 
+use pdfa_core::job::checkpoint;
 use pdfa_core::{Pdfa, Sample, Scorer};
 
 use super::constants::*;
@@ -89,6 +90,7 @@ fn fixed_routines(sample: &Sample) -> Vec<usize> {
 fn expected_counts(sample: &Sample, draws: &[u64], model: &Pdfa) -> Vec<f64> {
     let (scorer, total) = (Scorer::new(model), draws.iter().sum::<u64>() as f64);
     let expected = |index: usize| {
+        checkpoint();
         let trace = sample.trace(index);
         let shared = |other| trace.iter().zip(sample.trace(other)).take_while(|(a, b)| a == b);
         let neighbours = [index.wrapping_sub(1), index + 1].into_iter();

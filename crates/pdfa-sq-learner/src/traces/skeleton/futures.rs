@@ -39,12 +39,12 @@ pub struct Futures {
 
 impl Futures {
     pub fn new(corpus: Corpus<'_>) -> Self {
-        Tree::grow(corpus, false).label(corpus)
+        FutureTrie::grow(corpus, false).label(corpus)
     }
 
     /// Futures that begin with the number of symbols that remain.
     pub fn by_length(corpus: Corpus<'_>) -> Self {
-        Tree::grow(corpus, true).label(corpus)
+        FutureTrie::grow(corpus, true).label(corpus)
     }
 
     /// What follows a position.
@@ -64,7 +64,8 @@ impl Futures {
     }
 }
 
-struct Tree {
+/// The trie of next outcomes, while it is grown and its leaves are assigned to positions.
+struct FutureTrie {
     /// The branch for each symbol.
     classes: Vec<u8>,
     /// The last branch, which is for stopping.
@@ -75,7 +76,7 @@ struct Tree {
     children: Vec<FutureId>,
 }
 
-impl Tree {
+impl FutureTrie {
     /// Extends the most frequent string first, for as long as there is room.
     fn grow(corpus: Corpus<'_>, by_length: bool) -> Self {
         let mut counts = vec![0.0; corpus.symbol_kinds()];

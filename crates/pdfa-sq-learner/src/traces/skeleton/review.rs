@@ -3,6 +3,7 @@
 //! The loop decides an edge on the traces that wait at it, and a trace waits at one edge at a time.
 //! When traces are long, that is a small part of what passes there in the end.
 
+use pdfa_core::job::checkpoint;
 use pdfa_core::{StateId, TransitionGraph};
 
 use super::evidence::Evidence;
@@ -108,6 +109,7 @@ fn decide_again<'a>(replay: Replay<'a>, futures: &Futures) -> (Skeleton, Replay<
     };
     let mut edges: Vec<_> = moves.iter().enumerate().filter_map(edge).collect();
     for &(_, edge, symbol) in &edges {
+        checkpoint();
         tallies[edge].copy_to(&mut evidence);
         safes.pool(moves[edge].target, &evidence, 1.0);
         safes.count_edge(symbol, moves[edge].target, 1.0);
@@ -116,6 +118,7 @@ fn decide_again<'a>(replay: Replay<'a>, futures: &Futures) -> (Skeleton, Replay<
     edges.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut targets: Vec<StateId> = moves.iter().map(|taken| taken.target).collect();
     for (_, edge, symbol) in edges {
+        checkpoint();
         let (old, old_weight) = (targets[edge], safes.weight(targets[edge]));
         tallies[edge].copy_to(&mut evidence);
         safes.pool(old, &evidence, -1.0);

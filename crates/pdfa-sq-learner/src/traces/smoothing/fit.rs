@@ -4,6 +4,7 @@ use super::counts::{Counts, Packed};
 use super::{Parameters, Smoothing};
 use crate::traces::constants::*;
 use crate::traces::contexts::{ContextTree, EntryId, ROOT, SKELETON};
+use pdfa_core::job::checkpoint;
 
 /// How well some parameters predict observations that they have not seen.
 #[derive(Clone, Copy)]
@@ -69,6 +70,7 @@ impl LeftOut {
     /// each level. Levels that have no parameters are skipped.
     #[inline]
     fn predict(&self, levels: &[Parameters], mut visit: impl FnMut(f64, &[Packed], &[f64])) {
+        checkpoint();
         let mut probabilities = vec![self.uniform; levels.len() + 1];
         let mut rest = &self.counts[..];
         for &(depth, weight) in &self.cases {

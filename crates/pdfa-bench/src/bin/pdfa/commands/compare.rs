@@ -4,18 +4,18 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use pdfa_bench::jobs::{self, CompareOptions, Run};
 use pdfa_core::Pdfa;
-use pdfa_core::analysis::{CompareOptions, compare, compare_logs};
 use pdfa_core::files::{could_be_model, looks_like_model};
 use pdfa_core::internal::both;
+use pdfa_core::log::Log;
 use tempfile::TempDir;
 
-use super::info::top_parser;
 use crate::Usage;
 use crate::options::traces::TraceOptions;
-use crate::report::answers::{logs, models};
 use crate::system::output::Output;
-use crate::system::{input, signals, terminal};
+use crate::system::terminal::{self, OnSignal};
+use crate::system::{input, signals};
 
 /// Show where two logs or two models differ most, and by how much
 #[derive(clap::Args)]
@@ -28,10 +28,10 @@ pub struct Args {
     /// Another of the same kind. Symbols are matched by name
     b: PathBuf,
     /// How many differences of each kind to list
-    #[arg(long, default_value_t = 10, value_name = "N", value_parser = top_parser())]
+    #[arg(long, default_value_t = 10, value_name = "N")]
     top: usize,
     /// Work this many times as hard for exact figures on models
-    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 1, value_name = "N")]
     effort: u16,
     /// Compare two models' tokens, and not the texts that they spell
     #[arg(long)]
@@ -84,10 +84,15 @@ impl Args {
         }
         let Self { top, effort, seed, tokens, .. } = self;
         let options = CompareOptions { top, effort, seed, tokens };
+        options.check()?;
+        let run = terminal::run(OnSignal::Abort);
         let inputs = both(|| Input::open(&self.a), || Input::open(&self.b));
         match (&inputs.0?, &inputs.1?) {
-            (Input::Model(a), Input::Model(b)) => self.models([a, b], &options),
-            (Input::Log(a, _), Input::Log(b, _)) => self.logs(&[a.clone(), b.clone()], &options),
+            (Input::Model(a), Input::Model(b)) => Output::Standard
+                .write_answer(&jobs::compare_models([a, b], &options, &run)?, self.json),
+            (Input::Log(a, _), Input::Log(b, _)) => {
+                self.logs(&[a.clone(), b.clone()], &options, &run)
+            }
             (first, _) => {
                 let is_model = matches!(first, Input::Model(_));
                 let [model, other] = if is_model { [&self.a, &self.b] } else { [&self.b, &self.a] }
@@ -100,27 +105,12 @@ impl Args {
         }
     }
 
-    fn models(&self, [a, b]: [&Pdfa; 2], options: &CompareOptions) -> Result<()> {
-        let spinner = terminal::spinner("comparing");
-        let found = compare(a, b, options)?;
-        drop(spinner);
-        if self.json {
-            return Output::Standard.write_json(&found);
+    fn logs(&self, paths: &[PathBuf], options: &CompareOptions, run: &Run) -> Result<()> {
+        let logs: Vec<_> = self.reading.read_apart(paths)?.into_iter().map(Log::from).collect();
+        for (log, path) in logs.iter().zip([&self.a, &self.b]) {
+            terminal::say(format_args!("read {} ({})", input::name(path), log.report()));
         }
-        Output::Standard.write(|out| Ok(models::write(out, [a, b], &found)?))
-    }
-
-    fn logs(&self, paths: &[PathBuf], options: &CompareOptions) -> Result<()> {
-        let samples = self.reading.read_apart(paths)?;
-        for ((_, report), path) in samples.iter().zip([&self.a, &self.b]) {
-            terminal::say(format_args!("read {} ({report})", input::name(path)));
-        }
-        let spinner = terminal::spinner("comparing");
-        let found = compare_logs(&samples[0].0, &samples[1].0, options)?;
-        drop(spinner);
-        if self.json {
-            return Output::Standard.write_json(&found);
-        }
-        Output::Standard.write(|out| Ok(logs::write(out, &found, self.top)?))
+        Output::Standard
+            .write_answer(&jobs::compare_logs([&logs[0], &logs[1]], options, run)?, self.json)
     }
 }

@@ -3,14 +3,16 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::ValueEnum;
-use pdfa_core::export::{Listing, MAX_DRAWN_EDGES, Picture};
+use pdfa_bench::jobs::{self, ExportFormat, ExportParams};
+use pdfa_core::export::Listing;
 use pdfa_core::files::is_gzipped;
 
 use crate::Usage;
+use crate::system::input;
 use crate::system::output::Output;
-use crate::system::{input, terminal};
+use crate::system::terminal::{self, OnSignal};
 
 /// Draw a model, or write it for another tool
 #[derive(clap::Args)]
@@ -23,7 +25,7 @@ pub struct Args {
     model: PathBuf,
     /// The format [default: by the output file's extension]
     #[arg(long, value_name = "FORMAT", ignore_case = true, required_unless_present = "output")]
-    to: Option<Format>,
+    to: Option<ExportFormat>,
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -39,76 +41,27 @@ pub struct Args {
     symbol_table: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    /// One page on which to explore the model
-    #[value(alias = "htm")]
-    Html,
-    /// A picture
-    Svg,
-    /// A picture for Graphviz to lay out
-    #[value(alias = "gv")]
-    Dot,
-    /// A Markov chain for PRISM or Storm
-    #[value(alias = "pm")]
-    Prism,
-    /// Exact fractions, for Ebi
-    Sdfa,
-    /// Text for fstcompile, in the log semiring
-    #[value(alias = "att")]
-    Openfst,
-    /// The PAutomaC competition's model format
-    Pautomac,
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
-        let format = format_of(self.to, self.output.as_deref())?;
-        self.check_options(format)?;
+        let to = format_of(self.to, self.output.as_deref())?;
+        let needs_table = to == ExportFormat::Openfst;
+        if self.symbol_table.is_some() && !needs_table {
+            return Err(Usage("--symbol-table is only for --to openfst".to_owned()).into());
+        }
+        let Self { max_edges, max_states, .. } = self;
+        let params = ExportParams { to, max_edges, max_states, title: title(&[&self.model]) };
+        params.check()?;
         let output = Output::new(self.output.as_deref(), &[&self.model])?;
-        let table = if format == Format::Openfst { self.symbol_table(&output)? } else { None };
-        let model = input::model(&self.model)?;
-        let listing = || Listing::new(&model).with_context(|| input::name(&self.model));
-        let picture = || {
-            let picture = Picture::with_max_states(&model, self.max_states, self.max_edges);
-            let picture = picture.with_context(|| input::name(&self.model));
-            picture.inspect(|picture| terminal::say(picture.summary()))
-        };
-        output.write(|out| {
-            match format {
-                Format::Html => picture()?.write_html(&title(&[&self.model]), out)?,
-                Format::Svg => picture()?.write_svg(out)?,
-                Format::Dot => picture()?.write_dot(out)?,
-                Format::Prism => listing()?.write_prism(out)?,
-                Format::Sdfa => listing()?.write_sdfa(out)?,
-                Format::Openfst => listing()?.write_openfst(out)?,
-                Format::Pautomac => listing()?.write_pautomac(out)?,
-            }
-            Ok(())
-        })?;
+        let table = if needs_table { self.symbol_table(&output)? } else { None };
+        let (model, run) = (input::model(&self.model)?, terminal::run(OnSignal::Abort));
+        let shown = output
+            .write(|out| input::blame(jobs::export(&model, &params, &run, out), &[&self.model]))?;
+        shown.into_iter().for_each(terminal::say);
         if let Some((path, table)) = table {
-            table.write(|out| Ok(listing()?.write_openfst_symbols(out)?))?;
+            table.write(|out| Ok(Listing::new(&model)?.write_openfst_symbols(out)?))?;
             terminal::say(format_args!("The symbol table is in {}.", path.display()));
-        } else if format == Format::Openfst {
+        } else if needs_table {
             terminal::say("fstcompile also needs the symbol table: add --symbol-table FILE.");
-        }
-        Ok(())
-    }
-
-    fn check_options(&self, format: Format) -> Result<(), Usage> {
-        if self.symbol_table.is_some() && format != Format::Openfst {
-            return Err(Usage("--symbol-table is only for --to openfst".to_owned()));
-        }
-        let max_states = self.max_states.map(NonZeroUsize::get);
-        for (option, value) in [("--max-edges", self.max_edges), ("--max-states", max_states)] {
-            match format {
-                Format::Html | Format::Svg => check_limit(option, value)?,
-                _ if format == Format::Dot || value.is_none() => {}
-                _ => {
-                    let why = "this format holds the whole model";
-                    return Err(Usage(format!("{option} is only for pictures: {why}")));
-                }
-            }
         }
         Ok(())
     }
@@ -137,16 +90,6 @@ pub fn format_of<F: ValueEnum>(to: Option<F>, output: Option<&Path>) -> Result<F
         let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
         Usage(format!("the output's extension names no format: add --to {}", names.join("|")))
     })
-}
-
-/// Refuses a size that is too large for a picture that is laid out here.
-pub fn check_limit(option: &str, value: Option<usize>) -> Result<(), Usage> {
-    match value {
-        Some(size) if size > MAX_DRAWN_EDGES => {
-            Err(Usage(format!("{option} is limited to {MAX_DRAWN_EDGES}, except with --to dot")))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// The files' names, without the folders, which a page that is shared should not give away.

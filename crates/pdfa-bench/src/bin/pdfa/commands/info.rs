@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use pdfa_core::analysis::Summary;
+use anyhow::Result;
+use pdfa_bench::jobs::{self, InfoParams};
 
-use crate::report::answers::summary;
+use crate::system::input;
 use crate::system::output::Output;
-use crate::system::{input, terminal};
+use crate::system::terminal::{self, OnSignal};
 
 /// Describe a model: its size, lengths, entropy and likeliest traces
 #[derive(clap::Args)]
@@ -15,27 +15,17 @@ pub struct Args {
     /// A model file
     model: PathBuf,
     /// How many of the likeliest traces to list
-    #[arg(long, default_value_t = 10, value_name = "N", value_parser = top_parser())]
+    #[arg(long, default_value_t = 10, value_name = "N")]
     top: usize,
     /// Print JSON, with every digit
     #[arg(long)]
     json: bool,
 }
 
-/// Parses `--top`.
-pub fn top_parser() -> clap::builder::RangedU64ValueParser<usize> {
-    clap::builder::RangedU64ValueParser::new().range(..=10_000)
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
-        let spinner = terminal::spinner("analysing");
-        let model = input::model(&self.model)?;
-        let found = Summary::new(&model, self.top).with_context(|| input::name(&self.model))?;
-        drop(spinner);
-        if self.json {
-            return Output::Standard.write_json(&found);
-        }
-        Output::Standard.write(|out| Ok(summary::write(out, &model, &found)?))
+        let (model, params) = (input::model(&self.model)?, InfoParams { top: self.top });
+        let answer = jobs::info(&model, &params, &terminal::run(OnSignal::Abort));
+        Output::Standard.write_answer(&input::blame(answer, &[&self.model])?, self.json)
     }
 }

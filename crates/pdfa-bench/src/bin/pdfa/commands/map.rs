@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
-use clap::ValueEnum;
-use pdfa_core::export::{Coverage, Picture};
-use pdfa_core::map::ProcessMap;
+use pdfa_bench::jobs::{self, DrawParams, DrawnMap, MapFormat, MapParams};
 
-use super::export::{check_limit, format_of, title};
+use super::export::{format_of, title};
 use crate::options::traces::TraceOptions;
 use crate::system::output::Output;
-use crate::system::terminal;
+use crate::system::terminal::{self, OnSignal};
 
 /// Draw where the cases of a log go, and where they wait
 #[derive(clap::Args)]
@@ -27,7 +25,7 @@ pub struct Args {
     output: Option<PathBuf>,
     /// The format [default: by the output file's extension]
     #[arg(long, value_name = "FORMAT", ignore_case = true, required_unless_present = "output")]
-    to: Option<Format>,
+    to: Option<MapFormat>,
     /// Draw N edges, the main ones first [default: enough for 90% of the steps and endings]
     #[arg(long, value_name = "N")]
     max_edges: Option<usize>,
@@ -38,61 +36,31 @@ pub struct Args {
     reading: TraceOptions,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    /// One page, with the bottlenecks, variants, endings and unusual cases
-    #[value(alias = "htm")]
-    Html,
-    /// A picture
-    Svg,
-    /// A picture for Graphviz to lay out
-    #[value(alias = "gv")]
-    Dot,
-}
-
 /// A finished run, as `--stats` has it.
 #[derive(serde::Serialize)]
-struct Stats {
+struct Stats<'a> {
     #[serde(flatten)]
-    coverage: Coverage,
-    cases: u64,
-    events: u64,
-    variants: usize,
+    drawn: &'a DrawnMap,
     seconds: f64,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let format = format_of(self.to, self.output.as_deref())?;
-        check_limit("--max-edges", self.max_edges.filter(|_| format != Format::Dot))?;
         let paths: Vec<&Path> = self.traces.iter().map(PathBuf::as_path).collect();
+        let to = format_of(self.to, self.output.as_deref())?;
+        let params = DrawParams { to, max_edges: self.max_edges, title: title(&paths) };
+        params.check()?;
         let (output, stats_file) =
             Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &paths)?;
 
+        let run = terminal::run(OnSignal::Abort);
         let log = self.reading.with_lifecycle().read_log(&self.traces)?;
-        // Only the page lists unusual cases.
-        let map = match format {
-            Format::Html => pdfa_sq_learner::map::learn(&log),
-            Format::Svg | Format::Dot => ProcessMap::new(&log),
-        };
-        let picture = Picture::of_map(&map, self.max_edges);
-        output.write(|out| {
-            Ok(match format {
-                Format::Html => picture.write_html(&title(&paths), out),
-                Format::Svg => picture.write_svg(out),
-                Format::Dot => picture.write_dot(out),
-            }?)
-        })?;
-        let stats = Stats {
-            coverage: picture.coverage(),
-            cases: log.sample().trace_count(),
-            events: log.sample().symbol_count(),
-            variants: log.sample().distinct_count(),
-            seconds: start.elapsed().as_secs_f64(),
-        };
+        let map = jobs::map(&log, &MapParams { unusual_cases: to == MapFormat::Html }, &run)?;
+        let drawn = output.write(|out| Ok(jobs::draw_map(&map, &params, &run, out)?))?;
+        let stats = Stats { drawn: &drawn, seconds: start.elapsed().as_secs_f64() };
         stats_file.map(|file| file.write_json(&stats)).transpose()?;
-        terminal::say(format_args!("{} ({})", picture.summary(), log.report()));
+        terminal::say(drawn.summary);
         Ok(())
     }
 }

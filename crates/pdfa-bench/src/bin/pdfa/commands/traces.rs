@@ -1,15 +1,14 @@
 //! `pdfa traces`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_core::internal::counted;
-use pdfa_core::traces::write_json_line;
+use pdfa_bench::jobs;
 
 use crate::options::traces::TraceOptions;
+use crate::system::input;
 use crate::system::output::Output;
-use crate::system::{input, terminal};
+use crate::system::terminal::{self, OnSignal};
 
 /// Show the traces of files as they were read, as JSON lines
 ///
@@ -36,20 +35,10 @@ impl Args {
         let output = Output::new(self.output.as_deref(), &inputs)?;
         let model = self.model.as_deref().map(input::model).transpose()?;
         let mut file = self.reading.stream(&self.traces, model.as_ref().map(Into::into))?;
-        let (reader, mut batch, mut symbols) = (&mut file.reader, Vec::new(), 0);
-        output.write(|out| {
-            while reader.read_batch(&mut batch, 4_096)? {
-                for trace in &batch {
-                    symbols += trace.symbols.len();
-                    write_json_line(&mut *out, trace, reader.alphabet())?;
-                }
-                out.flush()?;
-            }
-            Ok(())
-        })?;
-        let report = file.into_report();
-        let (traces, symbols) = (counted(report.rows, "trace"), counted(symbols, "symbol"));
-        terminal::say(format_args!("read {traces}, with {symbols} ({report})"));
+        let run = terminal::run(OnSignal::Abort);
+        let summary = output.write(|out| Ok(jobs::traces(&mut file.reader, &run, out)?))?;
+        drop(file);
+        terminal::say(summary);
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use pdfa_bench::jobs;
 use pdfa_core::Pdfa;
 use pdfa_core::files::read_whole;
 
@@ -31,4 +32,13 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>> {
 /// The model in a file.
 pub fn model(path: &Path) -> Result<Pdfa> {
     Pdfa::from_file_bytes(&bytes(path)?).with_context(|| name(path))
+}
+
+/// Puts the names of a job's files before an error that is their fault.
+pub fn blame<T>(result: Result<T, impl Into<jobs::Error>>, paths: &[&Path]) -> Result<T> {
+    let names = || paths.iter().map(|path| name(path)).collect::<Vec<_>>().join(", ");
+    result.map_err(|error| match error.into() {
+        error @ jobs::Error::Input(_) => anyhow::Error::new(error).context(names()),
+        error => error.into(),
+    })
 }

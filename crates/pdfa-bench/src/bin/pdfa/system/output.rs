@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pdfa_bench::jobs;
+use pdfa_bench::jobs::{self, Explained, Spelling};
 use pdfa_core::{Pdfa, files};
 
 use crate::Usage;
@@ -22,6 +22,7 @@ pub enum Output {
 pub struct Named {
     path: PathBuf,
     output: files::Output,
+    is_live: bool,
 }
 
 impl Output {
@@ -41,7 +42,15 @@ impl Output {
             return Err(Usage(format!("{} {problem}", path.display())).into());
         }
         let kind = if output.replaces(path) { Self::File } else { Self::Stream };
-        Ok(kind(Named { path: path.to_owned(), output }))
+        Ok(kind(Named { path: path.to_owned(), output, is_live: false }))
+    }
+
+    /// The same place. If `is_live`, a file has what was flushed at once, and not only at the end.
+    pub fn live(self, is_live: bool) -> Self {
+        match self {
+            Self::File(named) => Self::File(Named { is_live, ..named }),
+            other => other,
+        }
     }
 
     /// The places for a model and, if they are wanted, for the statistics of its making.
@@ -76,7 +85,8 @@ impl Output {
             Self::Stream(named) | Self::File(named) => (&named.output, failure(&named.path)),
         };
         let write = || {
-            let mut draft = output.begin()?;
+            let is_live = matches!(self, Self::File(Named { is_live: true, .. }));
+            let mut draft = if is_live { output.begin()?.live() } else { output.begin()? };
             if let Some(unfinished) = draft.temporary_path().map(Path::to_owned) {
                 signals::on_abort(move || _ = fs::remove_file(&unfinished));
             }
@@ -101,6 +111,21 @@ impl Output {
     /// Writes a model file.
     pub fn write_model(&self, model: &Pdfa) -> Result<()> {
         self.write(|out| Ok(model.write_json(out)?))
+    }
+
+    /// Writes an answer's figures as JSON, or else its text, and then says its notes.
+    pub fn write_answer(
+        &self,
+        answer: &Explained<impl serde::Serialize>,
+        json: bool,
+    ) -> Result<()> {
+        match json {
+            true => self.write_json(&answer.figures)?,
+            false => self
+                .write(|out| Ok(out.write_all(answer.text.explain(Spelling::Flags).as_bytes())?))?,
+        }
+        answer.notes.explain(Spelling::Flags).lines().for_each(terminal::say);
+        Ok(())
     }
 
     /// Writes a value as indented JSON.

@@ -1,6 +1,6 @@
 //! The colours and widths that DOT and SVG share.
 
-use crate::export::picture::graph::{Arrow, Place, Shape};
+use crate::export::picture::graph::{Arrow, DrawnState, Shape};
 
 pub const INK: &str = "#1c2733";
 pub const MUTED: &str = "#55657a";
@@ -10,7 +10,7 @@ pub const STOP_TEXT: &str = "#9c4606";
 pub const WARNING: &str = "#b3202c";
 pub const FONT: &str = "Helvetica, Arial, sans-serif";
 
-impl Place {
+impl DrawnState {
     /// Its fill, and a colour for text on it.
     pub fn colours(&self) -> (String, &'static str) {
         let (heat, pale) = (self.weight.powf(0.75), [0xf3, 0xf7, 0xfc]);

@@ -6,11 +6,11 @@ use crate::internal::Groups;
 pub const IN_LABEL: usize = 48;
 pub const IN_LIST: usize = 200;
 
-/// Everything that could be drawn. Place 0 is the start, and reaches all the others. The arrows are
+/// Everything that could be drawn. DrawnState 0 is the start, and reaches all the others. The arrows are
 /// numbered from the heaviest flow down.
 #[derive(Clone, Debug)]
 pub struct Graph {
-    pub places: Vec<Place>,
+    pub places: Vec<DrawnState>,
     pub arrows: Vec<Arrow>,
     /// The number of traces that the visits and flows count. For a model it is 1.
     pub traces: f64,
@@ -20,7 +20,7 @@ pub struct Graph {
 
 /// A state, as it is drawn.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct DrawnState {
     /// Its name in DOT and in the SVG's markup.
     pub number: usize,
     pub shape: Shape,
@@ -87,7 +87,7 @@ pub struct View<'a> {
 }
 
 impl Graph {
-    pub fn new(mut places: Vec<Place>, mut arrows: Vec<Arrow>, traces: f64) -> Self {
+    pub fn new(mut places: Vec<DrawnState>, mut arrows: Vec<Arrow>, traces: f64) -> Self {
         arrows.sort_by(|a, b| b.flow.total_cmp(&a.flow));
         divide_by_largest(places.iter_mut().map(|place| &mut place.weight).collect());
         divide_by_largest(arrows.iter_mut().map(|arrow| &mut arrow.weight).collect());
@@ -169,7 +169,7 @@ fn share(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { (part / whole).clamp(0.0, 1.0) } else { 1.0 }
 }
 
-impl Place {
+impl DrawnState {
     /// The share of its visits that end the trace.
     pub fn stop(&self) -> f64 {
         self.endings / self.visits.max(f64::MIN_POSITIVE)

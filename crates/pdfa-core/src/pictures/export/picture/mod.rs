@@ -72,7 +72,7 @@ impl<'a> Picture<'a> {
     }
 
     /// The picture of a log's map, with `max_edges` edges, or for `None`, the main ones.
-    pub fn of_map(map: &'a ProcessMap<'a>, max_edges: Option<usize>) -> Self {
+    pub fn of_map(map: &'a ProcessMap, max_edges: Option<usize>) -> Self {
         let subject = OfLog { map };
         let graph = subject.graph();
         let detail = Detail::new(&graph);

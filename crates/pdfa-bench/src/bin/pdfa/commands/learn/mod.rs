@@ -1,23 +1,21 @@
 //! `pdfa learn`.
 
 mod published;
-mod summary;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result};
-use pdfa_core::Sample;
-use pdfa_sq_learner::traces::{Config, Learned, NoTraces, Stage, learn_with_progress};
+use anyhow::Result;
+use pdfa_bench::jobs::{self, LearnParams, LearnedModel, Spelling, Stats};
+use pdfa_core::log::Log;
 
-use self::published::{PublishedOptions, Run, learn_sample};
-use self::summary::Stats;
-use super::score::share;
+use self::published::PublishedOptions;
 use crate::options::traces::TraceOptions;
 use crate::options::values::at_least_one;
+use crate::system::input;
 use crate::system::output::Output;
-use crate::system::{input, terminal};
+use crate::system::terminal::{self, OnSignal};
 
 /// Learn a model from traces, or from a known target through queries
 #[derive(clap::Args)]
@@ -35,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     no_smoothing: bool,
     /// The share of these traces that may be abnormal, which the anomaly rule then sets aside
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
     contamination: f64,
     /// Write a model alone, with which `score` flags only impossible traces. This is quicker
     #[arg(long, conflicts_with = "contamination")]
@@ -58,26 +56,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let inputs = self.traces.iter().chain(&self.published.target);
-        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
-        let names = || inputs.iter().map(|path| input::name(path)).collect::<Vec<_>>().join(", ");
-        let (output, stats_file) =
-            Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &inputs)?;
-
-        let finish = |run: Run| {
-            output.write_model(&run.model)?;
-            stats_file.as_ref().map(|file| file.write_json(&run.stats)).transpose()?;
-            terminal::say(run.summary);
-            Ok(())
-        };
-        if let Some(target) = &self.published.target {
-            return finish(self.published.learn_target(target, start)?);
-        }
-        let (sample, report) = self.reading.read_sample(&self.traces)?;
-        if let Some(settings) = self.published.for_sample() {
-            return finish(learn_sample(settings, &sample, &report, start).with_context(names)?);
-        }
-        let config = Config {
+        let params = LearnParams {
             max_states: self.max_states,
             smoothing: !self.no_smoothing,
             seed: self.seed,
@@ -85,25 +64,37 @@ impl Args {
             contamination: self.contamination,
             discount_copies: !self.keep_copies,
         };
-        let learned = learn_showing_progress(&sample, &config).with_context(names)?;
-        output.write_model(&learned.model)?;
-        let stats = Stats::new(&sample, &learned, start);
-        stats_file.map(|file| file.write_json(&stats)).transpose()?;
-        terminal::say(stats.summary(&learned.model, &report, &config));
-        Ok(())
+        let published = self.published.for_target();
+        params.check().and(published.check())?;
+        let inputs = self.traces.iter().chain(&self.published.target);
+        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
+        let outputs = Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &inputs)?;
+
+        let run = terminal::run(OnSignal::Abort);
+        if let Some(target) = &self.published.target {
+            let learned = jobs::learn_target(&input::model(target)?, &published, &run);
+            return save(input::blame(learned, &inputs)?, outputs, start);
+        }
+        let log = Log::from(self.reading.read_sample(&self.traces)?);
+        match self.published.for_sample() {
+            Some(params) => save(
+                input::blame(jobs::learn_published(&log, &params, &run), &inputs)?,
+                outputs,
+                start,
+            ),
+            None => save(input::blame(jobs::learn(&log, &params, &run), &inputs)?, outputs, start),
+        }
     }
 }
 
-fn learn_showing_progress(sample: &Sample, config: &Config) -> Result<Learned, NoTraces> {
-    let bar = terminal::progress("learning from", None).with_position(sample.trace_count());
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(100));
-    }
-    learn_with_progress(sample, config, |stage| {
-        bar.set_message(match stage {
-            Stage::Trial => "traces: trying nine tenths",
-            Stage::Shrinking => "traces: looking for a smaller model",
-            _ => "traces: using them all",
-        });
-    })
+fn save(
+    mut learned: LearnedModel<impl Stats>,
+    (output, stats_file): (Output, Option<Output>),
+    start: Instant,
+) -> Result<()> {
+    output.write_model(&learned.model)?;
+    learned.stats.set_duration(start.elapsed());
+    stats_file.map(|file| file.write_json(&learned.stats)).transpose()?;
+    terminal::say(learned.summary(Spelling::Flags));
+    Ok(())
 }

@@ -6,7 +6,7 @@ use std::fmt::{self, Formatter};
 use super::text::width;
 use crate::export::draw::layout::{Curve, Outline, Point, Room};
 use crate::export::draw::style::{INK, MUTED, STOP_FILL, STOP_RING, STOP_TEXT, WARNING};
-use crate::export::picture::graph::{Arrow, Graph, Line, Place, Shape};
+use crate::export::picture::graph::{Arrow, DrawnState, Graph, Line, Shape};
 use crate::internal::markup;
 
 pub const LABEL_SIZE: f64 = 15.0;
@@ -36,7 +36,7 @@ fn extent(lines: &[Line], last: Option<&String>) -> Point {
     Point { x: widths.fold(0.0, f64::max) / 2.0, y: LINE_HEIGHT * count / 2.0 }
 }
 
-pub fn outline(place: &Place) -> Outline {
+pub fn outline(place: &DrawnState) -> Outline {
     match &place.shape {
         Shape::Circle { .. } => Outline::Circle(RIM),
         Shape::Box(lines) => {
@@ -46,7 +46,7 @@ pub fn outline(place: &Place) -> Outline {
 }
 
 /// A circle's ending stands to its left.
-pub fn place_room(place: &Place) -> Room {
+pub fn place_room(place: &DrawnState) -> Room {
     match outline(place) {
         Outline::Box(corner) => Room { left: corner.x, right: corner.x, height: 2.0 * corner.y },
         Outline::Circle(rim) => {
@@ -157,7 +157,7 @@ pub fn place(graph: &Graph, index: usize, centre: Point) -> impl fmt::Display {
     })
 }
 
-fn boxed(f: &mut Formatter<'_>, place: &Place, lines: &[Line], corner: Point) -> fmt::Result {
+fn boxed(f: &mut Formatter<'_>, place: &DrawnState, lines: &[Line], corner: Point) -> fmt::Result {
     let (Point { x, y }, (fill, ink)) = (corner, place.colours());
     let size = format!(r#"x="{:.1}" width="{:.1}" rx="7""#, -x, 2.0 * x);
     write!(f, r#"<rect class="body" {size} y="{}" height="{}" "#, -y, 2.0 * y)?;
@@ -172,7 +172,7 @@ fn boxed(f: &mut Formatter<'_>, place: &Place, lines: &[Line], corner: Point) ->
     emphasis(f, words, Point { x: 0.0, y: top + 1.0 }, STOP_TEXT)
 }
 
-fn circle(f: &mut Formatter<'_>, place: &Place) -> fmt::Result {
+fn circle(f: &mut Formatter<'_>, place: &DrawnState) -> fmt::Result {
     let (fill, ink) = place.colours();
     write!(f, r#"<circle class="body" r="{RADIUS}" fill="{fill}" stroke="{MUTED}"/>"#)?;
     if let Some(words) = &place.ending_label {

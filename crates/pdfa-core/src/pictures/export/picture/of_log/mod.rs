@@ -2,7 +2,7 @@
 
 mod sidebar;
 
-use super::graph::{Arrow, Graph, IN_LABEL, IN_LIST, Line, Need, Place, Shape, View};
+use super::graph::{Arrow, DrawnState, Graph, IN_LABEL, IN_LIST, Line, Need, Shape, View};
 use crate::Symbol;
 use crate::internal::{counted, figure, grouped, percent, short};
 use crate::map::{Activity, Count, ProcessMap, State, Transition, Wait, main_share};
@@ -21,7 +21,7 @@ const MOST_BOX_LINES: usize = 100;
 /// A map, as the subject of a picture. Its states are the places, with the same numbers.
 #[derive(Clone, Copy, Debug)]
 pub struct OfLog<'a> {
-    pub map: &'a ProcessMap<'a>,
+    pub map: &'a ProcessMap,
 }
 
 impl OfLog<'_> {
@@ -31,7 +31,7 @@ impl OfLog<'_> {
         let place = |(at, state)| self.place(at, state, endings.contains(&at));
         let mut places: Vec<_> = states.iter().enumerate().map(place).collect();
         // A common activity must be drawn where it is commonest.
-        let mut commonest = vec![(0, 0); self.map.log().alphabet().len()];
+        let mut commonest = vec![(0, 0); self.map.sample().alphabet().len()];
         for (place, state) in states.iter().enumerate() {
             for activity in state.activities.iter().filter(|activity| activity.is_common) {
                 let best = &mut commonest[activity.symbol.index()];
@@ -55,7 +55,7 @@ impl OfLog<'_> {
     pub fn legend(self, view: &View<'_>) -> Vec<String> {
         let mut legend = vec![match self.map.median_duration() {
             None => "Numbers count cases.",
-            Some(_) if self.map.log().report().has_dates => {
+            Some(_) if self.map.report().has_dates => {
                 "Numbers count cases, and times are median waits."
             }
             Some(_) => "An arrow gives its cases, then its median wait in the log's own unit.",
@@ -71,7 +71,7 @@ impl OfLog<'_> {
         }
         let unnamed = drawn().flat_map(|activities| &activities[named(activities)..]);
         let unnamed: u64 = unnamed.map(|activity| activity.count.times).sum();
-        let unnamed = unnamed as f64 / self.map.log().sample().symbol_count() as f64;
+        let unnamed = unnamed as f64 / self.map.sample().symbol_count() as f64;
         let unnamed = (unnamed >= 0.001).then(|| {
             let share = percent(unnamed);
             format!("Those that their box does not name have {share} of all steps.")
@@ -84,7 +84,7 @@ impl OfLog<'_> {
     }
 
     fn activity_name(self, symbol: Symbol) -> String {
-        short(self.map.log().alphabet().name(symbol), IN_LIST)
+        short(self.map.sample().alphabet().name(symbol), IN_LIST)
     }
 
     fn name(self, place: usize) -> String {
@@ -100,17 +100,17 @@ impl OfLog<'_> {
     }
 
     fn time(self, time: f64) -> String {
-        if self.map.log().report().has_dates { duration(time) } else { figure(time) }
+        if self.map.report().has_dates { duration(time) } else { figure(time) }
     }
 
     fn waiting(self, wait: Wait) -> String {
         format!("median wait {}, {} in all", self.time(wait.median), self.time(wait.total))
     }
 
-    fn place(self, number: usize, state: &State, is_main_ending: bool) -> Place {
+    fn place(self, number: usize, state: &State, is_main_ending: bool) -> DrawnState {
         let (listed, rest) = state.activities.split_at(named(&state.activities));
         let line = |activity: &Activity| {
-            let name = self.map.log().alphabet().name(activity.symbol);
+            let name = self.map.sample().alphabet().name(activity.symbol);
             Line::new(short(name, IN_LABEL), grouped(activity.count.cases))
         };
         let mut lines: Vec<_> = listed.iter().map(line).collect();
@@ -121,7 +121,7 @@ impl OfLog<'_> {
         }
         let is_final = 2 * state.endings >= state.count.times;
         let verb = if state.endings == 1 { "ends" } else { "end" };
-        Place {
+        DrawnState {
             number,
             shape: Shape::Box(lines),
             tooltip: format!("{}: {}", self.name(number), often(state.count)),

@@ -17,7 +17,7 @@ const LISTED_MEMBERS: usize = 200;
 
 impl OfLog<'_> {
     pub fn sidebar(self, graph: &Graph) -> Sidebar {
-        let sample = self.map.log().sample();
+        let sample = self.map.sample();
         let mut index: BTreeMap<Symbol, Vec<Spot>> = BTreeMap::new();
         for (place, state) in self.map.states().iter().enumerate() {
             for activity in &state.activities {
@@ -66,7 +66,7 @@ impl OfLog<'_> {
 
     fn endings(self) -> Section {
         let mut by_last: BTreeMap<Option<Symbol>, (u64, Vec<usize>)> = BTreeMap::new();
-        for (trace, count) in self.map.log().sample().iter() {
+        for (trace, count) in self.map.sample().iter() {
             let (cases, places) = by_last.entry(trace.last().copied()).or_default();
             let place = self.map.path(trace)[trace.len()].index();
             *cases += count;
@@ -85,7 +85,7 @@ impl OfLog<'_> {
     }
 
     fn variants(self, graph: &Graph) -> Section {
-        let (sample, mut variants) = (self.map.log().sample(), self.map.variants());
+        let (sample, mut variants) = (self.map.sample(), self.map.variants());
         variants.truncate(RANKED);
         let cases: u64 = variants.iter().map(|&variant| sample.count(variant)).sum();
         let (share, all) = (percent(self.share(cases)), sample.distinct_count());
@@ -99,7 +99,7 @@ impl OfLog<'_> {
     }
 
     fn variant(self, graph: &Graph, variant: usize) -> Row {
-        let sample = self.map.log().sample();
+        let sample = self.map.sample();
         let cases = sample.count(variant);
         let (figure, note) = (percent(self.share(cases)), counted(cases, "case"));
         Row { figure, note, ..self.trace(graph, sample.trace(variant)) }
@@ -111,13 +111,13 @@ impl OfLog<'_> {
     }
 
     fn unusual(self, graph: &Graph) -> Section {
-        let row = |(UnusualCase { case, reason }, rank): (&UnusualCase<'_>, usize)| {
-            let name = match case.id {
+        let row = |(UnusualCase { case, reason }, rank): (&UnusualCase, usize)| {
+            let name = match case.id.as_str() {
                 "" => format!("Line {}", case.line),
                 id => format!("Case {}", short(id, IN_LIST)),
             };
             let note = format!("{name}: {}", short(reason, 4 * IN_LIST));
-            Row { figure: format!("{rank}."), note, ..self.trace(graph, case.symbols) }
+            Row { figure: format!("{rank}."), note, ..self.trace(graph, &case.symbols) }
         };
         let rows = self.map.unusual_cases().iter().zip(1..).map(row).collect();
         Section::new("unusual", "Most unusual cases", 3, rows)
@@ -125,7 +125,7 @@ impl OfLog<'_> {
 
     fn trace(self, graph: &Graph, trace: &[Symbol]) -> Row {
         let path: Vec<_> = self.map.path(trace).iter().map(|state| state.index()).collect();
-        Row::trace(graph, self.map.log().alphabet(), trace, &path)
+        Row::trace(graph, self.map.sample().alphabet(), trace, &path)
     }
 
     fn transition(&self, graph: &Graph, arrow: usize) -> &Transition {

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 
-use super::graph::{Arrow, Graph, IN_LABEL, IN_LIST, Line, Need, Place, Shape, View};
+use super::graph::{Arrow, DrawnState, Graph, IN_LABEL, IN_LIST, Line, Need, Shape, View};
 use crate::analysis::{AnalysisError, Flow};
 use crate::internal::{counted, figure, percent, short};
 use crate::reduce::Reduction;
@@ -100,7 +100,7 @@ impl OfModel<'_> {
         Ok(Graph::new(places.collect(), arrows, 1.0))
     }
 
-    fn place(&self, place: usize, visits: f64) -> Place {
+    fn place(&self, place: usize, visits: f64) -> DrawnState {
         let (state, numbered) =
             (self.states[place], !self.is_over_words() && self.reduction.is_none());
         let stop = self.drawn().stop(state);
@@ -109,7 +109,7 @@ impl OfModel<'_> {
         if numbered {
             tooltip = format!("{tooltip}. In the model file, this is state {state}");
         }
-        Place {
+        DrawnState {
             number: state.index(),
             shape: Shape::Circle { numbered },
             tooltip,

@@ -1,27 +1,23 @@
-//! The answers of `info`, `probability` and `compare` as text, and the wording that they share.
-
-pub mod logs;
-pub mod models;
-pub mod summary;
+//! The wording that the answers share.
 
 use std::io::{self, Write};
 
-use pdfa_core::Pdfa;
-use pdfa_core::analysis::{Bounds, RankedTexts};
-use pdfa_core::escape::EMPTY;
-use pdfa_core::internal::{counted, figure, short};
+use crate::Pdfa;
+use crate::analysis::{Bounds, RankedTexts};
+use crate::escape::EMPTY;
+use crate::internal::{counted, figure, short};
 
 /// The most characters of a name or a text, and the most symbols of a trace, that a line shows.
 const LONGEST_TEXT: usize = 100;
 const LONGEST_TRACE: usize = 40;
 
 /// A name or a text with nothing in it that a terminal would hide or act on.
-fn visible(text: &str) -> String {
+pub(super) fn visible(text: &str) -> String {
     if text.is_empty() { EMPTY.to_owned() } else { short(text, LONGEST_TEXT) }
 }
 
 /// A trace, from the names of its symbols.
-fn trace(names: &[String]) -> String {
+pub(super) fn trace(names: &[String]) -> String {
     let words: Vec<_> =
         names.iter().take(LONGEST_TRACE).map(|name| short(name, LONGEST_TEXT)).collect();
     let line = words.join(if words.iter().any(|word| word.contains(' ')) { " → " } else { " " });
@@ -47,24 +43,24 @@ pub fn range(Bounds { lower, upper }: Bounds) -> String {
 }
 
 /// A model's probability, or for an extracted model the bounds on its source's.
-fn supported(probability: f64, bounds: Option<Bounds>) -> String {
+pub(super) fn supported(probability: f64, bounds: Option<Bounds>) -> String {
     bounds.map_or_else(|| figure(probability), range)
 }
 
 /// The width of a column of figures.
-fn width<'a>(cells: impl IntoIterator<Item = &'a String>) -> usize {
+pub(super) fn width<'a>(cells: impl IntoIterator<Item = &'a String>) -> usize {
     cells.into_iter().map(|cell| cell.chars().count()).fold(9, usize::max)
 }
 
 /// Where a model came from, if it was extracted.
-pub fn write_origin(out: &mut impl Write, model: &Pdfa) -> io::Result<()> {
+pub(super) fn write_origin(out: &mut impl Write, model: &Pdfa) -> io::Result<()> {
     for (label, value) in model.provenance().iter().flat_map(|record| record.describe()) {
         writeln!(out, "{label:20}{}", short(&value, 3 * LONGEST_TEXT))?;
     }
     Ok(())
 }
 
-pub fn write_texts(out: &mut impl Write, texts: &RankedTexts) -> io::Result<()> {
+pub(super) fn write_texts(out: &mut impl Write, texts: &RankedTexts) -> io::Result<()> {
     writeln!(out, "\nLikeliest texts")?;
     let listed = &texts.likeliest_texts;
     let figures: Vec<_> =

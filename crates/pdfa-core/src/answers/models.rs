@@ -1,15 +1,33 @@
-//! What `compare` prints for two models.
+//! The job `compare`, for two models.
 
 use std::io::{self, Write};
 
-use pdfa_core::Pdfa;
-use pdfa_core::analysis::{ComparedTrace, Extraction, ModelDifferences};
-use pdfa_core::escape::STOP;
-use pdfa_core::internal::figure;
+use super::Explained;
+use super::wording::{range, supported, trace, visible, width, write_origin};
+use crate::Pdfa;
+use crate::analysis::{CompareOptions, ComparedTrace, Extraction, ModelDifferences, compare};
+use crate::escape::STOP;
+use crate::internal::figure;
+use crate::job::{JobError, Run, Spelling};
 
-use super::{range, supported, trace, visible, width, write_origin};
+/// Measures how far apart two models are, and finds where they differ most.
+pub fn compare_models(
+    models: [&Pdfa; 2],
+    options: &CompareOptions,
+    run: &Run,
+) -> Result<Explained<ModelDifferences>, JobError> {
+    options.check()?;
+    run.begin("comparing")?;
+    let found = run.watch(|| compare(models[0], models[1], options))?.map_err(JobError::input)?;
+    Ok(Explained::new(found, |out, found, spelling| write(out, models, found, spelling)))
+}
 
-pub fn write(out: &mut impl Write, models: [&Pdfa; 2], found: &ModelDifferences) -> io::Result<()> {
+fn write(
+    out: &mut impl Write,
+    models: [&Pdfa; 2],
+    found: &ModelDifferences,
+    spelling: Spelling,
+) -> io::Result<()> {
     for (name, model) in
         ["A", "B"].into_iter().zip(models).filter(|side| side.1.provenance().is_some())
     {
@@ -22,7 +40,7 @@ pub fn write(out: &mut impl Write, models: [&Pdfa; 2], found: &ModelDifferences)
         writeln!(out, "L1 distance between the sources  {}", range(bounds))?;
         writeln!(out, "\nBetween the automata, which are partly guessed")?;
     }
-    write_distances(out, found)?;
+    write_distances(out, found, spelling)?;
 
     let shown =
         |names: &[String]| if found.characters { visible(&names.concat()) } else { trace(names) };
@@ -58,7 +76,11 @@ pub fn write(out: &mut impl Write, models: [&Pdfa; 2], found: &ModelDifferences)
     Ok(())
 }
 
-fn write_distances(out: &mut impl Write, found: &ModelDifferences) -> io::Result<()> {
+fn write_distances(
+    out: &mut impl Write,
+    found: &ModelDifferences,
+    spelling: Spelling,
+) -> io::Result<()> {
     let drawn = |estimate: f64, interval: [f64; 2]| {
         let (estimate, [low, high]) = (figure(estimate), interval.map(figure));
         format!("about {estimate} by random draws; {low} to {high} at 95% confidence")
@@ -80,10 +102,12 @@ fn write_distances(out: &mut impl Write, found: &ModelDifferences) -> io::Result
         writeln!(out, "{name}    {value}")?;
     }
     if found.characters {
-        writeln!(out, "Texts were compared, however they are cut into tokens; see --tokens.")?;
+        let tokens = spelling.option("tokens");
+        writeln!(out, "Texts were compared, however they are cut into tokens; see {tokens}.")?;
     }
     if !found.exact {
-        writeln!(out, "Exact figures would take too many states; --effort allows more.")?;
+        let effort = spelling.option("effort");
+        writeln!(out, "Exact figures would take too many states; {effort} allows more.")?;
     }
     Ok(())
 }

@@ -1,19 +1,41 @@
-//! What `info` prints.
+//! The job `info`.
 
 use std::io::{self, Write};
 
-use pdfa_core::Pdfa;
-use pdfa_core::analysis::{Extraction, Summary};
-use pdfa_core::internal::{figure, grouped};
-
-use super::{trace, write_origin, write_texts};
+use super::wording::{trace, write_origin, write_texts};
+use super::{Explained, check_top};
+use crate::Pdfa;
+use crate::analysis::{Extraction, Summary};
+use crate::internal::{figure, grouped};
+use crate::job::{JobError, Run};
 
 /// The chart stops at this share of the traces that end, so that a long tail does not flatten it.
 const CHARTED: f64 = 0.99;
 const MOST_BARS: usize = 12;
 const LONGEST_BAR: f64 = 40.0;
 
-pub fn write(out: &mut impl Write, model: &Pdfa, summary: &Summary) -> io::Result<()> {
+/// What to say of a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InfoParams {
+    /// How many of the likeliest traces to list.
+    pub top: usize,
+}
+
+impl Default for InfoParams {
+    fn default() -> Self {
+        Self { top: 10 }
+    }
+}
+
+/// Describes a model: its size, lengths, entropy and likeliest traces.
+pub fn info(model: &Pdfa, params: &InfoParams, run: &Run) -> Result<Explained<Summary>, JobError> {
+    check_top(params.top)?;
+    run.begin("analysing")?;
+    let summary = run.watch(|| Summary::new(model, params.top))?.map_err(JobError::input)?;
+    Ok(Explained::new(summary, |out, summary, _| write(out, model, summary)))
+}
+
+fn write(out: &mut impl Write, model: &Pdfa, summary: &Summary) -> io::Result<()> {
     write_origin(out, model)?;
     match summary.provenance.as_ref().map(Extraction::is_partly_guessed) {
         Some(true) => writeln!(

@@ -1,18 +1,28 @@
-//! What `pdfa learn` says of a model of traces.
+//! The job `learn`, and what it says of its model.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pdfa_core::internal::{counted, grouped, percent};
-use pdfa_core::traces::Report;
-use pdfa_core::{Pdfa, Sample};
-use pdfa_sq_learner::traces::{Config, HeldOut, Learned};
+use pdfa_core::job::{JobError, Run, Spelling};
+use pdfa_core::traces::{Log, Report};
+
+use super::{LearnedModel, Stats};
+use crate::traces::{self, Config, HeldOut, Learned};
 
 /// The summary of a larger model says how to get a small one.
 const MANY_STATES: usize = 200;
 
-/// A finished run, as `--stats` has it.
-#[derive(serde::Serialize)]
-pub struct Stats {
+/// Learns a model of a log, with its rule for anomalies.
+pub fn learn(log: &Log, config: &Config, run: &Run) -> Result<LearnedModel<LearnStats>, JobError> {
+    config.check()?;
+    let start = Instant::now();
+    let learned = run.watch(|| traces::learn(log.sample(), config))?.map_err(JobError::input)?;
+    Ok(LearnedModel { stats: LearnStats::new(log, config, &learned, start), model: learned.model })
+}
+
+/// The figures of [`learn`].
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct LearnStats {
     states: usize,
     transitions: usize,
     seconds: f64,
@@ -28,10 +38,40 @@ pub struct Stats {
     unlimited_states: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unlimited_held_out_bits_per_symbol: Option<f64>,
+    #[serde(skip)]
+    kinds: usize,
+    #[serde(skip)]
+    report: Report,
+    #[serde(skip)]
+    config: Config,
 }
 
-impl Stats {
-    pub fn new(sample: &Sample, learned: &Learned, start: Instant) -> Self {
+impl Stats for LearnStats {
+    fn summary(&self, spelling: Spelling) -> String {
+        let Self { report, config, .. } = self;
+        let (traces, symbols) = (counted(self.traces, "trace"), counted(self.symbols, "symbol"));
+        let (states, seconds) = (counted(self.states, "state"), self.seconds);
+        let transitions = counted(self.transitions, "transition");
+        let kinds = counted(self.kinds, "kind");
+        let lines = [
+            Some(format!("read {traces}, with {symbols} of {kinds} ({report})")),
+            self.copies_line(spelling),
+            Some(format!("learned {states} and {transitions} in {seconds:.2} s")),
+            Some(self.held_out_line()),
+            config.anomaly_rule.then(|| self.rule_line(config.contamination)),
+            self.size_line(spelling),
+        ];
+        lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    fn set_duration(&mut self, duration: Duration) {
+        self.seconds = duration.as_secs_f64();
+    }
+}
+
+impl LearnStats {
+    fn new(log: &Log, config: &Config, learned: &Learned, start: Instant) -> Self {
+        let sample = log.sample();
         let Learned { model, held_out, unlimited, .. } = learned;
         let bits = |held_out: Option<HeldOut>| held_out?.bits_per_symbol;
         Self {
@@ -48,33 +88,21 @@ impl Stats {
             false_positive_rate: model.anomaly_rule().map(|rule| rule.false_positive_rate()),
             unlimited_states: unlimited.map(|model| model.states),
             unlimited_held_out_bits_per_symbol: unlimited.and_then(|model| bits(model.held_out)),
+            kinds: model.alphabet().len(),
+            report: log.report().clone(),
+            config: config.clone(),
         }
     }
 
-    pub fn summary(&self, model: &Pdfa, report: &Report, config: &Config) -> String {
-        let (traces, symbols) = (counted(self.traces, "trace"), counted(self.symbols, "symbol"));
-        let (states, seconds) = (counted(self.states, "state"), self.seconds);
-        let transitions = counted(self.transitions, "transition");
-        let kinds = counted(model.alphabet().len(), "kind");
-        let lines = [
-            Some(format!("read {traces}, with {symbols} of {kinds} ({report})")),
-            self.copies_line(),
-            Some(format!("learned {states} and {transitions} in {seconds:.2} s")),
-            Some(self.held_out_line()),
-            config.anomaly_rule.then(|| self.rule_line(config.contamination)),
-            self.size_line(),
-        ];
-        lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
-    }
-
-    fn copies_line(&self) -> Option<String> {
+    fn copies_line(&self, spelling: Spelling) -> Option<String> {
         let (copies, left) = (self.discounted_copies, self.traces - self.discounted_copies);
         (copies > 0).then(|| {
             format!(
                 "discounted {} as copies, since rare traces repeat more than chance explains; {} \
-                 count as independent (--keep-copies counts them all)",
+                 count as independent ({} counts them all)",
                 counted(copies, "trace"),
-                grouped(left)
+                grouped(left),
+                spelling.switch("keep_copies")
             )
         })
     }
@@ -110,17 +138,19 @@ impl Stats {
         line
     }
 
-    fn size_line(&self) -> Option<String> {
+    fn size_line(&self, spelling: Spelling) -> Option<String> {
         let Some(states) = self.unlimited_states else {
-            let advice = "for a model to read, learn again with --max-states 50";
-            return (self.states > MANY_STATES).then(|| advice.to_owned());
+            let small = spelling.number("max_states", 50);
+            return (self.states > MANY_STATES)
+                .then(|| format!("for a model to read, learn again with {small}"));
         };
         let both = self.held_out_bits_per_symbol.zip(self.unlimited_held_out_bits_per_symbol);
         let cost = both.map_or("an unknown number of".to_owned(), |(limited, unlimited)| {
             format!("{:.3}", limited - unlimited)
         });
         Some(format!(
-            "--max-states costs {cost} bits a symbol, against {}",
+            "{} costs {cost} bits a symbol, against {}",
+            spelling.option("max_states"),
             counted(states, "state")
         ))
     }

@@ -5,7 +5,8 @@ use std::sync::mpsc;
 
 use hashbrown::HashMap;
 
-use super::{Detector, Verdict};
+use crate::anomaly::{Detector, Verdict};
+use crate::log::Case;
 use crate::traces::{Trace, TraceError, TraceReader};
 use crate::{Alphabet, Symbol};
 
@@ -63,13 +64,25 @@ impl Work {
     }
 }
 
-/// Most of a log is repeats of a few traces, which come early. So the first verdicts are kept.
-struct Judge<'d, 'm> {
+/// A detector for many cases. Most of a log is repeats of a few traces, which come early, so it
+/// keeps the first verdicts.
+#[derive(Debug)]
+pub struct Judge<'d, 'm> {
     detector: &'d mut Detector<'m>,
     remembered: HashMap<Box<[Symbol]>, Verdict>,
 }
 
-impl Judge<'_, '_> {
+impl<'d, 'm> Judge<'d, 'm> {
+    /// One that has judged nothing yet.
+    pub fn new(detector: &'d mut Detector<'m>) -> Self {
+        Self { detector, remembered: HashMap::new() }
+    }
+
+    /// The verdict on a case in the model's symbols. One whose end is cut is judged as open.
+    pub fn case(&mut self, case: Case<'_>) -> Verdict {
+        self.verdict(case.symbols, case.cut.end)
+    }
+
     fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
         // With no rule, a verdict costs no more than looking one up.
         let has_rule = self.detector.false_positive_rate().is_some();
@@ -114,7 +127,7 @@ impl Detector<'_> {
             let (to_judge, unjudged) = mpsc::channel::<Work>();
             let (to_report, judged) = mpsc::channel();
             scope.spawn(move || {
-                let mut judge = Judge { detector: self, remembered: HashMap::new() };
+                let mut judge = Judge::new(self);
                 unjudged.iter().try_for_each(|work| to_report.send(work.judge(&mut judge)))
             });
             let (mut waiting, mut spare, mut more) = (VecDeque::new(), None, Ok(true));

@@ -1,16 +1,32 @@
-//! What `compare` prints for two logs.
+//! The job `compare`, for two logs.
 
 use std::io::{self, Write};
 
-use pdfa_core::analysis::{Activity, Change, LogDifferences, NextStep, Variant};
-use pdfa_core::internal::{counted, figure, grouped, percent};
-
-use super::{trace, visible};
+use super::Explained;
+use super::wording::{trace, visible};
+use crate::analysis::{self, Activity, Change, CompareOptions, LogDifferences, NextStep, Variant};
+use crate::internal::{counted, figure, grouped, percent};
+use crate::job::{JobError, Run};
+use crate::traces::Log;
 
 /// A difference with a p-value up to this is called more than chance.
 const LEVEL: f64 = 0.05;
 
-pub fn write(out: &mut impl Write, found: &LogDifferences, top: usize) -> io::Result<()> {
+/// Finds where two logs differ, and tests whether that is more than chance.
+pub fn compare_logs(
+    [a, b]: [&Log; 2],
+    options: &CompareOptions,
+    run: &Run,
+) -> Result<Explained<LogDifferences>, JobError> {
+    options.check()?;
+    run.begin("comparing")?;
+    let found = run.watch(|| analysis::compare_logs(a.sample(), b.sample(), options))?;
+    Ok(Explained::new(found.map_err(JobError::input)?, |out, found, _| {
+        write(out, found, options.top)
+    }))
+}
+
+fn write(out: &mut impl Write, found: &LogDifferences, top: usize) -> io::Result<()> {
     let (p, splits) = (found.p_value, found.random_splits);
     let verdict = if p <= LEVEL {
         "The logs differ by more than chance"

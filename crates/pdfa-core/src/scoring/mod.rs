@@ -1,0 +1,7 @@
+//! Verdicts on the cases of a log or a stream, and the table of them that `score` and `outliers` give.
+
+mod stream;
+mod table;
+
+pub use stream::{Judge, Judged};
+pub use table::{ScoreColumns, ScoredCase, Scores};
