@@ -4,21 +4,10 @@
 
 use std::io::{PipeWriter, Write};
 use std::os::fd::AsRawFd;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use pdfa_core::Sample;
-use pdfa_core::traces::{ModelSymbols, Observer, ReadOptions, Trace, TraceReader, read_sample};
-
-#[derive(Debug, Default)]
-struct Stop(AtomicBool);
-
-impl Observer for Stop {
-    fn is_interrupted(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
+use pdfa_core::traces::{ModelSymbols, ReadOptions, StopReading, Trace, TraceReader, read_sample};
 
 fn by_request() -> ReadOptions {
     ReadOptions { case_pattern: Some(r"r\d".into()), ..ReadOptions::default() }
@@ -64,14 +53,14 @@ fn a_row_comes_while_its_pipe_is_open() {
 fn a_session_ends_while_no_input_comes_and_an_interrupt_loses_none() {
     let lines = "09:00:00 opened r1\n09:00:00 closed r1\n";
     let (sample, _) = read_sample(lines.as_bytes(), &by_request()).unwrap();
-    let stop = Arc::new(Stop::default());
-    let (idle, observer) = (Some(Duration::from_millis(300)), Some(stop.clone() as _));
+    let stop = StopReading::default();
+    let idle = Some(Duration::from_millis(300));
     let (mut reader, mut pipe) =
-        piped(&sample, &ReadOptions { idle, observer, ..ReadOptions::default() }, lines);
+        piped(&sample, &ReadOptions { idle, stop: stop.clone(), ..ReadOptions::default() }, lines);
     assert_eq!(next(&mut reader), ("r1".to_owned(), 2, false));
 
     pipe.write_all(b"09:00:01 opened r2\n").unwrap();
-    stop.0.store(true, Ordering::Relaxed);
+    stop.raise();
     assert_eq!(next(&mut reader), ("r2".to_owned(), 1, true));
     assert!(!reader.read(&mut Trace::default()).unwrap());
 }

@@ -76,6 +76,9 @@ impl From<InvalidParameter> for Error {
 
 impl From<TraceError> for Error {
     fn from(error: TraceError) -> Self {
+        if matches!(error.fault, Fault::Cancelled(_)) {
+            return Self::Cancelled;
+        }
         let is_usage = matches!(error.fault, Fault::Invalid(..) | Fault::StandardInputTwice);
         let error = Self::Traces(error);
         if is_usage { Self::Usage(Message::new(|spelling| error.explain(spelling))) } else { error }

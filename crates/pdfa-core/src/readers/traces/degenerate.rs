@@ -9,7 +9,7 @@ use super::error::{Setting, TraceError, degenerate, quote};
 use super::logs::refuse_raw_log;
 use super::recognize::is_marked_as_lines;
 use super::rows::splitter::SEPARATORS;
-use super::source::{Findings, Guesses, Names, Plan};
+use super::source::{Guesses, Names, Plan};
 use crate::log::Trace;
 
 /// The first traces are judged, up to this many symbols and ends.
@@ -25,7 +25,7 @@ enum Sign {
     Ids,
     UniqueSymbols,
     SingleEvents,
-    /// No other trace has any symbol of the first, which is so of that trace alone.
+    /// The first trace shares no symbol with the others, while they do share theirs.
     Header,
 }
 
@@ -56,9 +56,14 @@ impl Suspicion {
         Ok(Self { rows, format: plan.format })
     }
 
-    pub fn judge(&self, traces: &[Trace], findings: &Findings) -> Result<(), TraceError> {
-        let Some(sign) = self.sign(traces, findings) else { return Ok(()) };
-        let alphabet = &findings.names.alphabet;
+    pub fn judge(
+        &self,
+        traces: &[Trace],
+        names: &Names,
+        guesses: &Guesses,
+    ) -> Result<(), TraceError> {
+        let Some(sign) = self.sign(traces, names, guesses) else { return Ok(()) };
+        let alphabet = &names.alphabet;
         let example = traces.iter().find_map(|trace| trace.symbols.first());
         let example = quote(example.map_or("", |&symbol| alphabet.name(symbol)));
         let seen = match sign {
@@ -69,15 +74,15 @@ impl Suspicion {
             Sign::Header => "the first row seems to be a header or a title, to be removed: no other has any of its symbols".to_owned(),
         };
         let error = if self.rows.is_empty() {
-            blame_column(&sign, &seen, &findings.guesses)
+            blame_column(&sign, &seen, guesses)
         } else {
             self.blame_format(&sign, &seen)
         };
         Err(if matches!(sign, Sign::Header) { error.at(traces[0].line) } else { error })
     }
 
-    fn sign(&self, traces: &[Trace], findings: &Findings) -> Option<Sign> {
-        let (Findings { names, guesses, .. }, is_text) = (findings, !self.rows.is_empty());
+    fn sign(&self, traces: &[Trace], names: &Names, guesses: &Guesses) -> Option<Sign> {
+        let is_text = !self.rows.is_empty();
         let mut counts = vec![0_usize; names.alphabet.len()];
         let symbols = || traces.iter().flat_map(|trace| &trace.symbols);
         symbols().for_each(|symbol| counts[symbol.index()] += 1);

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use super::Format;
+use crate::job::Cancelled;
 use crate::log::{LogError, Report};
 
 /// Why a trace file cannot be read, and where.
@@ -28,6 +29,9 @@ pub enum Fault {
     /// `-` is among the paths more than once.
     #[error("standard input can be read only once")]
     StandardInputTwice,
+    /// The run was cancelled, or passed its deadline.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
     /// The input failed.
     #[error("cannot be read: {0}")]
     Io(io::Error),
@@ -85,6 +89,7 @@ pub enum Setting {
     Symbol,
     Message,
     Trace,
+    Value,
     Time,
     DateOrder,
     TimeFormat,
@@ -104,6 +109,7 @@ impl Setting {
             Self::Symbol => "symbol",
             Self::Message => "message",
             Self::Trace => "trace",
+            Self::Value => "value",
             Self::Time => "time",
             Self::DateOrder => "date order",
             Self::TimeFormat => "time format",

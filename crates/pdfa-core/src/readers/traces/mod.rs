@@ -47,7 +47,7 @@ mod whole;
 mod writer;
 
 pub use error::{Fault, Remedy, Setting, TraceError};
-pub use options::{BlankLines, Encoding, Observer, ReadOptions};
+pub use options::{BlankLines, Encoding, ReadOptions, StopReading};
 pub use reader::TraceReader;
 pub use saved::ModelSymbols;
 pub use whole::read_sample;
@@ -61,10 +61,10 @@ pub use crate::log::{Case, FileLine, Log, Report, Trace};
 #[cfg(not(feature = "raw-logs"))]
 mod logs {
     use super::input::Head;
-    use super::source::{File, Findings, Source};
+    use super::source::{File, Source};
     use super::{Fault, Format, ReadOptions, TraceError};
 
-    pub fn open<'a>(file: File<'a>, _: &mut Findings) -> Result<Box<dyn Source<'a> + 'a>, Fault> {
+    pub fn open<'a>(file: File<'a>) -> Result<Box<dyn Source<'a> + 'a>, Fault> {
         Err(Fault::NeedsFeature(file.plan.format))
     }
 

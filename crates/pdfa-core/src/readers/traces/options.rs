@@ -1,11 +1,12 @@
 //! The choices that a file can leave open.
 
-use std::fmt::Debug;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::error::{Fault, Setting};
 use super::{DateOrder, Format, Order, Window};
+use crate::job::Run;
 
 /// How to read a trace file. What is left open is worked out from the file, and is an error if
 /// the file does not settle it.
@@ -50,23 +51,18 @@ pub struct ReadOptions {
     /// Ends a case that has been silent for so long, by the log's own times or while the reader
     /// waits for input. Without it, a case lasts until the input ends.
     pub idle: Option<Duration>,
-    /// Follows the reading, and can end it.
-    pub observer: Option<Arc<dyn Observer>>,
+    /// The columns of a table whose cells become the events' [values](crate::log::Case::values).
+    pub values: Vec<String>,
+    /// It hears how many bytes have been read. Cancelling it is an error, [`Fault::Cancelled`].
+    pub run: Run,
+    /// Ends the input early, which is no error.
+    pub stop: StopReading,
 }
 
 impl ReadOptions {
-    pub(super) fn is_interrupted(&self) -> bool {
-        self.observer.as_ref().is_some_and(|observer| observer.is_interrupted())
-    }
-
     /// Whether the cases come from something other than a column alone.
     pub(super) fn cuts_lines(&self) -> bool {
         self.case_pattern.is_some() || self.window.is_some()
-    }
-
-    /// The orders that the parts of a date may be in.
-    pub(super) fn date_orders(&self) -> Vec<DateOrder> {
-        self.date_order.map_or(DateOrder::ALL.to_vec(), |order| vec![order])
     }
 
     pub(super) fn names_columns(&self) -> bool {
@@ -92,6 +88,7 @@ impl ReadOptions {
             (Setting::Symbol, !self.symbols.is_empty(), has_events),
             (Setting::Message, self.message.is_some(), has_rows && self.symbols.is_empty()),
             (Setting::Trace, self.trace.is_some(), has_trace_cells || format == Format::Jsonl),
+            (Setting::Value, !self.values.is_empty(), has_rows && format.is_table()),
             (Setting::Time, self.order != Order::Usual, has_events),
             (Setting::DateOrder, self.date_order.is_some(), has_dates),
             (Setting::TimeFormat, self.time_format.is_some(), has_dates),
@@ -103,15 +100,19 @@ impl ReadOptions {
     }
 }
 
-/// Follows the reading of files that are opened by path.
-pub trait Observer: Debug + Send + Sync {
-    /// So many more bytes were taken from a file, before any unzipping.
-    fn advanced(&self, _bytes: u64) {}
+/// A way to end a pipe that would never end, as if it had. Its clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct StopReading(Arc<AtomicBool>);
 
-    /// Whether to take the input as ended. Cases that are still held then come out as
-    /// [open](super::Trace::open).
-    fn is_interrupted(&self) -> bool {
-        false
+impl StopReading {
+    /// Takes the input as ended. The cases that are still open then come out as
+    /// [cut](crate::log::Cuts).
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 }
 

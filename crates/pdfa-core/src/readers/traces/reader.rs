@@ -10,13 +10,13 @@ use super::Format;
 use super::ReadOptions;
 use super::degenerate::{self, Suspicion};
 use super::error::{Fault, TraceError};
-use super::input::{Feed, Head, Patience};
-use super::source::{File, Findings, Guesses, Names, Need, Next, Source};
+use super::input::{Feed, Head, Meter, Patience, is_pipe};
+use super::source::{File, Inputs, Names, Next, Profile, Purpose, Source};
 use super::{ModelSymbols, SavedReading};
 use super::{logs, recognize, rows};
 use crate::Alphabet;
 use crate::log::Report;
-use crate::log::Trace;
+use crate::log::{Slots, Trace};
 
 /// How long a batch, or the check of a reading, waits on a pipe for more traces after its first.
 const GRACE: Duration = Duration::from_millis(50);
@@ -33,7 +33,14 @@ pub struct TraceReader<'a> {
     saved: Option<SavedReading>,
     /// Whether to decide how to read a pipe by what has come so far, as a reader for a model does.
     is_live: bool,
-    findings: Findings,
+    purpose: Purpose,
+    meter: Meter,
+    names: Names,
+    report: Report,
+    /// The present source's.
+    profile: Profile,
+    /// What a model of these traces should remember.
+    reading: Option<SavedReading>,
     /// The index of the file that the source reads.
     file: usize,
     source: Option<Box<dyn Source<'a> + 'a>>,
@@ -51,8 +58,7 @@ pub struct TraceReader<'a> {
 impl TraceReader<'static> {
     /// Opens some files, of which `-` is standard input. Gzip is unzipped.
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        let reader = Self::unopened(options, ModelSymbols::of(&Alphabet::default()));
-        Self { is_live: false, ..reader }.start_paths(paths)
+        Self::unopened(options, None, Purpose::default()).start_paths(paths)
     }
 
     /// Opens some files to read them in a model's symbols, and as its training files were read.
@@ -62,16 +68,16 @@ impl TraceReader<'static> {
         options: &ReadOptions,
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
-        Self::unopened(options, model.into()).start_paths(paths)
+        Self::unopened(options, Some(model.into()), Purpose::default()).start_paths(paths)
     }
 
-    fn start_paths(mut self, paths: &[impl AsRef<Path>]) -> Result<Self, TraceError> {
+    pub(super) fn start_paths(mut self, paths: &[impl AsRef<Path>]) -> Result<Self, TraceError> {
         self.paths = paths.iter().map(|path| path.as_ref().to_owned()).collect();
         if self.paths.iter().filter(|path| *path == "-").count() > 1 {
             return Err(Fault::StandardInputTwice.into());
         }
         for (index, path) in self.paths.iter().enumerate() {
-            let (is_standard, report) = (path == "-", &mut self.findings.report);
+            let (is_standard, report) = (path == "-", &mut self.report);
             let name = if is_standard { Path::new("standard input") } else { path };
             report.files.push(name.display().to_string());
             // A slip in the last name should show before the first file is read.
@@ -79,6 +85,13 @@ impl TraceReader<'static> {
                 return Err(report.blame(Fault::Open(error).into(), index));
             }
         }
+        let size = |path: &PathBuf| Some(path.metadata().ok().filter(|_| !is_pipe(path))?.len());
+        self.meter.total = self.paths.iter().map(size).sum();
+        self.purpose.inputs = match (self.paths.len(), self.meter.total) {
+            (0 | 1, _) => Inputs::One,
+            (_, Some(_)) => Inputs::Files,
+            (_, None) => Inputs::FilesAndPipes,
+        };
         let file = self.open_file(0)?.ok_or(Fault::Empty)?;
         self.start(file).map_err(|error| self.report().blame(error, 0))?;
         Ok(self)
@@ -101,19 +114,31 @@ impl<'a> TraceReader<'a> {
         options: &ReadOptions,
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
-        let mut reader = Self::unopened(options, model.into());
-        let file = reader.recognize(Feed::from_reader(input, options)?, 0, options.extension)?;
-        reader.start(file)?;
-        Ok(reader)
+        Self::unopened(options, Some(model.into()), Purpose::default()).start_bytes(input)
     }
 
-    fn unopened(options: &ReadOptions, model: ModelSymbols<'_>) -> Self {
+    pub(super) fn start_bytes(mut self, input: impl Read + 'a) -> Result<Self, TraceError> {
+        let feed = Feed::from_reader(input, &self.options)?;
+        self.start(self.recognize(feed, 0, self.options.extension)?)?;
+        Ok(self)
+    }
+
+    pub(super) fn unopened(
+        options: &ReadOptions,
+        model: Option<ModelSymbols<'_>>,
+        purpose: Purpose,
+    ) -> Self {
         Self {
             paths: Vec::new(),
             options: options.clone(),
-            saved: model.reading.cloned(),
-            is_live: true,
-            findings: Findings { names: Names::new(model), ..Findings::default() },
+            purpose,
+            saved: model.and_then(|model| model.reading.cloned()),
+            is_live: model.is_some(),
+            meter: Meter::default(),
+            names: Names::new(model.unwrap_or(ModelSymbols::of(&Alphabet::default()))),
+            report: Report::default(),
+            profile: Profile::default(),
+            reading: None,
             file: 0,
             source: None,
             is_closed: false,
@@ -171,7 +196,7 @@ impl<'a> TraceReader<'a> {
 
     /// Whether no trace will come before the input ends, as in a log with no [`ReadOptions::idle`].
     pub fn holds_cases(&self) -> bool {
-        self.findings.holds_cases
+        self.profile.holds_cases
     }
 
     /// Whether the traces are plain text: the options say so, or the first file is read as characters.
@@ -181,32 +206,32 @@ impl<'a> TraceReader<'a> {
 
     /// The model's alphabet, if there is one, and then the other names met so far.
     pub fn alphabet(&self) -> &Alphabet {
-        &self.findings.names.alphabet
+        &self.names.alphabet
     }
 
     /// What has been found so far.
     pub fn report(&self) -> &Report {
-        &self.findings.report
+        &self.report
     }
 
-    pub(super) fn needing(mut self, need: Need) -> Self {
-        self.findings.need = need;
-        self
+    /// The names of the slots that the events' values are in.
+    pub fn slots(&self) -> &Slots {
+        &self.names.slots
     }
 
-    /// Makes each file a log of its own. Returns false, and reads only the first, unless they are raw
-    /// logs, whose templates must be mined together.
-    pub(super) fn keep_files_apart(&mut self) -> bool {
-        if !self.findings.mines {
+    /// Whether the files must be read together, since their templates are mined from them all. If
+    /// not, the reader now leaves out all but the first.
+    pub(super) fn keep_only_files_to_mine(&mut self) -> bool {
+        if !self.profile.mines {
             self.paths.truncate(1);
-            self.findings.report.files.truncate(1);
+            self.report.files.truncate(1);
         }
-        self.findings.keeps_files_apart = true;
-        self.findings.mines
+        self.profile.mines
     }
 
-    pub(super) fn into_findings(self) -> Findings {
-        self.findings
+    /// The names, the report, and what a model of the traces should remember.
+    pub(super) fn into_parts(self) -> (Names, Report, Option<SavedReading>) {
+        (self.names, self.report, self.reading)
     }
 
     /// Gives out the next trace, with its number.
@@ -214,8 +239,12 @@ impl<'a> TraceReader<'a> {
     fn next(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
         let next = self.fetch(trace, patience)?;
         if next == Next::Trace {
-            self.findings.report.rows += 1;
-            trace.number = self.findings.report.rows;
+            self.report.rows += 1;
+            trace.number = self.report.rows;
+            // Cases that were held come out with no more reading, which would notice a cancellation.
+            if trace.number.is_multiple_of(4_096) {
+                self.options.run.check().map_err(Fault::from)?;
+            }
         }
         Ok(next)
     }
@@ -257,7 +286,9 @@ impl<'a> TraceReader<'a> {
             }
             self.ahead.push_back(trace);
         }
-        if let Err(error) = suspicion.judge(self.ahead.make_contiguous(), &self.findings) {
+        if let Err(error) =
+            suspicion.judge(self.ahead.make_contiguous(), &self.names, &self.profile.guesses)
+        {
             self.failure = Some(self.report().blame(error, self.ahead[0].file));
             self.ahead.clear();
         }
@@ -269,7 +300,9 @@ impl<'a> TraceReader<'a> {
         let Some(source) = &mut self.source else { return Ok(Next::End) };
         trace.clear();
         trace.file = self.file;
-        source.read(trace, &mut self.findings, patience).map_err(|error| self.blame(error))
+        source
+            .read(trace, &mut self.names, &mut self.report, patience)
+            .map_err(|error| self.blame(error))
     }
 
     /// Takes the next step after the source has run dry. Returns false if there is none.
@@ -277,7 +310,7 @@ impl<'a> TraceReader<'a> {
     fn advance(&mut self) -> Result<bool, TraceError> {
         let Some(mut source) = self.source.take() else { return Ok(false) };
         if mem::take(&mut self.is_closed) {
-            let is_empty = self.report().rows == 0 && !self.options.is_interrupted();
+            let is_empty = self.report().rows == 0 && !self.options.stop.is_raised();
             return match self.upcoming.take() {
                 Some(file) => self.start(file).map(|()| true),
                 None if is_empty => Err(Fault::Empty.into()),
@@ -286,28 +319,31 @@ impl<'a> TraceReader<'a> {
         }
         let next = self.file + 1;
         if let Some(file) = self.open_file(next)? {
-            let refused = source.continue_with(file, &mut self.findings);
+            let refused = source.continue_with(file);
             self.upcoming = refused.map_err(|error| self.report().blame(error, next))?;
             if self.upcoming.is_none() {
                 (self.file, self.source) = (next, Some(source));
                 return Ok(true);
             }
         }
-        source.close(&mut self.findings)?;
+        source.close(&mut self.names, &mut self.report)?;
+        self.reading = self.reading.take().or_else(|| source.reading());
         (self.is_closed, self.source) = (true, Some(source));
         Ok(true)
     }
 
     fn blame(&self, error: TraceError) -> TraceError {
+        // A parser may have taken the end of a cancelled read for a fault of the file.
+        let error = self.options.run.check().err().map_or(error, |it| Fault::from(it).into());
         self.report().blame(error, self.file)
     }
 
     /// The file with this index, unless the input ends before it.
     fn open_file(&self, index: usize) -> Result<Option<File<'a>>, TraceError> {
-        let path = self.paths.get(index).filter(|_| index == 0 || !self.options.is_interrupted());
+        let path = self.paths.get(index).filter(|_| index == 0 || !self.options.stop.is_raised());
         let open = |path: &PathBuf| {
             let extension = Format::from_path(path).or(self.options.extension);
-            self.recognize(Feed::open(path, &self.options)?, index, extension)
+            self.recognize(Feed::open(path, &self.options, &self.meter)?, index, extension)
         };
         path.map(open).transpose().map_err(|error| self.report().blame(error, index))
     }
@@ -321,25 +357,27 @@ impl<'a> TraceReader<'a> {
         let head = Head::read(&mut feed, self.is_live)?;
         let options = ReadOptions { extension, ..self.options.clone() };
         let plan =
-            recognize::plan(index, head, options, &self.findings.names, self.saved.as_ref())?;
+            recognize::plan(index, self.purpose, head, options, &self.names, self.saved.as_ref())?;
         Ok(File { feed, plan })
     }
 
     fn start(&mut self, File { feed, plan }: File<'a>) -> Result<(), TraceError> {
         self.file = plan.index;
-        if plan.index == 0 {
-            self.findings.report.format = plan.format;
-        }
-        self.suspicion = Some(Suspicion::new(&plan, &self.findings.names)?);
-        self.findings.guesses = Guesses::default();
-        if self.findings.reading.is_none() {
-            self.findings.reading = SavedReading::of(plan.format, &plan.options);
-        }
-        self.source = Some(if plan.format.has_event_rows() || plan.format == Format::Xes {
-            logs::open(File { feed, plan }, &mut self.findings)?
+        self.suspicion = Some(Suspicion::new(&plan, &self.names)?);
+        let (format, separator) = (plan.format, plan.options.separator.clone());
+        let source = if format.has_event_rows() || format == Format::Xes {
+            logs::open(File { feed, plan })?
         } else {
-            rows::open(feed, &plan, &mut self.findings)?
-        });
+            rows::open(feed, &plan)?
+        };
+        (self.profile, self.source) = (source.profile(), Some(source));
+        // The first file speaks for all.
+        if self.file == 0 {
+            let layout = mem::take(&mut self.profile.layout);
+            let split =
+                separator.filter(|_| layout.is_empty()).map(|it| format!("split at {it:?}"));
+            (self.report.format, self.report.layout) = (format, split.unwrap_or(layout));
+        }
         Ok(())
     }
 }

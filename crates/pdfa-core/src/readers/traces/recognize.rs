@@ -5,24 +5,25 @@ use serde_json::Value;
 use super::Format;
 use super::ReadOptions;
 use super::SavedReading;
-use super::error::TraceError;
+use super::error::{Setting, TraceError, ambiguous};
 use super::input::{Head, LEADING_ROWS};
 use super::logs;
 use super::rows::splitter::{SEPARATORS, items, phrases};
 use super::rows::{counted, id_lines, json_values};
-use super::source::{Names, Plan};
+use super::source::{Names, Plan, Purpose};
 use crate::escape::EMPTY;
 
 /// How to read a file, for a model with these names and this saved reading. Without one, no name is known.
 pub(super) fn plan(
     index: usize,
+    purpose: Purpose,
     head: Head,
     mut options: ReadOptions,
     names: &Names,
     saved: Option<&SavedReading>,
 ) -> Result<Plan, TraceError> {
     if head.text.trim().is_empty() && options.format != Some(Format::Chars) {
-        return Ok(Plan { index, head, format: Format::Lines, options, saved: None });
+        return Ok(Plan { index, purpose, head, format: Format::Lines, options, saved: None });
     }
     let plain = format(&head, &options);
     let saved = saved.filter(|saved| applies(saved, names, &head, &options, plain.as_ref().ok()));
@@ -33,6 +34,13 @@ pub(super) fn plan(
         };
         (plain.ok().filter(is_certain).unwrap_or(saved.format), None)
     } else if let Some(better) = improve(names, plain.as_ref().ok(), &head, &options) {
+        if better.0 == Format::Chars && may_list_tokens(names, &head) {
+            return Err(ambiguous(
+                "the rows may be lists of the model's tokens, or texts with spaces, which none of its tokens has",
+            )
+            .or_set(Setting::Format, "lines", "reads each word as a token")
+            .or_set(Setting::Format, "chars", "reads each row as a text"));
+        }
         better
     } else {
         // Times such as 09:00:00,120 look like ids that repeat.
@@ -45,7 +53,7 @@ pub(super) fn plan(
     options.check(format)?;
     options.separator = options.separator.or(separator.map(str::to_owned));
     let options = saved.map_or(options.clone(), |saved| saved.complete(&options));
-    Ok(Plan { index, head, format, options, saved: saved.cloned() })
+    Ok(Plan { index, purpose, head, format, options, saved: saved.cloned() })
 }
 
 /// The format that a file has for a reader that knows no model.
@@ -96,6 +104,21 @@ pub(super) fn is_marked_as_lines(head: &Head) -> bool {
 /// Whether rows list tokens, and are not plain text. That each word is a token shows nothing.
 pub(super) fn lists_tokens(head: &Head) -> bool {
     is_marked_as_lines(head) || has_escapes(head)
+}
+
+/// Whether rows with no escape look like lists of tokens, and could not be the model's texts.
+fn may_list_tokens(names: &Names, head: &Head) -> bool {
+    let rows = head.rows();
+    let spaced = rows.iter().filter(|row| row.contains(' ')).count();
+    let is_token = |word: &str| word == EMPTY || names.knows(word);
+    names.are_tokens
+        && 4 * spaced >= rows.len().max(1)
+        && rows.iter().flat_map(|row| row.split(' ')).all(is_token)
+        && !names
+            .alphabet
+            .symbols()
+            .take(names.known)
+            .any(|it| names.alphabet.text(it).contains(&b' '))
 }
 
 /// Whether a leading row has an escape other than those for line breaks, which `chars` has too.

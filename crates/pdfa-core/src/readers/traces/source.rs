@@ -1,14 +1,12 @@
 //! What the reader and each format's parser know of each other.
 
-use std::borrow::Cow;
-
 use super::Format;
 use super::ReadOptions;
 use super::error::TraceError;
 use super::input::{Feed, Head, Patience};
 use super::{ModelSymbols, SavedReading};
 use crate::log::Report;
-use crate::log::Trace;
+use crate::log::{Slots, Trace};
 use crate::{Alphabet, Symbol};
 
 /// What the names that a model lacks may take in memory, so that an endless stream needs no more.
@@ -28,8 +26,9 @@ pub(super) struct File<'a> {
 
 /// How a file is to be read.
 pub(super) struct Plan {
-    /// The file's place among those that are read.
+    /// The file's index among those that are read.
     pub index: usize,
+    pub purpose: Purpose,
     pub head: Head,
     pub format: Format,
     /// The caller's options, and then what the model adds.
@@ -38,21 +37,20 @@ pub(super) struct Plan {
     pub saved: Option<SavedReading>,
 }
 
-/// What a parser adds to, apart from the trace.
-#[derive(Default)]
-pub(super) struct Findings {
-    pub names: Names,
-    pub report: Report,
-    /// What a model of these traces should remember.
-    pub reading: Option<SavedReading>,
+/// What the files are read for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Purpose {
     pub need: Need,
-    /// Whether the same id in two files stands for two cases.
+    pub inputs: Inputs,
+    /// Whether each file is a log of its own, so that the same id in two stands for two cases.
     pub keeps_files_apart: bool,
-    /// Whether symbols are templates that are being mined.
-    pub mines: bool,
-    /// Whether no trace comes before the input ends.
-    pub holds_cases: bool,
-    pub guesses: Guesses,
+}
+
+impl Purpose {
+    /// Whether the events' lines and times must be kept: for the caller, or to merge files.
+    pub fn needs_details(self) -> bool {
+        self.need != Need::Symbols || self.inputs != Inputs::One
+    }
 }
 
 /// How much the caller needs to know of each event.
@@ -60,35 +58,43 @@ pub(super) struct Findings {
 pub(super) enum Need {
     /// Its symbol alone, so that formats may skip the rest.
     Symbols,
-    /// Its place and its time too.
+    /// Its line, its time and its values too.
     #[default]
-    Places,
+    Details,
     /// Also the time since the event before, which the order of a date's parts must not change.
     Waits,
 }
 
+/// What is being read.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Inputs {
+    #[default]
+    One,
+    /// Several files, all on disk.
+    Files,
+    /// Several, of which some may never end.
+    FilesAndPipes,
+}
+
+/// What a parser has made of its first file.
+#[derive(Clone, Default)]
+pub(super) struct Profile {
+    /// Where the file has what, for the report.
+    pub layout: String,
+    pub guesses: Guesses,
+    /// Whether symbols are templates that are being mined.
+    pub mines: bool,
+    /// Whether no trace comes before the input ends.
+    pub holds_cases: bool,
+}
+
 /// The columns that a parser took by their names alone.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Guesses {
     pub case: Option<String>,
     /// Another column whose values look like case ids.
     pub other_case: Option<String>,
     pub symbol: Option<String>,
-}
-
-impl Findings {
-    /// Says where a file has what. The first file speaks for all.
-    pub fn describe(&mut self, plan: &Plan, layout: String) {
-        if plan.index == 0 {
-            self.report.layout = layout;
-        }
-    }
-
-    /// A case's id, with its file if the same id in another file stands for another case.
-    #[inline]
-    pub fn qualified<'a>(&self, id: &'a str, file: usize) -> Cow<'a, str> {
-        if self.keeps_files_apart && file > 0 { format!("{file}\0{id}").into() } else { id.into() }
-    }
 }
 
 /// A model's alphabet, which may be empty, and then the other names met so far.
@@ -102,6 +108,8 @@ pub(super) struct Names {
     /// Whether the model's symbols join with nothing between them, and whether they are tokens.
     pub are_joined: bool,
     pub are_tokens: bool,
+    /// The names of the slots for values.
+    pub slots: Slots,
     room: usize,
 }
 
@@ -114,6 +122,7 @@ impl Names {
             most_words: if separator.is_empty() { 1 } else { words.min(MAX_WORDS) },
             are_joined: separator.is_empty(),
             are_tokens: alphabet.has_tokens(separator),
+            slots: Slots::default(),
             room: if alphabet.is_empty() { usize::MAX } else { NEW_NAME_BYTES },
         }
     }
@@ -146,25 +155,31 @@ pub(super) enum Next {
 
 /// One format's parser.
 pub(super) trait Source<'a> {
-    /// Fills a cleared trace.
+    /// Fills a cleared trace, and counts in the report what it leaves out.
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        report: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError>;
 
     /// At the end of its file, goes on with the next if cases can span the two. Else gives it back.
-    fn continue_with(
-        &mut self,
-        file: File<'a>,
-        _: &mut Findings,
-    ) -> Result<Option<File<'a>>, TraceError> {
+    fn continue_with(&mut self, file: File<'a>) -> Result<Option<File<'a>>, TraceError> {
         Ok(Some(file))
     }
 
     /// No more input follows. [`Self::read`] now gives out the traces that were held back.
-    fn close(&mut self, _: &mut Findings) -> Result<(), TraceError> {
+    fn close(&mut self, _: &mut Names, _: &mut Report) -> Result<(), TraceError> {
         Ok(())
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::default()
+    }
+
+    /// Once it is closed, what a model of its traces should remember.
+    fn reading(&self) -> Option<SavedReading> {
+        None
     }
 }

@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::ReadOptions;
 use super::error::{TraceError, malformed};
 use super::reader::TraceReader;
-use super::source::{Findings, Need};
+use super::source::{Need, Purpose};
+use super::{ModelSymbols, ReadOptions};
+use crate::Sample;
 use crate::log::{Collector, Log, LogError, Report, Trace};
-use crate::{Alphabet, Sample};
 
 impl Sample {
     /// The traces to learn from in some files, of which `-` is standard input. There is at least one.
@@ -16,7 +16,7 @@ impl Sample {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<(Self, Report), TraceError> {
-        sample_of(TraceReader::open(paths, options)?)
+        sample_of(reader(options, Need::Symbols).start_paths(paths)?)
     }
 
     /// A sample for each file, to compare them. Raw logs get one set of templates, so that their
@@ -25,12 +25,14 @@ impl Sample {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<Vec<(Self, Report)>, TraceError> {
-        let mut reader = TraceReader::open(paths, options)?;
-        if !reader.keep_files_apart() {
+        let purpose =
+            Purpose { need: Need::Symbols, keeps_files_apart: true, ..Purpose::default() };
+        let mut reader = TraceReader::unopened(options, None, purpose).start_paths(paths)?;
+        if !reader.keep_only_files_to_mine() {
             let others = paths[1..].iter().map(|path| Self::read(&[path], options));
             return [sample_of(reader)].into_iter().chain(others).collect();
         }
-        let log = collect(reader, Need::Places)?;
+        let log = collect(reader, Need::Details)?;
         let (sample, report) = (log.sample(), log.report());
         let of_file = |file: usize| {
             let own = || log.cases().filter(move |case| case.file == file);
@@ -56,7 +58,11 @@ pub fn read_sample(
     input: impl Read,
     options: &ReadOptions,
 ) -> Result<(Sample, Report), TraceError> {
-    sample_of(TraceReader::new(input, options, Alphabet::default())?)
+    sample_of(reader(options, Need::Symbols).start_bytes(input)?)
+}
+
+fn reader<'a>(options: &ReadOptions, need: Need) -> TraceReader<'a> {
+    TraceReader::unopened(options, None, Purpose { need, ..Purpose::default() })
 }
 
 fn sample_of(reader: TraceReader<'_>) -> Result<(Sample, Report), TraceError> {
@@ -67,7 +73,7 @@ impl Log {
     /// Reads some files, of which `-` is standard input. Dates that can be read in more than one way
     /// are an error if that changes the time between events.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self, TraceError> {
-        collect(TraceReader::open(paths, options)?, Need::Waits)
+        collect(reader(options, Need::Waits).start_paths(paths)?, Need::Waits)
     }
 
     /// Like [`Self::read`], for a caller that needs only the order of events: a date that can be read
@@ -76,18 +82,27 @@ impl Log {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<Self, TraceError> {
-        collect(TraceReader::open(paths, options)?, Need::Places)
+        collect(TraceReader::open(paths, options)?, Need::Details)
+    }
+
+    /// Reads some files as a model's training files were read, with its templates. The log has the
+    /// model's names and any new ones, but numbers them in its own way.
+    pub fn read_for<'m>(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        model: impl Into<ModelSymbols<'m>>,
+    ) -> Result<Self, TraceError> {
+        collect(TraceReader::open_for(paths, options, model)?, Need::Details)
     }
 
     /// Reads bytes that have no path.
     pub fn from_reader(input: impl Read, options: &ReadOptions) -> Result<Self, TraceError> {
-        collect(TraceReader::new(input, options, Alphabet::default())?, Need::Waits)
+        collect(reader(options, Need::Waits).start_bytes(input)?, Need::Waits)
     }
 }
 
 /// Reads to the end. If only symbols are needed, the log has its sample and no cases.
-fn collect(reader: TraceReader<'_>, need: Need) -> Result<Log, TraceError> {
-    let mut reader = reader.needing(need);
+fn collect(mut reader: TraceReader<'_>, need: Need) -> Result<Log, TraceError> {
     let (mut collector, mut trace, mut negative) = (Collector::default(), Trace::default(), 0);
     while reader.read(&mut trace)? {
         let added = match need {
@@ -102,12 +117,8 @@ fn collect(reader: TraceReader<'_>, need: Need) -> Result<Log, TraceError> {
         let at_trace = |error| TraceError::from(error).at(trace.line);
         added.map_err(|error| reader.report().blame(at_trace(error), trace.file))?;
     }
-    let Findings { names, report, reading, .. } = reader.into_findings();
-    let log = collector.finish(
-        &names.alphabet,
-        Default::default(),
-        Report { negative, ..report.clone() },
-    );
+    let (names, report, reading) = reader.into_parts();
+    let log = collector.finish(&names.alphabet, names.slots, Report { negative, ..report.clone() });
     let log = log.map_err(|error| {
         let reason = if negative > 0 { "is labelled 0 or -1" } else { "has the count 0" };
         let unused = malformed(format!("there is nothing to learn from: every trace {reason}"));

@@ -4,19 +4,17 @@ use std::convert::Infallible;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use indicatif::ProgressBar;
 use pdfa_core::Sample;
-use pdfa_core::job::Run;
 use pdfa_core::traces::{
-    BlankLines, DateOrder, Encoding, Format, Log, ModelSymbols, Observer, Order, ReadOptions,
-    Report, TraceError, TraceReader, Window,
+    BlankLines, DateOrder, Encoding, Format, Log, ModelSymbols, Order, ReadOptions, Report,
+    TraceReader, Window,
 };
 
+use crate::system::terminal::OnSignal;
 use crate::system::{input, signals, terminal};
 
 #[derive(clap::Args, Clone)]
@@ -134,31 +132,31 @@ impl TraceOptions {
 
     /// The traces to learn from, and how they were read.
     pub fn read_sample(&self, paths: &[PathBuf]) -> Result<(Sample, Report)> {
-        self.with(paths, |options| Sample::read(paths, &options)).map(|(read, _)| read)
+        Ok(Sample::read(paths, &self.options())?)
     }
 
     /// A sample for each file.
     pub fn read_apart(&self, paths: &[PathBuf]) -> Result<Vec<(Sample, Report)>> {
-        self.with(paths, |options| Sample::read_apart(paths, &options)).map(|(read, _)| read)
+        Ok(Sample::read_apart(paths, &self.options())?)
     }
 
     /// Every trace, with its id, lines and times.
     pub fn read_log(&self, paths: &[PathBuf]) -> Result<Log> {
-        self.with(paths, |options| Log::read(paths, &options)).map(|(log, _)| log)
+        Ok(Log::read(paths, &self.options())?)
     }
 
     /// The same, where only the order of the times matters.
     pub fn read_log_without_waits(&self, paths: &[PathBuf]) -> Result<Log> {
-        self.with(paths, |options| Log::read_without_waits(paths, &options)).map(|(log, _)| log)
+        Ok(Log::read_without_waits(paths, &self.options())?)
     }
 
     /// Opens files to read a trace at a time, in a model's symbols if there is one.
     pub fn stream(&self, paths: &[PathBuf], model: Option<ModelSymbols<'_>>) -> Result<TraceFile> {
-        let (reader, _progress) = self.with(paths, |options| match model {
-            Some(model) => TraceReader::open_for(paths, &options, model),
-            None => TraceReader::open(paths, &options),
-        })?;
-        Ok(TraceFile { reader, _progress })
+        let reader = match model {
+            Some(model) => TraceReader::open_for(paths, &self.options(), model),
+            None => TraceReader::open(paths, &self.options()),
+        };
+        Ok(TraceFile { reader: reader? })
     }
 
     /// Like [`Self::stream`]. On a pipe, Ctrl-C ends the input, and the open sessions still come out.
@@ -168,33 +166,25 @@ impl TraceOptions {
         model: ModelSymbols<'_>,
         idle: Option<Duration>,
     ) -> Result<TraceFile> {
-        let open = |options| TraceReader::open_for(paths, &ReadOptions { idle, ..options }, model);
-        let (reader, progress) = self.with(paths, open)?;
+        let options = ReadOptions { idle, ..self.options() };
+        let reader = TraceReader::open_for(paths, &options, model)?;
         if paths.iter().any(|path| input::is_standard(path) || !path.is_file()) {
-            signals::next_cancels(&progress.interrupt);
+            signals::next_calls(move || {
+                terminal::say("interrupted: finishing with what is known so far");
+                options.stop.raise();
+            });
             if reader.holds_cases() && io::stderr().is_terminal() {
                 terminal::say(
                     "rows come when the input ends; --idle 30s ends silent sessions before",
                 );
             }
         }
-        Ok(TraceFile { reader, _progress: progress })
+        Ok(TraceFile { reader })
     }
 
-    /// Reads with these options, and with a bar that lasts as long as the [`Progress`].
-    fn with<T>(
-        &self,
-        paths: &[PathBuf],
-        read: impl FnOnce(ReadOptions) -> Result<T, TraceError>,
-    ) -> Result<(T, Progress)> {
-        let size = |path: &PathBuf| Some(path.metadata().ok().filter(|file| file.is_file())?.len());
-        // What comes through a pipe may never end, and a bar would get between its rows.
-        let bar = match paths.iter().map(size).sum() {
-            Some(total) => terminal::progress("reading", Some(total)),
-            None => ProgressBar::hidden(),
-        };
-        let progress = Progress { bar, interrupt: Run::default() };
-        let options = ReadOptions {
+    /// The library's options, with a run that shows its progress.
+    fn options(&self) -> ReadOptions {
+        ReadOptions {
             format: self.format,
             is_text: self.is_text,
             encoding: self.encoding,
@@ -214,44 +204,21 @@ impl TraceOptions {
             },
             date_order: self.date_order,
             time_format: self.time_format.clone(),
-            observer: Some(Arc::new(progress.clone())),
+            run: terminal::run(OnSignal::Abort),
             ..ReadOptions::default()
-        };
-        Ok((read(options)?, progress))
+        }
     }
 }
 
-#[derive(Clone, Debug)]
-struct Progress {
-    bar: ProgressBar,
-    interrupt: Run,
-}
-
-impl Observer for Progress {
-    fn advanced(&self, bytes: u64) {
-        self.bar.inc(bytes);
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.interrupt.is_cancelled()
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
-    }
-}
-
-/// A reader, and the bar that shows how far it is.
+/// Files that are read a trace at a time.
 pub struct TraceFile {
     pub reader: TraceReader<'static>,
-    _progress: Progress,
 }
 
 impl TraceFile {
     /// Takes the progress bar away, and gives how the files were read.
     pub fn into_report(self) -> Report {
+        terminal::clear();
         self.reader.report().clone()
     }
 

@@ -8,20 +8,22 @@ use std::io::{self, Read};
 use std::mem;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use super::decode::{decode, read_some};
+use crate::job::{Progress, Run};
 use crate::traces::error::{Fault, TraceError};
-use crate::traces::{Observer, ReadOptions};
+use crate::traces::{ReadOptions, StopReading};
 
 pub const BLOCK_BYTES: usize = 1 << 16;
 /// How far the thread may read ahead.
 const QUEUED_BLOCKS: usize = 8;
-/// How often a waiting reader looks whether it is interrupted.
+/// How often a waiting reader looks whether it is cancelled or told to stop.
 const POLL: Duration = Duration::from_millis(50);
-/// After an interrupt, so many more blocks are taken: enough for the queue and for a full pipe.
-const BLOCKS_AFTER_INTERRUPT: usize = 64;
+/// After it is told to stop, so many more blocks are taken: enough for the queue and for a full pipe.
+const BLOCKS_AFTER_STOP: usize = 64;
 
 /// How long to wait for a pipe. A file on disk is always waited for.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,36 +52,48 @@ pub struct Feed<'a> {
     /// Text that has come, and is not yet taken.
     pending: Vec<u8>,
     is_pipe: bool,
-    observer: Option<Arc<dyn Observer>>,
-    blocks_after_interrupt: usize,
+    run: Run,
+    stop: StopReading,
+    meter: Meter,
+    blocks_after_stop: usize,
+}
+
+/// How many bytes have been taken from a reader's files, before any unzipping, and how many they have.
+#[derive(Clone, Default)]
+pub struct Meter {
+    pub done: Arc<AtomicU64>,
+    pub total: Option<u64>,
 }
 
 impl<'a> Feed<'a> {
-    fn new(origin: Origin<'a>, is_pipe: bool, observer: Option<Arc<dyn Observer>>) -> Self {
-        Self { origin, pending: Vec::new(), is_pipe, observer, blocks_after_interrupt: 0 }
+    fn new(origin: Origin<'a>, is_pipe: bool, options: &ReadOptions, meter: Meter) -> Self {
+        let (run, stop) = (options.run.clone(), options.stop.clone());
+        Self { origin, pending: Vec::new(), is_pipe, run, stop, meter, blocks_after_stop: 0 }
     }
 
     pub fn from_reader(bytes: impl Read + 'a, options: &ReadOptions) -> Result<Self, TraceError> {
-        Ok(Self::new(Origin::Reader(decode(Box::new(bytes), options.encoding)?), false, None))
+        let meter = Meter::default();
+        let text = decode(Box::new(Metered(bytes, meter.clone())), options.encoding)?;
+        Ok(Self::new(Origin::Reader(text), false, options, meter))
     }
 
     /// Opens a file, or standard input for `-`.
-    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, TraceError> {
+    pub fn open(path: &Path, options: &ReadOptions, meter: &Meter) -> Result<Self, TraceError> {
         let bytes: Box<dyn Read + Send> = if path == "-" {
             Box::new(io::stdin())
         } else {
             Box::new(File::open(path).map_err(Fault::Open)?)
         };
-        let (encoding, observed) = (options.encoding, Observed(bytes, options.observer.clone()));
+        let (encoding, metered) = (options.encoding, Metered(bytes, meter.clone()));
         let (sender, blocks) = sync_channel(QUEUED_BLOCKS);
         std::thread::Builder::new().spawn(move || {
-            let text = decode(Box::new(observed), encoding);
+            let text = decode(Box::new(metered), encoding);
             if let Err(error) = text.and_then(|text| Ok(send_lines(text, &sender)?)) {
                 _ = sender.send(Err(error));
             }
         })?;
-        let is_pipe = path == "-" || !path.is_file();
-        Ok(Self::new(Origin::Thread(blocks), is_pipe, options.observer.clone()))
+        let is_pipe = is_pipe(path);
+        Ok(Self::new(Origin::Thread(blocks), is_pipe, options, meter.clone()))
     }
 
     /// Whether something other than white space comes in time: text, an error or the end.
@@ -87,6 +101,7 @@ impl<'a> Feed<'a> {
         let Patience::Until(deadline) = patience else { return true };
         while self.is_pipe
             && matches!(self.origin, Origin::Thread(_))
+            && self.run.check().is_ok()
             && self.pending.len() < BLOCK_BYTES
             && self.pending.trim_ascii_start().is_empty()
         {
@@ -100,7 +115,10 @@ impl<'a> Feed<'a> {
 
     /// Waits for more text, and appends it. Returns its length, which is 0 at the end.
     pub fn append_to(&mut self, out: &mut Vec<u8>) -> Result<usize, TraceError> {
+        let (done, total) = (self.meter.done.load(Ordering::Relaxed), self.meter.total);
+        self.run.report(Progress { stage: "reading", done, total, unit: "bytes" });
         while self.pending.is_empty() {
+            self.run.check().map_err(Fault::from)?;
             match &mut self.origin {
                 Origin::Reader(bytes) => {
                     return Ok(bytes.take(BLOCK_BYTES as u64).read_to_end(out)?);
@@ -123,19 +141,24 @@ impl<'a> Feed<'a> {
     /// Returns false if nothing happened in time.
     fn receive(&mut self, timeout: Duration) -> bool {
         let Origin::Thread(blocks) = &self.origin else { return true };
-        let is_interrupted = self.observer.as_ref().is_some_and(|it| it.is_interrupted());
-        match blocks.recv_timeout(if is_interrupted { POLL } else { timeout }) {
+        let is_stopped = self.stop.is_raised();
+        match blocks.recv_timeout(if is_stopped { POLL } else { timeout }) {
             Ok(Ok(block)) => move_to_end(block, &mut self.pending),
             Ok(Err(error)) => self.origin = Origin::Ended(Some(error)),
-            Err(RecvTimeoutError::Timeout) if !is_interrupted => return false,
+            Err(RecvTimeoutError::Timeout) if !is_stopped => return false,
             Err(_) => self.origin = Origin::Ended(None),
         }
-        self.blocks_after_interrupt += usize::from(is_interrupted);
-        if self.blocks_after_interrupt > BLOCKS_AFTER_INTERRUPT {
+        self.blocks_after_stop += usize::from(is_stopped);
+        if self.blocks_after_stop > BLOCKS_AFTER_STOP {
             self.origin = Origin::Ended(None);
         }
         true
     }
+}
+
+/// Whether a path is something other than a file on disk, so that it may never end.
+pub fn is_pipe(path: &Path) -> bool {
+    path == "-" || !path.is_file()
 }
 
 fn move_to_end(text: Vec<u8>, out: &mut Vec<u8>) {
@@ -163,13 +186,13 @@ fn send_lines(mut text: impl Read, blocks: &SyncSender<Block>) -> io::Result<()>
     }
 }
 
-/// Tells an observer of each read.
-struct Observed<R>(R, Option<Arc<dyn Observer>>);
+/// Counts the bytes of each read.
+struct Metered<R>(R, Meter);
 
-impl<R: Read> Read for Observed<R> {
+impl<R: Read> Read for Metered<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(out)?;
-        self.1.iter().for_each(|observer| observer.advanced(count as u64));
+        self.1.done.fetch_add(count as u64, Ordering::Relaxed);
         Ok(count)
     }
 }

@@ -5,7 +5,7 @@ mod feed;
 mod head;
 mod text;
 
-pub(super) use feed::{BLOCK_BYTES, Feed, Patience};
+pub(super) use feed::{BLOCK_BYTES, Feed, Meter, Patience, is_pipe};
 pub(super) use head::{Head, LEADING_ROWS};
 #[cfg(feature = "raw-logs")]
 pub(super) use text::uncoloured;

@@ -47,6 +47,11 @@ pub(super) const TIME: Role = Role {
     ],
 };
 
+pub(super) const START: Role =
+    Role { setting: Setting::Time, names: &["starttimestamp", "starttime", "startdate", "start"] };
+
+pub(super) const VALUE: Role = Role { setting: Setting::Value, names: &[] };
+
 pub(super) const MESSAGE: Role = Role {
     setting: Setting::Message,
     names: &["message", "msg", "content", "log", "body", "text", "@mt", "@m"],

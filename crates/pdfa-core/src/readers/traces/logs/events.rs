@@ -1,20 +1,26 @@
 //! What the formats with an event a row have in common.
 
 use crate::log::Report;
+use crate::log::grouper::Sorting;
+use crate::traces::SavedReading;
 use crate::traces::error::TraceError;
 use crate::traces::input::Patience;
+use crate::traces::source::Profile;
 
 /// The key of an event's lifecycle transition in XES.
 pub(super) const LIFECYCLE: &str = "lifecycle:transition";
 
 /// An event as its row has it. What it lacks is empty.
-pub(super) struct Event<'a> {
+pub(super) struct EventRow<'a> {
     pub line: u64,
     /// Its case id, or the text in which a pattern is to find it.
     pub case: &'a str,
     /// Its symbol, or the message whose template is.
     pub symbol: &'a str,
     pub time: &'a str,
+    pub start: &'a str,
+    /// Its values, each after the name of its slot. A format fills this only if the options ask.
+    pub values: Vec<(&'a str, &'a str)>,
     pub mark: Mark,
 }
 
@@ -29,7 +35,7 @@ pub(super) enum Mark {
 }
 
 pub(super) enum Row<'a> {
-    Event(Event<'a>),
+    Event(EventRow<'a>),
     /// A row with no event. It has been counted if it is worth a mention.
     Skipped,
     End,
@@ -56,11 +62,23 @@ pub(super) enum Timing {
     Logged,
 }
 
+impl Timing {
+    pub fn sorting(&self) -> Sorting {
+        match self {
+            Self::None | Self::Watched(_) => Sorting::Never,
+            Self::Sorted => Sorting::ByTime,
+            Self::Logged => Sorting::MergeFiles,
+        }
+    }
+}
+
 /// A file's rows, and what to make of them.
 pub(super) struct EventFile<'a> {
     pub events: Box<dyn Events + 'a>,
     pub has_messages: bool,
     pub timing: Timing,
+    pub profile: Profile,
+    pub reading: Option<SavedReading>,
 }
 
 /// A symbol of several parts. `complete` adds nothing, as it is what an event means by default.

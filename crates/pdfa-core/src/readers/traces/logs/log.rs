@@ -1,101 +1,126 @@
-//! From the events of one or more files to their traces.
+//! From the rows of one or more files to the grouper, and from there to the reader.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use super::cases::Cases;
 use super::cuts::{CasePattern, Windows, cuts_across_days};
-use super::events::{Event, EventFile, Mark, Row, Timing};
-use super::gathered::Gathered;
+use super::events::{EventFile, EventRow, Mark, Row, Timing};
 use super::raw;
-use super::sessions::Sessions;
+use super::settle::{Unsettled, run_into_next_year};
 use super::table::Table;
 use super::templater::Templater;
-use super::time::running::RunningClock;
-use crate::log::{FileLine, Trace};
+use super::time::clock::{Clock, Times};
+use super::time::stamp::{Kind, Stamp};
+use crate::log::grouper::Grouper;
+use crate::log::{Event, FileLine, Report, Trace, Value};
 use crate::traces::error::{Setting, TraceError, malformed};
 use crate::traces::input::Patience;
-use crate::traces::source::{File, Findings, Need, Next, Source};
-use crate::traces::{ReadOptions, Window};
+use crate::traces::source::{File, Inputs, Names, Need, Next, Profile, Purpose, Source};
+use crate::traces::{ReadOptions, SavedReading, Window};
 
 /// How often idle sessions are looked for while no input comes.
 const TICK: Duration = Duration::from_millis(25);
-
-enum Store {
-    /// Every event, until the input ends.
-    Whole(Box<Gathered>),
-    Live(Box<Sessions>),
-}
+/// When so many sessions in a row turn out to have been ended too early, the lines are out of order.
+const MAX_SPLIT_IN_A_ROW: u64 = 10;
 
 pub(super) struct LogSource<'a> {
     file: EventFile<'a>,
     index: usize,
     pattern: Option<CasePattern>,
-    grouper: Grouper,
+    cases: Cases,
     is_closed: bool,
-    /// What a store of every event turns into when the input ends.
-    cases: Option<Cases>,
 }
 
-/// All that outlasts a file.
-struct Grouper {
+/// What makes cases of rows. It outlasts each file.
+struct Cases {
     options: ReadOptions,
+    purpose: Purpose,
+    timing: Timing,
     templater: Option<Templater>,
     windows: Option<Windows>,
-    clock: RunningClock,
-    store: Store,
-    has_events: bool,
-    is_text_log: bool,
+    clock: Clock,
+    /// It reads the column of starts, whose dates are then settled as the times' are.
+    start_clock: Clock,
+    grouper: Grouper,
+    reading: Option<SavedReading>,
+    events: u64,
+    /// What was wrong with the first time that could not be read, and how many there are.
+    unreadable: Option<(TraceError, u64)>,
 }
 
-impl<'a> LogSource<'a> {
-    pub fn new(file: File<'a>, findings: &mut Findings) -> Result<Self, TraceError> {
-        let (index, options) = (file.plan.index, file.plan.options.clone());
-        let templates = file.plan.saved.as_ref().and_then(|saved| saved.templates.clone());
-        let (file, pattern) = open(file, findings)?;
-        let templater = file.has_messages.then(|| Templater::new(templates)).transpose()?;
-        findings.mines = matches!(templater, Some(Templater::Mining(_)));
-        if matches!(options.window, Some(Window::Milliseconds(_))) && file.timing == Timing::None {
-            return Err(malformed("no times were found, by which to cut windows")
-                .or_set(Setting::Time, "", "names their column")
-                .or_set(Setting::Window, "100", "cuts by the number of lines"));
-        }
-        // Windows of time need every row only if the rows may be out of order.
-        let ends_early = match options.window {
-            Some(Window::Events(_)) => true,
-            Some(Window::Milliseconds(_)) if file.timing == Timing::Logged => true,
-            _ => options.idle.is_some(),
-        };
-        // Sessions take bounded memory, so they also serve where nothing is to be sorted or merged.
-        let is_in_order = file.has_messages
-            && matches!(file.timing, Timing::None | Timing::Logged)
-            && findings.report.files.len() < 2;
-        let idle = match options.window {
-            None => options.idle,
-            Some(Window::Events(_)) => None,
-            Some(Window::Milliseconds(size)) => Some(Duration::from_millis(size.get())),
-        };
-        findings.holds_cases = !ends_early || findings.mines;
-        let store = if (ends_early || is_in_order) && !findings.mines {
-            Store::Live(Box::new(Sessions::new(idle, file.timing == Timing::Sorted)))
-        } else {
-            Store::Whole(Box::new(Gathered::new(&options, &file)))
-        };
-        let windows = options.window.map(|size| Windows::new(size, ends_early));
-        let (clock, is_text_log) = (RunningClock::new(&options), file.timing == Timing::Logged);
-        let grouper =
-            Grouper { options, templater, windows, clock, store, has_events: false, is_text_log };
-        Ok(Self { file, index, pattern, grouper, is_closed: false, cases: None })
+/// Whether cases can come out as they end. If not, the whole log is held until the input ends.
+fn is_live(options: &ReadOptions, inputs: Inputs, file: &EventFile<'_>) -> bool {
+    let is_in_order = matches!(file.timing, Timing::None | Timing::Logged);
+    match (options.window, options.idle) {
+        (Some(Window::Events(_)), _) => true,
+        // Files are merged by their times. A pipe may never end, so it cannot wait for that.
+        _ if inputs == Inputs::Files && file.timing != Timing::None => false,
+        (_, Some(_)) => true,
+        (Some(Window::Milliseconds(_)), None) => is_in_order,
+        // Nothing ends a case early here, but a live grouper bounds the memory of an endless log.
+        (None, None) => is_in_order && file.has_messages && inputs == Inputs::One,
     }
 }
 
-fn open<'a>(
-    File { feed, plan }: File<'a>,
-    findings: &mut Findings,
-) -> Result<(EventFile<'a>, Option<CasePattern>), TraceError> {
+impl<'a> LogSource<'a> {
+    pub fn new(file: File<'a>) -> Result<Self, TraceError> {
+        let (index, options) = (file.plan.index, file.plan.options.clone());
+        let mut purpose = file.plan.purpose;
+        let templates = file.plan.saved.as_ref().and_then(|saved| saved.templates.clone());
+        let (mut file, pattern) = open(file)?;
+        let timing = file.timing.clone();
+        let idle = match options.window {
+            None => options.idle,
+            Some(Window::Events(_)) => None,
+            Some(Window::Milliseconds(_)) if timing == Timing::None => {
+                return Err(malformed("no times were found, by which to cut windows")
+                    .or_set(Setting::Time, "", "names their column")
+                    .or_set(Setting::Window, "100", "cuts by the number of lines"));
+            }
+            Some(Window::Milliseconds(size)) => Some(Duration::from_millis(size.get())),
+        };
+        let templater = file.has_messages.then(|| Templater::new(templates)).transpose()?;
+        // No line has its symbol until the templates have been mined from all of them.
+        let mines = matches!(templater, Some(Templater::Mining(_)));
+        if purpose.keeps_files_apart && !mines {
+            purpose.inputs = Inputs::One;
+        }
+        let sorting = timing.sorting();
+        let (grouper, times) = if !mines && is_live(&options, purpose.inputs, &file) {
+            (Grouper::new(sorting, idle).live(), Times::Live)
+        } else {
+            let grouper = Grouper::new(sorting, idle.filter(|_| options.window.is_none()));
+            let needs_lines = purpose.needs_details() || idle.is_some();
+            let is_column = matches!(timing, Timing::Sorted | Timing::Watched(_));
+            let times = if is_column { Times::Column } else { Times::Logged };
+            (if needs_lines { grouper } else { grouper.without_lines() }, times)
+        };
+        let ends_cases = options.window.is_some() || options.idle.is_some();
+        (file.profile.mines, file.profile.holds_cases) =
+            (mines, !(grouper.is_live() && ends_cases));
+        let is_in_order = timing == Timing::Logged || grouper.is_live();
+        let cases = Cases {
+            windows: options.window.map(|size| Windows::new(size, is_in_order)),
+            clock: Clock::new(&options, times),
+            start_clock: Clock::new(&options, times),
+            reading: file.reading.take(),
+            options,
+            purpose,
+            timing,
+            templater,
+            grouper,
+            events: 0,
+            unreadable: None,
+        };
+        Ok(Self { file, index, pattern, cases, is_closed: false })
+    }
+}
+
+fn open(File { feed, plan }: File<'_>) -> Result<(EventFile<'_>, Option<CasePattern>), TraceError> {
     let file = if plan.format.is_table() {
-        Table::open(feed, &plan)?.into_events(&plan, findings)?
+        Table::open(feed, &plan)?.into_events(&plan)?
     } else {
-        raw::open(feed, &plan, findings)?
+        raw::open(feed, &plan)?
     };
     Ok((file, plan.options.case_pattern.as_deref().map(CasePattern::new).transpose()?))
 }
@@ -104,21 +129,13 @@ impl<'a> Source<'a> for LogSource<'a> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        report: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
-        if let Some(cases) = &mut self.cases {
-            return Ok(cases.next(trace));
-        }
         // A deadline that has passed makes waiting a look at what has come.
-        let at_once = Patience::of(Duration::ZERO);
-        loop {
-            if let Store::Live(sessions) = &mut self.grouper.store
-                && let Some(ended) = sessions.ended.pop_front()
-            {
-                *trace = ended;
-                return Ok(Next::Trace);
-            }
+        let at_once = Patience::Until(Instant::now());
+        while !self.cases.grouper.next(trace) {
             if self.is_closed {
                 return Ok(Next::End);
             }
@@ -128,35 +145,31 @@ impl<'a> Source<'a> for LogSource<'a> {
                     return Ok(Next::Waiting);
                 }
                 self.file.events.wait(Patience::of(TICK));
-                if let Store::Live(sessions) = &mut self.grouper.store {
-                    sessions.wait(start.elapsed());
-                }
+                self.cases.grouper.wait(start.elapsed());
                 continue;
             }
-            let mut event = match self.file.events.next(&mut findings.report)? {
-                Row::Event(event) => event,
+            let mut row = match self.file.events.next(report)? {
+                Row::Event(row) => row,
                 Row::Skipped => continue,
                 Row::End => return Ok(Next::End),
             };
             if let Some(pattern) = &mut self.pattern {
-                event.case = pattern.find(event.case);
+                row.case = pattern.find(row.case);
             }
-            self.grouper.add(&event, self.index, findings)?;
+            let line = FileLine::new(self.index, row.line);
+            self.cases.add(&row, line, names, report)?;
         }
+        Ok(Next::Trace)
     }
 
-    fn continue_with(
-        &mut self,
-        file: File<'a>,
-        findings: &mut Findings,
-    ) -> Result<Option<File<'a>>, TraceError> {
+    fn continue_with(&mut self, file: File<'a>) -> Result<Option<File<'a>>, TraceError> {
         if file.plan.head.text.trim().is_empty() {
             return Ok(None);
         }
         if !file.plan.format.has_event_rows() {
             return Ok(Some(file));
         }
-        let (index, (next, pattern)) = (file.plan.index, open(file, findings)?);
+        let (index, (next, pattern)) = (file.plan.index, open(file)?);
         let has_times = |file: &EventFile<'_>| file.timing == Timing::Sorted;
         if next.has_messages != self.file.has_messages || has_times(&next) != has_times(&self.file)
         {
@@ -164,134 +177,255 @@ impl<'a> Source<'a> for LogSource<'a> {
                 "this log and the one before cannot be read as one: only one has messages, or times to sort by",
             ));
         }
-        (self.file, self.index, self.pattern) = (next, index, pattern);
-        if let Some(windows) = self.grouper.windows.as_mut().filter(|_| findings.keeps_files_apart)
-        {
-            windows.restart();
+        if let Some(windows) = &mut self.cases.windows {
+            windows.end_file(self.index, self.cases.purpose.keeps_files_apart);
         }
+        (self.file, self.index, self.pattern) = (next, index, pattern);
         Ok(None)
     }
 
-    fn close(&mut self, findings: &mut Findings) -> Result<(), TraceError> {
+    fn close(&mut self, names: &mut Names, report: &mut Report) -> Result<(), TraceError> {
         self.is_closed = true;
-        self.cases = self.grouper.close(findings)?;
-        Ok(())
+        self.cases.close(self.index, names, report)
+    }
+
+    fn profile(&self) -> Profile {
+        self.file.profile.clone()
+    }
+
+    fn reading(&self) -> Option<SavedReading> {
+        self.cases.reading.clone()
     }
 }
 
-impl Grouper {
+impl Cases {
+    /// A case's id, with its file if the same id in another file stands for another case.
+    #[inline]
+    fn qualified(purpose: Purpose, id: &str, file: usize) -> Cow<'_, str> {
+        if purpose.keeps_files_apart && file > 0 {
+            format!("{file}\0{id}").into()
+        } else {
+            id.into()
+        }
+    }
+
     /// Whether a line is only more of the entry before it.
-    fn is_continuation(&self, mark: Mark, case: &str, file: usize, findings: &Findings) -> bool {
-        let was_last = |case: &str| match &self.store {
-            Store::Whole(events) => events.was_last(case),
-            Store::Live(sessions) => sessions.was_last(case),
-        };
-        match mark {
+    fn is_continuation(&self, row: &EventRow<'_>, file: usize) -> bool {
+        match row.mark {
             Mark::Entry => false,
-            _ if case.is_empty() || self.windows.is_some() => true,
+            _ if row.case.is_empty() || self.windows.is_some() => true,
             Mark::Missing => false,
-            Mark::InStackTrace => was_last(&findings.qualified(case, file)),
+            Mark::InStackTrace => {
+                self.grouper.was_last(&Self::qualified(self.purpose, row.case, file))
+            }
+        }
+    }
+
+    /// Whether anything depends on the times. A text log is read much faster without them.
+    fn needs_times(&self) -> bool {
+        let ends_cases = self.windows.is_some() || self.options.idle.is_some();
+        match self.timing {
+            Timing::None => ends_cases,
+            Timing::Logged => ends_cases || self.purpose.needs_details(),
+            Timing::Sorted | Timing::Watched(_) => true,
         }
     }
 
     #[inline]
     fn add(
         &mut self,
-        event: &Event<'_>,
-        file: usize,
-        findings: &mut Findings,
+        row: &EventRow<'_>,
+        line: FileLine,
+        names: &mut Names,
+        report: &mut Report,
     ) -> Result<(), TraceError> {
-        if self.is_continuation(event.mark, event.case, file, findings) {
-            findings.report.continuations += 1;
+        if self.is_continuation(row, line.file()) {
+            report.continuations += 1;
             return Ok(());
         }
-        let place = FileLine::new(file, event.line);
-        let wants_details = findings.need != Need::Symbols || findings.report.files.len() > 1;
-        let wants_seconds = self.windows.is_some()
-            || matches!(self.store, Store::Live(_))
-            || (wants_details && self.is_text_log);
-        let seconds = if wants_seconds { self.clock.read(event.time) } else { None };
-        findings.report.has_dates = self.clock.has_dates;
+        let stamp = if self.needs_times() { self.clock.read(row.time, line) } else { Ok(None) };
+        report.has_dates = self.clock.has_dates;
         let (case, starts_window) = match &mut self.windows {
-            Some(windows) => windows.of(seconds, self.clock.knows_day),
-            None => (event.case, false),
+            Some(windows) => windows.of(self.clock.now, self.clock.knows_day),
+            None => (row.case, false),
         };
+        if starts_window && self.grouper.is_live() {
+            self.grouper.end_all(false);
+        }
+        self.grouper.advance(self.clock.now);
         if case.is_empty() {
-            findings.report.sessionless += 1;
-            if let Store::Live(sessions) = &mut self.store {
-                sessions.advance(seconds);
-            }
+            report.sessionless += 1;
             return Ok(());
         }
-        let symbol = match &mut self.templater {
-            Some(templater) => templater.symbol(event.symbol, &mut findings.names),
-            None => findings.names.intern(event.symbol),
+
+        let stamp = match stamp {
+            Ok(Some(stamp)) => Some(stamp),
+            unknown => self.go_without_time(unknown, row, report)?,
         };
-        self.has_events = true;
-        let case = &*findings.qualified(case, file);
-        match &mut self.store {
-            Store::Whole(events) => {
-                let cuts_by_time = matches!(self.options.window, Some(Window::Milliseconds(_)));
-                events.add(case, symbol, place, wants_details || cuts_by_time)?;
-                events.add_time(event.time, &self.clock, place)?;
+        let case = self.windows.as_ref().map_or(row.case, Windows::id);
+        let (index, start) = (self.grouper.symbols.len(), self.start_clock.read(row.start, line));
+        let slotted =
+            row.values.iter().map(|(slot, text)| (names.slots.intern(slot), Value::parse(text)));
+        let values = &slotted.collect::<Vec<_>>();
+        let event = Event {
+            symbol: match &mut self.templater {
+                Some(templater) => templater.symbol(row.symbol, names),
+                None => names.intern(row.symbol),
+            },
+            time: self.clock.hold(index, stamp),
+            start: self.start_clock.hold(index, start.unwrap_or_default()),
+            line,
+            values,
+        };
+        self.events += 1;
+        let added = self.grouper.add(&Self::qualified(self.purpose, case, line.file()), event);
+        added.map_err(|error| TraceError::from(error).at(row.line))?;
+        if self.grouper.is_live() {
+            if self.windows.as_ref().is_some_and(Windows::is_full) {
+                self.grouper.end_all(false);
             }
-            Store::Live(sessions) => {
-                if starts_window {
-                    sessions.end_all(false);
-                }
-                sessions.add(case, symbol, place, seconds);
-                findings.report.evicted += std::mem::take(&mut sessions.evicted);
-                if self.windows.as_ref().is_some_and(Windows::is_full) {
-                    sessions.end_all(false);
-                }
+            if self.grouper.report_early_ends(report) >= MAX_SPLIT_IN_A_ROW {
+                return Err(malformed(
+                    "the times go back to sessions that have ended as idle, as in files that were joined into one; give the files separately, or end no session as idle",
+                )
+                .at(row.line));
             }
         }
         Ok(())
     }
 
-    /// Ends the sessions of a live log, or gives the cases of a whole one.
-    fn close(&mut self, findings: &mut Findings) -> Result<Option<Cases>, TraceError> {
-        let is_interrupted = self.options.is_interrupted();
-        if !self.has_events && findings.report.sessionless > 0 && !is_interrupted {
-            if let (Some(order), Some(_)) = (self.options.date_order, &self.windows) {
-                let problem =
-                    format!("no line has a time with a date in the order {}", order.name());
-                return Err(malformed(problem).or_set(Setting::DateOrder, "", "gives another"));
+    /// Decides whether an event whose time is missing or bad may go on with an unknown one.
+    fn go_without_time(
+        &mut self,
+        read: Result<Option<Stamp>, TraceError>,
+        row: &EventRow<'_>,
+        report: &mut Report,
+    ) -> Result<Option<Stamp>, TraceError> {
+        match (&self.timing, read) {
+            (Timing::None | Timing::Logged, _) => {}
+            // A live log has been judged in part already, and goes on.
+            (_, _) if self.grouper.is_live() => report.untimed += 1,
+            // The column was only a guess.
+            (Timing::Watched(_), _) => {
+                (self.timing, self.grouper.details.times) = (Timing::None, Vec::new());
             }
-            return Err(malformed(match (&self.options.case_pattern, &self.options.case) {
-                (Some(pattern), _) => format!("no line matches the case pattern `{pattern}`"),
-                (_, Some(field)) => format!("no line has the field {field:?} for its case"),
-                _ => "no line has a case or a time".to_owned(),
-            }));
-        }
-        let has_open_window = self.windows.as_ref().is_some_and(|windows| !windows.is_full());
-        let mut events = match &mut self.store {
-            Store::Whole(events) => *std::mem::take(events),
-            Store::Live(sessions) => {
-                sessions.end_all(is_interrupted || self.options.idle.is_some() || has_open_window);
-                return Ok(None);
+            (Timing::Sorted, Ok(_)) => report.untimed += 1,
+            // A raw log may have damaged lines, but an event log may not.
+            (_, Err(error)) if self.templater.is_some() && self.clock.is_unreadable(row.time) => {
+                self.unreadable.get_or_insert((error, 0)).1 += 1;
+                report.untimed += 1;
             }
-        };
-        if let Some(templater) = self.templater.take() {
-            templater.finish(&mut events.symbols, findings);
+            (_, Err(error)) => return Err(error),
         }
-        events.rule_out_stretched_orders();
-        if let (Some(window @ Window::Milliseconds(_)), Some(windows)) =
-            (self.options.window, &mut self.windows)
-            && self.options.date_order.is_none()
-            && events.stamps.iter().any(|stamp| stamp.open_date.is_some())
+        Ok(None)
+    }
+
+    /// Ends every case. The last file has this index.
+    fn close(
+        &mut self,
+        file: usize,
+        names: &mut Names,
+        report: &mut Report,
+    ) -> Result<(), TraceError> {
+        let is_stopped = self.options.stop.is_raised();
+        if self.events == 0 && report.sessionless > 0 && !is_stopped {
+            return Err(self.no_case_found());
+        }
+        if let Some((error, _)) =
+            self.unreadable.take().filter(|(_, count)| 2 * count > self.events)
         {
-            events.cut_again(windows, findings);
-            // A model reads a text log as it comes, and must cut it in the same places.
-            if self.is_text_log
-                && cuts_across_days(window)
-                && let ([order], Some(reading)) = (&events.clock.orders[..], &mut findings.reading)
-            {
-                reading.date_order = Some(*order);
-            }
+            return Err(error);
         }
-        let mut cases = Cases::new(events, self.options.window, findings)?;
-        cases.leave_open(is_interrupted && self.windows.is_none(), has_open_window);
-        Ok(Some(cases))
+        if let Some(templates) =
+            self.templater.take().and_then(|it| it.finish(&mut self.grouper.symbols, names))
+        {
+            self.reading.get_or_insert_default().templates = Some(templates);
+        }
+        if !self.grouper.is_live() {
+            self.settle_times(report)?;
+        }
+        let unfinished = self.windows.as_mut().map_or(Vec::new(), |windows| windows.finish(file));
+        let are_cut = match self.windows {
+            Some(_) => self.grouper.is_live(),
+            None => is_stopped,
+        };
+        self.grouper.finish(are_cut, report);
+        let qualified = |(id, file): &(String, _)| Self::qualified(self.purpose, id, *file).into();
+        self.grouper.cut(&unfinished.iter().map(qualified).collect::<Vec<_>>());
+        self.grouper.report_early_ends(report);
+        Ok(())
+    }
+
+    fn no_case_found(&self) -> TraceError {
+        let ReadOptions { date_order, window, case_pattern, case, .. } = &self.options;
+        if let (Some(order), Some(_)) = (date_order, window) {
+            let problem = format!("no line has a time with a date in the order {}", order.name());
+            return malformed(problem).or_set(Setting::DateOrder, "", "gives another");
+        }
+        malformed(match (case_pattern, case) {
+            (Some(pattern), _) => format!("no line matches the case pattern `{pattern}`"),
+            (_, Some(field)) => format!("no line has the field {field:?} for its case"),
+            _ => "no line has a case or a time".to_owned(),
+        })
+    }
+
+    /// Gives the events of a whole log their final times, now that all its dates have had a say.
+    fn settle_times(&mut self, report: &mut Report) -> Result<(), TraceError> {
+        report.has_dates &= !self.grouper.details.times.is_empty();
+        if self.timing == Timing::Logged {
+            self.clock.rule_out_stretched_orders(&self.grouper.details.times);
+        } else if self.timing == Timing::Sorted && self.options.message.is_none() {
+            self.clock.check_placeholders(report)?;
+        }
+        if self.clock.kind() == Some(Kind::Yearless) {
+            run_into_next_year(&mut self.grouper);
+        }
+        if self.options.date_order.is_none() && self.clock.has_open_dates() {
+            self.cut_windows_again();
+        }
+        let log = Unsettled { grouper: &self.grouper, clock: &self.clock, report };
+        log.check_order(&self.timing)?;
+        if let Some(Window::Milliseconds(size)) =
+            self.options.window.filter(|&it| cuts_across_days(it))
+        {
+            log.check_windows(size)?;
+        }
+        if self.purpose.need == Need::Waits {
+            log.check_waits()?;
+        }
+        let (order, details) = (self.clock.orders[0], &mut self.grouper.details);
+        self.clock.resolve_all(&mut details.times, order);
+        self.start_clock.resolve_all(&mut details.starts, order);
+        Ok(())
+    }
+
+    /// Windows of time were cut as the events came, by a guess at the order of each date's parts.
+    /// This cuts them by what all the dates show.
+    fn cut_windows_again(&mut self) {
+        let Self { grouper, clock, purpose, .. } = self;
+        let Some(window @ Window::Milliseconds(_)) = self.options.window else { return };
+        let windows = self.windows.insert(Windows::new(window, self.timing == Timing::Logged));
+        // Orders that are still open differ only in the windows' numbers, or else are an error.
+        let orders = clock.orders.iter().copied();
+        let order = orders.min_by_key(|&order| clock.span(&grouper.details.times, order));
+        let order = order.expect("an order is left");
+        grouper.ungroup();
+        for event in 0..grouper.symbols.len() {
+            let lines = &grouper.details.lines;
+            let (file, before) = (lines[event].file(), lines[event.saturating_sub(1)].file());
+            if file != before {
+                windows.end_file(before, purpose.keeps_files_apart);
+            }
+            let time = grouper.details.time(event).and_then(|it| clock.resolve(event, it, order));
+            let (id, _) = windows.of(time, !clock.is_open(event));
+            grouper.rejoin(&Self::qualified(*purpose, id, file), event);
+        }
+        // A model reads a text log as it comes, and must cut it in the same places.
+        if self.timing == Timing::Logged
+            && cuts_across_days(window)
+            && let ([order], Some(reading)) = (&clock.orders[..], &mut self.reading)
+        {
+            reading.date_order = Some(*order);
+        }
     }
 }

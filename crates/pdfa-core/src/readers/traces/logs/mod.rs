@@ -1,17 +1,17 @@
 //! Logs: files with an event a row, and XES.
 //!
-//! A format's parser gives [`events`]. [`log`] takes them from file after file, and hands them to
-//! [`gathered`], which holds them all until [`cases`] puts them in order, or for live use to
-//! [`sessions`], which holds the open ones.
+//! A format's parser gives rows of [`events`]. [`log`] takes them from file after file, reads their
+//! [`time`] and hands them to the grouper. If the whole log was held, [`settle`] then checks that
+//! no case depends on what its times left open.
 
-mod cases;
+#[cfg(test)]
+mod agreement;
 mod columns;
 mod cuts;
 mod events;
-mod gathered;
 mod log;
 mod raw;
-mod sessions;
+mod settle;
 mod table;
 mod templater;
 #[cfg(test)]
@@ -25,19 +25,18 @@ use super::Format;
 use super::ReadOptions;
 use super::error::TraceError;
 use super::input::Head;
-use super::source::{File, Findings, Source};
+use super::source::{File, Source};
 
 /// The parser for a log.
 pub(super) fn open<'a>(
     File { feed, plan }: File<'a>,
-    findings: &mut Findings,
 ) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
     Ok(if plan.format == Format::Xes {
-        Box::new(xes::Xes::new(feed, &plan.options))
+        Box::new(xes::Xes::new(feed, &plan))
     } else if plan.options.trace.is_some() {
-        Box::new(Table::open(feed, &plan)?.into_traces(&plan, findings)?)
+        Box::new(Table::open(feed, &plan)?.into_traces(&plan)?)
     } else {
-        Box::new(log::LogSource::new(File { feed, plan }, findings)?)
+        Box::new(log::LogSource::new(File { feed, plan })?)
     })
 }
 

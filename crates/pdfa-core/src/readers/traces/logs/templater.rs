@@ -6,7 +6,7 @@ use crate::Symbol;
 use crate::templates::{Matcher, Miner, Shape, Templates};
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::uncoloured;
-use crate::traces::source::{Findings, Names};
+use crate::traces::source::Names;
 
 pub(super) enum Templater {
     /// Its symbols are the messages' shapes, which stand in until [`Self::finish`].
@@ -35,15 +35,15 @@ impl Templater {
     }
 
     /// After the last message, puts the templates' symbols in place of the shapes.
-    pub fn finish(self, symbols: &mut [Symbol], findings: &mut Findings) {
-        let Self::Mining(miner) = self else { return };
+    /// Returns the templates, for a model to save, if they were mined.
+    pub fn finish(self, symbols: &mut [Symbol], names: &mut Names) -> Option<serde_json::Value> {
+        let Self::Mining(miner) = self else { return None };
         let mined = miner.finish();
         let shapes = 0..symbols.iter().max().map_or(0, |last| last.index() + 1);
         let named: Vec<_> =
-            shapes.map(|shape| findings.names.intern(mined.name(Shape::new(shape)))).collect();
+            shapes.map(|shape| names.intern(mined.name(Shape::new(shape)))).collect();
         symbols.iter_mut().for_each(|symbol| *symbol = named[symbol.index()]);
-        let templates = serde_json::to_value(mined.into_templates()).expect("they are plain data");
-        findings.reading.get_or_insert_default().templates = Some(templates);
+        Some(serde_json::to_value(mined.into_templates()).expect("they are plain data"))
     }
 }
 

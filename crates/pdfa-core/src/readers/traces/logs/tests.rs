@@ -74,7 +74,6 @@ fn damaged_rows_are_named() {
     fails("case,activity\n", &csv(), &["no traces"]);
     fails("a b c\n", &csv(), &["line 1", "Format=lines"]);
     fails(timed(&["2024-02-30"]), &csv(), &["line 2", "2024-02-30"]);
-    fails(timed(&["2024-02-01", ""]), &csv(), &["line 3", "empty"]);
     fails(timed(&["2024-02-01", "17"]), &csv(), &["line 3", "a number", "line 2"]);
 }
 
@@ -97,7 +96,11 @@ fn the_usual_spellings_give_one_instant() {
         "15:04:05.25 14-03-2024",
         "1710428645.25",
     ];
-    let key = |parsed: Option<(Stamp, _)>| parsed.map(|p| p.0.key(DateOrder::DayMonthYear));
+    let key = |parsed: Option<(Stamp, _)>| {
+        let (stamp, _) = parsed?;
+        let day = stamp.open_date.map_or(Some(0), |date| date.midnight(DateOrder::DayMonthYear))?;
+        Some((stamp.seconds + day, stamp.nanoseconds))
+    };
     for text in spellings {
         assert_eq!(key(dates::parse(text)), Some((1_710_428_645, 250_000_000)), "{text}");
     }

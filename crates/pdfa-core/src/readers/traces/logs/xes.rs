@@ -2,21 +2,24 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
+use std::mem;
 
 use memchr::memchr_iter;
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::events::{BytesStart, Event as Xml};
 use quick_xml::{Reader, XmlVersion};
 
 use super::events::{LIFECYCLE, compose};
-use super::time::dates;
-use crate::log::{FileLine, Trace};
+use super::time::clock::{Clock, Times};
+use crate::log::grouper::{Grouper, Sorting};
+use crate::log::{Event, FileLine, Report, Trace};
 use crate::traces::error::{Fault, Setting, TraceError, malformed, quote, too_large};
 use crate::traces::input::{Feed, MAX_LINE_BYTES, Patience};
-use crate::traces::source::{Findings, Next, Source};
-use crate::traces::{DateOrder, Order, ReadOptions};
+use crate::traces::source::{Names, Next, Plan, Source};
+use crate::traces::{Order, ReadOptions, SavedReading};
 
 const NAME: &str = "concept:name";
 const TIME: &str = "time:timestamp";
+const START: &str = "start_timestamp";
 const MAX_DEPTH: usize = 10_000;
 
 /// A buffer that can tell the line it is on, and that limits what one tag may take from it.
@@ -100,31 +103,34 @@ struct Attributes {
     name: Attribute,
     /// Its key is empty if the symbol is not to end in it.
     transition: Attribute,
-    time: Attribute,
+    times: Vec<Attribute>,
+    start: Attribute,
     parts: Vec<Attribute>,
     /// Whether the symbol's parts were asked for. If not, the name stands in when one is missing.
     is_asked: bool,
     /// Whether to take them from the next classifier of activities.
     wants_classifier: bool,
-    symbol: String,
+    buffer: String,
 }
 
 impl Attributes {
     fn new(options: &ReadOptions) -> Self {
         let is_asked = !options.symbols.is_empty();
         let wants_classifier = options.lifecycle && !is_asked;
-        let time = match &options.order {
-            Order::Columns(keys) => keys.first().map_or(TIME, |key| key),
-            _ => TIME,
+        let times = match &options.order {
+            Order::Columns(keys) => keys.iter().map(|key| Attribute::new(key)).collect(),
+            _ => vec![Attribute::new(TIME)],
         };
-        let [name, transition, time] =
-            [NAME, if wants_classifier { LIFECYCLE } else { "" }, time].map(Attribute::new);
+        let [name, transition, start] =
+            [NAME, if wants_classifier { LIFECYCLE } else { "" }, START].map(Attribute::new);
         let parts = options.symbols.iter().map(|key| Attribute::new(key)).collect();
-        Self { name, transition, time, parts, is_asked, wants_classifier, symbol: String::new() }
+        let buffer = String::new();
+        Self { name, transition, times, start, parts, is_asked, wants_classifier, buffer }
     }
 
     fn all(&mut self) -> impl Iterator<Item = &mut Attribute> {
-        [&mut self.name, &mut self.transition, &mut self.time].into_iter().chain(&mut self.parts)
+        let single = [&mut self.name, &mut self.transition, &mut self.start];
+        single.into_iter().chain(&mut self.times).chain(&mut self.parts)
     }
 
     fn declare_classifier(&mut self, name: &str, keys: &str) {
@@ -168,11 +174,16 @@ impl Attributes {
             return Err(error.or_set(Setting::Symbol, "", "names the key of its symbol"));
         }
         let parts = parts.iter().map(|part| part.value.as_str());
-        Ok(compose(parts, &self.transition.value, &mut self.symbol))
+        Ok(compose(parts, &self.transition.value, &mut self.buffer))
     }
 
-    fn seconds(&self) -> Option<f64> {
-        Some(dates::parse(&self.time.value)?.0.seconds(DateOrder::YearMonthDay))
+    /// The parts of the time, with spaces between them. It is empty if one is missing.
+    fn time(&mut self) -> &str {
+        self.buffer.clear();
+        if self.times.iter().all(|part| part.is_found) {
+            self.buffer.extend(self.times.iter().flat_map(|part| [&part.value, " "]));
+        }
+        self.buffer.trim()
     }
 }
 
@@ -180,36 +191,52 @@ pub(super) struct Xes<'a> {
     xml: Reader<Input<'a>>,
     buffer: Vec<u8>,
     open: Vec<Element>,
-    /// The key of the attribute that holds a trace's id, if it was asked for.
-    case_key: Option<String>,
+    options: ReadOptions,
+    reading: Option<SavedReading>,
     attributes: Attributes,
-    order: Order,
+    clock: Clock,
+    grouper: Grouper,
+    /// The line of the event that is being read.
+    line: FileLine,
+    /// The events with no time that the report does not count yet, as no event has had one.
+    untimed: u64,
 }
 
 impl<'a> Xes<'a> {
-    pub fn new(feed: Feed<'a>, options: &ReadOptions) -> Self {
+    pub fn new(feed: Feed<'a>, Plan { options, format, .. }: &Plan) -> Self {
         let input = Input { feed, block: Vec::new(), at: 0, line: 1, counted: 0, taken: 0 };
         let mut xml = Reader::from_reader(input);
         xml.config_mut().trim_text_start = true;
-        let (case_key, order) = (options.case.clone(), options.order.clone());
-        let attributes = Attributes::new(options);
-        Self { xml, buffer: Vec::new(), open: Vec::new(), case_key, attributes, order }
+        let sorting = if options.order == Order::File { Sorting::Never } else { Sorting::ByTime };
+        Self {
+            xml,
+            buffer: Vec::new(),
+            open: Vec::new(),
+            options: options.clone(),
+            reading: SavedReading::of(*format, options),
+            attributes: Attributes::new(options),
+            clock: Clock::new(options, Times::Live),
+            grouper: Grouper::new(sorting, None),
+            line: FileLine::default(),
+            untimed: 0,
+        }
     }
 
     fn next_trace(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        report: &mut Report,
     ) -> Result<Next, TraceError> {
         loop {
             self.buffer.clear();
             self.xml.get_mut().taken = 0;
             let (tag, closes) = match self.xml.read_event_into(&mut self.buffer).map_err(fault)? {
-                Event::Start(tag) => (Some(tag), false),
-                Event::Empty(tag) => (Some(tag), true),
-                Event::End(_) => (None, true),
-                Event::Eof if self.open.is_empty() => return Ok(Next::End),
-                Event::Eof => {
+                Xml::Start(tag) => (Some(tag), false),
+                Xml::Empty(tag) => (Some(tag), true),
+                Xml::End(_) => (None, true),
+                Xml::Eof if self.open.is_empty() => return Ok(Next::End),
+                Xml::Eof => {
                     return Err(malformed("the file is cut short: its <log> does not close"));
                 }
                 _ => continue,
@@ -226,7 +253,7 @@ impl<'a> Xes<'a> {
                     (Some(Element::Log), "trace") => {
                         (element, trace.line) = (Element::Trace, self.xml.get_mut().line());
                     }
-                    (Some(Element::Log), "event") => findings.report.loose_events += 1,
+                    (Some(Element::Log), "event") => report.loose_events += 1,
                     (Some(Element::Log), "classifier") => {
                         if matches!(&*property(&tag, "scope")?, "" | "event") {
                             let (name, keys) = (property(&tag, "name")?, property(&tag, "keys")?);
@@ -235,14 +262,12 @@ impl<'a> Xes<'a> {
                     }
                     (Some(Element::Trace), "event") => {
                         element = Element::Event;
-                        trace
-                            .details
-                            .lines
-                            .push(FileLine::new(trace.file, self.xml.get_mut().line()));
+                        self.line = FileLine::new(trace.file, self.xml.get_mut().line());
                         self.attributes.start_event();
                     }
                     (Some(Element::Trace), _)
-                        if property(&tag, "key")? == self.case_key.as_deref().unwrap_or(NAME) =>
+                        if property(&tag, "key")?
+                            == self.options.case.as_deref().unwrap_or(NAME) =>
                     {
                         trace.id.replace_range(.., &property(&tag, "value")?);
                     }
@@ -255,34 +280,42 @@ impl<'a> Xes<'a> {
                 self.open.push(element);
             }
             match self.open.pop_if(|_| closes) {
-                Some(Element::Event) => {
-                    trace.symbols.push(findings.names.intern(self.attributes.symbol()?));
-                    trace.details.times.extend(
-                        self.attributes
-                            .seconds()
-                            .map(|it| Some(super::time::stamp::Stamp::from_seconds(it).time())),
-                    );
-                }
-                Some(Element::Trace) => {
-                    return self.end_trace(trace, findings).map(|()| Next::Trace);
-                }
+                Some(Element::Event) => self.end_event(names, report)?,
+                Some(Element::Trace) => return self.end_trace(trace, report).map(|()| Next::Trace),
                 _ => {}
             }
         }
     }
 
-    fn end_trace(&self, trace: &mut Trace, findings: &mut Findings) -> Result<(), TraceError> {
-        if let Some(key) = self.case_key.as_ref().filter(|_| trace.id.is_empty()) {
+    fn end_event(&mut self, names: &mut Names, report: &mut Report) -> Result<(), TraceError> {
+        let Self { attributes, clock, line, .. } = self;
+        let symbol = names.intern(attributes.symbol()?);
+        let start = clock.read(&attributes.start.value, *line).unwrap_or_default();
+        let time = match clock.read(attributes.time(), *line) {
+            Err(error) if matches!(self.options.order, Order::Columns(_)) => return Err(error),
+            time => time.unwrap_or_default(),
+        };
+        self.untimed += u64::from(time.is_none());
+        if time.is_some() {
+            report.has_dates |= clock.has_dates;
+        }
+        if clock.now.is_some() {
+            report.untimed += mem::take(&mut self.untimed);
+        }
+        let [time, start] = [time, start].map(|stamp| Some(stamp?.time()));
+        Ok(self.grouper.add("", Event { symbol, time, start, line: *line, values: &[] })?)
+    }
+
+    fn end_trace(&mut self, trace: &mut Trace, report: &mut Report) -> Result<(), TraceError> {
+        if let Some(key) = self.options.case.as_ref().filter(|_| trace.id.is_empty()) {
             return Err(malformed(format!("the trace has no {} for its id", quote(key))));
         }
-        if trace.details.times.len() < trace.symbols.len() {
-            if let Order::Columns(keys) = &self.order {
-                return Err(malformed(format!("an event of the trace has no time under {keys:?}")));
-            }
-            trace.details.times.clear();
-        }
-        findings.report.has_dates |= !trace.details.times.is_empty();
-        findings.report.reordered += u64::from(self.order != Order::File && trace.sort_by_time());
+        // The id may follow the events, and two traces may share one, so the grouper never sees it.
+        let (id, line) = (mem::take(&mut trace.id), trace.line);
+        self.grouper.end_all(false);
+        self.grouper.next(trace);
+        (trace.id, trace.line) = (id, line);
+        report.reordered += mem::take(&mut self.grouper.reordered);
         Ok(())
     }
 }
@@ -305,9 +338,23 @@ impl Source<'_> for Xes<'_> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        report: &mut Report,
         _: Patience,
     ) -> Result<Next, TraceError> {
-        self.next_trace(trace, findings).map_err(|error| error.at(self.xml.get_mut().line()))
+        self.next_trace(trace, names, report).map_err(|error| error.at(self.xml.get_mut().line()))
+    }
+
+    fn close(&mut self, _: &mut Names, _: &mut Report) -> Result<(), TraceError> {
+        match &self.options.order {
+            Order::Columns(keys) if self.untimed > 0 => {
+                Err(malformed(format!("no event has a time under {keys:?}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn reading(&self) -> Option<SavedReading> {
+        self.reading.clone()
     }
 }

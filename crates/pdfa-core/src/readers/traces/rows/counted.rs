@@ -1,11 +1,11 @@
 //! The PAutomaC and Abbadingo formats, which count their traces and each trace's symbols.
 
 use super::words::{Words, first_word};
-use crate::log::Trace;
+use crate::log::{Report, Trace};
 use crate::traces::Format;
 use crate::traces::error::{Fault, TraceError, malformed, quote, too_large};
 use crate::traces::input::{Patience, TextLines};
-use crate::traces::source::{Findings, Next, Source};
+use crate::traces::source::{Names, Next, Source};
 
 const MAX_DECLARED_SYMBOLS: u64 = 1_000_000;
 const MAX_TITLE_ROWS: usize = 5;
@@ -117,7 +117,8 @@ impl Source<'_> for Counted<'_> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        _: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
         if !self.text.wait(patience) {
@@ -142,10 +143,10 @@ impl Source<'_> for Counted<'_> {
         let (label, length, symbols) =
             fields(format, row).map_err(|problem| malformed(problem, line))?;
         if self.header.has_attributes {
-            let names = symbols.split_whitespace().map(bare);
-            trace.symbols.extend(names.map(|name| findings.names.intern(name)));
+            let words = symbols.split_whitespace().map(bare);
+            trace.symbols.extend(words.map(|name| names.intern(name)));
         } else {
-            self.words.split(symbols, &mut findings.names, &mut trace.symbols);
+            self.words.split(symbols, names, &mut trace.symbols);
         }
         let found = trace.symbols.len();
         if found != length {
@@ -158,11 +159,11 @@ impl Source<'_> for Counted<'_> {
     }
 
     /// The header's alphabet is the numbers from 0, or from 1 if the last of those was seen.
-    fn close(&mut self, findings: &mut Findings) -> Result<(), TraceError> {
-        if findings.names.known > 0 {
+    fn close(&mut self, names: &mut Names, _: &mut Report) -> Result<(), TraceError> {
+        if names.known > 0 {
             return Ok(());
         }
-        let alphabet = &mut findings.names.alphabet;
+        let alphabet = &mut names.alphabet;
         let plain = |name: &str| name.parse::<u64>().ok().filter(|n| n.to_string() == name);
         let Some(seen) = alphabet.names().map(plain).collect::<Option<Vec<_>>>() else {
             return Ok(());

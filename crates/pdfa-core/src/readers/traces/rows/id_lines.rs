@@ -4,10 +4,10 @@ use hashbrown::HashSet;
 
 use super::splitter::{Splitter, is_list};
 use super::words::letters;
-use crate::log::Trace;
+use crate::log::{Report, Trace};
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::input::{Patience, TextLines};
-use crate::traces::source::{Findings, Next, Source};
+use crate::traces::source::{Names, Next, Source};
 
 const SEPARATORS: [char; 2] = [',', ';'];
 
@@ -104,7 +104,8 @@ impl Source<'_> for IdLines<'_> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        _: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
         while self.text.wait(patience) {
@@ -135,9 +136,9 @@ impl Source<'_> for IdLines<'_> {
             if is_list(symbols) {
                 // In a quoted cell, the quotes of a JSON list are doubled.
                 let list = symbols.replace("\"\"", "\"");
-                self.splitter.split_cell(&list, &mut findings.names, &mut trace.symbols);
+                self.splitter.split_cell(&list, names, &mut trace.symbols);
             } else {
-                self.splitter.split(symbols, &mut findings.names, &mut trace.symbols);
+                self.splitter.split(symbols, names, &mut trace.symbols);
             }
             return Ok(Next::Trace);
         }

@@ -6,10 +6,10 @@ use std::fmt;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::json_values::{JsonValues, Name, problem};
-use crate::log::Trace;
+use crate::log::{Report, Trace};
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::Patience;
-use crate::traces::source::{Findings, Names, Next, Source};
+use crate::traces::source::{Names, Next, Source};
 
 pub(super) struct Jsonl<'a> {
     pub values: JsonValues<'a>,
@@ -21,7 +21,8 @@ impl Source<'_> for Jsonl<'_> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        _: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
         if !self.values.wait(patience) {
@@ -30,7 +31,7 @@ impl Source<'_> for Jsonl<'_> {
         let Some((line, row)) = self.values.next()? else { return Ok(Next::End) };
         trace.line = line;
         let mut json = serde_json::Deserializer::from_str(row);
-        let mut row = Row { names: &mut findings.names, trace, key: &self.key };
+        let mut row = Row { names, trace, key: &self.key };
         json.deserialize_any(&mut row).and_then(|()| json.end()).map_err(|error| {
             malformed(format!("not a trace in JSON lines: {}", problem(&error))).at(line)
         })?;

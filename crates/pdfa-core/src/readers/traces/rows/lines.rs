@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::splitter::Splitter;
 use crate::Symbol;
-use crate::log::Trace;
+use crate::log::{Report, Trace};
 use crate::traces::BlankLines;
 use crate::traces::error::{Setting, TraceError, ambiguous};
 use crate::traces::input::{Patience, TextLines};
-use crate::traces::source::{Findings, Next, Source};
+use crate::traces::source::{Names, Next, Source};
 
 pub(super) struct Lines<'a> {
     text: TextLines<'a>,
@@ -33,10 +33,10 @@ impl Source<'_> for Lines<'_> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        report: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
-        let Findings { names, report, .. } = findings;
         if let Some(line) = self.waiting.next() {
             trace.line = line;
             if self.waiting.is_empty() {

@@ -12,20 +12,16 @@ use self::splitter::Splitter;
 use super::Format;
 use super::error::TraceError;
 use super::input::{Feed, TextLines};
-use super::source::{Findings, Plan, Source};
+use super::source::{Plan, Source};
 
 /// The parser for a file.
 pub(super) fn open<'a>(
     feed: Feed<'a>,
     plan: &Plan,
-    findings: &mut Findings,
 ) -> Result<Box<dyn Source<'a> + 'a>, TraceError> {
     let (text, options) = (TextLines::new(feed), &plan.options);
     let separator = options.separator.as_deref().or((plan.format == Format::Chars).then_some(""));
     let splitter = || Splitter::new(separator);
-    if let Some(separator) = &options.separator {
-        findings.describe(plan, format!("split at {separator:?}"));
-    }
     Ok(match plan.format {
         Format::IdLines => Box::new(id_lines::IdLines::new(text, splitter())),
         Format::Pautomac | Format::Abbadingo => Box::new(counted::Counted::new(text, plan.format)?),

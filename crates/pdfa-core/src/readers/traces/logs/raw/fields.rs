@@ -3,7 +3,7 @@
 use crate::log::Report;
 use crate::traces::Format;
 use crate::traces::logs::columns::{CASE, LEVEL, MESSAGE, Role, SYMBOL, TIME, time_columns};
-use crate::traces::logs::events::{Event, Mark, Row, compose};
+use crate::traces::logs::events::{EventRow, Mark, Row, compose};
 use crate::traces::logs::time::dates;
 use crate::traces::{Order, ReadOptions};
 
@@ -123,7 +123,6 @@ pub(super) struct Fields {
     values: Vec<String>,
     first_time: usize,
     symbol: String,
-    /// The last time that a line had.
     time: String,
 }
 
@@ -174,10 +173,8 @@ impl Fields {
     ) -> Row<'a> {
         let (values, times) = self.values.split_at(self.first_time);
         let (case, message, level, parts) = (&values[0], &values[1], &values[2], &values[3..]);
-        if times.iter().any(|part| !part.is_empty()) {
-            self.time.clear();
-            self.time.extend(times.iter().flat_map(|part| [part, " "]));
-        }
+        self.time.clear();
+        self.time.extend(times.iter().flat_map(|part| [part, " "]));
         let case = if self.keys[0].is_empty() { text } else { case };
         let symbol = match parts {
             [] if message.is_empty() => text,
@@ -194,7 +191,7 @@ impl Fields {
             _ => compose(parts.iter().map(String::as_str), "", &mut self.symbol),
         };
         let time = if times.is_empty() { time } else { self.time.trim() };
-        Row::Event(Event { line, case, symbol, time, mark })
+        Row::Event(EventRow { line, case, symbol, time, start: "", values: Vec::new(), mark })
     }
 }
 

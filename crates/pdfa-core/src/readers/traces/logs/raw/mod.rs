@@ -20,7 +20,7 @@ use crate::traces::SavedReading;
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::{Feed, Head, TextLines};
 use crate::traces::rows::json_values::JsonValues;
-use crate::traces::source::{Findings, Plan};
+use crate::traces::source::{Plan, Profile};
 use crate::traces::{Order, ReadOptions};
 
 /// Whether the first rows are logfmt, or text that has the case's field as a `key=value` pair.
@@ -40,11 +40,7 @@ pub(super) fn recognize(head: &Head, options: &ReadOptions) -> Option<Format> {
     named.is_some_and(|name| keys().contains(name)).then_some(Format::Log)
 }
 
-pub(super) fn open<'a>(
-    feed: Feed<'a>,
-    plan: &Plan,
-    findings: &mut Findings,
-) -> Result<EventFile<'a>, TraceError> {
+pub(super) fn open<'a>(feed: Feed<'a>, plan: &Plan) -> Result<EventFile<'a>, TraceError> {
     let (head, format) = (&plan.head, plan.format);
     let leading =
         if format == Format::JsonEvents { json::leading(head) } else { pairs::leading(head) };
@@ -57,15 +53,14 @@ pub(super) fn open<'a>(
         is_timed && options.order == Order::Usual && stamps::is_newest_first(head, &options);
 
     let otherwise = if is_newest_first { "in time order" } else { "in file order" };
-    findings.describe(plan, columns::layout(&options, otherwise));
-    findings.guesses =
-        columns::guesses(&plan.options, &options, suggest::likeliest_field(&leading));
-    if let Some(reading) =
-        findings.reading.as_mut().filter(|it| it.timed.is_none() && it.format == format)
-    {
-        *reading = SavedReading::of(format, &options).unwrap_or_default();
-        reading.timed = Some(is_timed);
-    }
+    let guesses = columns::guesses(&plan.options, &options, suggest::likeliest_field(&leading));
+    let profile =
+        Profile { layout: columns::layout(&options, otherwise), guesses, ..Profile::default() };
+    // Only what was asked for decides whether to save a reading, which then names every field.
+    let reading = SavedReading::of(format, &plan.options).map(|_| SavedReading {
+        timed: Some(is_timed),
+        ..SavedReading::of(format, &options).unwrap_or_default()
+    });
 
     let timing = match options.order {
         Order::Columns(_) => Timing::Sorted,
@@ -91,5 +86,5 @@ pub(super) fn open<'a>(
         }
         _ => Box::new(text::TextEvents::new(lines, head, format, is_timed, fields)),
     };
-    Ok(EventFile { events, has_messages, timing })
+    Ok(EventFile { events, has_messages, timing, profile, reading })
 }

@@ -12,8 +12,8 @@ use super::fields::LEADING_LINES;
 use super::stack_traces::{is_in_stack_trace, is_indented};
 use crate::traces::ReadOptions;
 use crate::traces::input::Head;
+use crate::traces::logs::time::clock::{Clock, Times};
 use crate::traces::logs::time::dates;
-use crate::traces::logs::time::running::RunningClock;
 
 /// A line's time ends within so many bytes of its start.
 const REACH: usize = 128;
@@ -98,9 +98,12 @@ fn words_before(line: &str, at: usize) -> usize {
 
 /// Whether the first entries' times fall, and hardly ever rise.
 pub(super) fn is_newest_first(head: &Head, options: &ReadOptions) -> bool {
-    let (mut finder, mut clock) = (StampFinder::of_log(head), RunningClock::new(options));
+    let (mut finder, mut clock) = (StampFinder::of_log(head), Clock::new(options, Times::Live));
     let lines = head.lines().take(LEADING_LINES);
-    let times: Vec<_> = lines.filter_map(|line| clock.read(&line[finder.find(line)?])).collect();
+    let times: Vec<_> = lines
+        .filter_map(|line| clock.read(&line[finder.find(line)?], Default::default()).ok()?)
+        .map(|stamp| stamp.time())
+        .collect();
     let falls = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
     let rises = times.windows(2).filter(|pair| pair[1] > pair[0]).count();
     falls > 1 && falls > 20 * rises

@@ -5,7 +5,7 @@ use proptest::sample::{Index, select};
 
 use super::stamps::StampFinder;
 use crate::log::{Case, Time};
-use crate::traces::logs::time::running::RunningClock;
+use crate::traces::logs::time::clock::{Clock, Times};
 use crate::traces::tests::{all, by_count, by_time, fails, named, read, seeded, show};
 use crate::traces::{DateOrder, Log, ModelSymbols, ReadOptions, Setting, Trace, TraceReader};
 use crate::{Alphabet, Sample};
@@ -160,13 +160,14 @@ fn a_text_logs_dates_say_where_its_weeks_end() {
 }
 
 #[test]
-fn a_bad_time_gets_a_neighbours_and_the_others_still_sort() {
+fn a_bad_time_is_unknown_and_the_others_still_sort() {
     let file = ["bad", "1700000005", "bad", "1700000001", "1700000009"]
         .map(|time| format!("ts={time} rid=1 msg=step\n"))
         .concat();
     let log = log(&file, &by_field("rid"));
     assert_eq!(lines(log.cases()), ["1 [4, 1, 2, 3, 5]"]);
     assert_eq!(log.report().untimed, 2);
+    assert_eq!(Vec::from_iter(log.case(0).waits()), [None; 4]);
     fails(file, &ReadOptions { time_format: Some("%F".into()), ..by_field("rid") }, &["line 1"]);
 }
 
@@ -362,10 +363,16 @@ fn the_times_of_common_logs_are_found_and_run_on() {
         ("3/1/2024 11:59:59 PM|a", "3/2/2024 12:00:01 AM|a"),
     ];
     for (first, second) in pairs {
-        let (mut finder, mut clock) = (StampFinder::default(), RunningClock::new(&named("-")));
-        let [before, after] =
-            [first, second].map(|line| clock.read(&line[finder.find(line).unwrap()]).unwrap());
-        assert_eq!(after - before, 2.0, "{first}");
+        let (mut finder, mut clock) =
+            (StampFinder::default(), Clock::new(&named("-"), Times::Live));
+        let [before, after] = [first, second].map(|line| {
+            clock
+                .read(&line[finder.find(line).unwrap()], Default::default())
+                .unwrap()
+                .unwrap()
+                .time()
+        });
+        assert_eq!(after.since(before), 2.0, "{first}");
     }
 }
 

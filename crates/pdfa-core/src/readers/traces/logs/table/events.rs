@@ -4,21 +4,19 @@ use super::Table;
 use super::cells::Cells;
 use super::header::is_header;
 use crate::log::Report;
-use crate::traces::error::{Fault, Setting, TraceError, ambiguous};
+use crate::traces::error::{Fault, Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::input::Patience;
-use crate::traces::logs::columns::{self, CASE, MESSAGE, SYMBOL, TRANSITION, likeliest_id};
-use crate::traces::logs::events::{Event, EventFile, Events, Mark, Row, Timing, compose};
+use crate::traces::logs::columns::{
+    self, CASE, MESSAGE, START, SYMBOL, TRANSITION, VALUE, likeliest_id,
+};
+use crate::traces::logs::events::{EventFile, EventRow, Events, Mark, Row, Timing, compose};
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::stamp::Kind;
-use crate::traces::source::{Findings, Plan};
-use crate::traces::{Order, ReadOptions};
+use crate::traces::source::{Need, Plan, Profile};
+use crate::traces::{Order, ReadOptions, SavedReading};
 
 impl<'a> Table<'a> {
-    pub fn into_events(
-        mut self,
-        plan: &Plan,
-        findings: &mut Findings,
-    ) -> Result<EventFile<'a>, TraceError> {
+    pub fn into_events(mut self, plan: &Plan) -> Result<EventFile<'a>, TraceError> {
         let options = &plan.options;
         let mut columns =
             Columns::choose(&self.names, options).map_err(|error| self.explain(error, options))?;
@@ -26,8 +24,12 @@ impl<'a> Table<'a> {
             columns.case.iter().chain(&columns.symbols).chain(&columns.time).copied().collect();
         let chosen = columns.named(&self.names, options);
         let no_header = if self.header.is_data { "no header, " } else { "" };
-        findings.describe(plan, no_header.to_owned() + &columns::layout(&chosen, "in file order"));
-        findings.guesses = columns::guesses(options, &chosen, self.likeliest_case(&used));
+        let layout = no_header.to_owned() + &columns::layout(&chosen, "in file order");
+        let guesses = columns::guesses(options, &chosen, self.likeliest_case(&used));
+        let profile = Profile { layout, guesses, ..Profile::default() };
+        if plan.purpose.need == Need::Symbols {
+            (columns.start, columns.values) = (None, Vec::new());
+        }
         let watched =
             (0..self.names.len()).find(|&column| !used.contains(&column) && self.has_dates(column));
         let timing = match watched.filter(|_| options.order == Order::Usual) {
@@ -43,7 +45,8 @@ impl<'a> Table<'a> {
             (options.message.is_some(), options.case_pattern.is_some());
         let buffers = Default::default();
         let events = TableEvents { table: self, columns, has_messages, has_pattern, buffers };
-        Ok(EventFile { events: Box::new(events), has_messages, timing })
+        let reading = SavedReading::of(plan.format, options);
+        Ok(EventFile { events: Box::new(events), has_messages, timing, profile, reading })
     }
 
     /// The column that looks most like case ids, apart from these.
@@ -98,6 +101,9 @@ struct Columns {
     symbols: Vec<usize>,
     transition: Option<usize>,
     time: Vec<usize>,
+    start: Option<usize>,
+    /// The columns of values, each with the name that it was asked for by.
+    values: Vec<(usize, String)>,
 }
 
 impl Columns {
@@ -112,7 +118,10 @@ impl Columns {
         };
         let transition = TRANSITION.usual(headings).filter(|_| is_usual && options.lifecycle);
         let time = columns::time_columns(headings, &options.order)?;
-        Ok(Self { case, symbols, transition, time })
+        let start = START.usual(headings).filter(|start| !time.is_empty() && !time.contains(start));
+        let values = VALUE.columns(headings, &options.values)?.into_iter();
+        let values = values.zip(options.values.iter().cloned()).collect();
+        Ok(Self { case, symbols, transition, time, start, values })
     }
 
     /// The options with every column named, as the table spells it.
@@ -158,7 +167,7 @@ impl Events for TableEvents<'_> {
         // A table of messages is a raw log, in which a line may have no session, and stray bytes.
         let case = match columns.case {
             Some(column) if self.has_messages || self.has_pattern => row.cell(column),
-            Some(column) => table.name_cell(column)?,
+            Some(column) => whole_id(table.name_cell(column)?).map_err(|it| it.at(table.line))?,
             None if self.has_pattern => join(row, 0..row.len(), case),
             None => "",
         };
@@ -174,8 +183,28 @@ impl Events for TableEvents<'_> {
             [column] => row.cell(column),
             _ => join(row, columns.time.iter().copied(), time),
         };
-        Ok(Row::Event(Event { line: table.line, case, symbol, time, mark: Mark::Entry }))
+        let start = columns.start.map_or("", |column| row.cell(column));
+        let values = columns.values.iter().map(|(column, name)| (&**name, row.cell(*column)));
+        let values = values.filter(|(_, cell)| !cell.is_empty()).collect();
+        let (line, mark) = (table.line, Mark::Entry);
+        Ok(Row::Event(EventRow { line, case, symbol, time, start, values, mark }))
     }
+}
+
+/// Refuses an id such as `4.5E+12`, which is what a spreadsheet leaves of a long number.
+#[inline]
+fn whole_id(id: &str) -> Result<&str, TraceError> {
+    if let [mantissa @ .., b'E', b'+', tens @ b'1'..=b'9', ones @ b'0'..=b'9'] = id.as_bytes()
+        && let [b'1'..=b'9'] | [b'1'..=b'9', b'.' | b',', ..] = mantissa
+        && mantissa.iter().skip(2).all(u8::is_ascii_digit)
+        && mantissa.len() < usize::from(10 * (tens - b'0') + (ones - b'0')) + 2
+    {
+        return Err(malformed(format!(
+            "a spreadsheet seems to have rounded the case id {}, which merges different cases; export the log again with its ids as text",
+            quote(id)
+        )));
+    }
+    Ok(id)
 }
 
 /// Some cells, with spaces between them.

@@ -1,19 +1,15 @@
 //! A table with a whole trace in a cell of each row.
 
 use super::Table;
-use crate::log::Trace;
+use crate::log::{Report, Trace};
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::Patience;
 use crate::traces::logs::columns::{CASE, TRACE};
 use crate::traces::rows::splitter::{SEPARATORS, Splitter, is_list};
-use crate::traces::source::{Findings, Next, Plan, Source};
+use crate::traces::source::{Names, Next, Plan, Profile, Source};
 
 impl<'a> Table<'a> {
-    pub fn into_traces(
-        self,
-        plan: &Plan,
-        findings: &mut Findings,
-    ) -> Result<TableTraces<'a>, TraceError> {
+    pub fn into_traces(self, plan: &Plan) -> Result<TableTraces<'a>, TraceError> {
         let (options, at_header) = (&plan.options, |error: TraceError| error.at(self.header_line));
         let column = TRACE.column(&self.names, options.trace.as_deref()).map_err(at_header)?;
         let case = match &options.case {
@@ -27,8 +23,8 @@ impl<'a> Table<'a> {
         let separator = options.separator.as_deref().or(SEPARATORS.into_iter().find(is_used));
         let split =
             separator.map_or(String::new(), |separator| format!(", split at {separator:?}"));
-        findings.describe(plan, format!("traces {:?}{split}", self.names[column]));
-        Ok(TableTraces { table: self, column, case, splitter: Splitter::new(separator) })
+        let layout = format!("traces {:?}{split}", self.names[column]);
+        Ok(TableTraces { table: self, column, case, splitter: Splitter::new(separator), layout })
     }
 }
 
@@ -37,16 +33,18 @@ pub struct TableTraces<'a> {
     column: usize,
     case: Option<usize>,
     splitter: Splitter,
+    layout: String,
 }
 
 impl Source<'_> for TableTraces<'_> {
     fn read(
         &mut self,
         trace: &mut Trace,
-        findings: &mut Findings,
+        names: &mut Names,
+        _: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
-        let Self { table, column, case, splitter } = self;
+        let Self { table, column, case, splitter, .. } = self;
         while table.wait(patience) {
             if !table.advance()? {
                 return Ok(Next::End);
@@ -58,10 +56,14 @@ impl Source<'_> for TableTraces<'_> {
                 trace.line = table.line;
                 trace.id.push_str(case.map_or(Ok(""), |case| table.text_cell(case))?);
                 let cell = table.text_cell(*column)?;
-                splitter.split_cell(cell, &mut findings.names, &mut trace.symbols);
+                splitter.split_cell(cell, names, &mut trace.symbols);
                 return Ok(Next::Trace);
             }
         }
         Ok(Next::Waiting)
+    }
+
+    fn profile(&self) -> Profile {
+        Profile { layout: self.layout.clone(), ..Profile::default() }
     }
 }

@@ -1,41 +1,259 @@
-//! Reading a whole column of times one way.
+//! Reading the times of a log, one after the other.
 
 use super::dates;
-use super::stamp::{Kind, OpenDate, Stamp};
-use crate::log::FileLine;
-use crate::log::Report;
+use super::stamp::{DAY, Kind, OpenDate, Stamp, YEAR};
+use crate::log::{FileLine, Report, Time, push_sparse};
 use crate::traces::error::{Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::{DateOrder, ReadOptions};
 
-/// What the times so far have settled.
+/// A time of day that is so many seconds before the last belongs to the next day.
+const JITTER: f64 = 3_600.0;
+/// A text log's dates are not in an order under which it lasts this many times as long as under
+/// another. Taking days for months or for years stretches it far more.
+const MAX_STRETCH: i64 = 4;
+/// A date that is so many seconds from all the others stands for a missing one.
+const CENTURY: i64 = 100 * YEAR as i64;
+
+/// What a clock may assume of its times.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Times {
+    /// They are in any order, and all of one kind.
+    #[default]
+    Column,
+    /// Each comes soon after the one before, which settles a missing day or year.
+    Logged,
+    /// Likewise, and each is needed at once, so the order of a date's parts is guessed too.
+    Live,
+}
+
+/// Reads times, and knows what those so far have settled.
 #[derive(Default)]
 pub struct Clock {
+    times: Times,
     pattern: Option<String>,
-    /// The first time's kind and line.
-    first: Option<(Kind, u64)>,
-    /// The orders in which every date so far is valid. There is at least one.
+    /// The orders of a date's parts that the options allow.
+    allowed: Vec<DateOrder>,
+    /// Those in which every date so far is valid. There is at least one.
     pub orders: Vec<DateOrder>,
-    /// The last date that had a say in them.
-    last_date: Option<OpenDate>,
-    /// The place and text of the first date that differs between those orders.
+    /// Whether dates have come that no one order fits, as when a log's files are from two machines.
+    mixes_orders: bool,
+    /// For each held event, the date that is still to be added to its time. It is empty if none is.
+    open_dates: Vec<Option<OpenDate>>,
+
+    /// The last time that could be read: as it was written, as it was read, and as a best guess.
+    text: String,
+    stamp: Option<Stamp>,
+    pub now: Option<Time>,
+    /// The last open date, and the midnight that it was taken for.
+    day: Option<(OpenDate, i64)>,
+    /// Whether the times are in seconds, and whether they also spell out their day.
+    pub has_dates: bool,
+    pub knows_day: bool,
+
+    /// A column's first time: its kind, its line, and if it is a date, its units in a second.
+    first: Option<(Kind, u64, Option<i64>)>,
+    /// The line and text of the first date that differs between the orders.
     doubt: Option<(FileLine, String)>,
     /// The first number with a leading zero.
     padded: Option<(FileLine, String)>,
     /// The first time, for as long as all are times of day, or numbers that may be dates.
     cyclic: Option<(FileLine, String)>,
+    /// A column's earliest dates, and its latest with their seconds negated.
+    extremes: [Least; 2],
+}
+
+/// The least of some numbers with its line, and the least of those that differ from it.
+#[derive(Default)]
+struct Least {
+    first: Option<(i64, FileLine)>,
+    second: Option<i64>,
+}
+
+impl Least {
+    #[inline]
+    fn add(&mut self, number: i64, line: FileLine) {
+        match self.first {
+            Some((first, _)) if number == first => {}
+            Some((first, _)) if number > first => {
+                self.second = Some(self.second.map_or(number, |second| second.min(number)));
+            }
+            _ => self.second = self.first.replace((number, line)).map(|first| first.0),
+        }
+    }
 }
 
 impl Clock {
-    pub fn new(options: &ReadOptions) -> Self {
-        Self {
-            pattern: options.time_format.clone(),
-            orders: options.date_orders(),
-            ..Self::default()
+    pub fn new(options: &ReadOptions, times: Times) -> Self {
+        let allowed = options.date_order.map_or(DateOrder::ALL.to_vec(), |order| vec![order]);
+        let (pattern, orders) = (options.time_format.clone(), allowed.clone());
+        Self { times, pattern, allowed, orders, ..Self::default() }
+    }
+
+    /// Reads the next time. An empty text is an unknown one.
+    #[inline]
+    pub fn read(&mut self, text: &str, line: FileLine) -> Result<Option<Stamp>, TraceError> {
+        if text.is_empty() {
+            return Ok(None);
+        }
+        if text != self.text {
+            self.stamp = Some(self.parse(text, line)?);
+            text.clone_into(&mut self.text);
+        }
+        Ok(self.stamp)
+    }
+
+    fn parse(&mut self, text: &str, line: FileLine) -> Result<Stamp, TraceError> {
+        let fault = |problem: &str| bad_time(text, problem, line);
+        let parsed = dates::parse_as(self.pattern.as_deref(), text);
+        let (stamp, kind) = parsed.ok_or_else(|| match &self.pattern {
+            Some(pattern) => fault(&format!("does not fit the pattern {}", quote(pattern))),
+            None => fault("is no valid date or number in a usual spelling").or_set(
+                Setting::TimeFormat,
+                "",
+                "describes it with a strftime pattern",
+            ),
+        })?;
+        let mut units =
+            if kind == Kind::Number { dates::unix_units(stamp.seconds) } else { Some(1) };
+        if self.times == Times::Column {
+            if self.pattern.is_none() {
+                self.note_misgivings(text, kind, line);
+            }
+            let first = *self.first.get_or_insert((kind, line.line(), units));
+            if kind != first.0 {
+                let [this, that] = [kind, first.0].map(Kind::description);
+                return Err(fault(&format!("is {this}, but line {} has {that}", first.1)));
+            }
+            if matches!(kind, Kind::Local | Kind::Zoned) && stamp.open_date.is_none() {
+                self.extremes[0].add(stamp.seconds, line);
+                self.extremes[1].add(-stamp.seconds, line);
+            }
+            units = first.2;
+        }
+        let stamp = stamp.in_units(units.unwrap_or(1));
+        let midnight = match stamp.open_date {
+            Some(date) => self.midnight(date, text, line)?,
+            None => 0,
+        };
+        let time = stamp.time().plus_seconds(midnight);
+        let behind = || self.now.map_or(0.0, |last| last.since(time));
+        let now = time.plus_seconds(match kind {
+            Kind::TimeOfDay => (DAY * ((behind() - JITTER) / DAY).ceil()) as i64,
+            Kind::Yearless => (YEAR * (behind() / YEAR).round()) as i64,
+            _ => 0,
+        });
+        let is_open = stamp.open_date.is_some() && self.allowed.len() > 1;
+        (self.now, self.has_dates) = (Some(now), units.is_some());
+        self.knows_day =
+            self.has_dates && !is_open && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
+        Ok(match (self.times, self.day) {
+            (Times::Column, _) => stamp,
+            // A time of day counts from the last date, and so is as open as that is.
+            (Times::Logged, Some((date, midnight)))
+                if !self.mixes_orders && (is_open || kind == Kind::TimeOfDay) =>
+            {
+                Stamp { open_date: Some(date), ..now.plus_seconds(-midnight).into() }
+            }
+            _ => now.into(),
+        })
+    }
+
+    /// Rules out the orders in which a date is not valid, and guesses its first second: from one
+    /// date to the next is the shortest step that any order gives.
+    fn midnight(&mut self, date: OpenDate, text: &str, line: FileLine) -> Result<i64, TraceError> {
+        if let Some((_, midnight)) = self.day.filter(|day| day.0 == date) {
+            return Ok(midnight);
+        }
+        let fits = |&order: &DateOrder| date.midnight(order).is_some();
+        if self.orders.iter().any(fits) && !self.mixes_orders {
+            self.orders.retain(fits);
+            if self
+                .orders
+                .iter()
+                .any(|&order| date.midnight(order) != date.midnight(self.orders[0]))
+            {
+                self.doubt.get_or_insert_with(|| (line, text.to_owned()));
+            }
+        } else if self.times != Times::Column && self.allowed.iter().any(fits) {
+            self.mixes_orders = true;
+        } else {
+            let orders = Vec::from_iter(self.orders.iter().map(|order| order.name())).join(" or ");
+            let problem = format!(
+                "is no date in the order {orders}, which was chosen or fits the rows above"
+            );
+            return Err(bad_time(text, &problem, line));
+        }
+        let orders = if self.mixes_orders { &self.allowed } else { &self.orders };
+        let days = || orders.iter().filter_map(|&order| Some((order, date.midnight(order)?)));
+        let stepped = self.day.and_then(|(last, midnight)| {
+            let steps = days().filter_map(|(order, day)| Some(day - last.midnight(order)?));
+            Some(midnight + steps.min_by_key(|step| step.abs())?)
+        });
+        let midnight = stepped.or_else(|| Some(days().next()?.1)).expect("an order fits");
+        self.day = Some((date, midnight));
+        Ok(midnight)
+    }
+
+    /// The time to keep for the event with this index. It lacks an open date until it is resolved.
+    #[inline]
+    pub fn hold(&mut self, event: usize, stamp: Option<Stamp>) -> Option<Time> {
+        push_sparse(&mut self.open_dates, event, stamp.and_then(|stamp| stamp.open_date));
+        stamp.map(Stamp::time)
+    }
+
+    pub fn has_open_dates(&self) -> bool {
+        !self.open_dates.is_empty()
+    }
+
+    pub fn is_open(&self, event: usize) -> bool {
+        self.open_dates.get(event).is_some_and(Option::is_some)
+    }
+
+    /// A held event's whole time, with dates read in this order.
+    #[inline]
+    pub fn resolve(&self, event: usize, held: Time, order: DateOrder) -> Option<Time> {
+        let Some(Some(date)) = self.open_dates.get(event) else { return Some(held) };
+        Some(held.plus_seconds(date.midnight(order)?))
+    }
+
+    pub fn resolve_all(&mut self, held: &mut [Option<Time>], order: DateOrder) {
+        for (event, time) in held.iter_mut().enumerate().take(self.open_dates.len()) {
+            *time = time.and_then(|time| self.resolve(event, time, order));
+        }
+        self.open_dates = Vec::new();
+    }
+
+    /// The seconds from the first of the held times to the last, with dates read in this order.
+    pub fn span(&self, held: &[Option<Time>], order: DateOrder) -> i64 {
+        let times =
+            held.iter().enumerate().filter_map(|(event, &time)| self.resolve(event, time?, order));
+        let seconds = times.map(Time::seconds);
+        seconds.clone().max().unwrap_or(0).saturating_sub(seconds.min().unwrap_or(0))
+    }
+
+    /// A text log is written as things happen, which rules out more orders than its dates alone do.
+    pub fn rule_out_stretched_orders(&mut self, held: &[Option<Time>]) {
+        if self.has_open_dates() {
+            let spans: Vec<_> = self.orders.iter().map(|&order| self.span(held, order)).collect();
+            let least = *spans.iter().min().expect("an order is left");
+            let mut spans = spans.into_iter();
+            self.orders.retain(|_| spans.next() <= Some(MAX_STRETCH.saturating_mul(least)));
         }
     }
 
+    /// Refuses a date such as 0001-01-01 or 9999-12-31, which databases write for a missing one.
+    pub fn check_placeholders(&self, report: &Report) -> Result<(), TraceError> {
+        let lone = self.extremes.iter().filter_map(|Least { first, second }| {
+            first.filter(|first| second.is_some_and(|second| second - first.0 > CENTURY))
+        });
+        // Of only two dates, each is far from the other.
+        let Some((_, line)) = lone.max_by_key(|(seconds, _)| seconds.abs()) else { return Ok(()) };
+        let problem = "the date is over a century from all the others, so it seems to stand for a missing one; correct it, or leave it empty";
+        Err(or_file_order(report.blame(malformed(problem).at(line.line()), line.file())))
+    }
+
     pub fn kind(&self) -> Option<Kind> {
-        self.first.map(|(kind, _)| kind)
+        self.first.map(|(kind, ..)| kind)
     }
 
     /// Times that may not sort as they seem to are an error if sorting `moves` an event of some case.
@@ -44,7 +262,7 @@ impl Clock {
         report: &Report,
         moves: impl Fn() -> Option<&'a str>,
     ) -> Result<(), TraceError> {
-        let Some((place, text)) = self.padded.as_ref().or(self.cyclic.as_ref()) else {
+        let Some((line, text)) = self.padded.as_ref().or(self.cyclic.as_ref()) else {
             return Ok(());
         };
         let Some(case) = moves() else { return Ok(()) };
@@ -56,7 +274,7 @@ impl Clock {
         let (text, case) = (quote(text), quote(case));
         let problem =
             format!("the time {text} {reason}, and sorting would change the order of case {case}");
-        Err(or_file_order(report.blame(ambiguous(problem).at(place.line()), place.file())).or_set(
+        Err(or_file_order(report.blame(ambiguous(problem).at(line.line()), line.file())).or_set(
             Setting::TimeFormat,
             pattern,
             effect,
@@ -70,14 +288,14 @@ impl Clock {
         what: &str,
         differs: impl Fn([DateOrder; 2]) -> Option<&'a str>,
     ) -> Result<(), TraceError> {
-        let Some((place, text)) = &self.doubt else { return Ok(()) };
+        let Some((line, text)) = &self.doubt else { return Ok(()) };
         let case = self.orders[1..].iter().find_map(|&other| differs([self.orders[0], other]));
         let Some(case) = case else { return Ok(()) };
         let (text, case) = (quote(text), quote(case));
         let error = ambiguous(format!(
             "the date {text} can be read in more than one way, which changes {what} of case {case}"
         ));
-        let error = report.blame(error.at(place.line()), place.file());
+        let error = report.blame(error.at(line.line()), line.file());
         Err(self.orders.iter().fold(error, |error, order| {
             let effect = match order {
                 DateOrder::DayMonthYear => "reads the day first",
@@ -88,13 +306,13 @@ impl Clock {
         }))
     }
 
-    fn note_misgivings(&mut self, text: &str, kind: Kind, place: FileLine) {
+    fn note_misgivings(&mut self, text: &str, kind: Kind, line: FileLine) {
         let is_number = kind == Kind::Number;
         if is_number && matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) {
-            self.padded.get_or_insert_with(|| (place, text.to_owned()));
+            self.padded.get_or_insert_with(|| (line, text.to_owned()));
         }
         if self.first.is_none() {
-            self.cyclic = Some((place, text.to_owned()));
+            self.cyclic = Some((line, text.to_owned()));
         }
         self.cyclic
             .take_if(|_| kind != Kind::TimeOfDay && !(is_number && dates::may_be_date(text)));
@@ -104,63 +322,10 @@ impl Clock {
     pub fn is_unreadable(&self, text: &str) -> bool {
         dates::parse_as(self.pattern.as_deref(), text).is_none()
     }
-
-    pub fn read(&mut self, text: &str, place: FileLine) -> Result<Stamp, TraceError> {
-        let fault = |problem: &str| bad_time(text, problem, place);
-        let parsed = dates::parse_as(self.pattern.as_deref(), text);
-        let (stamp, kind) = match (parsed, &self.pattern) {
-            _ if text.is_empty() => Err(fault("is empty")),
-            (Some(parsed), _) => Ok(parsed),
-            (_, Some(pattern)) => {
-                Err(fault(&format!("does not fit the pattern {}", quote(pattern))))
-            }
-            (_, None) => Err(fault("is no valid date or number in a usual spelling").or_set(
-                Setting::TimeFormat,
-                "",
-                "describes it with a strftime pattern",
-            )),
-        }?;
-        if self.pattern.is_none() {
-            self.note_misgivings(text, kind, place);
-        }
-        let (first_kind, first_line) = *self.first.get_or_insert((kind, place.line()));
-        if kind != first_kind {
-            let [this, that] = [kind, first_kind].map(Kind::description);
-            return Err(fault(&format!("is {this}, but line {first_line} has {that}")));
-        }
-        self.narrow(stamp, text, place)
-    }
-
-    /// Rules out the orders in which this time's date is not valid, and gives the time back.
-    #[inline]
-    pub fn narrow(
-        &mut self,
-        stamp: Stamp,
-        text: &str,
-        place: FileLine,
-    ) -> Result<Stamp, TraceError> {
-        let is_new = |date: &OpenDate| self.last_date != Some(*date);
-        let Some(date) = stamp.open_date.filter(is_new) else { return Ok(stamp) };
-        let days = || self.orders.iter().filter_map(|&order| date.midnight(order));
-        let Some(day) = days().next() else {
-            let orders: Vec<_> = self.orders.iter().map(|order| order.name()).collect();
-            let orders = orders.join(" or ");
-            let problem = format!(
-                "is no date in the order {orders}, which was chosen or fits the rows above"
-            );
-            return Err(bad_time(text, &problem, place));
-        };
-        if self.doubt.is_none() && days().any(|other| other != day) {
-            self.doubt = Some((place, text.to_owned()));
-        }
-        self.orders.retain(|&order| date.midnight(order).is_some());
-        self.last_date = Some(date);
-        Ok(stamp)
-    }
 }
 
-fn bad_time(text: &str, problem: &str, place: FileLine) -> TraceError {
-    or_file_order(malformed(format!("the time {} {problem}", quote(text))).at(place.line()))
+fn bad_time(text: &str, problem: &str, line: FileLine) -> TraceError {
+    or_file_order(malformed(format!("the time {} {problem}", quote(text))).at(line.line()))
 }
 
 pub fn or_file_order(error: TraceError) -> TraceError {

@@ -51,8 +51,9 @@ fn standard(text: &str) -> Option<(Stamp, Kind)> {
 }
 
 /// If a number is a Unix time of this century, how many of its units make a second.
-pub fn unix_units(number: f64) -> Option<f64> {
-    [1.0, 1e3, 1e6, 1e9].into_iter().find(|units| (9.4e8..4.1e9).contains(&(number / units)))
+pub fn unix_units(number: i64) -> Option<i64> {
+    let is_in_century = |units: &i64| (940_000_000..4_100_000_000).contains(&(number / units));
+    [1, 1_000, 1_000_000, 1_000_000_000].into_iter().find(is_in_century)
 }
 
 /// Whether a number may as well be a date with its day or month first, such as 31122023 or 31.12.

@@ -4,6 +4,7 @@ use std::num::NonZeroU8;
 
 use jiff::civil::{Date, DateTime};
 
+use crate::log::Time;
 use crate::traces::DateOrder;
 
 pub const DAY: f64 = 86_400.0;
@@ -27,20 +28,26 @@ impl Stamp {
         Self { seconds: seconds.floor() as i64, nanoseconds, open_date: None }
     }
 
-    pub fn time(self) -> crate::log::Time {
-        crate::log::Time::new(self.seconds, self.nanoseconds)
-    }
-
-    pub fn seconds(self, order: DateOrder) -> f64 {
-        let (seconds, nanoseconds) = self.key(order);
-        seconds as f64 + f64::from(nanoseconds) / 1e9
-    }
-
-    /// What it sorts by. An open date must be valid in this order.
+    /// Its time, without any open date.
     #[inline]
-    pub fn key(self, order: DateOrder) -> (i64, u32) {
-        let midnight = self.open_date.and_then(|date| date.midnight(order)).unwrap_or(0);
-        (self.seconds.saturating_add(midnight), self.nanoseconds)
+    pub fn time(self) -> Time {
+        Time::new(self.seconds, self.nanoseconds)
+    }
+
+    /// The time that a number stands for, if so many of its units make a second.
+    #[inline]
+    pub fn in_units(self, units: i64) -> Self {
+        if units == 1 {
+            return self;
+        }
+        let rest = self.seconds.rem_euclid(units) * 1_000_000_000 + i64::from(self.nanoseconds);
+        Self { seconds: self.seconds.div_euclid(units), nanoseconds: (rest / units) as u32, ..self }
+    }
+}
+
+impl From<Time> for Stamp {
+    fn from(time: Time) -> Self {
+        Self { seconds: time.seconds(), nanoseconds: time.nanoseconds(), open_date: None }
     }
 }
 
