@@ -55,3 +55,24 @@ fn a_setting_that_would_be_ignored_is_refused() {
     let listed = refusal(Request { symbols: Some(vec!["h".into()]), ..Request::default() });
     assert!(matches!(listed, Some(ModelError::TakesNoSymbols)));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_child_that_a_cancelled_run_ended_is_started_again() {
+    // The first child that is started never replies.
+    const SCRIPT: &str = r#"echo '{"alphabet": ["a"]}'
+        mkdir "$0.started" 2>/dev/null && sleep 60
+        while read request; do echo '{"distributions": [{"stop": 0.25, "next": {"a": 0.75}}]}'; done"#;
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("serve.sh");
+    std::fs::write(&script, SCRIPT).unwrap();
+    let name = format!("cmd:sh '{}'", script.display());
+    let mut source = Source::open(name, &Settings::default()).unwrap();
+    let mut first_step =
+        |run: &Run| source.constrained(&Request::default(), run)?.into_model().after(&[]);
+
+    let cancelled = Run::default();
+    cancelled.cancel();
+    assert!(matches!(first_step(&cancelled), Err(ModelError::Interrupted)));
+    assert_eq!(first_step(&Run::default()).unwrap().unwrap().stop(), 0.25);
+}

@@ -58,7 +58,10 @@ pub fn extract(
 ) -> Result<Extraction, Error> {
     let (start, cache_hits) = (Instant::now(), count_cache_hits(source));
     let Extracted { model, status, statistics, fidelity, .. } =
-        pdfa_omit_zero::extract(source, params, run)?;
+        match pdfa_omit_zero::extract(source, params, run) {
+            Err(pdfa_omit_zero::Error::OutOfTime) if run.is_cancelled() => Err(Error::Cancelled)?,
+            result => result?,
+        };
     let stats = ExtractionStats {
         states: model.state_count(),
         transitions: model.transition_count(),

@@ -8,6 +8,7 @@ mod error;
 mod export;
 mod extract;
 mod logs;
+mod predict;
 mod sample;
 mod source;
 
@@ -27,4 +28,5 @@ pub use pdfa_oracles::using::{ScoreOptions, ScoreSummary};
 pub use pdfa_sq_learner::jobs::*;
 pub use pdfa_sq_learner::outliers::Config as RankingParams;
 pub use pdfa_sq_learner::traces::Config as LearnParams;
+pub use predict::{PredictParams, Predictions, predict};
 pub use sample::{SampleParams, SampleSummary, Samples, sample, write_samples};

@@ -83,15 +83,15 @@ impl HfModel {
 
 impl Backend for Network {
     fn token_count(&self) -> usize {
-        self.output_count()
+        self.output_rows.len()
     }
 
     fn context_window(&self) -> usize {
-        self.window()
+        self.transformer.config.context_window
     }
 
     fn read(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, ModelError> {
-        Ok(self.run(plan, run)?)
+        Ok(self.answer(plan, run)?)
     }
 
     /// Reads all the weights, so that a model that was trained further is told apart.

@@ -35,11 +35,11 @@ pub struct Network {
     pub(super) checkpoint: Checkpoint,
     /// The bytes of `config.json` and `tokenizer.json`, which tell this model from others.
     pub(super) settings_files: Vec<u8>,
-    transformer: Transformer,
+    pub(super) transformer: Transformer,
     store: Store,
     activations: Activations,
     device: Device,
-    output_rows: Tensor,
+    pub(super) output_rows: Tensor,
     /// All the output rows, loaded when they are first needed.
     all_outputs: Option<Box<dyn Linear>>,
     /// The tokens that have gone through the transformer so far.
@@ -70,17 +70,8 @@ impl Network {
         })
     }
 
-    /// The number of tokens that the weights provide for.
-    pub(super) fn output_count(&self) -> usize {
-        self.output_rows.len()
-    }
-
-    pub(super) fn window(&self) -> usize {
-        self.transformer.config.context_window
-    }
-
     /// The score of each token of each reading. No reading is of the empty sequence.
-    pub(super) fn run(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, HfError> {
+    pub(super) fn answer(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, HfError> {
         let Plan { readings, trie, temperature, .. } = plan;
         let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
         self.run = run.clone();
@@ -133,7 +124,7 @@ impl Network {
     /// Answers readings whose final states are in the store, with as few output rows as will do.
     fn score(&mut self, readings: &[Reading], temperature: f64) -> Result<Vec<Scores>, HfError> {
         let mut scores = vec![Scores::default(); readings.len()];
-        let most_gathered = self.output_count() / GATHER_RATIO;
+        let most_gathered = self.output_rows.len() / GATHER_RATIO;
         let (mut wide, mut narrow): (Vec<_>, Vec<_>) = (readings.iter().zip(&mut scores))
             .partition(|(reading, _)| reading.normalised || reading.tokens.len() > most_gathered);
 
@@ -155,7 +146,7 @@ impl Network {
         }
         if let Some(all) = &self.all_outputs {
             let column = |token| token as usize;
-            self.multiply(all.as_ref(), self.output_count(), column, temperature, &mut wide)?;
+            self.multiply(all.as_ref(), self.output_rows.len(), column, temperature, &mut wide)?;
         }
         Ok(scores)
     }

@@ -152,11 +152,24 @@ impl Source {
             Base::Automaton(_) if request.symbols.is_some() => Err(ModelError::TakesNoSymbols)?,
             Base::Automaton(model) => (model.alphabet(), model.separator()),
             Base::Model(loaded) => {
-                loaded.prepare(request, run)?;
+                loaded.prepare(request, run).map_err(|error| named(error, &self.name))?;
                 (loaded.model.alphabet(), loaded.model.separator())
             }
         };
         let constraint = request.constraint.as_ref();
         constraint.map(|constraint| constraint.guide(alphabet, separator, run.budget())).transpose()
+    }
+}
+
+/// Puts a source's name before its refusal of a prompt or of symbols. The error of a model of the
+/// caller's own stays as it is.
+fn named(error: ModelError, name: &str) -> ModelError {
+    match error {
+        ModelError::TooLong(problem) => ModelError::TooLong(format!("{name}: {problem}")),
+        #[cfg(feature = "hf")]
+        ModelError::Failed(cause) if cause.is::<crate::hf::HfError>() => {
+            ModelError::failed(format!("{name}: {cause}"))
+        }
+        error => error,
     }
 }

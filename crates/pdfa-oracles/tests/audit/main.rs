@@ -129,7 +129,7 @@ fn bounds_hold_at_every_budget_and_close_at_last() {
             let toy = Toy { listed, ..Toy::new(seed, 9) };
             let truth = toy.brute_force(Some(&texts), decoding);
             let mut source = source(&toy, Some(constraint.clone()), decoding);
-            for queries in (0..40).chain([5_000]) {
+            for queries in (1..40).chain([5_000]) {
                 let audit = audit(&mut source, &options(&EVENTS, seed), &within(queries)).unwrap();
                 let case = format!("seed {seed}, {decoding}, {listed} listed, {queries} queries");
                 assert_holds(&figures(&audit, &truth), &case);

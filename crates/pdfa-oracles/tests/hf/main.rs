@@ -4,6 +4,7 @@
 mod agreement;
 mod caches;
 mod download;
+mod engine;
 mod errors;
 mod mock;
 mod prompts;

@@ -328,6 +328,16 @@ fn a_server_that_is_down_or_slow_does_not_hold_up_a_run() {
 }
 
 #[test]
+fn a_server_is_usable_after_a_cancelled_run() {
+    let (mut model, cancelled) = (connect(&VLLM.serve()), Run::default());
+    cancelled.cancel();
+    model.watch(&cancelled);
+    assert!(matches!(ask_many(&mut model), Err(ModelError::Interrupted)));
+    model.watch(&Run::default());
+    assert_eq!(ask_many(&mut model).unwrap(), ask_many(&mut connect(&VLLM.serve())).unwrap());
+}
+
+#[test]
 fn the_model_and_its_tokenizer_are_named_unless_the_server_tells() {
     let folder = tiny(Architecture::Gpt2);
     let serve = |cards: Value| mock::serve(move |_| success(&json!({"data": cards})));

@@ -131,15 +131,16 @@ impl<'a> MaskedModel<'a> {
         Ok(rows.into_iter().zip(answers).collect())
     }
 
-    /// The step after a prefix. A step may span a vocabulary, so make one at a time.
+    /// The step after a prefix. It may list a whole vocabulary, so callers make one at a time to
+    /// save memory.
     pub fn step(&self, prefix: PrefixId, (row, answer): Answer) -> Result<Step, AuditError> {
         let describe = || self.alphabet().describe(&self.cache.trie().symbols(prefix));
         Step::new(answer, row.as_deref(), self.decoding, describe)
     }
 }
 
-/// The guide without the symbols after which an automaton could write nothing allowed. Its states
-/// are those of the two together.
+/// The guide, less the symbols after which the automaton could never finish an allowed text. Each
+/// of its states stands for a pair of the automaton's state and the guide's.
 fn without_dead_ends(mut guide: Box<dyn Guide>, automaton: &Pdfa) -> Result<Rows, ModelError> {
     let product = constrain(automaton, Some(&mut *guide), Decoding::default())?;
     let mut inner = vec![GuideState::START; product.state_count()];

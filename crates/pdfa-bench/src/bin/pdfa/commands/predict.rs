@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_core::job::InvalidParameter;
+use pdfa_bench::jobs::PredictParams;
 use pdfa_oracles::using::{Predicted, Prediction, predict_all};
 
 use crate::options::source::SourceOptions;
@@ -41,13 +41,12 @@ impl Args {
         let inputs = self.prefixes.iter().map(|path| self.source.files_and(path));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?;
-        InvalidParameter::at_least_one("top", self.top)?;
-        let (request, run) = (self.source.request()?, terminal::run(OnSignal::Abort));
+        let params = PredictParams { request: self.source.request()?, top: self.top };
+        let (top, run) = (params.top()?, terminal::run(OnSignal::Abort));
         let mut source = self.source.open_to_use()?;
-        let model = self.source.constrained(&mut source, request, &run)?;
+        let model = self.source.constrained(&mut source, params.request, &run)?;
         let reading = self.reading.with_text(self.source.characters());
         let mut file = reading.stream(&self.prefixes, Some((&model).into()))?;
-        let top = self.top.unwrap_or(usize::MAX);
 
         let mut lines = Lines::default();
         output.write(|out| {
