@@ -2,6 +2,7 @@
 
 use pdfa_core::job::{Cell, ColumnType, InvalidParameter, Run, Table};
 use pdfa_core::log::Log;
+use pdfa_core::traces::Format;
 use pdfa_core::{Alphabet, Outcome, Symbol};
 use pdfa_oracles::characters::Characters;
 use pdfa_oracles::source::{Constrained, Request, Source};
@@ -12,8 +13,8 @@ use super::Error;
 /// How to [`predict`].
 #[derive(Clone, Debug, Default)]
 pub struct PredictParams {
-    /// The prompt, the constraint and the decoding. With `characters`, each case is the text that
-    /// it spells, after which a model over tokens predicts the next byte.
+    /// The prompt, the constraint and the decoding. With `characters`, or in a log of plain text,
+    /// each case is the text that it spells. A model over tokens then predicts the next byte.
     pub request: Request,
     /// Lists only this many of the likeliest symbols, with their probabilities unchanged.
     pub top: Option<usize>,
@@ -46,7 +47,8 @@ pub fn predict(
 ) -> Result<Predictions, Error> {
     let (top, request) = (params.top()?, Request { characters: false, ..params.request.clone() });
     let mut model = source.constrained(&request, run)?;
-    let as_texts = params.request.characters && has_tokens(&model);
+    let as_texts =
+        has_tokens(&model) && (params.request.characters || log.report().format == Format::Chars);
     if as_texts {
         model = Constrained::Model(Box::new(Characters::new(model.into_model(), run)?));
     }

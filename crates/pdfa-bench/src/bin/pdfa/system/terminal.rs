@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use pdfa_core::job::{Progress, Run};
 
 use crate::system::signals;
@@ -67,24 +67,4 @@ fn show(Progress { stage, done, total, unit }: Progress<'_>) {
     });
     total.inspect(|&total| bar.set_length(total));
     bar.set_position(done);
-}
-
-/// A bar, or a counter if the total is unknown. It shows only on a terminal, and goes when dropped.
-pub fn progress(label: &'static str, total: Option<u64>) -> ProgressBar {
-    let (bar, template) = match total {
-        Some(total) => (ProgressBar::new(total), "{prefix} {bar:30} {percent}% {msg} ({elapsed})"),
-        None => (ProgressBar::no_length(), "{prefix} {spinner} {human_pos} {msg} ({elapsed})"),
-    };
-    let style = ProgressStyle::with_template(template).expect("the template is valid");
-    bar.with_style(style).with_prefix(label).with_finish(ProgressFinish::AndClear)
-}
-
-/// A sign of life, for work that cannot be counted.
-pub fn spinner(label: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix} {spinner} ({elapsed})");
-    let bar = progress(label, None).with_style(style.expect("the template is valid"));
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(std::time::Duration::from_millis(200));
-    }
-    bar
 }
