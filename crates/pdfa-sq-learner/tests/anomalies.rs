@@ -120,9 +120,14 @@ fn an_open_trace_is_blamed_for_what_it_has_and_not_for_what_it_lacks() {
 
 #[test]
 fn the_stated_rate_holds_for_open_traces() {
-    for source in [order, visit, page] {
+    // Too few training traces take one of these detours to show in the tail of the steps' ranks.
+    let with_detours: Source = |random| match random.random_range(0..2_000) {
+        detour @ 0..8 => format!("receive detour{detour} charge pack ship"),
+        _ => order(random),
+    };
+    for source in [order, visit, page, with_detours] {
         // A trace that has all its symbols has every step that a shorter part of it has.
-        let fresh = draw(source, 2_000, 1_000);
+        let fresh = draw(source, 6_000, 1_000);
         for (size, samples, rate) in [(100, 40, 0.015), (1_000, 10, 0.002), (1_000, 3, 0.05)] {
             let flagged = |seed| {
                 let model = model(&draw(source, size, seed), &Config::default());

@@ -2,6 +2,7 @@
 //!
 //! A job checks its own parameters, reports to its [`Run`], and returns a result that borrows
 //! nothing. The result gives its own [`Table`] and summary, so an interface only converts and shows.
+//! A job whose result is a file of any size, such as [`export()`], takes a writer too.
 
 mod audit;
 mod error;

@@ -2,10 +2,11 @@
 
 use super::rule::{Combination, Parts, STEP_WEIGHT};
 use super::views::{Measure, View, Views};
-use crate::{Pdfa, Scorer, Symbol, TraceScore};
+use crate::{Pdfa, Sampler, Scorer, Symbol, TraceScore, seeded};
 
-/// An open trace is tested twice, so the p-value of the second test is multiplied by this.
-const SECOND_TEST: f64 = 2.0;
+/// How many endings are drawn for an open trace with an unlikely step, and their greatest length.
+const ENDINGS: usize = 8;
+const LONGEST_ENDING: usize = 1_000;
 
 /// How likely a trace is, and how unusual.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +39,10 @@ impl From<TraceScore> for Verdict {
 /// of that alphabet which grows.
 #[derive(Clone, Debug)]
 pub struct Detector<'a> {
+    pdfa: &'a Pdfa,
     model: Scorer<'a>,
+    /// Made when an open trace first needs an ending.
+    sampler: Option<Sampler<'a>>,
     rule: Option<&'a Parts>,
     automata: [Option<Scorer<'a>>; 3],
     rate: Option<f64>,
@@ -51,7 +55,9 @@ impl<'a> Detector<'a> {
     pub fn new(model: &'a Pdfa, false_positive_rate: Option<f64>) -> Self {
         let rule = model.anomaly_rule().map(|rule| &rule.0);
         Self {
+            pdfa: model,
             model: Scorer::new(model),
+            sampler: None,
             rule,
             automata: View::ALL.map(|view| rule?.automata[view as usize].as_ref().map(Scorer::new)),
             rate: rule.map(|rule| false_positive_rate.unwrap_or(rule.false_positive_rate)),
@@ -93,14 +99,37 @@ impl<'a> Detector<'a> {
         let mut p_value = (-rule.calibration.at(score)).exp();
         if open && rule.combination == Combination::Sum {
             // The sum lacks the two means, so one wrong step could not lift it among the sums of
-            // whole traces. That step stays whatever follows, so it is also ranked by itself.
-            let by_step = SECOND_TEST * (-step.0 / STEP_WEIGHT).exp();
+            // whole traces. That step stays whatever follows, so it is also ranked by itself. Far
+            // out, that rank is only extrapolated, so the calibrated rule must agree with it.
+            let by_step = self.with_best_ending(trace, (-step.0 / STEP_WEIGHT).exp(), p_value);
             if by_step < p_value {
                 (p_value, strongest) = (by_step, step.1);
             }
         }
         let anomalous = p_value <= rate || rate == 0.0 && plain.anomalous;
         Verdict { p_value: Some(p_value), anomalous, strongest, ..plain }
+    }
+
+    /// The largest of `least` and the p-values of an open trace with some endings that the model
+    /// draws for it. It stops drawing at `enough`.
+    #[cold]
+    fn with_best_ending(&mut self, trace: &[Symbol], least: f64, enough: f64) -> f64 {
+        let (model, mut random, mut best) = (self.pdfa, seeded(0), least);
+        let step = |state, &symbol| model.step(state, symbol).map_or(state, |edge| edge.target);
+        let last = trace.iter().fold(model.initial(), step);
+        for _ in 0..ENDINGS {
+            if best >= enough {
+                break;
+            }
+            let sampler = self.sampler.get_or_insert_with(|| Sampler::new(model));
+            let first = sampler.step(&mut random, last);
+            let ending =
+                std::iter::successors(first, |&(_, state)| sampler.step(&mut random, state));
+            let ending = ending.take(LONGEST_ENDING).map(|(symbol, _)| symbol);
+            let whole: Vec<_> = trace.iter().copied().chain(ending).collect();
+            best = best.max(self.judge(&whole).p_value.unwrap_or(1.0));
+        }
+        best
     }
 
     #[inline]

@@ -55,7 +55,7 @@ impl Args {
             Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &paths)?;
 
         let run = terminal::run(OnSignal::Abort);
-        let log = self.reading.with_lifecycle().read_log(&self.traces)?;
+        let log = self.reading.read_for_map(&self.traces)?;
         let map = jobs::map(&log, &MapParams { unusual_cases: to == MapFormat::Html }, &run)?;
         let drawn = output.write(|out| Ok(jobs::draw_map(&map, &params, &run, out)?))?;
         let stats = Stats { drawn: &drawn, seconds: start.elapsed().as_secs_f64() };

@@ -63,8 +63,6 @@ pub struct TraceOptions {
     #[arg(long, value_name = "PATTERN", conflicts_with = "date_order")]
     time_format: Option<String>,
     #[arg(skip)]
-    lifecycle: bool,
-    #[arg(skip)]
     is_text: bool,
 }
 
@@ -120,11 +118,6 @@ fn window(text: &str) -> Result<Window, &'static str> {
 }
 
 impl TraceOptions {
-    /// The same, with an event log's classifier and lifecycle transitions in its symbols.
-    pub fn with_lifecycle(&self) -> Self {
-        Self { lifecycle: true, ..self.clone() }
-    }
-
     /// The same. If `is_text`, files are plain text unless their names or `--format` say otherwise.
     pub fn with_text(&self, is_text: bool) -> Self {
         Self { is_text, ..self.clone() }
@@ -140,8 +133,8 @@ impl TraceOptions {
         Ok(Sample::read_apart(paths, &self.options())?)
     }
 
-    /// Every trace, with its id, lines and times.
-    pub fn read_log(&self, paths: &[PathBuf]) -> Result<Log> {
+    /// Every trace, with its id, lines and times, as a map needs them.
+    pub fn read_for_map(&self, paths: &[PathBuf]) -> Result<Log> {
         Ok(Log::read(paths, &self.options())?)
     }
 
@@ -196,7 +189,6 @@ impl TraceOptions {
             symbols: self.symbol.clone(),
             message: self.message.clone(),
             trace: self.trace.clone(),
-            lifecycle: self.lifecycle,
             order: match &self.time[..] {
                 [] => Order::Usual,
                 [only] if only == "none" => Order::File,
