@@ -135,7 +135,7 @@ impl TraceOptions {
 
     /// Every trace, with its id, lines and times, as a map needs them.
     pub fn read_for_map(&self, paths: &[PathBuf]) -> Result<Log> {
-        Ok(Log::read(paths, &self.options())?)
+        Ok(Log::read(paths, &pdfa_core::map::reading(self.options()))?)
     }
 
     /// The same, where only the order of the times matters.
