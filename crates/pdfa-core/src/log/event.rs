@@ -63,7 +63,9 @@ pub struct Details {
 #[inline]
 pub(crate) fn push_sparse<T: Copy + Default + PartialEq>(column: &mut Vec<T>, at: usize, entry: T) {
     if !column.is_empty() || entry != T::default() {
-        column.resize(at, T::default());
+        if column.len() < at {
+            column.resize(at, T::default());
+        }
         column.push(entry);
     }
 }

@@ -76,6 +76,10 @@ impl Cells {
         let Some(&end) = self.ends[..self.cells].get(column) else { return "" };
         let start = column.checked_sub(1).map_or(0, |before| self.ends[before]);
         let padded = str::from_utf8(&self.bytes[start..end]).expect("text was cut at ASCII bytes");
+        // Most cells have no padding, which their first and last bytes show far sooner than trimming.
+        if let [b'!'..=b'~', .., b'!'..=b'~'] = padded.as_bytes() {
+            return padded;
+        }
         let cell = padded.trim();
         // After padding, the parser takes a quote for part of the cell.
         let quoted = cell.strip_prefix('"').filter(|_| !padded.starts_with('"'));
