@@ -106,7 +106,7 @@ pub struct NoTraces;
 
 /// Learns a model. It depends only on the sample and the configuration.
 ///
-/// [`jobs::learn`](crate::jobs::learn) does this under a run, and gives a summary too.
+/// [`jobs::learn`](crate::jobs::learn()) does this under a run, and gives a summary too.
 pub fn learn(sample: &Sample, config: &Config) -> Result<Learned, NoTraces> {
     if sample.distinct_count() == 0 {
         return Err(NoTraces);
