@@ -1,5 +1,8 @@
 //! `cargo xtask layers`.
 
+use std::fs;
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use crate::workspace::{self, LEARNERS, Package};
@@ -15,8 +18,24 @@ const BARRED: [(&str, &[&str]); 3] = [
     ("neural", &["candle", "gemm", "hf", "safetensors", "tokenizers"]),
 ];
 
+/// The folders of `pdfa-core` that know nothing of files or pictures.
+const INNER_FOLDERS: [&str; 4] = ["automaton", "analysis", "job", "log"];
+/// The modules that they must not import, under their own names and their public ones.
+const OUTER_MODULES: [&str; 7] =
+    ["readers", "files", "templates", "traces", "pictures", "export", "map"];
+
 pub fn check() -> Result<()> {
     let mut faults = misplaced(&workspace::metadata()?.packages);
+    let core = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/pdfa-core/src");
+    let mut paths = INNER_FOLDERS.map(|folder| core.join(folder)).to_vec();
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs::read_dir(&path)?.flatten().map(|entry| entry.path()));
+        } else if let Some(module) = outer_import(&fs::read_to_string(&path)?) {
+            let file = path.strip_prefix(&core)?.display();
+            faults.push(format!("pdfa-core's {file} imports `{module}`"));
+        }
+    }
     for learner in LEARNERS {
         // Unlike `cargo metadata`, this resolves the features for one package alone.
         let mut tree = workspace::cargo("tree --edges normal,build --prefix none --package");
@@ -40,6 +59,20 @@ fn misplaced(packages: &[Package]) -> Vec<String> {
         }
     }
     faults
+}
+
+/// The first outer module that some code names after `crate::`. Comments may link to any.
+fn outer_import(source: &str) -> Option<&'static str> {
+    let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let code = code.collect::<Vec<_>>().join(" ");
+    code.split("crate::").skip(1).find_map(|path| {
+        let list = path.strip_prefix('{').and_then(|list| list.split(';').next());
+        let mut paths = list.map_or(vec![path], |list| list.split(',').collect()).into_iter();
+        paths.find_map(|path| {
+            let first = path.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next();
+            OUTER_MODULES.into_iter().find(|&module| first == Some(module))
+        })
+    })
 }
 
 /// The faults in a learner's `cargo tree`, which has a crate a line.
@@ -70,6 +103,13 @@ mod tests {
         assert_eq!(faults("pdfa-core", "pdfa-oracles"), upward);
         assert_eq!(faults("pdfa-omit-zero", "pdfa-sq-learner").len(), 1);
         assert_eq!(faults("pdfa-extra", "pdfa-core"), ["pdfa-extra has no layer"]);
+    }
+
+    #[test]
+    fn imports_of_readers_and_pictures_are_found() {
+        assert_eq!(outer_import("use crate::traces::Log;"), Some("traces"));
+        assert_eq!(outer_import("use crate::{\n    Pdfa,\n    export,\n};"), Some("export"));
+        assert_eq!(outer_import("//! See [`crate::map`].\nuse crate::analysis::traces;"), None);
     }
 
     #[test]
