@@ -18,9 +18,11 @@
 //! ```
 
 use pdfa_core::anomaly::parts::Parts;
-use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, Reason, Verdict};
+use pdfa_core::anomaly::{
+    AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, Detector, Names, Reason, Verdict,
+};
 use pdfa_core::job::begin;
-use pdfa_core::log::{Case, Log};
+use pdfa_core::log::Log;
 use pdfa_core::{Pdfa, Sample};
 
 use crate::anomaly::{Calibration, Folds, MIN_TRACES, WITHIN_A_LOG, calibrate};
@@ -110,24 +112,13 @@ impl Ranking<'_> {
         &self.outliers
     }
 
-    /// The traces of the log that the sample is from, the most unusual first, and equal ones in the
-    /// log's order. Those that are not in the sample are left out.
-    pub fn order<'t>(&self, log: &'t Log) -> Vec<(Case<'t>, &Outlier)> {
-        let mut places = vec![0; self.outliers.len()];
-        self.outliers.iter().enumerate().for_each(|(place, outlier)| places[outlier.trace] = place);
-        let placed = |trace: Case<'t>| Some((places[self.sample.position(trace.symbols)?], trace));
-        let mut placed: Vec<_> = log.complete_cases().filter_map(placed).collect();
-        placed.sort_by_key(|&(place, _)| place);
-        placed.into_iter().map(|(place, trace)| (trace, &self.outliers[place])).collect()
-    }
-
     /// The p-value up to which a trace is anomalous.
     pub fn false_positive_rate(&self) -> f64 {
         self.rate
     }
 
     /// A model with the ranking's rule, to judge traces that are not in the sample.
-    pub(crate) fn model(&self) -> Pdfa {
+    fn model(&self) -> Pdfa {
         let model =
             self.fold_models[0].clone().with_anomaly_rule(Some(AnomalyRule(self.rule.clone())));
         model.expect("the rule is for the sample's alphabet")
@@ -137,5 +128,66 @@ impl Ranking<'_> {
     pub fn reason(&self, outlier: &Outlier) -> Reason {
         let (model, trace) = (&self.fold_models[outlier.fold], self.sample.trace(outlier.trace));
         outlier.verdict.reason_under(Some(&self.rule), model, trace, true)
+    }
+}
+
+/// A case of a log, and how unusual it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RankedCase {
+    /// Its index in the log.
+    pub index: usize,
+    /// The verdict, with the score under a model that was learned without this case.
+    pub verdict: Verdict,
+    fold: usize,
+}
+
+/// A log's cases, the most unusual first.
+#[derive(Clone, Debug)]
+pub struct CaseRanking<'a> {
+    log: &'a Log,
+    cases: Vec<RankedCase>,
+    traces: Ranking<'a>,
+}
+
+/// Ranks a log's cases. One that is cut is blamed for what it has, and not for what it lacks.
+pub fn rank_cases<'a>(log: &'a Log, config: &Config) -> Result<CaseRanking<'a>, TooFewTraces> {
+    let traces = rank(log.sample(), config)?;
+    let mut places = vec![0; traces.outliers.len()];
+    traces.outliers.iter().enumerate().for_each(|(place, outlier)| places[outlier.trace] = place);
+    let model = traces.model();
+    let mut detector = Detector::new(&model, Some(traces.rate));
+    let ranked = |index| {
+        let case = log.case(index);
+        let Some(trace) = log.sample().position(case.symbols).filter(|_| !case.cut.any()) else {
+            let verdict = detector.judge_case(case, Names::of(log));
+            return (usize::MAX, RankedCase { index, verdict, fold: 0 });
+        };
+        let Outlier { verdict, fold, .. } = traces.outliers[places[trace]];
+        (places[trace], RankedCase { index, verdict, fold })
+    };
+    let mut cases: Vec<_> = (0..log.cases().len()).map(ranked).collect();
+    let p_value = |case: &RankedCase| case.verdict.p_value.unwrap_or(1.0);
+    cases.sort_by(|a, b| p_value(&a.1).total_cmp(&p_value(&b.1)).then(a.0.cmp(&b.0)));
+    Ok(CaseRanking { log, cases: cases.into_iter().map(|(_, case)| case).collect(), traces })
+}
+
+impl CaseRanking<'_> {
+    /// Every case, the most unusual first, and equal ones in the log's order.
+    pub fn cases(&self) -> &[RankedCase] {
+        &self.cases
+    }
+
+    /// The p-value up to which a case is anomalous.
+    pub fn false_positive_rate(&self) -> f64 {
+        self.traces.rate
+    }
+
+    /// What is unusual about one of this ranking's cases.
+    pub fn reason(&self, ranked: &RankedCase) -> Reason {
+        let (model, case) = (&self.traces.fold_models[ranked.fold], self.log.case(ranked.index));
+        let mut reason =
+            ranked.verdict.reason_under(Some(&self.traces.rule), model, case.symbols, true);
+        reason.causes.iter_mut().for_each(|cause| cause.line = case.line_of(cause.position));
+        reason
     }
 }

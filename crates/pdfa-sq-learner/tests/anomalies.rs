@@ -55,7 +55,7 @@ fn reason(model: &Pdfa, trace: &str, open: bool) -> Option<(String, usize)> {
     let trace: Vec<_> = trace.split_whitespace().map(|name| alphabet.intern(name)).collect();
     let verdict = if open { detector.judge_open(&trace) } else { detector.judge(&trace) };
     let reason = verdict.reason(model, &trace);
-    verdict.anomalous.then(|| (reason.describe(&alphabet), reason.position))
+    verdict.anomalous.then(|| (reason.describe(&alphabet), reason.main().position))
 }
 
 #[test]

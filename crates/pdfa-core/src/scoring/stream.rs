@@ -5,8 +5,8 @@ use std::sync::mpsc;
 
 use hashbrown::HashMap;
 
-use crate::anomaly::{Detector, Verdict};
-use crate::log::Case;
+use crate::anomaly::{Detector, Names, Verdict};
+use crate::log::{Case, Slots};
 use crate::traces::{Trace, TraceError, TraceReader};
 use crate::{Alphabet, Symbol};
 
@@ -30,6 +30,15 @@ pub struct Judged<'a> {
     pub alphabet: &'a Alphabet,
     /// The names of the files, which the traces' places refer to.
     pub files: &'a [String],
+    /// The names of the slots that their values are in.
+    pub slots: &'a Slots,
+}
+
+impl<'a> Judged<'a> {
+    /// The names of their symbols and slots.
+    pub fn names(&self) -> Names<'a> {
+        Names { alphabet: self.alphabet, slots: self.slots }
+    }
 }
 
 /// What passes between the threads. It is flat, so that few cache lines change cores.
@@ -79,7 +88,7 @@ impl<'d, 'm> Judge<'d, 'm> {
     }
 
     /// The verdict on a case in the model's symbols. One whose end is cut is judged as open.
-    pub fn case(&mut self, case: Case<'_>) -> Verdict {
+    pub fn case(&mut self, case: Case<'_>, _: Names<'_>) -> Verdict {
         self.verdict(case.symbols, case.cut.end)
     }
 
@@ -145,7 +154,8 @@ impl Detector<'_> {
                 let Some(mut traces) = waiting.pop_front() else { return Ok(more.map(drop)?) };
                 let work: Work = judged.recv().expect("the second thread is running");
                 let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
-                report(Judged { traces: &traces, verdicts: &work.verdicts, alphabet, files })?;
+                let (verdicts, slots) = (&work.verdicts[..], reader.slots());
+                report(Judged { traces: &traces, verdicts, alphabet, files, slots })?;
                 // Otherwise every place in a batch could come to hold a long trace's buffers.
                 traces.retain(|trace| trace.symbols.capacity() <= 1_024);
                 spare = Some((work, traces));

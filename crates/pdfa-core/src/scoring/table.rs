@@ -29,7 +29,8 @@ impl<'a> ScoredCase<'a> {
     /// The row for a case.
     #[inline]
     pub fn new(case: Case<'a>, verdict: Verdict, reason: Option<Reason>) -> Self {
-        let step = reason.as_ref().map_or(verdict.score.worst.position, |reason| reason.position);
+        let step =
+            reason.as_ref().map_or(verdict.score.worst.position, |reason| reason.main().position);
         let (number, length, line) = (case.number, case.symbols.len(), case.line_of(step));
         Self { id: case.id.into(), number, length, verdict, reason: reason.map(Box::new), line }
     }

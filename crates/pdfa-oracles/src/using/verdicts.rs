@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pdfa_core::anomaly::{AnomalyRule, Detector, Reason, Verdict};
+use pdfa_core::anomaly::{AnomalyRule, Detector, Names, Reason, Verdict};
 use pdfa_core::internal::{percent, rounded};
 use pdfa_core::job::{Cell, ColumnType, InvalidParameter, Message, Progress, Run, Table};
 use pdfa_core::log::{Case, Log};
@@ -44,10 +44,13 @@ pub struct Scored<'a> {
 }
 
 impl<'a> Scored<'a> {
-    /// Each trace with its verdict and, if it is anomalous, the reason.
+    /// Each trace with its verdict and, if it is anomalous or impossible, the reason.
     pub fn rows(self) -> impl Iterator<Item = (&'a Trace, &'a Verdict, Option<Reason>)> {
         let pairs = self.judged.traces.iter().zip(self.judged.verdicts);
-        pairs.map(|(trace, verdict)| (trace, verdict, self.plan.reason(&trace.symbols, verdict)))
+        let reason = move |trace: &Trace, verdict| {
+            self.plan.reason(trace.case(), self.judged.names(), verdict)
+        };
+        pairs.map(move |(trace, verdict)| (trace, verdict, reason(trace, verdict)))
     }
 
     fn layout(&self) -> ScoreColumns<'a> {
@@ -109,7 +112,7 @@ pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>
             let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
             let cases: Vec<_> = traces.iter().map(Trace::case).collect();
             let verdicts = &plan.ask(model, &cases, alphabet, run)?;
-            report(Judged { traces: &traces, verdicts, alphabet, files })?;
+            report(Judged { traces: &traces, verdicts, alphabet, files, slots: reader.slots() })?;
         }
     }
     Ok(plan.summary(anomalies, reader.report().rows, reader.report()))
@@ -127,6 +130,7 @@ pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
     let (alphabet, renamed) = model.alphabet().union(log.alphabet());
     let rename =
         |case: &Case<'_>| case.symbols.iter().map(|symbol| renamed[symbol.index()]).collect();
+    let names = Names { alphabet: &alphabet, slots: log.slots() };
     let mut detector = plan.detector();
     let mut judge = detector.as_mut().map(Judge::new);
     let (total, mut rows) = (log.cases().count(), Vec::new());
@@ -138,11 +142,11 @@ pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
         let mut cases: Vec<_> = batch.map(|at| log.case(at)).collect();
         cases.iter_mut().zip(&traces).for_each(|(case, trace)| case.symbols = trace);
         let verdicts = match &mut judge {
-            Some(judge) => cases.iter().map(|&case| judge.case(case)).collect(),
+            Some(judge) => cases.iter().map(|&case| judge.case(case, names)).collect(),
             None => plan.ask(model, &cases, &alphabet, run)?,
         };
         rows.extend(cases.into_iter().zip(verdicts).map(|(case, verdict)| {
-            ScoredCase::new(case, verdict, plan.reason(case.symbols, &verdict)).into_owned()
+            ScoredCase::new(case, verdict, plan.reason(case, names, &verdict)).into_owned()
         }));
     }
     let anomalies = rows.iter().filter(|row| row.verdict.anomalous).count() as u64;
@@ -214,15 +218,15 @@ impl Plan {
     ) -> Result<Vec<Verdict>, ModelError> {
         let scores = score_cases(model, cases, self.as_texts.then_some(alphabet), run)?;
         let verdicts = scores.into_iter().zip(cases);
-        Ok(verdicts.map(|(score, case)| Verdict { open: case.cut.end, ..score.into() }).collect())
+        Ok(verdicts.map(|(score, case)| Verdict { cut: case.cut, ..score.into() }).collect())
     }
 
     #[inline]
-    fn reason(&self, trace: &[Symbol], verdict: &Verdict) -> Option<Reason> {
-        verdict.anomalous.then(|| match &self.automaton {
-            Some(model) if self.options.explain => verdict.reason(model, trace),
-            Some(model) => verdict.blame(model, trace),
-            None => Reason::of_step(verdict.score.worst, self.known),
+    fn reason(&self, case: Case<'_>, names: Names<'_>, verdict: &Verdict) -> Option<Reason> {
+        verdict.needs_reason().then(|| match &self.automaton {
+            Some(model) if self.options.explain => verdict.reason_for(model, case, names),
+            Some(model) => verdict.blame(model, case, names),
+            None => Reason::of_step(verdict.score.worst, self.known, case),
         })
     }
 

@@ -51,6 +51,7 @@ pub(crate) const WITHIN_A_LOG: Weights =
 /// `refit` must then learn a model like that one, from so many draws of each distinct trace.
 pub(crate) fn fit_rule(
     sample: &Sample,
+    _: Option<&pdfa_core::log::Log>,
     draws: &[u64],
     refit: Option<impl FnMut(&[u64]) -> Pdfa>,
     contamination: f64,

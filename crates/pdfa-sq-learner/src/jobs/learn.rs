@@ -16,7 +16,7 @@ const MANY_STATES: usize = 200;
 pub fn learn(log: &Log, config: &Config, run: &Run) -> Result<LearnedModel<LearnStats>, JobError> {
     config.check()?;
     let start = Instant::now();
-    let learned = run.watch(|| traces::learn(log.sample(), config))?.map_err(JobError::input)?;
+    let learned = run.watch(|| traces::learn_log(log, config))?.map_err(JobError::input)?;
     Ok(LearnedModel { stats: LearnStats::new(log, config, &learned, start), model: learned.model })
 }
 

@@ -2,13 +2,13 @@
 
 use std::num::NonZeroUsize;
 
-use pdfa_core::anomaly::{Detector, Verdict};
+use pdfa_core::anomaly::Verdict;
 use pdfa_core::internal::{grouped, rounded};
 use pdfa_core::job::{InvalidParameter, JobError, Message, Run, checkpoint};
 use pdfa_core::log::Log;
 use pdfa_core::scoring::{ScoredCase, Scores};
 
-use crate::outliers::{Config, Ranking, rank};
+use crate::outliers::{CaseRanking, Config, RankedCase, rank_cases};
 
 /// A case with a larger p-value is too ordinary to need a reason, unless it is anomalous.
 const WORTH_A_REASON: f64 = 0.1;
@@ -37,38 +37,23 @@ impl OutlierParams {
 pub fn outliers(log: &Log, params: &OutlierParams, run: &Run) -> Result<Scores, JobError> {
     params.check()?;
     run.watch(|| {
-        Ok(list(log, &rank(log.sample(), &params.ranking).map_err(JobError::input)?, params))
+        Ok(list(log, &rank_cases(log, &params.ranking).map_err(JobError::input)?, params))
     })?
 }
 
-fn list(log: &Log, ranking: &Ranking<'_>, params: &OutlierParams) -> Scores {
-    let is_odd = |verdict: &Verdict| verdict.anomalous || verdict.p_value <= Some(WORTH_A_REASON);
+fn list(log: &Log, ranking: &CaseRanking<'_>, params: &OutlierParams) -> Scores {
+    let is_odd =
+        |verdict: &Verdict| verdict.needs_reason() || verdict.p_value <= Some(WORTH_A_REASON);
     let (rate, top) = (ranking.false_positive_rate(), params.top.map_or(usize::MAX, usize::from));
-    let whole = ranking.order(log);
-    let mut anomalies = whole.iter().filter(|(_, outlier)| outlier.verdict.anomalous).count();
-    let mut cases = Vec::with_capacity(whole.len().min(top));
-    for &(case, outlier) in whole.iter().take(top) {
+    let anomalies = ranking.cases().iter().filter(|ranked| ranked.verdict.anomalous).count();
+    let row = |ranked: &RankedCase| {
         checkpoint();
-        let reason = is_odd(&outlier.verdict).then(|| ranking.reason(outlier));
-        cases.push(ScoredCase::new(case, outlier.verdict, reason).into_owned());
-    }
+        let reason = is_odd(&ranked.verdict).then(|| ranking.reason(ranked));
+        ScoredCase::new(log.case(ranked.index), ranked.verdict, reason).into_owned()
+    };
+    let cases = ranking.cases().iter().take(top).map(row).collect();
 
-    let cut: Vec<_> = log.cases().filter(|case| case.cut.any()).collect();
-    if !cut.is_empty() {
-        let model = ranking.model();
-        let mut detector = Detector::new(&model, Some(rate));
-        for &case in &cut {
-            let verdict = detector.judge_open(case.symbols);
-            let reason = is_odd(&verdict).then(|| verdict.reason(&model, case.symbols));
-            anomalies += usize::from(verdict.anomalous);
-            cases.push(ScoredCase::new(case, verdict, reason).into_owned());
-        }
-        let p_value = |case: &ScoredCase<'_>| case.verdict.p_value.unwrap_or(1.0);
-        cases.sort_by(|a, b| p_value(a).total_cmp(&p_value(b)));
-        cases.truncate(top);
-    }
-
-    let (ranked, report) = (grouped(whole.len() + cut.len()), log.report());
+    let (ranked, report) = (grouped(ranking.cases().len()), log.report());
     let summary = Message::new(|spelling| {
         let mut lines = format!(
             "ranked {ranked} traces ({report})\n\

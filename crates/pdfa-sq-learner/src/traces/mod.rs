@@ -26,6 +26,7 @@ use std::num::NonZeroUsize;
 
 use pdfa_core::internal::both;
 use pdfa_core::job::{InvalidParameter, begin};
+use pdfa_core::log::Log;
 use pdfa_core::{Pdfa, Sample};
 
 use crate::anomaly::fit_rule;
@@ -108,6 +109,15 @@ pub struct NoTraces;
 ///
 /// [`jobs::learn`](crate::jobs::learn()) does this under a run, and gives a summary too.
 pub fn learn(sample: &Sample, config: &Config) -> Result<Learned, NoTraces> {
+    learn_from(sample, None, config)
+}
+
+/// Learns a model of a log. Its anomaly rule also knows the log's waits and values.
+pub fn learn_log(log: &Log, config: &Config) -> Result<Learned, NoTraces> {
+    learn_from(log.sample(), Some(log), config)
+}
+
+fn learn_from(sample: &Sample, log: Option<&Log>, config: &Config) -> Result<Learned, NoTraces> {
     if sample.distinct_count() == 0 {
         return Err(NoTraces);
     }
@@ -118,7 +128,7 @@ pub fn learn(sample: &Sample, config: &Config) -> Result<Learned, NoTraces> {
     };
     // The rule can weigh the model's own steps only if the folds' rough models are like it.
     let refit = (config.smoothing && config.max_states.is_none()).then(|| fold_learner(sample));
-    let find_rule = || fit_rule(sample, draws, refit, config.contamination, config.seed);
+    let find_rule = || fit_rule(sample, log, draws, refit, config.contamination, config.seed);
     let find_model = || {
         begin("learning from nine tenths");
         let selection = Selection::new(Corpus::new(sample, draws), config.smoothing, config.seed);

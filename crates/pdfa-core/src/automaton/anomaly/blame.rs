@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::Verdict;
 use super::path::Path;
-use super::reason::{Finding, Reason};
+use super::reason::{Cause, Finding, Reason};
 use super::rule::Parts;
 use super::views::{Measure, View, Views};
+use super::{Names, Verdict};
+use crate::log::Case;
 use crate::{Outcome, Pdfa, StateId, Symbol, TraceScore};
 
 /// A symbol that fewer traces than this share have, or lack, is worth naming before anything else.
@@ -20,9 +21,15 @@ impl Verdict {
         self.reason_under(model.anomaly_rule().map(|rule| &rule.0), model, trace, true)
     }
 
-    /// [`Self::reason`] without what was expected, which takes long to find on a wide alphabet.
-    pub fn blame(&self, model: &Pdfa, trace: &[Symbol]) -> Reason {
-        self.reason_under(model.anomaly_rule().map(|rule| &rule.0), model, trace, false)
+    /// The same for a case, with the line of each cause.
+    pub fn reason_for(&self, model: &Pdfa, case: Case<'_>, _: Names<'_>) -> Reason {
+        self.reason(model, case.symbols).in_lines_of(case)
+    }
+
+    /// [`Self::reason_for`] without what was expected, which takes long to find on a wide alphabet.
+    pub fn blame(&self, model: &Pdfa, case: Case<'_>, _: Names<'_>) -> Reason {
+        let rule = model.anomaly_rule().map(|rule| &rule.0);
+        self.reason_under(rule, model, case.symbols, false).in_lines_of(case)
     }
 
     /// Either of those, for a rule that the model need not hold.
@@ -34,11 +41,12 @@ impl Verdict {
         trace: &[Symbol],
         with_expected: bool,
     ) -> Reason {
-        let by_model = || Path::new(model, trace, None).rare_step(trace, self.open, with_expected);
-        let Some(rule) = rule else { return by_model() };
+        let by_model =
+            || Path::new(model, trace, None).rare_step(trace, self.cut.end, with_expected);
+        let Some(rule) = rule else { return Reason { causes: vec![by_model()] } };
         let mut views = Views::default();
         views.arrange(trace, &rule.vocabulary);
-        let case = Case { rule, trace, views: &views, open: self.open, with_expected };
+        let case = Suspect { rule, trace, views: &views, open: self.cut.end, with_expected };
         let uses_model = rule.checks.iter().any(|check| check.measure == Measure::ModelStep);
         let found = match self.strongest {
             Measure::ModelStep | Measure::OrderStep => case.rare_symbol(RARE_SHARE),
@@ -49,12 +57,12 @@ impl Verdict {
         };
         let by_order =
             || case.step().filter(|_| !uses_model || self.strongest == Measure::OrderStep);
-        found.or_else(by_order).unwrap_or_else(by_model)
+        Reason { causes: vec![found.or_else(by_order).unwrap_or_else(by_model)] }
     }
 }
 
 /// A trace under a rule. Each method gives the reason of one kind, if the trace has one.
-struct Case<'a> {
+struct Suspect<'a> {
     rule: &'a Parts,
     trace: &'a [Symbol],
     views: &'a Views,
@@ -62,7 +70,7 @@ struct Case<'a> {
     with_expected: bool,
 }
 
-impl Case<'_> {
+impl Suspect<'_> {
     fn path_of(&self, view: View, codes: &[Symbol]) -> Option<Path<'_>> {
         let automaton = self.rule.automata[view as usize].as_ref()?;
         Some(Path::new(automaton, codes, Some(&self.rule.vocabulary)))
@@ -72,11 +80,11 @@ impl Case<'_> {
         self.path_of(view, self.views.of(view))
     }
 
-    fn step(&self) -> Option<Reason> {
+    fn step(&self) -> Option<Cause> {
         Some(self.path(View::Order)?.rare_step(self.trace, self.open, self.with_expected))
     }
 
-    fn presence(&self, share: f64) -> Option<Reason> {
+    fn presence(&self, share: f64) -> Option<Cause> {
         let vocabulary = &self.rule.vocabulary;
         let absent = vocabulary.first_absent(self.views).filter(|_| !self.open);
         let lacking =
@@ -89,13 +97,14 @@ impl Case<'_> {
         self.rare_symbol(share.min(RARE_SHARE)).or_else(missing).or_else(|| self.rare_symbol(share))
     }
 
-    fn rare_symbol(&self, share: f64) -> Option<Reason> {
+    fn rare_symbol(&self, share: f64) -> Option<Cause> {
         let vocabulary = &self.rule.vocabulary;
         let spreads = self.trace.iter().map(|&symbol| vocabulary.spread(symbol));
         let (spread, position) = spreads.zip(0..).min()?;
         let (symbol, traces) = (self.trace[position], vocabulary.traces);
-        (spread as f64 <= share * traces as f64 && traces > 0).then(|| Reason {
+        (spread as f64 <= share * traces as f64 && traces > 0).then(|| Cause {
             position,
+            line: Default::default(),
             finding: match spread {
                 0 => Finding::Unknown(symbol),
                 _ => Finding::Rare { symbol, spread, traces },
@@ -117,18 +126,18 @@ impl Case<'_> {
         places.max_by(|&a, &b| odds(a).total_cmp(&odds(b))).unwrap_or(self.trace.len())
     }
 
-    fn missing(&self, symbol: Symbol, share: Option<f64>) -> Reason {
+    fn missing(&self, symbol: Symbol, share: Option<f64>) -> Cause {
         let finding = Finding::Missing { symbol, share };
-        Reason { position: self.where_expected(symbol), finding, expected: Vec::new() }
+        Cause::new(self.where_expected(symbol), finding)
     }
 
-    fn content(&self) -> Option<Reason> {
+    fn content(&self) -> Option<Cause> {
         self.presence(RARE_SHARE).or_else(|| self.set(2.0 * UNUSUAL_SHARE))
     }
 
     /// The least likely step of the set, if its probability is below `limit`. It either skips a
     /// likelier symbol, or brings one in.
-    fn set(&self, limit: f64) -> Option<Reason> {
+    fn set(&self, limit: f64) -> Option<Cause> {
         let (path, codes) =
             (self.path(View::Set).filter(|_| !self.open)?, self.views.of(View::Set));
         let vocabulary = &self.rule.vocabulary;
@@ -146,11 +155,11 @@ impl Case<'_> {
         let position = self.trace.iter().position(|&symbol| vocabulary.code(symbol) == code)?;
         let symbol = self.trace[position];
         let finding = Finding::Foreign { symbol, share: share(path.steps[at].1) };
-        Some(Reason { position, finding, expected: Vec::new() })
+        Some(Cause::new(position, finding))
     }
 
     /// The most surprising of the counts that are outside their usual range.
-    fn count(&self) -> Option<Reason> {
+    fn count(&self) -> Option<Cause> {
         let (whole, mut end) = (self.path(View::Counts)?, 0);
         let unusual = self.views.runs().filter_map(|run| {
             let (code, start) = (run[0], end);
@@ -168,7 +177,7 @@ impl Case<'_> {
         let mut places = (0..self.trace.len()).filter(|&at| self.trace[at] == symbol);
         let position = places.nth(*usual.end()).unwrap_or_else(|| self.where_expected(symbol));
         let finding = Finding::Count { symbol, count, usual };
-        Some(Reason { position, finding, expected: Vec::new() })
+        Some(Cause::new(position, finding))
     }
 }
 

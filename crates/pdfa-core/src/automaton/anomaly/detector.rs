@@ -2,7 +2,8 @@
 
 use super::rule::{Combination, Parts, STEP_WEIGHT};
 use super::views::{Measure, View, Views};
-use crate::{Pdfa, Sampler, Scorer, Symbol, TraceScore, seeded};
+use crate::log::{Case, Cuts, Log, Slots};
+use crate::{Alphabet, Pdfa, Sampler, Scorer, Symbol, TraceScore, seeded};
 
 /// How many endings are drawn for an open trace with an unlikely step, and their greatest length.
 const ENDINGS: usize = 8;
@@ -18,18 +19,47 @@ pub struct Verdict {
     /// Whether the p-value is at or below the rate. With no rule, or at the rate 0, whether the
     /// trace is impossible.
     pub anomalous: bool,
-    /// Whether the trace may still go on.
-    pub open: bool,
+    /// Which of the trace's ends are cut off. It is not blamed for what it lacks there.
+    pub cut: Cuts,
     /// The measure that gave the most evidence.
     #[doc(hidden)]
     pub strongest: Measure,
+}
+
+impl Verdict {
+    /// Whether the trace is anomalous or impossible.
+    pub fn needs_reason(&self) -> bool {
+        self.anomalous || self.score.log_probability == f64::NEG_INFINITY
+    }
+}
+
+/// What the symbols and the slots of some cases are called.
+#[derive(Clone, Copy, Debug)]
+pub struct Names<'a> {
+    /// The model's symbols, and then the unseen ones.
+    pub alphabet: &'a Alphabet,
+    /// The slots that the cases' values are in. A rule matches them with its own by name.
+    pub slots: &'a Slots,
+}
+
+impl<'a> Names<'a> {
+    /// Those of a log.
+    pub fn of(log: &'a Log) -> Self {
+        Self { alphabet: log.alphabet(), slots: log.slots() }
+    }
 }
 
 impl From<TraceScore> for Verdict {
     /// The verdict where there is no rule, as for a language model.
     fn from(score: TraceScore) -> Self {
         let anomalous = score.log_probability == f64::NEG_INFINITY;
-        Self { score, p_value: None, anomalous, open: false, strongest: Measure::ModelStep }
+        Self {
+            score,
+            p_value: None,
+            anomalous,
+            cut: Cuts::default(),
+            strongest: Measure::ModelStep,
+        }
     }
 }
 
@@ -82,10 +112,23 @@ impl<'a> Detector<'a> {
         self.verdict(trace, true)
     }
 
+    /// The verdict on a case in the model's symbols. One that is cut is judged on what it has.
+    pub fn judge_case(&mut self, case: Case<'_>, _: Names<'_>) -> Verdict {
+        self.verdict(case.symbols, case.cut.end)
+    }
+
+    /// Whether a case that is still under way will be anomalous, whatever follows.
+    pub fn is_anomalous_already(&mut self, case: Case<'_>, _: Names<'_>) -> bool {
+        self.judge_open(case.symbols).anomalous
+    }
+
     #[inline]
     pub(crate) fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
         let steps = self.model.steps(trace).take(trace.len() + usize::from(!open));
-        let plain = Verdict { open, ..TraceScore::from_steps(trace, steps).into() };
+        let plain = Verdict {
+            cut: Cuts { start: false, end: open },
+            ..TraceScore::from_steps(trace, steps).into()
+        };
         let Some((rule, rate)) = self.rule.zip(self.rate) else { return plain };
         self.views.arrange(trace, &rule.vocabulary);
         let mut step = (0.0, Measure::ModelStep);
@@ -136,14 +179,14 @@ impl<'a> Detector<'a> {
     fn measure(&self, rule: &Parts, measure: Measure, plain: &Verdict) -> f64 {
         let Some(view) = measure.view() else {
             return match measure {
-                Measure::Presence => rule.vocabulary.presence(&self.views, 0, plain.open),
+                Measure::Presence => rule.vocabulary.presence(&self.views, 0, plain.cut.end),
                 _ => -plain.score.worst.log_probability,
             };
         };
         let scorer = self.automata[view as usize].as_ref().expect("each check has its automaton");
         let codes = self.views.of(view);
         match measure {
-            _ if !plain.open => measure.of_steps(&self.views, scorer.steps(codes)),
+            _ if !plain.cut.end => measure.of_steps(&self.views, scorer.steps(codes)),
             Measure::OrderStep => {
                 measure.of_steps(&self.views, scorer.steps(codes).take(codes.len()))
             }

@@ -35,9 +35,9 @@ mod released;
 mod rule;
 mod views;
 
-pub use detector::{Detector, Verdict};
+pub use detector::{Detector, Names, Verdict};
 pub(crate) use file::RuleFile;
-pub use reason::{Finding, Reason};
+pub use reason::{Cause, CauseKey, Finding, Reason};
 pub(crate) use released::ReleasedRule;
 pub use rule::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, OtherAlphabet};
 

@@ -1,6 +1,6 @@
 //! What an automaton made of each step of a sequence, and what it expected there.
 
-use super::reason::Reason;
+use super::reason::Cause;
 use super::views::Vocabulary;
 use crate::{Outcome, Pdfa, StateId, Step, Symbol};
 
@@ -67,7 +67,7 @@ impl<'a> Path<'a> {
     }
 
     /// Blames the first of the least likely steps, since the others often follow from it.
-    pub fn rare_step(&self, trace: &[Symbol], open: bool, with_expected: bool) -> Reason {
+    pub fn rare_step(&self, trace: &[Symbol], open: bool, with_expected: bool) -> Cause {
         let logs = || self.logs().take(trace.len() + usize::from(!open));
         let bar = NEARLY_AS_RARE * logs().fold(0.0, f64::min);
         let (log_probability, position) =
@@ -76,6 +76,6 @@ impl<'a> Path<'a> {
         let step = Step { position, outcome, log_probability };
         let known = self.vocabulary.map_or(self.automaton.alphabet().len(), |v| v.spreads.len());
         let expected = if with_expected { self.expected(position) } else { Vec::new() };
-        Reason { expected, ..Reason::of_step(step, known) }
+        Cause { expected, ..Cause::of_step(step, known) }
     }
 }
