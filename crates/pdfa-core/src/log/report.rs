@@ -51,6 +51,8 @@ pub struct Report {
     pub cut: u64,
     /// Whether the log comes from a builder, and so has no format.
     pub(crate) is_built: bool,
+    /// The indices of the files that are frames.
+    pub(crate) frames: Vec<usize>,
 }
 
 impl fmt::Display for Report {
@@ -81,7 +83,8 @@ impl fmt::Display for Report {
             (!left_out.is_empty()).then(|| format!("left out: {}", left_out.join(", "))),
             phrase(self.blank_ends, "blank line", &ends).map(|blank| format!("ignored {blank}")),
         ];
-        formatter.write_str(if self.is_built { "built in memory" } else { self.format.name() })?;
+        let is_in_memory = self.is_built || self.frames.first() == Some(&0);
+        formatter.write_str(if is_in_memory { "built in memory" } else { self.format.name() })?;
         parts.iter().flatten().try_for_each(|part| write!(formatter, "; {part}"))
     }
 }

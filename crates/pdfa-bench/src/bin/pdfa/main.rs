@@ -1,9 +1,10 @@
 //! The `pdfa` command: a thin shell over the libraries, with a file for each subcommand.
 
-mod commands;
-mod options;
-mod system;
+pub mod commands;
+pub mod options;
+pub mod system;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -17,14 +18,14 @@ use system::terminal;
 /// Learn small probabilistic automata from traces or from a language model, and use them.
 #[derive(Parser)]
 #[command(name = "pdfa", version, propagate_version = true, max_term_width = 100)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: commands::Command,
 }
 
 /// Options that make no sense, found after they were parsed. The exit status is 2.
 #[derive(Debug)]
-struct Usage(String);
+pub struct Usage(pub String);
 
 impl std::fmt::Display for Usage {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -35,18 +36,32 @@ impl std::fmt::Display for Usage {
 impl std::error::Error for Usage {}
 
 fn main() -> ExitCode {
-    let result = Cli::parse().command.run();
+    run(std::env::args_os()).into()
+}
+
+/// Runs the command, and gives its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let result = Cli::parse_from(arguments).command.run();
     terminal::clear();
     let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) else {
-        return ExitCode::SUCCESS;
+        return 0;
     };
+    let (error, message) = explain(error, Spelling::Flags);
+    terminal::say(format_args!("error: {message}"));
+    if is_usage(&error) { 2 } else { 1 }
+}
+
+/// The error as a job's if it can be, and its whole message.
+pub fn explain(error: anyhow::Error, spelling: Spelling) -> (anyhow::Error, String) {
     let error = as_job_error::<TraceError>(as_job_error::<InvalidParameter>(error));
     let error = as_job_error::<JobError>(error);
-    let causes: Vec<_> = error.chain().map(with_flags).collect();
-    terminal::say(format_args!("error: {}", causes.join(": ")));
-    let is_usage =
-        error.is::<Usage>() || matches!(error.downcast_ref(), Some(jobs::Error::Usage(_)));
-    ExitCode::from(if is_usage { 2 } else { 1 })
+    let causes: Vec<_> = error.chain().map(|cause| spelled(cause, spelling)).collect();
+    (error, causes.join(": "))
+}
+
+/// Whether an error that was [explained](explain) is the fault of the options.
+pub fn is_usage(error: &anyhow::Error) -> bool {
+    error.is::<Usage>() || matches!(error.downcast_ref(), Some(jobs::Error::Usage(_)))
 }
 
 /// Turns an error of the type `E` into a job's, which knows how to spell its options.
@@ -59,10 +74,10 @@ where
         .map_or_else(|other| other, |error| anyhow::Error::new::<jobs::Error>(error.into()))
 }
 
-fn with_flags(cause: &(dyn std::error::Error + 'static)) -> String {
+fn spelled(cause: &(dyn std::error::Error + 'static), spelling: Spelling) -> String {
     match (cause.downcast_ref::<jobs::Error>(), cause.downcast_ref::<Message>()) {
-        (Some(error), _) => error.explain(Spelling::Flags),
-        (_, Some(message)) => message.explain(Spelling::Flags).to_owned(),
+        (Some(error), _) => error.explain(spelling),
+        (_, Some(message)) => message.explain(spelling).to_owned(),
         _ => cause.to_string(),
     }
 }

@@ -17,6 +17,8 @@ pub struct TraceError {
     pub fault: Fault,
     /// The settings that may read the file, the likeliest first.
     pub remedies: Vec<Remedy>,
+    /// Whether the file is a [frame](super::Frame), so that the line is a row.
+    is_in_frame: bool,
 }
 
 /// The cause of a [`TraceError`].
@@ -152,7 +154,10 @@ impl TraceError {
     /// The whole message. `spell` writes a setting and its value as the caller's users give them.
     pub fn explain(&self, spell: impl Fn(Setting, Option<&str>) -> String) -> String {
         let mut message = self.file.as_ref().map_or(String::new(), |file| format!("{file}: "));
-        message.extend(self.line.map(|line| format!("line {line}: ")));
+        message.extend(self.line.filter(|&line| line > 0).map(|line| match self.is_in_frame {
+            true => format!("row {line} (from 1): "),
+            false => format!("line {line}: "),
+        }));
         if let Fault::Unused(setting, _) | Fault::Invalid(setting, _) = self.fault {
             message += &(spell(setting, None) + " ");
         }
@@ -167,7 +172,11 @@ impl TraceError {
 impl Report {
     /// Puts a file's name on an error.
     pub(super) fn blame(&self, error: TraceError, file: usize) -> TraceError {
-        TraceError { file: error.file.or_else(|| self.files.get(file).cloned()), ..error }
+        if error.file.is_some() {
+            return error;
+        }
+        let is_in_frame = self.frames.contains(&file);
+        TraceError { file: self.files.get(file).cloned(), is_in_frame, ..error }
     }
 }
 
@@ -183,7 +192,7 @@ impl From<LogError> for TraceError {
 
 impl From<Fault> for TraceError {
     fn from(fault: Fault) -> Self {
-        Self { file: None, line: None, fault, remedies: Vec::new() }
+        Self { file: None, line: None, fault, remedies: Vec::new(), is_in_frame: false }
     }
 }
 

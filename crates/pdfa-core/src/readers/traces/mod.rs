@@ -32,6 +32,7 @@
 
 mod degenerate;
 mod error;
+mod frame;
 mod input;
 #[cfg(feature = "raw-logs")]
 mod logs;
@@ -47,6 +48,7 @@ mod whole;
 mod writer;
 
 pub use error::{Fault, Remedy, Setting, TraceError};
+pub use frame::{Frame, Lists, Texts, Times};
 pub use options::{BlankLines, Encoding, ReadOptions, StopReading};
 pub use reader::TraceReader;
 pub use saved::ModelSymbols;
@@ -62,7 +64,15 @@ pub use crate::log::{Case, FileLine, Log, Report, Trace};
 mod logs {
     use super::input::Head;
     use super::source::{File, Source};
-    use super::{Fault, Format, ReadOptions, TraceError};
+    use super::{Fault, Format, Frame, ReadOptions, SavedReading, TraceError};
+
+    pub fn frame_options<'s>(
+        _: &dyn Frame,
+        _: ReadOptions,
+        _: Option<&'s SavedReading>,
+    ) -> Result<(ReadOptions, Option<&'s SavedReading>), Fault> {
+        Err(Fault::NeedsFeature(Format::Csv))
+    }
 
     pub fn open<'a>(file: File<'a>) -> Result<Box<dyn Source<'a> + 'a>, Fault> {
         Err(Fault::NeedsFeature(file.plan.format))

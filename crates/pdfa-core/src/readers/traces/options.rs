@@ -1,11 +1,12 @@
 //! The choices that a file can leave open.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::error::{Fault, Setting};
-use super::{DateOrder, Format, Order, Window};
+use super::{DateOrder, Format, Frame, Order, Window};
 use crate::job::Run;
 
 /// How to read a trace file. What is left open is worked out from the file, and is an error if
@@ -53,6 +54,8 @@ pub struct ReadOptions {
     pub idle: Option<Duration>,
     /// The columns of a table whose cells become the events' [values](crate::log::Case::values).
     pub values: Vec<String>,
+    /// Tables in memory. A path that is the name of one stands for it.
+    pub frames: Vec<Arc<dyn Frame>>,
     /// It hears how many bytes have been read. Cancelling it is an error, [`Fault::Cancelled`].
     pub run: Run,
     /// Ends the input early, which is no error.
@@ -60,6 +63,11 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// The frame that a path stands for, if it is no file.
+    pub(super) fn frame(&self, path: &Path) -> Option<&Arc<dyn Frame>> {
+        self.frames.iter().find(|frame| path.as_os_str() == frame.name())
+    }
+
     /// Whether the cases come from something other than a column alone.
     pub(super) fn cuts_lines(&self) -> bool {
         self.case_pattern.is_some() || self.window.is_some()

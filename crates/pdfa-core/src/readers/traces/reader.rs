@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::mem;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Format;
@@ -11,8 +12,8 @@ use super::ReadOptions;
 use super::degenerate::{self, Suspicion};
 use super::error::{Fault, TraceError};
 use super::input::{Feed, Head, Meter, Patience, is_pipe};
-use super::source::{File, Inputs, Names, Next, Profile, Purpose, Source};
-use super::{ModelSymbols, SavedReading};
+use super::source::{File, Inputs, Names, Next, Plan, Profile, Purpose, Source};
+use super::{Frame, ModelSymbols, SavedReading};
 use super::{logs, recognize, rows};
 use crate::Alphabet;
 use crate::log::Report;
@@ -81,7 +82,9 @@ impl TraceReader<'static> {
             let name = if is_standard { Path::new("standard input") } else { path };
             report.files.push(name.display().to_string());
             // A slip in the last name should show before the first file is read.
-            if !is_standard && let Err(error) = path.metadata() {
+            if self.options.frame(path).is_some() {
+                report.frames.push(index);
+            } else if !is_standard && let Err(error) = path.metadata() {
                 return Err(report.blame(Fault::Open(error).into(), index));
             }
         }
@@ -342,10 +345,23 @@ impl<'a> TraceReader<'a> {
     fn open_file(&self, index: usize) -> Result<Option<File<'a>>, TraceError> {
         let path = self.paths.get(index).filter(|_| index == 0 || !self.options.stop.is_raised());
         let open = |path: &PathBuf| {
+            if let Some(frame) = self.options.frame(path) {
+                return self.open_frame(frame, index);
+            }
             let extension = Format::from_path(path).or(self.options.extension);
             self.recognize(Feed::open(path, &self.options, &self.meter)?, index, extension)
         };
         path.map(open).transpose().map_err(|error| self.report().blame(error, index))
+    }
+
+    /// A frame is read as a CSV file whose text is never looked at.
+    fn open_frame(&self, frame: &Arc<dyn Frame>, index: usize) -> Result<File<'a>, TraceError> {
+        let (options, saved) =
+            logs::frame_options(&**frame, self.options.clone(), self.saved.as_ref())?;
+        let mut feed = Feed::from_reader(&b"frame"[..], &options)?;
+        let (head, purpose) = (Head::read(&mut feed, false)?, self.purpose);
+        let (format, saved, frame) = (Format::Csv, saved.cloned(), Some(Arc::clone(frame)));
+        Ok(File { feed, plan: Plan { index, purpose, head, format, options, saved, frame } })
     }
 
     fn recognize(

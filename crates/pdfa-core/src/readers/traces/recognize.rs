@@ -23,7 +23,15 @@ pub(super) fn plan(
     saved: Option<&SavedReading>,
 ) -> Result<Plan, TraceError> {
     if head.text.trim().is_empty() && options.format != Some(Format::Chars) {
-        return Ok(Plan { index, purpose, head, format: Format::Lines, options, saved: None });
+        return Ok(Plan {
+            index,
+            purpose,
+            head,
+            format: Format::Lines,
+            options,
+            saved: None,
+            frame: None,
+        });
     }
     let plain = format(&head, &options);
     let saved = saved.filter(|saved| applies(saved, names, &head, &options, plain.as_ref().ok()));
@@ -53,7 +61,7 @@ pub(super) fn plan(
     options.check(format)?;
     options.separator = options.separator.or(separator.map(str::to_owned));
     let options = saved.map_or(options.clone(), |saved| saved.complete(&options));
-    Ok(Plan { index, purpose, head, format, options, saved: saved.cloned() })
+    Ok(Plan { index, purpose, head, format, options, saved: saved.cloned(), frame: None })
 }
 
 /// The format that a file has for a reader that knows no model.

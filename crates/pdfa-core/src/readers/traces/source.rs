@@ -1,10 +1,11 @@
 //! What the reader and each format's parser know of each other.
 
-use super::Format;
+use std::sync::Arc;
+
 use super::ReadOptions;
 use super::error::TraceError;
 use super::input::{Feed, Head, Patience};
-use super::{ModelSymbols, SavedReading};
+use super::{Format, Frame, ModelSymbols, SavedReading};
 use crate::log::Report;
 use crate::log::{Slots, Trace};
 use crate::{Alphabet, Symbol};
@@ -35,6 +36,8 @@ pub(super) struct Plan {
     pub options: ReadOptions,
     /// The model's saved reading, if it applies to this file.
     pub saved: Option<SavedReading>,
+    /// The table in memory that is read in place of the file's text.
+    pub frame: Option<Arc<dyn Frame>>,
 }
 
 /// What the files are read for.

@@ -53,9 +53,9 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    source: SourceOptions,
+    pub source: SourceOptions,
     #[command(flatten)]
-    budget: BudgetOptions,
+    pub budget: BudgetOptions,
 }
 
 impl Args {
@@ -101,7 +101,7 @@ impl Args {
         Ok(())
     }
 
-    fn params(&self) -> Result<AuditParams> {
+    pub fn params(&self) -> Result<AuditParams> {
         let Self { top, tolerance, max_length, truncate, seed, .. } = *self;
         let prompts = self.prompts.as_ref().map(|path| self.source.prompts(path)).transpose()?;
         let (request, events) = (self.source.request_with(prompts.as_deref())?, self.event.clone());

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pdfa_bench::jobs::{self, CompareOptions, Run};
+use pdfa_bench::jobs::{self, CompareOptions, Explained};
 use pdfa_core::Pdfa;
+use pdfa_core::analysis::LogDifferences;
 use pdfa_core::files::{could_be_model, looks_like_model};
 use pdfa_core::internal::both;
 use pdfa_core::log::Log;
@@ -82,16 +83,13 @@ impl Args {
         if input::is_standard(&self.a) && input::is_standard(&self.b) {
             return Err(Usage("only one file can come from standard input".to_owned()).into());
         }
-        let Self { top, effort, seed, tokens, .. } = self;
-        let options = CompareOptions { top, effort, seed, tokens };
-        options.check()?;
-        let run = terminal::run(OnSignal::Abort);
+        let (options, run) = (self.options()?, terminal::run(OnSignal::Abort));
         let inputs = both(|| Input::open(&self.a), || Input::open(&self.b));
         match (&inputs.0?, &inputs.1?) {
             (Input::Model(a), Input::Model(b)) => Output::Standard
                 .write_answer(&jobs::compare_models([a, b], &options, &run)?, self.json),
             (Input::Log(a, _), Input::Log(b, _)) => {
-                self.logs(&[a.clone(), b.clone()], &options, &run)
+                Output::Standard.write_answer(&self.logs(&[a.clone(), b.clone()])?, self.json)
             }
             (first, _) => {
                 let is_model = matches!(first, Input::Model(_));
@@ -105,12 +103,20 @@ impl Args {
         }
     }
 
-    fn logs(&self, paths: &[PathBuf], options: &CompareOptions, run: &Run) -> Result<()> {
+    pub fn options(&self) -> Result<CompareOptions> {
+        let Self { top, effort, seed, tokens, .. } = *self;
+        let options = CompareOptions { top, effort, seed, tokens };
+        options.check()?;
+        Ok(options)
+    }
+
+    /// Compares the logs that are read from these two paths.
+    pub fn logs(&self, paths: &[PathBuf]) -> Result<Explained<LogDifferences>> {
+        let (options, run) = (self.options()?, terminal::run(OnSignal::Abort));
         let logs: Vec<_> = self.reading.read_apart(paths)?.into_iter().map(Log::from).collect();
         for (log, path) in logs.iter().zip([&self.a, &self.b]) {
             terminal::say(format_args!("read {} ({})", input::name(path), log.report()));
         }
-        Output::Standard
-            .write_answer(&jobs::compare_logs([&logs[0], &logs[1]], options, run)?, self.json)
+        Ok(jobs::compare_logs([&logs[0], &logs[1]], &options, &run)?)
     }
 }

@@ -43,9 +43,9 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     #[command(flatten)]
-    source: SourceOptions,
+    pub source: SourceOptions,
     #[command(flatten)]
-    budget: BudgetOptions,
+    pub budget: BudgetOptions,
 
     /// Accept a result once its draws differ from the source with at most this probability
     #[arg(long, value_name = "E", default_value_t = SampledEquivalence::EPSILON, help_heading = CHECKS)]
@@ -93,7 +93,7 @@ impl Args {
         Ok(())
     }
 
-    fn params(&self) -> Result<ExtractParams> {
+    pub fn params(&self) -> Result<ExtractParams> {
         let Self { partition, conditioned, fidelity_queries, seed, .. } = *self;
         let check = SampledEquivalence::new(self.epsilon, self.delta, self.max_length, seed)?;
         let algorithm = match self.algorithm {

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_bench::jobs::{self, InfoParams};
+use pdfa_bench::jobs::{self, Explained, InfoParams};
+use serde::Serialize;
 
 use crate::system::input;
 use crate::system::output::Output;
@@ -24,8 +25,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        Output::Standard.write_answer(&self.answer()?, self.json)
+    }
+
+    pub fn answer(&self) -> Result<Explained<impl Serialize + use<>>> {
         let (model, params) = (input::model(&self.model)?, InfoParams { top: self.top });
         let answer = jobs::info(&model, &params, &terminal::run(OnSignal::Abort));
-        Output::Standard.write_answer(&input::blame(answer, &[&self.model])?, self.json)
+        input::blame(answer, &[&self.model])
     }
 }

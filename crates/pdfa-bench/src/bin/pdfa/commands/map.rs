@@ -19,7 +19,7 @@ use crate::system::terminal::{self, OnSignal};
 pub struct Args {
     /// Event logs or other trace files; - is standard input
     #[arg(required = true)]
-    traces: Vec<PathBuf>,
+    pub traces: Vec<PathBuf>,
     /// Where to write the map [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -28,12 +28,12 @@ pub struct Args {
     to: Option<MapFormat>,
     /// Draw N edges, the main ones first [default: enough for 90% of the steps and endings]
     #[arg(long, value_name = "N")]
-    max_edges: Option<usize>,
+    pub max_edges: Option<usize>,
     /// Write the map's size and the shares that it shows, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     #[command(flatten)]
-    reading: TraceOptions,
+    pub reading: TraceOptions,
 }
 
 /// A finished run, as `--stats` has it.

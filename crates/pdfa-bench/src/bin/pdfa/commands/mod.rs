@@ -1,19 +1,19 @@
 //! The subcommands.
 
-mod audit;
-mod compare;
-mod completions;
-mod export;
-mod extract;
-mod info;
-mod learn;
-mod map;
-mod outliers;
-mod predict;
-mod probability;
-mod sample;
-mod score;
-mod traces;
+pub mod audit;
+pub mod compare;
+pub mod completions;
+pub mod export;
+pub mod extract;
+pub mod info;
+pub mod learn;
+pub mod map;
+pub mod outliers;
+pub mod predict;
+pub mod probability;
+pub mod sample;
+pub mod score;
+pub mod traces;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_bench::jobs::{self, OutlierParams, RankingParams, Spelling, Table};
+use pdfa_bench::jobs::{self, OutlierParams, RankingParams, Scores, Spelling, Table};
 
 use crate::options::traces::TraceOptions;
 use crate::options::values::at_least_one;
@@ -42,17 +42,22 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self { contamination, false_positive_rate, seed, top, explain, .. } = self;
+        let inputs: Vec<_> = self.traces.iter().map(PathBuf::as_path).collect();
+        let output = Output::new(self.output.as_deref(), &inputs)?;
+        let ranked = self.rank()?;
+        output.write(|out| Ok(ranked.write_csv(out)?))?;
+        terminal::say(ranked.summary(Spelling::Flags));
+        Ok(())
+    }
+
+    pub fn rank(&self) -> Result<Scores> {
+        let Self { contamination, false_positive_rate, seed, top, explain, .. } = *self;
         let ranking = RankingParams { contamination, false_positive_rate, seed };
         let params = OutlierParams { ranking, top, explain };
         params.check()?;
         let inputs: Vec<_> = self.traces.iter().map(PathBuf::as_path).collect();
-        let output = Output::new(self.output.as_deref(), &inputs)?;
         let run = terminal::run(OnSignal::Abort);
         let log = self.reading.read_log_without_waits(&self.traces)?;
-        let ranked = input::blame(jobs::outliers(&log, &params, &run), &inputs)?;
-        output.write(|out| Ok(ranked.write_csv(out)?))?;
-        terminal::say(ranked.summary(Spelling::Flags));
-        Ok(())
+        input::blame(jobs::outliers(&log, &params, &run), &inputs)
     }
 }

@@ -22,18 +22,18 @@ const IMPOSSIBLE: &str = r#""stop":0.0,"next":{},"impossible":true"#;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: SourceOptions,
+    pub source: SourceOptions,
     /// The prefixes, in any format for traces, or - for standard input. <empty> is the empty prefix
     #[arg(required = true)]
-    prefixes: Vec<PathBuf>,
+    pub prefixes: Vec<PathBuf>,
     /// List only the N likeliest symbols, with their probabilities unchanged
     #[arg(long, value_name = "N")]
-    top: Option<usize>,
+    pub top: Option<usize>,
     /// Where to write the lines [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    reading: TraceOptions,
+    pub reading: TraceOptions,
 }
 
 impl Args {

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_bench::jobs::{self, Question};
+use pdfa_bench::jobs::{self, Explained, Question};
+use serde::Serialize;
 
 use crate::options::constraint::text_constraint;
 use crate::system::input;
@@ -47,6 +48,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        Output::Standard.write_answer(&self.answer()?, self.json)
+    }
+
+    pub fn answer(&self) -> Result<Explained<impl Serialize + use<>>> {
         let event =
             text_constraint(self.pattern.as_deref(), &self.choice, self.json_schema.as_deref())?;
         let pattern =
@@ -54,7 +59,6 @@ impl Args {
         let question =
             Question { pattern, given: self.given.as_deref(), negated: self.not, top: self.top };
         let model = input::model(&self.model)?;
-        let answer = jobs::probability(&model, &question, &terminal::run(OnSignal::Abort))?;
-        Output::Standard.write_answer(&answer, self.json)
+        Ok(jobs::probability(&model, &question, &terminal::run(OnSignal::Abort))?)
     }
 }

@@ -37,9 +37,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &self.source.files())?;
         let wants_json = self.wants_json()?;
-        let Self { count, seed, max_length, truncate, .. } = self;
-        let request = self.source.request()?;
-        let params = SampleParams { request, count, seed, max_length, truncate };
+        let params = self.params()?;
         let (mut source, run) = (self.source.open_to_use()?, terminal::run(OnSignal::Abort));
         let summary = output.write(|out| {
             match write_samples(&mut source, &params, &run, out, wants_json) {
@@ -49,6 +47,12 @@ impl Args {
         })?;
         summary.notes(Spelling::Flags).for_each(terminal::say);
         Ok(())
+    }
+
+    pub fn params(&self) -> Result<SampleParams> {
+        let Self { count, seed, max_length, truncate, .. } = *self;
+        let request = self.source.request()?;
+        Ok(SampleParams { request, count, seed, max_length, truncate })
     }
 
     /// The file must read back in the format that its name stands for.

@@ -15,10 +15,10 @@ use crate::system::terminal::{self, OnSignal};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: SourceOptions,
+    pub source: SourceOptions,
     /// The traces to score, or - for standard input
     #[arg(required = true)]
-    traces: Vec<PathBuf>,
+    pub traces: Vec<PathBuf>,
     /// Where to write the CSV [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -33,14 +33,19 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     idle: Option<Duration>,
     #[command(flatten)]
-    reading: TraceOptions,
+    pub reading: TraceOptions,
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
-        let Self { false_positive_rate, explain, .. } = self;
+    pub fn options(&self) -> Result<ScoreOptions> {
+        let Self { false_positive_rate, explain, .. } = *self;
         let options = ScoreOptions { false_positive_rate, explain };
         options.check()?;
+        Ok(options)
+    }
+
+    pub fn run(self) -> Result<()> {
+        let options = self.options()?;
         let inputs = self.traces.iter().map(|path| self.source.files_and(path));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
         let output = Output::new(self.output.as_deref(), &inputs)?.live(self.idle.is_some());

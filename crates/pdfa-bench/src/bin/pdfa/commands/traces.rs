@@ -18,15 +18,15 @@ use crate::system::terminal::{self, OnSignal};
 pub struct Args {
     /// The files, in any format for traces, or - for standard input
     #[arg(required = true, value_name = "FILE")]
-    traces: Vec<PathBuf>,
+    pub traces: Vec<PathBuf>,
     /// Read them as `score` would for this model: with its templates, and cut as its log was
     #[arg(long, value_name = "MODEL")]
-    model: Option<PathBuf>,
+    pub model: Option<PathBuf>,
     /// Where to write the lines [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    reading: TraceOptions,
+    pub reading: TraceOptions,
 }
 
 impl Args {

@@ -115,9 +115,10 @@ impl SourceOptions {
         self.prompt.prompts(path)
     }
 
-    /// Opens the source, within a budget's deadline.
-    pub fn open(&self, budget: &Budget) -> Result<Source> {
-        let settings = Settings {
+    /// How the source is to be opened.
+    pub fn settings(&self) -> Result<Settings> {
+        self.refuse_idle_options()?;
+        Ok(Settings {
             cache: self.cache.as_ref().map(Cache::new),
             timeout: InvalidParameter::seconds("timeout", self.timeout)?,
             kv_cache_bytes: self.kv_cache.map(|size| size.saturating_mul(1 << 20)),
@@ -126,7 +127,12 @@ impl SourceOptions {
             model: self.model.clone(),
             requests_in_flight: self.requests,
             ..Settings::default()
-        };
+        })
+    }
+
+    /// Opens the source, within a budget's deadline.
+    pub fn open(&self, budget: &Budget) -> Result<Source> {
+        let settings = self.settings()?;
         if input::is_standard(&self.source) {
             let (model, name) = (input::model(&self.source)?, input::name(&self.source));
             return Ok(Source::from_automaton(model, &name, &settings));

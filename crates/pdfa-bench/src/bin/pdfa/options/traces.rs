@@ -15,7 +15,7 @@ use pdfa_core::traces::{
 };
 
 use crate::system::terminal::OnSignal;
-use crate::system::{input, signals, terminal};
+use crate::system::{host, input, signals, terminal};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading traces")]
@@ -176,7 +176,7 @@ impl TraceOptions {
     }
 
     /// The library's options, with a run that shows its progress.
-    fn options(&self) -> ReadOptions {
+    pub fn options(&self) -> ReadOptions {
         ReadOptions {
             format: self.format,
             is_text: self.is_text,
@@ -196,6 +196,7 @@ impl TraceOptions {
             },
             date_order: self.date_order,
             time_format: self.time_format.clone(),
+            frames: host::with(|host| host.frames.clone()).unwrap_or_default(),
             run: terminal::run(OnSignal::Abort),
             ..ReadOptions::default()
         }

@@ -9,6 +9,8 @@ use pdfa_bench::jobs;
 use pdfa_core::Pdfa;
 use pdfa_core::files::read_whole;
 
+use crate::system::host;
+
 /// Whether a path stands for a standard stream.
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -21,6 +23,9 @@ pub fn name(path: &Path) -> String {
 
 /// A file's whole text.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    if let Some(Some(text)) = host::with(|host| host.texts.get(path).cloned()) {
+        return Ok(text);
+    }
     let text = if is_standard(path) {
         read_whole(io::stdin().lock())
     } else {
@@ -31,6 +36,9 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// The model in a file.
 pub fn model(path: &Path) -> Result<Pdfa> {
+    if let Some(Some(model)) = host::with(|host| host.models.get(path).cloned()) {
+        return Ok(Pdfa::clone(&model));
+    }
     Pdfa::from_file_bytes(&bytes(path)?).with_context(|| name(path))
 }
 

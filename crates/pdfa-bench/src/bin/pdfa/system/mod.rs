@@ -1,5 +1,6 @@
 //! What the command needs of the operating system: files, signals and the terminal.
 
+pub mod host;
 pub mod input;
 pub mod output;
 pub mod signals;

@@ -5,9 +5,18 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use pdfa_core::job::Run;
 
+use crate::system::host;
+
 struct Plan {
     graceful: Option<Box<dyn FnOnce() + Send>>,
     cleanups: Vec<Box<dyn Fn() + Send>>,
+}
+
+/// Changes what the next signal does. A host has its own handlers, which must stay.
+fn change_plan(change: impl FnOnce(&mut Plan)) {
+    if host::with(|_| ()).is_none() {
+        change(&mut plan());
+    }
 }
 
 /// What the next signal does. The first call starts listening.
@@ -53,7 +62,7 @@ fn is_ignored(signal: libc::c_int) -> bool {
 
 /// Lets the next signal call `finish`, on another thread, and not end the program.
 pub fn next_calls(finish: impl FnOnce() + Send + 'static) {
-    plan().graceful = Some(Box::new(finish));
+    change_plan(|plan| plan.graceful = Some(Box::new(finish)));
 }
 
 /// Lets the next signal cancel this run, and not end the program.
@@ -67,5 +76,5 @@ pub fn next_cancels(run: &Run) {
 
 /// Adds something to do if a signal ends the program.
 pub fn on_abort(cleanup: impl Fn() + Send + 'static) {
-    plan().cleanups.push(Box::new(cleanup));
+    change_plan(|plan| plan.cleanups.push(Box::new(cleanup)));
 }

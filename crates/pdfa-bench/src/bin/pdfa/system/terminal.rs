@@ -8,12 +8,14 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use pdfa_core::job::{Progress, Run};
 
-use crate::system::signals;
+use crate::system::{host, signals};
 
 /// Prints a line, in place of any bar. A closed standard error is no reason to fail.
 pub fn say(line: impl Display) {
-    clear();
-    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    if host::with(|host| host.said.push(line.to_string())).is_none() {
+        clear();
+        _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    }
 }
 
 /// What Ctrl-C, SIGTERM or SIGHUP does to a run.
@@ -27,6 +29,9 @@ pub enum OnSignal {
 
 /// The run for a job, with its progress shown if standard error is a terminal.
 pub fn run(on_signal: OnSignal) -> Run {
+    if let Some(run) = host::with(|host| host.run.clone()) {
+        return run;
+    }
     let run = Run::default();
     if on_signal == OnSignal::Cancel {
         signals::next_cancels(&run);

@@ -64,6 +64,9 @@ pub(super) const LEVEL: Role = Role {
 
 pub(super) const TRACE: Role = Role { setting: Setting::Trace, names: &[] };
 
+pub(super) const COUNT: Role =
+    Role { setting: Setting::Trace, names: &["count", "countstar frequency"] };
+
 pub(super) const TRANSITION: Role =
     Role { setting: Setting::Symbol, names: &["lifecycletransition", "lifecycle"] };
 

@@ -1,7 +1,7 @@
 //! What the formats with an event a row have in common.
 
-use crate::log::Report;
 use crate::log::grouper::Sorting;
+use crate::log::{Report, Time};
 use crate::traces::SavedReading;
 use crate::traces::error::TraceError;
 use crate::traces::input::Patience;
@@ -19,6 +19,8 @@ pub(super) struct EventRow<'a> {
     pub symbol: &'a str,
     pub time: &'a str,
     pub start: &'a str,
+    /// Its time and its start, where a frame has them as times. Their texts are then empty.
+    pub typed: [Option<Time>; 2],
     /// Its values, each after the name of its slot. A format fills this only if the options ask.
     pub values: Vec<(&'a str, &'a str)>,
     pub mark: Mark,
@@ -47,6 +49,11 @@ pub(super) trait Events {
     fn wait(&mut self, patience: Patience) -> bool;
 
     fn next(&mut self, report: &mut Report) -> Result<Row<'_>, TraceError>;
+
+    /// The heading of the column with the times, if the rows are a table's.
+    fn time_column(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// What the events' times are for.

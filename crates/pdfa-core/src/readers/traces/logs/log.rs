@@ -13,7 +13,7 @@ use super::time::clock::{Clock, Times};
 use super::time::stamp::{Kind, Stamp};
 use crate::log::grouper::Grouper;
 use crate::log::{Event, FileLine, Report, Trace, Value};
-use crate::traces::error::{Setting, TraceError, malformed};
+use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
 use crate::traces::input::Patience;
 use crate::traces::source::{File, Inputs, Names, Need, Next, Profile, Purpose, Source};
 use crate::traces::{ReadOptions, SavedReading, Window};
@@ -125,6 +125,17 @@ fn open(File { feed, plan }: File<'_>) -> Result<(EventFile<'_>, Option<CasePatt
     Ok((file, plan.options.case_pattern.as_deref().map(CasePattern::new).transpose()?))
 }
 
+/// Names the column in an error about a time.
+fn in_column(mut error: TraceError, column: Option<&str>) -> TraceError {
+    let is_about_time = error.remedies.iter().any(|remedy| remedy.setting == Setting::Time);
+    if let (Fault::Malformed(problem), Some(column), true) =
+        (&mut error.fault, column, is_about_time)
+    {
+        *problem += &format!(" (column {})", quote(column));
+    }
+    error
+}
+
 impl<'a> Source<'a> for LogSource<'a> {
     fn read(
         &mut self,
@@ -157,7 +168,8 @@ impl<'a> Source<'a> for LogSource<'a> {
                 row.case = pattern.find(row.case);
             }
             let line = FileLine::new(self.index, row.line);
-            self.cases.add(&row, line, names, report)?;
+            let added = self.cases.add(&row, line, names, report);
+            added.map_err(|error| in_column(error, self.file.events.time_column()))?;
         }
         Ok(Next::Trace)
     }
@@ -243,7 +255,11 @@ impl Cases {
             report.continuations += 1;
             return Ok(());
         }
-        let stamp = if self.needs_times() { self.clock.read(row.time, line) } else { Ok(None) };
+        let stamp = if self.needs_times() {
+            self.clock.read_cell(row.time, row.typed[0], line)
+        } else {
+            Ok(None)
+        };
         report.has_dates = self.clock.has_dates;
         let (case, starts_window) = match &mut self.windows {
             Some(windows) => windows.of(self.clock.now, self.clock.knows_day),
@@ -263,7 +279,8 @@ impl Cases {
             unknown => self.go_without_time(unknown, row, report)?,
         };
         let case = self.windows.as_ref().map_or(row.case, Windows::id);
-        let (index, start) = (self.grouper.symbols.len(), self.start_clock.read(row.start, line));
+        let (index, start) =
+            (self.grouper.symbols.len(), self.start_clock.read_cell(row.start, row.typed[1], line));
         let slotted =
             row.values.iter().map(|(slot, text)| (names.slots.intern(slot), Value::parse(text)));
         let values = &slotted.collect::<Vec<_>>();

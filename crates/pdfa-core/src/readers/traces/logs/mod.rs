@@ -20,6 +20,7 @@ mod time;
 mod xes;
 
 pub(super) use self::raw::refuse_raw_log;
+pub(super) use self::table::frame_options;
 use self::table::{Header, Table};
 use super::Format;
 use super::ReadOptions;
@@ -34,7 +35,7 @@ pub(super) fn open<'a>(
     Ok(if plan.format == Format::Xes {
         Box::new(xes::Xes::new(feed, &plan))
     } else if plan.options.trace.is_some() {
-        Box::new(Table::open(feed, &plan)?.into_traces(&plan)?)
+        Table::open(feed, &plan)?.into_traces(&plan)?
     } else {
         Box::new(log::LogSource::new(File { feed, plan })?)
     })

@@ -3,11 +3,13 @@
 mod published;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
-use pdfa_bench::jobs::{self, LearnParams, LearnedModel, Spelling, Stats};
+use pdfa_bench::jobs::{
+    self, LearnParams, LearnStats, LearnedModel, PublishedStats, Spelling, Stats,
+};
 use pdfa_core::log::Log;
 
 use self::published::PublishedOptions;
@@ -53,9 +55,24 @@ pub struct Args {
     published: PublishedOptions,
 }
 
+/// A model, with the figures of the learner that made it.
+#[allow(clippy::large_enum_variant, reason = "there is only one")]
+pub enum Learned {
+    Usual(LearnedModel<LearnStats>),
+    Published(LearnedModel<PublishedStats>),
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
-        let start = Instant::now();
+        let (start, inputs) = (Instant::now(), self.inputs());
+        let outputs = Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &inputs)?;
+        match self.learn()? {
+            Learned::Usual(learned) => save(learned, outputs, start),
+            Learned::Published(learned) => save(learned, outputs, start),
+        }
+    }
+
+    pub fn learn(&self) -> Result<Learned> {
         let params = LearnParams {
             max_states: self.max_states,
             smoothing: !self.no_smoothing,
@@ -66,24 +83,21 @@ impl Args {
         };
         let published = self.published.for_target();
         params.check().and(published.check())?;
-        let inputs = self.traces.iter().chain(&self.published.target);
-        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
-        let outputs = Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &inputs)?;
-
-        let run = terminal::run(OnSignal::Abort);
+        let (inputs, run) = (self.inputs(), terminal::run(OnSignal::Abort));
         if let Some(target) = &self.published.target {
             let learned = jobs::learn_target(&input::model(target)?, &published, &run);
-            return save(input::blame(learned, &inputs)?, outputs, start);
+            return input::blame(learned, &inputs).map(Learned::Published);
         }
         let log = Log::from(self.reading.read_sample(&self.traces)?);
         match self.published.for_sample() {
-            Some(params) => save(
-                input::blame(jobs::learn_published(&log, &params, &run), &inputs)?,
-                outputs,
-                start,
-            ),
-            None => save(input::blame(jobs::learn(&log, &params, &run), &inputs)?, outputs, start),
+            Some(params) => input::blame(jobs::learn_published(&log, &params, &run), &inputs)
+                .map(Learned::Published),
+            None => input::blame(jobs::learn(&log, &params, &run), &inputs).map(Learned::Usual),
         }
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        self.traces.iter().chain(&self.published.target).map(PathBuf::as_path).collect()
     }
 }
 

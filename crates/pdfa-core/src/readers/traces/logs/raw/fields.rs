@@ -191,7 +191,16 @@ impl Fields {
             _ => compose(parts.iter().map(String::as_str), "", &mut self.symbol),
         };
         let time = if times.is_empty() { time } else { self.time.trim() };
-        Row::Event(EventRow { line, case, symbol, time, start: "", values: Vec::new(), mark })
+        Row::Event(EventRow {
+            line,
+            case,
+            symbol,
+            time,
+            start: "",
+            typed: [None; 2],
+            values: Vec::new(),
+            mark,
+        })
     }
 }
 

@@ -85,9 +85,4 @@ impl Cells {
         let quoted = cell.strip_prefix('"').filter(|_| !padded.starts_with('"'));
         quoted.and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
     }
-
-    /// Whether all the cells from this column on are empty.
-    pub fn is_blank_from(&self, column: usize) -> bool {
-        (column..self.cells).all(|column| self.cell(column).is_empty())
-    }
 }

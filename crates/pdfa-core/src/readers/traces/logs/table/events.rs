@@ -1,8 +1,8 @@
 //! A table with an event a row.
 
 use super::Table;
-use super::cells::Cells;
 use super::header::is_header;
+use super::row::TableRow;
 use crate::log::Report;
 use crate::traces::error::{Fault, Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::input::Patience;
@@ -55,7 +55,7 @@ impl<'a> Table<'a> {
             .filter(|column| !used.contains(column) && !self.has_dates(*column));
         let values = others
             .flat_map(|at| self.leading_cells(at).map(move |cell| (self.names[at].clone(), cell)));
-        likeliest_id(values, self.leading.len())
+        likeliest_id(values, self.leading_count())
     }
 
     fn has_dates(&self, column: usize) -> bool {
@@ -179,15 +179,20 @@ impl Events for TableEvents<'_> {
             .map(|&column| if column == first { name } else { row.cell(column) });
         let symbol =
             compose(parts, columns.transition.map_or("", |column| row.cell(column)), symbol);
-        let time = match columns.time[..] {
-            [column] => row.cell(column),
-            _ => join(row, columns.time.iter().copied(), time),
+        let (time, typed_time) = match columns.time[..] {
+            [column] => row.time_cell(column),
+            _ => (join(row, columns.time.iter().copied(), time), None),
         };
-        let start = columns.start.map_or("", |column| row.cell(column));
+        let (start, typed_start) = columns.start.map_or(("", None), |at| row.time_cell(at));
+        let typed = [typed_time, typed_start];
         let values = columns.values.iter().map(|(column, name)| (&**name, row.cell(*column)));
         let values = values.filter(|(_, cell)| !cell.is_empty()).collect();
         let (line, mark) = (table.line, Mark::Entry);
-        Ok(Row::Event(EventRow { line, case, symbol, time, start, values, mark }))
+        Ok(Row::Event(EventRow { line, case, symbol, time, start, typed, values, mark }))
+    }
+
+    fn time_column(&self) -> Option<&str> {
+        self.columns.time.first().map(|&column| &*self.table.names[column])
     }
 }
 
@@ -208,7 +213,11 @@ fn whole_id(id: &str) -> Result<&str, TraceError> {
 }
 
 /// Some cells, with spaces between them.
-fn join<'a>(row: &Cells, columns: impl Iterator<Item = usize>, buffer: &'a mut String) -> &'a str {
+fn join<'a>(
+    row: &TableRow,
+    columns: impl Iterator<Item = usize>,
+    buffer: &'a mut String,
+) -> &'a str {
     buffer.clear();
     buffer.extend(columns.flat_map(|column| [row.cell(column), " "]));
     buffer.trim()

@@ -89,6 +89,20 @@ impl Clock {
         Self { times, pattern, allowed, orders, ..Self::default() }
     }
 
+    /// Like [`Self::read`], for a cell that may be `typed` as a time, and then has no text.
+    #[inline]
+    pub fn read_cell(
+        &mut self,
+        text: &str,
+        typed: Option<Time>,
+        line: FileLine,
+    ) -> Result<Option<Stamp>, TraceError> {
+        let Some(time) = typed else { return self.read(text, line) };
+        self.note_extremes(time.seconds(), line);
+        (self.now, self.has_dates, self.knows_day) = (Some(time), true, true);
+        Ok(Some(time.into()))
+    }
+
     /// Reads the next time. An empty text is an unknown one.
     #[inline]
     pub fn read(&mut self, text: &str, line: FileLine) -> Result<Option<Stamp>, TraceError> {
@@ -125,8 +139,7 @@ impl Clock {
                 return Err(fault(&format!("is {this}, but line {} has {that}", first.1)));
             }
             if matches!(kind, Kind::Local | Kind::Zoned) && stamp.open_date.is_none() {
-                self.extremes[0].add(stamp.seconds, line);
-                self.extremes[1].add(-stamp.seconds, line);
+                self.note_extremes(stamp.seconds, line);
             }
             units = first.2;
         }
@@ -244,7 +257,9 @@ impl Clock {
     /// Refuses a date such as 0001-01-01 or 9999-12-31, which databases write for a missing one.
     pub fn check_placeholders(&self, report: &Report) -> Result<(), TraceError> {
         let lone = self.extremes.iter().filter_map(|Least { first, second }| {
-            first.filter(|first| second.is_some_and(|second| second - first.0 > CENTURY))
+            first.filter(|first| {
+                second.is_some_and(|second| second.saturating_sub(first.0) > CENTURY)
+            })
         });
         // Of only two dates, each is far from the other.
         let Some((_, line)) = lone.max_by_key(|(seconds, _)| seconds.abs()) else { return Ok(()) };
@@ -304,6 +319,12 @@ impl Clock {
             };
             error.or_set(Setting::DateOrder, order.name(), effect)
         }))
+    }
+
+    #[inline]
+    fn note_extremes(&mut self, seconds: i64, line: FileLine) {
+        self.extremes[0].add(seconds, line);
+        self.extremes[1].add(seconds.saturating_neg(), line);
     }
 
     fn note_misgivings(&mut self, text: &str, kind: Kind, line: FileLine) {
