@@ -1,8 +1,8 @@
 //! The `pdfa` command: a thin shell over the libraries, with a file for each subcommand.
 
-pub mod commands;
-pub mod options;
-pub mod system;
+pub(crate) mod commands;
+pub(crate) mod options;
+pub(crate) mod system;
 
 use std::ffi::OsString;
 use std::io;
@@ -18,14 +18,14 @@ use system::terminal;
 /// Learn small probabilistic automata from traces or from a language model, and use them.
 #[derive(Parser)]
 #[command(name = "pdfa", version, propagate_version = true, max_term_width = 100)]
-pub struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: commands::Command,
 }
 
 /// Options that make no sense, found after they were parsed. The exit status is 2.
 #[derive(Debug)]
-pub struct Usage(pub String);
+pub(crate) struct Usage(pub String);
 
 impl std::fmt::Display for Usage {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -40,7 +40,7 @@ fn main() -> ExitCode {
 }
 
 /// Runs the command, and gives its exit status.
-pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+pub(crate) fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let result = Cli::parse_from(arguments).command.run();
     terminal::clear();
     let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) else {
@@ -52,7 +52,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 /// The error as a job's if it can be, and its whole message.
-pub fn explain(error: anyhow::Error, spelling: Spelling) -> (anyhow::Error, String) {
+pub(crate) fn explain(error: anyhow::Error, spelling: Spelling) -> (anyhow::Error, String) {
     let error = as_job_error::<TraceError>(as_job_error::<InvalidParameter>(error));
     let error = as_job_error::<JobError>(error);
     let causes: Vec<_> = error.chain().map(|cause| spelled(cause, spelling)).collect();
@@ -60,7 +60,7 @@ pub fn explain(error: anyhow::Error, spelling: Spelling) -> (anyhow::Error, Stri
 }
 
 /// Whether an error that was [explained](explain) is the fault of the options.
-pub fn is_usage(error: &anyhow::Error) -> bool {
+pub(crate) fn is_usage(error: &anyhow::Error) -> bool {
     error.is::<Usage>() || matches!(error.downcast_ref(), Some(jobs::Error::Usage(_)))
 }
 
