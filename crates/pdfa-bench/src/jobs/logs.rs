@@ -4,9 +4,9 @@ use std::io::Write;
 
 use pdfa_core::internal::counted;
 use pdfa_core::job::{CsvWriter, Run};
-use pdfa_core::log::Log;
+use pdfa_core::log::{Log, Report};
 use pdfa_core::scoring::Scores;
-use pdfa_core::traces::{TraceReader, write_json_line};
+use pdfa_core::traces::{CaseNames, TraceReader, write_json_line};
 use pdfa_oracles::source::{Constrained, Request, Source};
 use pdfa_oracles::using::{ScoreOptions, ScoreSummary, score_all, score_log};
 
@@ -56,16 +56,30 @@ pub fn traces(
     let (mut batch, mut symbols) = (Vec::new(), 0);
     while reader.read_batch(&mut batch, 4_096)? {
         run.check()?;
+        let (alphabet, slots) = (reader.alphabet(), reader.slots());
+        let names = CaseNames { alphabet, slots, has_dates: reader.report().has_dates };
         for trace in &batch {
             symbols += trace.symbols.len();
-            write_json_line(&mut *out, trace, reader.alphabet())?;
+            write_json_line(&mut *out, trace.case(), trace.label, names)?;
         }
         out.flush()?;
     }
-    let report = reader.report();
-    Ok(format!(
-        "read {}, with {} ({report})",
-        counted(report.rows, "trace"),
-        counted(symbols, "symbol")
-    ))
+    Ok(read_summary(symbols, reader.report()))
+}
+
+/// Like [`traces`], for a log in memory.
+pub fn traces_of_log(log: &Log, run: &Run, out: &mut impl Write) -> Result<String, Error> {
+    let (alphabet, slots, report) = (log.alphabet(), log.slots(), log.report());
+    let (names, mut symbols) = (CaseNames { alphabet, slots, has_dates: report.has_dates }, 0);
+    for case in log.cases() {
+        run.check()?;
+        symbols += case.symbols.len();
+        write_json_line(&mut *out, case, None, names)?;
+    }
+    Ok(read_summary(symbols, report))
+}
+
+fn read_summary(symbols: usize, report: &Report) -> String {
+    let (traces, symbols) = (counted(report.rows, "trace"), counted(symbols, "symbol"));
+    format!("read {traces}, with {symbols} ({report})")
 }

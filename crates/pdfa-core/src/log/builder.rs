@@ -69,6 +69,12 @@ impl LogBuilder {
         self
     }
 
+    /// The same builder, for a log whose cases are all whole. Otherwise the times show which cases
+    /// the log's start or end has [cut](super::Cuts).
+    pub fn complete(self) -> Self {
+        Self { grouper: self.grouper.complete(), ..self }
+    }
+
     /// The key of the case with this id, for [`Self::add_event`].
     pub fn case(&mut self, id: &str) -> CaseKey {
         self.grouper.open(id)
@@ -133,7 +139,7 @@ impl LogBuilder {
         grouper.finish(false, &mut report);
         let mut trace = Trace::default();
         while grouper.next(&mut trace) {
-            report.rows += 1;
+            report.count(trace.cut);
             trace.number = report.rows;
             collector.add(trace.case())?;
         }

@@ -8,11 +8,11 @@ use super::values::{Slot, Value};
 use crate::Symbol;
 
 /// Which ends of a case its log has cut off.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cuts {
-    /// The case may have had events before its first.
+    /// The case began before the log did.
     pub start: bool,
-    /// The input stopped before the case was known to have ended.
+    /// The case was still running when the log ended.
     pub end: bool,
 }
 
@@ -20,6 +20,16 @@ impl Cuts {
     /// Whether either end is cut.
     pub fn any(self) -> bool {
         self.start || self.end
+    }
+
+    /// `start`, `end` or `both`, if any end is cut.
+    pub fn name(self) -> Option<&'static str> {
+        match (self.start, self.end) {
+            (false, false) => None,
+            (true, false) => Some("start"),
+            (false, true) => Some("end"),
+            (true, true) => Some("both"),
+        }
     }
 }
 

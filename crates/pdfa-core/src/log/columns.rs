@@ -1,6 +1,9 @@
 //! A whole log, in columns.
 
+use std::borrow::Cow;
+
 use super::case::{Case, Cuts};
+use super::completion::{Fragment, complete};
 use super::event::{Details, FileLine};
 use super::report::Report;
 use super::values::Slots;
@@ -31,6 +34,8 @@ pub enum LogError {
 pub struct Log {
     columns: Columns,
     sample: Sample,
+    /// The cut cases, which are kept even if the columns are not.
+    fragments: Vec<Fragment>,
     slots: Slots,
     report: Report,
 }
@@ -59,7 +64,8 @@ impl From<(Sample, Report)> for Log {
     /// What [`Sample::read`] gives, as a log that lists no cases. It takes the least memory, and
     /// serves the jobs that need only the sample: learning and comparing.
     fn from((sample, report): (Sample, Report)) -> Self {
-        Self { columns: Columns::default(), sample, slots: Slots::default(), report }
+        let (columns, fragments, slots) = Default::default();
+        Self { columns, sample, fragments, slots, report }
     }
 }
 
@@ -88,9 +94,22 @@ impl Log {
         self.cases().filter(|case| !case.cut.any())
     }
 
-    /// The traces of the complete cases, to learn from. [`Sample::position`] finds one in it.
+    /// The traces of the complete cases. [`Sample::position`] finds one in it.
     pub fn sample(&self) -> &Sample {
         &self.sample
+    }
+
+    /// The traces to learn from: those of [`Self::sample`], and each cut case with a beginning or an
+    /// ending that is drawn from the cases that passed the same point. Leaving the cut cases out
+    /// would favour short cases, and lose the steps that only they have.
+    ///
+    /// A cut case is left out if no other case goes on from where it stops. So is a part of a window.
+    pub fn completed_sample(&self) -> Cow<'_, Sample> {
+        let has_windows = self.sample.reading().is_some_and(|reading| reading.window.is_some());
+        if self.fragments.is_empty() || has_windows {
+            return Cow::Borrowed(&self.sample);
+        }
+        Cow::Owned(complete(&self.sample, &self.fragments))
     }
 
     /// The symbols of both the cases and the sample, and so of a model learned from it.
@@ -114,7 +133,10 @@ impl Log {
     }
 
     pub(crate) fn into_sample(self) -> (Sample, Report) {
-        (self.sample, self.report)
+        match self.completed_sample() {
+            Cow::Owned(completed) => (completed, self.report),
+            Cow::Borrowed(_) => (self.sample, self.report),
+        }
     }
 }
 
@@ -124,15 +146,15 @@ pub(crate) struct Collector {
     columns: Columns,
     sample: SampleBuilder,
     has_complete_case: bool,
-    cut: u64,
+    fragments: Vec<Fragment>,
 }
 
 impl Collector {
-    /// Counts a case in the sample if it is complete, and keeps nothing else of it.
+    /// Keeps only the symbols of a case.
     #[inline]
     pub fn count(&mut self, symbols: &[Symbol], count: u64, cut: Cuts) -> Result<(), LogError> {
         if cut.any() {
-            self.cut += 1;
+            self.fragments.push(Fragment { symbols: symbols.to_vec(), count, cut });
         } else {
             self.has_complete_case = true;
             self.sample.add(symbols, count)?;
@@ -163,14 +185,19 @@ impl Collector {
 
     /// The log, given the alphabet that the cases' symbols are from.
     pub fn finish(self, names: &Alphabet, slots: Slots, report: Report) -> Result<Log, LogError> {
-        let Self { mut columns, sample, has_complete_case, cut } = self;
+        let Self { mut columns, sample, has_complete_case, mut fragments } = self;
         if !has_complete_case {
-            return Err(if cut > 0 { LogError::NoCompleteCase } else { LogError::Empty });
+            return Err(if fragments.is_empty() {
+                LogError::Empty
+            } else {
+                LogError::NoCompleteCase
+            });
         }
         // The sample sorts the names, so the cases' symbols must be numbered anew.
         let sample = sample.build(names);
         let sorted = sample.alphabet().trace(names.names()).expect("the names are the same");
-        columns.symbols.iter_mut().for_each(|symbol| *symbol = sorted[symbol.index()]);
-        Ok(Log { columns, sample, slots, report: Report { cut, ..report } })
+        let cut = fragments.iter_mut().flat_map(|fragment| &mut fragment.symbols);
+        columns.symbols.iter_mut().chain(cut).for_each(|symbol| *symbol = sorted[symbol.index()]);
+        Ok(Log { columns, sample, fragments, slots, report })
     }
 }

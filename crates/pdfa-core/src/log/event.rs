@@ -73,7 +73,7 @@ pub(crate) fn push_sparse<T: Copy + Default + PartialEq>(column: &mut Vec<T>, at
 impl Details {
     /// Adds those of the next event, whose index is `at`.
     #[inline]
-    pub(super) fn push(&mut self, at: usize, event: &Event<'_>) {
+    pub(crate) fn push(&mut self, at: usize, event: &Event<'_>) {
         push_sparse(&mut self.lines, at, event.line);
         push_sparse(&mut self.times, at, event.time);
         push_sparse(&mut self.starts, at, event.start);

@@ -23,6 +23,7 @@
 mod builder;
 mod case;
 mod columns;
+mod completion;
 mod event;
 #[cfg_attr(not(feature = "raw-logs"), allow(dead_code))]
 pub(crate) mod grouper;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Cuts;
 use crate::automaton::reading::Format;
 use crate::escape::EMPTY;
 use crate::internal::{counted, grouped};
@@ -47,12 +48,29 @@ pub struct Report {
     pub evicted: u64,
     /// The sessions of a live log that had ended when more of their lines came, out of order.
     pub split: u64,
-    /// The cases that were kept out of the sample because the log cuts them off.
+    /// The cases that the log cuts, at either end.
     pub cut: u64,
+    /// Those of them that began before the log did.
+    pub cut_at_start: u64,
+    /// Those of them that were still running when it ended.
+    pub cut_at_end: u64,
     /// Whether the log comes from a builder, and so has no format.
     pub(crate) is_built: bool,
     /// The indices of the files that are frames.
     pub(crate) frames: Vec<usize>,
+}
+
+impl Report {
+    /// Counts one more trace.
+    #[inline]
+    pub(crate) fn count(&mut self, cut: Cuts) {
+        self.rows += 1;
+        if cut.any() {
+            self.cut += 1;
+            self.cut_at_start += u64::from(cut.start);
+            self.cut_at_end += u64::from(cut.end);
+        }
+    }
 }
 
 impl fmt::Display for Report {
@@ -79,7 +97,8 @@ impl fmt::Display for Report {
             phrase(self.untimed, "event", "with no readable time"),
             phrase(self.evicted, "session", "cut short to bound memory"),
             phrase(self.split, "session", "split by lines that came late"),
-            phrase(self.cut, "unfinished trace", "not learned from"),
+            phrase(self.cut_at_start, "case", "taken as begun before the log's start"),
+            phrase(self.cut_at_end, "case", "taken as still running at the log's end"),
             (!left_out.is_empty()).then(|| format!("left out: {}", left_out.join(", "))),
             phrase(self.blank_ends, "blank line", &ends).map(|blank| format!("ignored {blank}")),
         ];

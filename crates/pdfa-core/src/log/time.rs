@@ -53,6 +53,19 @@ impl Time {
         Self::new(count.div_euclid(in_a_second), nanoseconds as u32)
     }
 
+    /// The time that displays as this decimal number of seconds.
+    pub(crate) fn from_decimal(text: &str) -> Option<Self> {
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+        let digits = fraction.get(..fraction.len().min(9))?;
+        fraction.bytes().all(|byte| byte.is_ascii_digit()).then_some(())?;
+        let nanoseconds = digits.parse::<u32>().ok()? * 10_u32.pow(9 - digits.len() as u32);
+        let seconds: i64 = whole.parse().ok()?;
+        Some(match text.starts_with('-') {
+            true => Self::new(seconds.checked_sub(1)?, NANOSECONDS as u32 - nanoseconds),
+            false => Self::new(seconds, nanoseconds),
+        })
+    }
+
     /// Its whole seconds, rounded down.
     #[inline]
     pub fn seconds(self) -> i64 {
@@ -81,6 +94,25 @@ impl Time {
     #[inline]
     pub fn plus_seconds(self, seconds: i64) -> Self {
         Self::new(self.seconds().saturating_add(seconds), self.nanoseconds())
+    }
+}
+
+impl fmt::Display for Time {
+    /// Its seconds as an exact decimal number, such as `1772528577.48`.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (seconds, nanoseconds) = (self.seconds(), i64::from(self.nanoseconds()));
+        if nanoseconds == 0 {
+            return write!(formatter, "{seconds}");
+        }
+        let (sign, whole, mut fraction) = match seconds {
+            0.. => ("", seconds, nanoseconds),
+            _ => ("-", -(seconds + 1), NANOSECONDS - nanoseconds),
+        };
+        let mut digits = 9;
+        while fraction % 10 == 0 {
+            (fraction, digits) = (fraction / 10, digits - 1);
+        }
+        write!(formatter, "{sign}{whole}.{fraction:0digits$}")
     }
 }
 

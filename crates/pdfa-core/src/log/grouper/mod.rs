@@ -3,10 +3,11 @@
 //! Events are kept in columns in the order in which they come, and each points to the next one of
 //! its case. A case waits there until it ends: when the input does, when its reader says so, or in
 //! a [`live`] log when it has been silent for long enough. It then comes out with its events in
-//! [`order`].
+//! [`order`], and with a mark if it was [`running`] at either end of the log.
 
 mod live;
 mod order;
+mod running;
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
@@ -19,7 +20,8 @@ use hashbrown::HashTable;
 
 use self::live::Live;
 pub(crate) use self::order::Sorting;
-use super::case::Trace;
+use self::running::Margins;
+use super::case::{Cuts, Trace};
 use super::columns::LogError;
 use super::event::{Details, Event, FileLine};
 use super::report::Report;
@@ -42,6 +44,7 @@ struct HeldCase {
     /// The indices of its first and last events.
     first: u32,
     last: u32,
+    cut: Cuts,
 }
 
 #[derive(Default)]
@@ -65,8 +68,13 @@ pub(crate) struct Grouper {
     hasher: RandomState,
     /// The case of the last event, while it is open.
     current: Option<CaseKey>,
-    /// The cases that are to come out, and whether each was cut off.
-    ended: VecDeque<(CaseKey, bool)>,
+    /// The cases that are to come out.
+    ended: VecDeque<CaseKey>,
+    /// The ends of the log at which no more cut cases are to be looked for.
+    settled: Cuts,
+    pub margins: Margins,
+    /// Whether each file is a log of its own, with its own start and end.
+    pub keeps_files_apart: bool,
 
     sorting: Sorting,
     is_newest_first: bool,
@@ -100,7 +108,7 @@ impl Grouper {
     pub fn open(&mut self, id: &str) -> CaseKey {
         self.find(id).unwrap_or_else(|| {
             let (line, first, last) = (FileLine::default(), NO_EVENT, NO_EVENT);
-            let case = HeldCase { id: id.into(), line, first, last };
+            let case = HeldCase { id: id.into(), line, first, last, cut: Cuts::default() };
             let key = self.vacant.pop().unwrap_or(CaseKey::new(self.cases.len()));
             match self.cases.get_mut(key.index()) {
                 Some(vacant) => *vacant = case,
@@ -204,7 +212,15 @@ impl Grouper {
         let hash = self.hasher.hash_one(self.id(key));
         self.open.find_entry(hash, |&other| other == key).expect("the case is open").remove();
         self.current.take_if(|current| *current == key);
-        self.ended.push_back((key, is_cut));
+        self.cases[key].cut.end |= is_cut;
+        self.ended.push_back(key);
+    }
+
+    /// Ends the case whose events were added with an empty id, and says which it is. It may have none.
+    pub fn end_as(&mut self, id: &str, line: FileLine) {
+        let key = self.open("");
+        self.end(key, false);
+        (self.cases[key].id, self.cases[key].line) = (id.into(), line);
     }
 
     /// Ends every open case, in the order in which they started.
@@ -220,7 +236,8 @@ impl Grouper {
             true => keys.sort_by_key(|&key| self.cases[key].line),
             false => keys.sort_by_key(|&key| self.cases[key].first),
         }
-        self.ended.extend(keys.into_iter().map(|key| (key, are_cut)));
+        keys.iter().for_each(|&key| self.cases[key].cut.end |= are_cut);
+        self.ended.extend(keys);
         self.current = None;
     }
 
@@ -234,26 +251,30 @@ impl Grouper {
         }
         // With no times to tell how long a case has been silent, any may still be running.
         self.end_all(are_cut || self.idle.is_some() && self.last_time.is_none());
+        self.mark_cuts(true);
     }
 
     /// Marks the ended cases with these ids as cut off.
     pub fn cut(&mut self, ids: &[String]) {
-        for (key, is_cut) in &mut self.ended {
-            *is_cut |= ids.iter().any(|id| **id == *self.cases[*key].id);
+        for &key in &self.ended {
+            let case = &mut self.cases[key];
+            case.cut.end |= ids.iter().any(|id| **id == *case.id);
         }
     }
 
     /// Puts the next case that has ended into `trace`. Returns false if there is none.
     #[inline]
     pub fn next(&mut self, trace: &mut Trace) -> bool {
-        match self.ended.front() {
-            Some(&(key, is_cut)) => self.give(key, is_cut, trace),
-            None => return false,
+        let Some(&key) = self.ended.front() else { return false };
+        // In a live log, every case that its start may have cut is still held at this point.
+        if !self.settled.start {
+            self.mark_cuts(false);
         }
+        self.give(key, trace);
         true
     }
 
-    fn give(&mut self, key: CaseKey, is_cut: bool, trace: &mut Trace) {
+    fn give(&mut self, key: CaseKey, trace: &mut Trace) {
         let mut arranged = mem::take(&mut self.arranged);
         if self.given == 0 {
             self.arrange(key, self.sorting, |event| self.details.time(event), &mut arranged);
@@ -270,9 +291,10 @@ impl Grouper {
         let line = resumed.copied().unwrap_or(self.cases[key].line);
         (trace.file, trace.line) = (line.file(), line.line());
 
+        trace.cut.start = self.given == 0 && self.cases[key].cut.start;
         self.given += length;
         if self.given == arranged.len() {
-            trace.cut.end = is_cut || is_running;
+            trace.cut.end = self.cases[key].cut.end || is_running;
             self.ended.pop_front();
             self.spent += mem::take(&mut self.given);
             self.cases[key].first = NO_EVENT;

@@ -53,7 +53,7 @@ pub use options::{BlankLines, Encoding, ReadOptions, StopReading};
 pub use reader::TraceReader;
 pub use saved::ModelSymbols;
 pub use whole::read_sample;
-pub use writer::{LinesWriter, write_json_line, write_text_line};
+pub use writer::{CaseNames, LinesWriter, write_json_line, write_text_line};
 
 pub use crate::automaton::alphabet::UnknownSymbol;
 pub use crate::automaton::reading::{DateOrder, Format, Order, SavedReading, Window};

@@ -52,6 +52,9 @@ pub struct ReadOptions {
     /// Ends a case that has been silent for so long, by the log's own times or while the reader
     /// waits for input. Without it, a case lasts until the input ends.
     pub idle: Option<Duration>,
+    /// Whether every case is whole. Otherwise, where a log has times, they show which cases its
+    /// start or its end has [cut](crate::log::Cuts).
+    pub complete: bool,
     /// The columns of a table whose cells become the events' [values](crate::log::Case::values).
     pub values: Vec<String>,
     /// Tables in memory. A path that is the name of one stands for it.

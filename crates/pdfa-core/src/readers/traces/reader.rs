@@ -17,7 +17,7 @@ use super::{Frame, ModelSymbols, SavedReading};
 use super::{logs, recognize, rows};
 use crate::Alphabet;
 use crate::log::Report;
-use crate::log::{Slots, Trace};
+use crate::log::{Cuts, Slots, Trace};
 
 /// How long a batch, or the check of a reading, waits on a pipe for more traces after its first.
 const GRACE: Duration = Duration::from_millis(50);
@@ -242,7 +242,10 @@ impl<'a> TraceReader<'a> {
     fn next(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
         let next = self.fetch(trace, patience)?;
         if next == Next::Trace {
-            self.report.rows += 1;
+            if self.options.complete {
+                trace.cut = Cuts::default();
+            }
+            self.report.count(trace.cut);
             trace.number = self.report.rows;
             // Cases that were held come out with no more reading, which would notice a cancellation.
             if trace.number.is_multiple_of(4_096) {

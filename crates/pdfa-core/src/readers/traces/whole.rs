@@ -12,6 +12,7 @@ use crate::log::{Collector, Log, LogError, Report, Trace};
 
 impl Sample {
     /// The traces to learn from in some files, of which `-` is standard input. There is at least one.
+    /// Cut cases are [completed](Log::completed_sample).
     pub fn read(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,

@@ -7,7 +7,7 @@ use super::ReadOptions;
 use super::input::{BLOCK_BYTES, Head, LEADING_ROWS};
 use super::recognize;
 use crate::escape::{EMPTY, escape, escape_also};
-use crate::log::Trace;
+use crate::log::{Case, Slot, Slots, Value};
 use crate::{Alphabet, Symbol};
 
 /// Writes traces a line each, so that they read back unchanged. It does its own buffering, so end with
@@ -149,25 +149,96 @@ pub fn write_text_line(mut out: impl Write, text: &str, as_json: bool) -> io::Re
     writeln!(out, "{line}")
 }
 
-/// Writes a trace that was read as a line of JSON, such as `{"id": "o1", "trace": ["order", "pay"]}`.
-/// One with no id has its number. Its count follows unless that is 1, and its label if it has one.
-pub fn write_json_line(mut out: impl Write, trace: &Trace, alphabet: &Alphabet) -> io::Result<()> {
+/// Writes a case as a line of JSON that reads back as that case, such as
+/// `{"id": "o1", "trace": ["order", "pay"]}`. One with no id has its number.
+///
+/// What else it has follows: a `count` other than 1, the `label`, `"open": true` and which end is
+/// `cut`, and each event's `times`, `starts` and `values`. Times are in seconds since 1970, unless
+/// the line says `"dates": false`.
+pub fn write_json_line(
+    mut out: impl Write,
+    case: Case<'_>,
+    label: Option<i64>,
+    names: CaseNames<'_>,
+) -> io::Result<()> {
     out.write_all(b"{\"id\": ")?;
-    match &*trace.id {
-        "" => write!(out, "\"{}\"", trace.number)?,
+    match case.id {
+        "" => write!(out, "\"{}\"", case.number)?,
         id => serde_json::to_writer(&mut out, id)?,
     }
-    out.write_all(b", \"trace\": [")?;
-    for (index, &symbol) in trace.symbols.iter().enumerate() {
-        out.write_all(if index == 0 { b"" } else { b", " })?;
-        serde_json::to_writer(&mut out, alphabet.name(symbol))?;
+    write_list(&mut out, "trace", case.symbols, |out, &symbol| {
+        Ok(serde_json::to_writer(out, names.alphabet.name(symbol))?)
+    })?;
+    if case.count != 1 {
+        write!(out, ", \"count\": {}", case.count)?;
     }
-    out.write_all(b"]")?;
-    if trace.count != 1 {
-        write!(out, ", \"count\": {}", trace.count)?;
-    }
-    if let Some(label) = trace.label {
+    if let Some(label) = label {
         write!(out, ", \"label\": {label}")?;
     }
+    if let Some(ends) = case.cut.name() {
+        write!(out, ", \"open\": true, \"cut\": \"{ends}\"")?;
+    }
+    for (key, times) in [("times", case.times), ("starts", case.starts)] {
+        if times.iter().any(Option::is_some) {
+            write_list(&mut out, key, times, |out, time| match time {
+                Some(time) => write!(out, "{time}"),
+                None => out.write_all(b"null"),
+            })?;
+        }
+    }
+    if !names.has_dates && case.times.iter().any(Option::is_some) {
+        out.write_all(b", \"dates\": false")?;
+    }
+    let steps = 0..case.symbols.len();
+    if steps.clone().any(|step| case.values(step).next().is_some()) {
+        write_list(&mut out, "values", steps, |out, step| {
+            write_values(out, case.values(step), names.slots)
+        })?;
+    }
     out.write_all(b"}\n")
+}
+
+/// What the numbers in the cases of a log or a reader stand for.
+#[derive(Clone, Copy, Debug)]
+pub struct CaseNames<'a> {
+    /// The names of the symbols.
+    pub alphabet: &'a Alphabet,
+    /// The names of the slots.
+    pub slots: &'a Slots,
+    /// Whether the times are dates.
+    pub has_dates: bool,
+}
+
+/// Writes one more field of an object, with an array in it.
+fn write_list<W: Write, T>(
+    out: &mut W,
+    key: &str,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut W, T) -> io::Result<()>,
+) -> io::Result<()> {
+    write!(out, ", \"{key}\": [")?;
+    for (index, item) in items.into_iter().enumerate() {
+        out.write_all(if index == 0 { b"" } else { b", " })?;
+        write(out, item)?;
+    }
+    out.write_all(b"]")
+}
+
+fn write_values<'a>(
+    out: &mut impl Write,
+    values: impl Iterator<Item = (Slot, Value<'a>)>,
+    slots: &Slots,
+) -> io::Result<()> {
+    out.write_all(b"{")?;
+    for (index, (slot, value)) in values.enumerate() {
+        out.write_all(if index == 0 { b"" } else { b", " })?;
+        serde_json::to_writer(&mut *out, slots.name(slot))?;
+        out.write_all(b": ")?;
+        match value {
+            Value::Text(text) => serde_json::to_writer(&mut *out, text)?,
+            Value::Number(number) if number.is_finite() => write!(out, "{number}")?,
+            Value::Number(_) => out.write_all(b"null")?,
+        }
+    }
+    out.write_all(b"}")
 }

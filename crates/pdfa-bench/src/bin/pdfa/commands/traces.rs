@@ -13,7 +13,8 @@ use crate::system::terminal::{self, OnSignal};
 /// Show the traces of files as they were read, as JSON lines
 ///
 /// Each line is {"id": "o1", "trace": ["order", "pay"]}. A trace with no id of its own has its number.
-/// "count" and "label" follow if the file gives them. Every command can read these lines.
+/// "count", "label", and each event's "times" and "values" follow if the file gives them. A case that
+/// the log's start or end has cut has "open": true, and "cut" says which end. Every command can read these lines.
 #[derive(clap::Args)]
 pub struct Args {
     /// The files, in any format for traces, or - for standard input

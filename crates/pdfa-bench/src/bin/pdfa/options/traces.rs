@@ -62,6 +62,10 @@ pub struct TraceOptions {
     /// A strftime pattern for times in an unusual spelling, such as '%Y-%j %H%M', or "number"
     #[arg(long, value_name = "PATTERN", conflicts_with = "date_order")]
     time_format: Option<String>,
+    /// Every case of these files is whole [default: the times show which cases the log's start or
+    /// end has cut]
+    #[arg(long)]
+    complete: bool,
     #[arg(skip)]
     is_text: bool,
 }
@@ -197,6 +201,7 @@ impl TraceOptions {
             date_order: self.date_order,
             time_format: self.time_format.clone(),
             frames: host::with(|host| host.frames.clone()).unwrap_or_default(),
+            complete: self.complete,
             run: terminal::run(OnSignal::Abort),
             ..ReadOptions::default()
         }

@@ -12,7 +12,7 @@ use super::templater::Templater;
 use super::time::clock::{Clock, Times};
 use super::time::stamp::{Kind, Stamp};
 use crate::log::grouper::Grouper;
-use crate::log::{Event, FileLine, Report, Trace, Value};
+use crate::log::{Event, FileLine, Report, Time, Trace, Value};
 use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
 use crate::traces::input::Patience;
 use crate::traces::source::{File, Inputs, Names, Need, Next, Profile, Purpose, Source};
@@ -44,6 +44,8 @@ struct Cases {
     grouper: Grouper,
     reading: Option<SavedReading>,
     events: u64,
+    /// The time of the last line, while none is in a case, and then that of the last one that is.
+    last_time: Option<Time>,
     /// What was wrong with the first time that could not be read, and how many there are.
     unreadable: Option<(TraceError, u64)>,
 }
@@ -95,6 +97,9 @@ impl<'a> LogSource<'a> {
             let times = if is_column { Times::Column } else { Times::Logged };
             (if needs_lines { grouper } else { grouper.without_lines() }, times)
         };
+        let is_complete = options.complete || options.window.is_some();
+        let mut grouper = if is_complete { grouper.complete() } else { grouper };
+        grouper.keeps_files_apart = purpose.keeps_files_apart;
         let ends_cases = options.window.is_some() || options.idle.is_some();
         (file.profile.mines, file.profile.holds_cases) =
             (mines, !(grouper.is_live() && ends_cases));
@@ -110,6 +115,7 @@ impl<'a> LogSource<'a> {
             templater,
             grouper,
             events: 0,
+            last_time: None,
             unreadable: None,
         };
         Ok(Self { file, index, pattern, cases, is_closed: false })
@@ -238,7 +244,7 @@ impl Cases {
         let ends_cases = self.windows.is_some() || self.options.idle.is_some();
         match self.timing {
             Timing::None => ends_cases,
-            Timing::Logged => ends_cases || self.purpose.needs_details(),
+            Timing::Logged => ends_cases || self.purpose.needs_details() || !self.options.complete,
             Timing::Sorted | Timing::Watched(_) => true,
         }
     }
@@ -268,8 +274,10 @@ impl Cases {
         if starts_window && self.grouper.is_live() {
             self.grouper.end_all(false);
         }
+        let has_case = !case.is_empty();
         self.grouper.advance(self.clock.now);
-        if case.is_empty() {
+        self.measure_margins(has_case);
+        if !has_case {
             report.sessionless += 1;
             return Ok(());
         }
@@ -309,6 +317,23 @@ impl Cases {
             }
         }
         Ok(())
+    }
+
+    /// The lines that are in no case also show when a file starts and ends.
+    #[inline]
+    fn measure_margins(&mut self, has_case: bool) {
+        let Some(now) = self.clock.now.filter(|_| self.purpose.inputs == Inputs::One) else {
+            return;
+        };
+        let margins = &mut self.grouper.margins;
+        if self.events == 0 {
+            margins.before += self.last_time.replace(now).map_or(0.0, |last| now.since(last));
+            margins.before = margins.before.max(0.0);
+        } else if has_case {
+            (self.last_time, margins.after) = (Some(now), 0.0);
+        } else {
+            margins.after = self.last_time.map_or(0.0, |last| now.since(last).max(0.0));
+        }
     }
 
     /// Decides whether an event whose time is missing or bad may go on with an unknown one.

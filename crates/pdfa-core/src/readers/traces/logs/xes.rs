@@ -196,6 +196,10 @@ pub(super) struct Xes<'a> {
     attributes: Attributes,
     clock: Clock,
     grouper: Grouper,
+    /// Whether each trace comes out at once. If not, those with times wait until the file has been
+    /// read, which shows the ones that it has cut.
+    is_streamed: bool,
+    is_read: bool,
     /// The line of the event that is being read.
     line: FileLine,
     /// The events with no time that the report does not count yet, as no event has had one.
@@ -208,6 +212,8 @@ impl<'a> Xes<'a> {
         let mut xml = Reader::from_reader(input);
         xml.config_mut().trim_text_start = true;
         let sorting = if options.order == Order::File { Sorting::Never } else { Sorting::ByTime };
+        let grouper = Grouper::new(sorting, None);
+        let is_streamed = options.complete || options.idle.is_some();
         Self {
             xml,
             buffer: Vec::new(),
@@ -216,7 +222,9 @@ impl<'a> Xes<'a> {
             reading: SavedReading::of(*format, options),
             attributes: Attributes::new(options),
             clock: Clock::new(options, Times::Live),
-            grouper: Grouper::new(sorting, None),
+            grouper: if is_streamed { grouper.complete() } else { grouper },
+            is_streamed,
+            is_read: false,
             line: FileLine::default(),
             untimed: 0,
         }
@@ -228,14 +236,18 @@ impl<'a> Xes<'a> {
         names: &mut Names,
         report: &mut Report,
     ) -> Result<Next, TraceError> {
-        loop {
+        while !self.is_read {
             self.buffer.clear();
             self.xml.get_mut().taken = 0;
             let (tag, closes) = match self.xml.read_event_into(&mut self.buffer).map_err(fault)? {
                 Xml::Start(tag) => (Some(tag), false),
                 Xml::Empty(tag) => (Some(tag), true),
                 Xml::End(_) => (None, true),
-                Xml::Eof if self.open.is_empty() => return Ok(Next::End),
+                Xml::Eof if self.open.is_empty() => {
+                    self.is_read = true;
+                    self.grouper.mark_cuts(true);
+                    continue;
+                }
                 Xml::Eof => {
                     return Err(malformed("the file is cut short: its <log> does not close"));
                 }
@@ -281,10 +293,18 @@ impl<'a> Xes<'a> {
             }
             match self.open.pop_if(|_| closes) {
                 Some(Element::Event) => self.end_event(names, report)?,
-                Some(Element::Trace) => return self.end_trace(trace, report).map(|()| Next::Trace),
+                Some(Element::Trace) => {
+                    self.end_trace(trace)?;
+                    if self.is_streamed || self.clock.now.is_none() {
+                        break;
+                    }
+                }
                 _ => {}
             }
         }
+        let has_trace = self.grouper.next(trace);
+        report.reordered += mem::take(&mut self.grouper.reordered);
+        Ok(if has_trace { Next::Trace } else { Next::End })
     }
 
     fn end_event(&mut self, names: &mut Names, report: &mut Report) -> Result<(), TraceError> {
@@ -306,16 +326,13 @@ impl<'a> Xes<'a> {
         Ok(self.grouper.add("", Event { symbol, time, start, line: *line, values: &[] })?)
     }
 
-    fn end_trace(&mut self, trace: &mut Trace, report: &mut Report) -> Result<(), TraceError> {
+    fn end_trace(&mut self, trace: &mut Trace) -> Result<(), TraceError> {
         if let Some(key) = self.options.case.as_ref().filter(|_| trace.id.is_empty()) {
             return Err(malformed(format!("the trace has no {} for its id", quote(key))));
         }
-        // The id may follow the events, and two traces may share one, so the grouper never sees it.
-        let (id, line) = (mem::take(&mut trace.id), trace.line);
-        self.grouper.end_all(false);
-        self.grouper.next(trace);
-        (trace.id, trace.line) = (id, line);
-        report.reordered += mem::take(&mut self.grouper.reordered);
+        // The id may follow the events, and two traces may share one, so it groups nothing.
+        self.grouper.end_as(&trace.id, FileLine::new(trace.file, trace.line));
+        trace.id.clear();
         Ok(())
     }
 }

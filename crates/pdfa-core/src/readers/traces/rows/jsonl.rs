@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::json_extras::Extras;
 use super::json_values::{JsonValues, Name, problem};
 use crate::log::{Report, Trace};
 use crate::traces::error::{TraceError, malformed};
@@ -22,7 +23,7 @@ impl Source<'_> for Jsonl<'_> {
         &mut self,
         trace: &mut Trace,
         names: &mut Names,
-        _: &mut Report,
+        report: &mut Report,
         patience: Patience,
     ) -> Result<Next, TraceError> {
         if !self.values.wait(patience) {
@@ -31,22 +32,24 @@ impl Source<'_> for Jsonl<'_> {
         let Some((line, row)) = self.values.next()? else { return Ok(Next::End) };
         trace.line = line;
         let mut json = serde_json::Deserializer::from_str(row);
-        let mut row = Row { names, trace, key: &self.key };
+        let mut row = Row { names, trace, key: &self.key, extras: Extras::default() };
         json.deserialize_any(&mut row).and_then(|()| json.end()).map_err(|error| {
             malformed(format!("not a trace in JSON lines: {}", problem(&error))).at(line)
         })?;
+        row.extras.add_to(row.trace, &mut row.names.slots, report);
         Ok(Next::Trace)
     }
 }
 
 /// Reads a row straight into the trace.
-struct Row<'a> {
+struct Row<'a, 'de> {
+    extras: Extras<'de>,
     names: &'a mut Names,
     key: &'a str,
     trace: &'a mut Trace,
 }
 
-impl<'de> Visitor<'de> for &mut Row<'_> {
+impl<'de> Visitor<'de> for &mut Row<'_, 'de> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -74,6 +77,8 @@ impl<'de> Visitor<'de> for &mut Row<'_> {
             } else if is("id") || is("case") {
                 let id = object.next_value::<Option<Name<'_>>>()?;
                 self.trace.id.replace_range(.., &id.map_or(Cow::Borrowed(""), |id| id.0));
+            } else if let Some(field) = self.extras.field(&key) {
+                *field = Some(object.next_value()?);
             } else {
                 object.next_value::<IgnoredAny>()?;
             }
@@ -83,7 +88,7 @@ impl<'de> Visitor<'de> for &mut Row<'_> {
     }
 }
 
-impl<'de> de::DeserializeSeed<'de> for &mut Row<'_> {
+impl<'de> de::DeserializeSeed<'de> for &mut Row<'_, 'de> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {

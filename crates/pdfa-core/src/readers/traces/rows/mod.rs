@@ -2,6 +2,7 @@
 
 pub(super) mod counted;
 pub(super) mod id_lines;
+mod json_extras;
 pub(super) mod json_values;
 mod jsonl;
 mod lines;

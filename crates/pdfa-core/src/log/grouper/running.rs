@@ -1,0 +1,198 @@
+//! Which cases were under way when a log began or ended.
+//!
+//! Take a case whose last symbol is s, and which has been silent for t when the log ends. Of the
+//! cases that got to s, some *ended* there, and some went on *later* than t after it. So this one
+//! is still running with the probability later / (ended + later). Both counts depend on which other
+//! cases are running. They are found by expectation-maximisation, from "all have ended".
+//!
+//! A case that has been silent for longer than any wait after s has ended, however odd its ending.
+//! The log's start is the mirror image.
+
+use std::mem;
+
+use super::{CaseKey, Grouper, NO_EVENT};
+use crate::Symbol;
+use crate::log::{Cuts, Time};
+
+/// Added to the cases that ended at each symbol, so that it takes three longer waits to call a case
+/// running. A handful of cases then cannot excuse each other.
+const PRIOR_ENDINGS: f64 = 2.0;
+/// The rounds stop when the expected number of running cases grows by less than this.
+const SETTLED: f64 = 1e-3;
+/// The most rounds, and the most rounds times cases once the least rounds are done.
+const MOST_ROUNDS: usize = 1_000;
+const LEAST_ROUNDS: usize = 30;
+const MOST_WORK: usize = 100_000_000;
+
+/// The seconds for which a log ran before the first event of any case, and after the last.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Margins {
+    pub before: f64,
+    pub after: f64,
+}
+
+/// A case, as one end of the log sees it.
+struct Silence {
+    /// The case's symbol that is nearest to that end, and the seconds between them.
+    symbol: Symbol,
+    seconds: f64,
+    case: CaseKey,
+    /// The waits next to the symbol that are at least as long, but shorter than the next silence.
+    waits: u32,
+}
+
+/// One end of a log.
+struct Boundary {
+    /// By symbol, and then the shortest first.
+    silences: Vec<Silence>,
+    /// Where each symbol's silences start, and then where the last ones end.
+    starts: Vec<usize>,
+}
+
+impl Boundary {
+    /// Takes each case's nearest event, with the seconds from that to this end of the log.
+    fn new(events: impl Iterator<Item = (CaseKey, Symbol, f64)>) -> Self {
+        let silence = |(case, symbol, seconds)| Silence { symbol, seconds, case, waits: 0 };
+        let mut silences: Vec<_> = events.map(silence).collect();
+        // Times that count from each case's own start, or are all the same, show no cut.
+        let least = silences.iter().map(|it| it.seconds).fold(f64::INFINITY, f64::min);
+        if 2 * silences.iter().filter(|it| it.seconds == least).count() > silences.len() {
+            silences.clear();
+        }
+        silences
+            .sort_unstable_by(|a, b| a.symbol.cmp(&b.symbol).then(a.seconds.total_cmp(&b.seconds)));
+        let symbols = silences.last().map_or(0, |last| last.symbol.index() + 1);
+        let start = |symbol| silences.partition_point(|it| it.symbol.index() < symbol);
+        Self { starts: (0..=symbols).map(start).collect(), silences }
+    }
+
+    /// Counts a wait between a symbol and its neighbour on this side.
+    #[inline]
+    fn add_wait(&mut self, symbol: Symbol, seconds: f64) {
+        let Some(&[from, to]) = self.starts.get(symbol.index()..symbol.index() + 2) else { return };
+        let silences = &mut self.silences[from..to];
+        if silences.first().is_some_and(|shortest| shortest.seconds <= seconds) {
+            silences[silences.partition_point(|it| it.seconds <= seconds) - 1].waits += 1;
+        }
+    }
+
+    /// The cases that more likely than not go on past this end.
+    fn cut_cases(&self) -> impl Iterator<Item = CaseKey> {
+        self.silences.chunk_by(|a, b| a.symbol == b.symbol).flat_map(|silences| {
+            let cases = silences.iter().zip(running_probabilities(silences));
+            cases.filter(|&(_, running)| running > 0.5).map(|(silence, _)| silence.case)
+        })
+    }
+}
+
+/// For the cases that are silent after one symbol, the probability that each is running. Those that
+/// have been silent for longer than any wait are left out.
+fn running_probabilities(silences: &[Silence]) -> Vec<f64> {
+    let in_doubt = silences.iter().rposition(|it| it.waits > 0).map_or(0, |last| last + 1);
+    let all_waits: f64 = silences.iter().map(|it| f64::from(it.waits)).sum();
+    let (mut running, mut expected) = (vec![0.0; in_doubt], 0.0);
+    for _ in 0..(MOST_WORK / in_doubt.max(1)).clamp(LEAST_ROUNDS, MOST_ROUNDS) {
+        let ended = silences.len() as f64 - expected + PRIOR_ENDINGS;
+        // The waits that are known to last as long as the silence at hand, and the running cases
+        // with shorter silences that will wait so long too, by the Kaplan-Meier estimate.
+        let (mut known, mut carried) = (all_waits + expected, 0.0);
+        for (ties, running) in tied(&silences[..in_doubt], &mut running) {
+            let (later, before) = (known + carried, running.iter().sum::<f64>());
+            running.fill(later / (later + ended));
+            let waits: f64 = ties.iter().map(|it| f64::from(it.waits)).sum();
+            let at_risk = (known - before).max(1.0);
+            known = (at_risk - waits).max(0.0);
+            carried = (carried + before) * known / at_risk;
+        }
+        let before = mem::replace(&mut expected, running.iter().sum());
+        if expected - before < SETTLED {
+            break;
+        }
+    }
+    running
+}
+
+/// The runs of equal silences, each with its part of `values`.
+fn tied<'a>(
+    silences: &'a [Silence],
+    mut values: &'a mut [f64],
+) -> impl Iterator<Item = (&'a [Silence], &'a mut [f64])> {
+    let runs = silences.chunk_by(|a, b| a.seconds == b.seconds);
+    runs.map(move |run| (run, values.split_off_mut(..run.len()).expect("each has a value")))
+}
+
+impl Grouper {
+    /// The same grouper, which takes no case for cut because of its times.
+    pub fn complete(self) -> Self {
+        Self { settled: Cuts { start: true, end: true }, ..self }
+    }
+
+    /// Marks the held cases that the log's start has cut and, if `has_ended`, those that its end
+    /// has. Each end is judged once.
+    #[cold]
+    pub fn mark_cuts(&mut self, has_ended: bool) {
+        // Where a silence ends a case, that says which are running.
+        let end = has_ended && self.idle.is_none() && !self.settled.end;
+        let ends = Cuts { start: !self.settled.start, end };
+        self.settled = Cuts { start: true, end: self.settled.end || has_ended };
+        if !ends.any() || self.details.times.is_empty() {
+            return;
+        }
+        let log_of = |&key: &CaseKey| self.keeps_files_apart.then(|| self.cases[key].line.file());
+        let mut keys: Vec<_> = self.keys().filter(|&it| self.cases[it].first != NO_EVENT).collect();
+        keys.sort_by_key(log_of);
+        let logs = keys.chunk_by(|a, b| log_of(a) == log_of(b));
+        for (key, cut) in logs.flat_map(|keys| self.find_cuts(keys, ends)).collect::<Vec<_>>() {
+            let own = &mut self.cases[key].cut;
+            *own = Cuts { start: own.start || cut.start, end: own.end || cut.end };
+        }
+    }
+
+    /// The cuts at these ends of the log that these cases make up.
+    fn find_cuts(&self, keys: &[CaseKey], ends: Cuts) -> Vec<(CaseKey, Cuts)> {
+        let mut events = Vec::new();
+        let symbol = |event: u32| self.symbols[event as usize];
+        let mut spans: Vec<(CaseKey, [(Symbol, Time); 2])> = Vec::with_capacity(keys.len());
+        for &key in keys {
+            self.arrange(key, self.sorting, |event| self.details.time(event), &mut events);
+            if let (Some(&(Some(from), first)), Some(&(Some(to), last))) =
+                (events.first(), events.last())
+            {
+                spans.push((key, [(symbol(first), from), (symbol(last), to)]));
+            }
+        }
+        let from = spans.iter().map(|(_, [first, _])| first.1).min();
+        let Some((from, to)) = from.zip(spans.iter().map(|(_, [_, last])| last.1).max()) else {
+            return Vec::new();
+        };
+        let Margins { before, after } = self.margins;
+        let firsts = spans.iter().map(|&(key, [it, _])| (key, it.0, it.1.since(from) + before));
+        let lasts = spans.iter().map(|&(key, [_, it])| (key, it.0, to.since(it.1) + after));
+        let mut start = Boundary::new(firsts.filter(|_| ends.start));
+        let mut end = Boundary::new(lasts.filter(|_| ends.end));
+
+        let longest = self.idle.map_or(f64::INFINITY, |idle| idle.as_secs_f64());
+        for &key in keys {
+            self.arrange(key, self.sorting, |event| self.details.time(event), &mut events);
+            for pair in events.windows(2) {
+                if let [(Some(from), first), (Some(to), second)] = *pair
+                    && let wait = to.since(from).max(0.0)
+                    && wait <= longest
+                {
+                    end.add_wait(symbol(first), wait);
+                    start.add_wait(symbol(second), wait);
+                }
+            }
+        }
+
+        let starts = start.cut_cases().map(|key| (key, Cuts { start: true, end: false }));
+        let ends = end.cut_cases().map(|key| (key, Cuts { start: false, end: true }));
+        let mut cuts: Vec<_> = starts.chain(ends).collect();
+        cuts.sort_unstable_by_key(|cut| cut.0);
+        // With no whole case, nothing shows what a cut one lacks.
+        if cuts.chunk_by(|a, b| a.0 == b.0).count() == keys.len() {
+            cuts.clear();
+        }
+        cuts
+    }
+}
