@@ -143,7 +143,8 @@ impl Table for Audits {
                 let mut cells = Vec::from_iter((self.prompts > 0).then_some(Cell::Count(prompt)));
                 cells.push(Cell::Text(&text.text));
                 for side in [text.constrained, text.conditioned] {
-                    cells.extend([side.estimate, side.low, side.high].map(Cell::Number));
+                    cells.push(side.estimate.map_or(Cell::Missing, Cell::Number));
+                    cells.extend([side.low, side.high].map(Cell::Number));
                 }
                 row(&cells)?;
             }

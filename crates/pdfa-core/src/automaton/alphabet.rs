@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
@@ -19,6 +20,7 @@ pub struct Alphabet {
     by_name: HashTable<Symbol>,
     hasher: RandomState,
     pub(crate) unusual_texts: BTreeMap<Symbol, Box<[u8]>>,
+    special: Range<usize>,
 }
 
 /// A name that is not in an alphabet.
@@ -63,6 +65,17 @@ impl Alphabet {
             }
         }
         alphabet
+    }
+
+    /// The same alphabet, in which the last `count` symbols are [special](Self::is_special).
+    pub fn with_special(self, count: usize) -> Self {
+        Self { special: self.len().saturating_sub(count)..self.len(), ..self }
+    }
+
+    /// Whether a symbol is one of a language model's special tokens, such as `<|im_start|>`. The
+    /// model may write it in free text, but no constraint allows it. A model file does not record this.
+    pub fn is_special(&self, symbol: Symbol) -> bool {
+        self.special.contains(&symbol.index())
     }
 
     /// The symbol with this name, which is added at the end if it is new.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::budget::{Budget, Limit};
 
@@ -93,6 +93,12 @@ impl Run {
     /// Like [`Self::check_clock`], for a job that has no partial result.
     pub fn check(&self) -> Result<(), Cancelled> {
         self.check_clock().map_err(|_| Cancelled)
+    }
+
+    /// How long a model may still take over an answer once the run is to end. It is short after a
+    /// cancellation, since someone is waiting.
+    pub fn grace(&self) -> Duration {
+        Duration::from_millis(if self.is_cancelled() { 200 } else { 1500 })
     }
 
     /// Tells the listener, if there is one, how far the job has come.

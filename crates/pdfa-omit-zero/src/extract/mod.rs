@@ -6,7 +6,7 @@ mod schedule;
 
 use pdfa_core::Pdfa;
 use pdfa_core::characters::MAX_STATES;
-use pdfa_core::job::{InvalidParameter, Progress, Run};
+use pdfa_core::job::{Progress, Run};
 use pdfa_core::provenance::{self, Measured, Origin, Provenance};
 use pdfa_oracles::cache::Asking;
 use pdfa_oracles::equivalence::ExactEquivalence;
@@ -75,8 +75,7 @@ pub struct Extracted {
 pub fn extract(source: &mut Source, options: &Options, run: &Run) -> Result<Extracted, Error> {
     let Options { request, conditioned, .. } = options;
     run.budget().check()?;
-    let is_whole = !(*conditioned && request.decoding.cuts());
-    InvalidParameter::check("conditioned", is_whole, "used without top-k and top-p")?;
+    request.check_conditioning(*conditioned)?;
     let origin = origin(Description::new(source.name(), request), *conditioned);
     // A file that was itself extracted, and is taken as it is, still stands for its own source.
     let is_as_it_is =
@@ -116,9 +115,10 @@ pub fn extract(source: &mut Source, options: &Options, run: &Run) -> Result<Extr
 }
 
 fn origin(description: Description, conditioned: bool) -> Origin {
-    let Description { source, prompt, constraint, pattern, decoding } = description;
+    let Description { source, prompt, constraint, pattern, decoding, then } = description;
     let prompt = prompt.map(|prompt| prompt.to_string());
-    Origin { source, prompt, constraint, pattern, decoding, conditioned }
+    let then = then.filter(|_| conditioned).map(|then| then.to_string());
+    Origin { source, prompt, constraint, pattern, decoding, conditioned, then }
 }
 
 /// Drops a vocabulary's unused symbols, and makes whole characters of bytes, or of tokens if the
@@ -176,7 +176,10 @@ impl Job<'_> {
                 let guide = constraint.as_ref().map(|own| own.guide(alphabet, separator, budget));
                 self.automaton(&target, guide.transpose()?)
             }
-            (None, Some(guide)) => self.language_model(Guided::new(model, guide)?, asking),
+            (None, Some(guide)) => {
+                let guided = Guided::new(model, guide)?.then(self.options.request.then());
+                self.language_model(guided, asking)
+            }
             (None, None) => self.language_model(model, asking),
         }
     }

@@ -66,14 +66,13 @@ impl Schedule {
         cache.run.report(Progress { stage: "extracting", done, total, unit: "queries" });
     }
 
-    /// The run that measures a result. One that was cancelled is still measured, for a fifth of
-    /// its time or until it is cancelled again.
+    /// The run that measures a result. One that was cancelled is still measured, but only
+    /// briefly.
     pub fn measuring(&self, run: &Run, model: &Pdfa, status: Status) -> Run {
         let now = Instant::now();
         let writing = cost(WRITING, model.transition_count(), model.state_count());
         let left = self.budget.deadline.map(|end| end.saturating_duration_since(now + writing));
-        let hurry = (status == Status::Budget(Limit::Interrupt))
-            .then(|| ((now - self.start) / 5).max(Duration::from_secs(1)));
+        let hurry = (status == Status::Budget(Limit::Interrupt)).then_some(LEAST_MEASURING_TIME);
         let allowed = left.into_iter().chain(hurry).min();
         let deadline = allowed.map(|time| now + time.max(LEAST_MEASURING_TIME));
         let run = if hurry.is_some() { run.resumed() } else { run.clone() };

@@ -4,7 +4,8 @@
 //!
 //! - **Constrained**: what a decoder samples, with each step masked and normalised.
 //! - **Conditioned**: the unmasked model's own probabilities, given that its text is allowed. This
-//!   takes the temperature, but not top-k or top-p.
+//!   takes the temperature, but not top-k or top-p. [`Then`](crate::source::Then) says where the text ends,
+//!   and [`condition`] prepares to sample from it.
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -25,8 +26,8 @@
 //!
 //! let audit = audit(&mut source, &options, &Run::default())?;
 //! let art = &audit.texts[0];
-//! assert!((art.constrained.estimate - 0.9).abs() < 1e-9);
-//! assert!((art.conditioned.estimate - 0.009 / 0.109).abs() < 1e-9);
+//! assert!((art.constrained.low - 0.9).abs() < 1e-9);
+//! assert!((art.conditioned.low - 0.009 / 0.109).abs() < 1e-9);
 //! assert_eq!(audit.bends[0].forced.as_deref(), Some("art"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -35,6 +36,7 @@
 //! leaf's mass can go only to the texts that it can still reach, so the bounds hold however the run
 //! ends. Where they stay wide, draws from the open leaves give an estimate with an interval.
 
+mod conditioned;
 mod figures;
 mod report;
 mod results;
@@ -45,19 +47,16 @@ use std::time::Instant;
 use pdfa_core::Pattern;
 use pdfa_core::job::InvalidParameter;
 
+pub use conditioned::{Basis, Conditioned, condition};
 pub use report::page::page;
 pub use results::{
     Audit, Bend, Bin, EventProbability, Field, FieldValue, Probability, Sides, Status, Text,
 };
 
 use crate::ModelError;
-use crate::budget::{Budget, Limit, Run};
+use crate::budget::{Budget, Run};
 use crate::language_model::Prompt;
 use crate::source::{Description, Request, Source};
-
-/// The default limits on queries and on a text's length. An automaton answers far faster.
-const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
-const AUTOMATON_LIMITS: (usize, usize) = (100_000, 10_000);
 
 /// What to find out.
 #[derive(Clone, Debug)]
@@ -136,6 +135,9 @@ pub enum AuditError {
     /// An option or a budget is out of its range.
     #[error(transparent)]
     Parameter(#[from] InvalidParameter),
+    /// The run ended before it had found a whole allowed text to sample.
+    #[error("no whole text that the constraint allows was found, before the run ended")]
+    NoText(Option<crate::budget::Limit>),
     /// The listed symbols count some of the model's probability twice.
     #[error(
         "after {prefix}, the allowed symbols' probabilities add up to more than 1, since one \
@@ -157,20 +159,9 @@ pub fn audit(source: &mut Source, options: &Options, run: &Run) -> Result<Audit,
     options.check()?;
     run.budget().check()?;
     let description = Description::new(source.name(), &options.request);
-    let parts = source.unguided(&options.request, run)?;
-    let (queries, length) = if parts.automaton.is_some() { AUTOMATON_LIMITS } else { MODEL_LIMITS };
-    let (mut options, mut budget) = (options.clone(), run.budget().clone());
-    options.max_length = options.truncate.or(options.max_length).or(Some(length));
-    if budget.deadline.is_none() {
-        budget.queries.get_or_insert(queries);
-    }
-    let mut tree = search::SearchTree::new(parts, options, run.clone().with_budget(budget))?;
-    let searched = search::grow(&mut tree)?;
-    let (draws, limit) = match searched {
-        Some(Limit::States) => Default::default(),
-        _ => search::draw(&mut tree)?,
-    };
-    Ok(figures::summarise(&tree, &draws, limit.or(searched), description))
+    let mut tree = search::SearchTree::new(source, options.clone(), search::Goal::Figures, run)?;
+    let (draws, limit) = search::explore(&mut tree)?;
+    Ok(figures::summarise(&tree, &draws, limit, description))
 }
 
 /// Audits each prompt in turn, in place of the options' own. The limit on queries holds for each,

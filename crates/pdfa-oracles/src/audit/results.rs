@@ -6,6 +6,11 @@ use serde::Serialize;
 use crate::budget::Limit;
 use crate::source::Description;
 
+/// Bounds that are further apart than this give no estimate by themselves.
+const WIDEST_BOUNDS: f64 = 0.1;
+/// Nor do draws whose interval is wider than this.
+const WIDEST_INTERVAL: f64 = 0.75;
+
 /// A figure with bounds that always hold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Probability {
@@ -13,8 +18,9 @@ pub struct Probability {
     pub low: f64,
     /// It is at most this.
     pub high: f64,
-    /// The best guess between the two.
-    pub estimate: f64,
+    /// The best guess between the two. There is none if they are far apart, and too few draws say
+    /// where in between it lies.
+    pub estimate: Option<f64>,
     /// If the estimate rests on draws, an interval that covers the figure 95 times in 100.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interval: Option<[f64; 2]>,
@@ -26,18 +32,31 @@ impl Probability {
         Bounds { lower: self.low, upper: self.high }
     }
 
+    /// The estimate, or else the lower bound, for putting figures in order.
+    pub fn estimate_or_low(&self) -> f64 {
+        self.estimate.unwrap_or(self.low)
+    }
+
     /// A guess that is not a number becomes the middle of the bounds.
     pub(super) fn new(low: f64, high: f64, guess: f64) -> Self {
         let high = high.max(low);
         let estimate = if guess.is_nan() { (low + high) / 2.0 } else { guess.clamp(low, high) };
-        Self { low, high, estimate, interval: None }
+        Self {
+            low,
+            high,
+            estimate: (high - low <= WIDEST_BOUNDS).then_some(estimate),
+            interval: None,
+        }
     }
 
-    /// The same bounds, with an estimate from draws.
+    /// The same bounds, with an estimate from draws, unless that could be almost anything.
     pub(super) fn drawn(self, guess: f64, [from, to]: [f64; 2]) -> Self {
-        let Self { low, high, estimate, .. } = Self::new(self.low, self.high, guess);
-        let interval = Some([from.max(low).min(estimate), to.min(high).max(estimate)]);
-        Self { low, high, estimate, interval }
+        let estimate = guess.clamp(self.low, self.high);
+        let [from, to] = [from.max(self.low).min(estimate), to.min(self.high).max(estimate)];
+        match !guess.is_nan() && to - from <= WIDEST_INTERVAL {
+            true => Self { estimate: Some(estimate), interval: Some([from, to]), ..self },
+            false => self,
+        }
     }
 }
 
@@ -61,8 +80,8 @@ pub struct Audit {
     pub unlisted: f64,
     /// The events that were asked about, in order.
     pub events: Vec<EventProbability>,
-    /// The probability that the unmasked model writes an allowed text and ends there. With no
-    /// constraint it is 1.
+    /// The probability that the unmasked model writes an allowed text, and [then](crate::source::Then)
+    /// what was asked. With no constraint it is 1.
     pub valid: Probability,
     /// The L1 distance between the two distributions of texts, from 0 to 2.
     pub distance: Probability,
@@ -161,7 +180,7 @@ pub struct Bend {
     /// The probability of beginning with the same symbols, this one included.
     #[serde(flatten)]
     pub sides: Sides,
-    /// The share of the model's next step that the mask keeps.
+    /// The share of the model's next step that the mask keeps, or that may follow a whole text.
     pub kept: Probability,
     /// What the model likes best as its next step, if the mask rules that out.
     pub wanted: Option<String>,

@@ -71,7 +71,7 @@ impl Asking {
                 return Ok(answers.map(|next| next.map(whole)).collect());
             }
         };
-        let answers = probabilities_checked(model, trie, queries, temperature)?;
+        let answers = one_each(model.probabilities(trie, queries, temperature)?, queries)?;
         Ok(answers.into_iter().map(|answer| self.scale(answer)).collect())
     }
 
@@ -90,14 +90,8 @@ impl Asking {
     }
 }
 
-/// Asks for true probabilities, and checks that each query got an answer.
-pub(super) fn probabilities_checked(
-    model: &mut dyn LanguageModel,
-    trie: &PrefixTrie,
-    queries: &[Query<'_>],
-    temperature: f64,
-) -> Result<Vec<Probabilities>, ModelError> {
-    let answers = model.probabilities(trie, queries, temperature)?;
+/// Checks that each query got an answer.
+pub(super) fn one_each<A>(answers: Vec<A>, queries: &[Query<'_>]) -> Result<Vec<A>, ModelError> {
     let (got, asked) = (answers.len(), queries.len());
     if got != asked {
         return Err(ModelError::failed(format!("the model gave {got} answers to {asked} queries")));

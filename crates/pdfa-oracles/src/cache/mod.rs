@@ -15,12 +15,12 @@ use hashbrown::HashTable;
 use pdfa_core::{Distribution, Symbol};
 
 pub(crate) use answer::Answer;
-use answer::probabilities_checked;
+use answer::one_each;
 pub use answer::{Asking, Mass};
 pub use follow::Steps;
 
 use crate::budget::{Budget, Halt, Limit, Run};
-use crate::language_model::{PrefixId, Probabilities, Prompt};
+use crate::language_model::{OpenEnded, PrefixId, Prompt, Then};
 use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// The most prefixes that a model is asked about at once.
@@ -257,9 +257,10 @@ impl<'m> PrefixCache<'m> {
         &mut self,
         queries: &[Query<'_>],
         temperature: f64,
-    ) -> Result<Vec<Probabilities>, Halt> {
+        then: Then,
+    ) -> Result<Vec<OpenEnded>, Halt> {
         self.spend(queries.len(), |model, trie| {
-            probabilities_checked(model, trie, queries, temperature)
+            one_each(then.ask(model, trie, queries, temperature)?, queries)
         })
     }
 

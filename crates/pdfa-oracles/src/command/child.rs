@@ -11,8 +11,6 @@ use crate::budget::Run;
 
 const MAX_LINE_BYTES: u64 = 1 << 30;
 const POLL: Duration = Duration::from_millis(20);
-/// How long a reply may still take once the run is to end.
-const REPLY_GRACE: Duration = Duration::from_millis(1500);
 /// How long a child may take to end by itself once its input is closed.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 
@@ -134,7 +132,7 @@ impl Child {
                 return Err(Silence::Ended(Some(status)));
             }
             if run.check_clock().is_err()
-                && told_to_end.get_or_insert_with(Instant::now).elapsed() > REPLY_GRACE
+                && told_to_end.get_or_insert_with(Instant::now).elapsed() > run.grace()
             {
                 return Err(Silence::Interrupted);
             }

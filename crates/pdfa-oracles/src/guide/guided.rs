@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pdfa_core::{Distribution, Symbol};
 
 use super::{Guide, GuideRow, GuideState};
-use crate::language_model::{Allowed, PrefixMap, Probabilities, Prompt, same_symbols_as};
+use crate::language_model::{Allowed, PrefixMap, Probabilities, Prompt, Then, same_symbols_as};
 use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// Stands for a probability of which only an upper bound is known.
@@ -20,6 +20,7 @@ pub struct Guided<'g, M> {
     guide: Box<dyn Guide + 'g>,
     /// `None` once a prefix has left the guide.
     states: PrefixMap<Option<GuideState>>,
+    then: Then,
 }
 
 type Rows = Vec<Option<Arc<GuideRow>>>;
@@ -30,7 +31,12 @@ impl<'g, M: LanguageModel> Guided<'g, M> {
         if model.guide().is_some() {
             return Err(ModelError::failed("the model has a guide already: join the two into one"));
         }
-        Ok(Self { model, guide, states: PrefixMap::new(Some(GuideState::START)) })
+        Ok(Self { model, guide, states: PrefixMap::new(Some(GuideState::START)), then: Then::End })
+    }
+
+    /// Sets what counts as stopping in its [true probabilities](LanguageModel::probabilities).
+    pub fn then(self, then: Then) -> Self {
+        Self { then, ..self }
     }
 
     /// What the guide allows after each query's prefix.
@@ -103,12 +109,13 @@ impl<M: LanguageModel> LanguageModel for Guided<'_, M> {
         temperature: f64,
     ) -> Result<Vec<Probabilities>, ModelError> {
         let rows = self.rows(prefixes, queries)?;
-        let answers = self.model.probabilities(prefixes, &narrowed(queries, &rows), temperature)?;
+        let answers =
+            self.then.ask(&mut self.model, prefixes, &narrowed(queries, &rows), temperature)?;
         let mut answers = answers.into_iter();
         let tempered =
             |weight: f64| if weight == 1.0 { 1.0 } else { weight.powf(temperature.recip()) };
         let mut weigh = |row: &Option<Arc<GuideRow>>| {
-            let (row, mut answer) = (row.as_ref()?, answers.next()?);
+            let (row, mut answer) = (row.as_ref()?, answers.next()?.folded());
             if answer.total() == 0.0 && answer.open > 0.0 {
                 // Nothing is known but what is allowed, which is still no dead end.
                 answer.stop = UNKNOWN;

@@ -39,7 +39,7 @@ pub struct PatternGuide {
     pattern: Pattern,
     /// Sorted by their bytes.
     shapes: Vec<Shape>,
-    /// Each symbol's place in `shapes`.
+    /// Each symbol's place in `shapes`, which is past their end for a special token.
     shape_of: Vec<u32>,
     /// The longest shape that the search for a match needs: 1 if single bytes can spell any text.
     searched_length: usize,
@@ -180,7 +180,7 @@ impl PatternGuide {
         }
         let mut row = GuideRow { stop: self.pattern.accepts(state)?.into(), ..GuideRow::default() };
         for (index, &shape) in self.shape_of.iter().enumerate() {
-            if let Some(target) = targets[shape as usize] {
+            if let Some(&Some(target)) = targets.get(shape as usize) {
                 row.push(Symbol::new(index), 1.0, GuideState::new(target.index()));
             }
         }
@@ -230,9 +230,10 @@ fn shapes(pattern: &Pattern, alphabet: &Alphabet) -> (Vec<Shape>, Vec<u32>) {
         let bytes = alphabet.text(symbol).iter().map(|&byte| first_of_class[usize::from(byte)]);
         (bytes.collect(), symbol)
     };
-    let mut symbols: Vec<(Box<[u8]>, Symbol)> = alphabet.symbols().map(blur).collect();
+    let mut symbols: Vec<(Box<[u8]>, Symbol)> =
+        alphabet.symbols().filter(|&symbol| !alphabet.is_special(symbol)).map(blur).collect();
     symbols.sort_unstable();
-    let (mut shapes, mut shape_of) = (Vec::<Shape>::new(), vec![0; symbols.len()]);
+    let (mut shapes, mut shape_of) = (Vec::<Shape>::new(), vec![u32::MAX; alphabet.len()]);
     for (bytes, symbol) in symbols {
         let before = shapes.last().map(|shape| &shape.bytes);
         if before != Some(&bytes) {

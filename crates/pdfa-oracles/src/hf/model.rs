@@ -17,7 +17,7 @@ pub struct HfOptions {
     /// What comes before every prefix. The model gets the tokens that transformers would give it.
     pub prompt: Prompt,
     /// The symbols, each a piece of text of one or more tokens, leading space included. With
-    /// `None` they are the model's own tokens, apart from the special ones.
+    /// `None` they are the model's own tokens, apart from those that end the text.
     pub symbols: Option<Vec<String>>,
     /// The most memory for the keys and values of tokens already seen, 1 GiB by default. Less
     /// changes no answer, since what is evicted is computed again. One prefix is always held whole.

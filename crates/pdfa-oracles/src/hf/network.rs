@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
@@ -24,14 +24,9 @@ const MAX_LOGIT_ROWS: usize = 96;
 /// Gathering more than one output row in this many costs more than using them all.
 const GATHER_RATIO: usize = 8;
 
-/// How long a batch may go on once the run is to end.
-const GRACE: Duration = Duration::from_secs(1);
-
 /// The weights, and the keys and values of the tokens seen so far.
 pub struct Network {
-    run: Run,
-    /// When the current batch found that the run is to end.
-    told_to_end: OnceLock<Instant>,
+    clock: Clock,
     pub(super) checkpoint: Checkpoint,
     /// The bytes of `config.json` and `tokenizer.json`, which tell this model from others.
     pub(super) settings_files: Vec<u8>,
@@ -46,6 +41,22 @@ pub struct Network {
     pub(super) forward_tokens: u64,
 }
 
+/// Tells a batch when to give up.
+#[derive(Default)]
+struct Clock {
+    run: Run,
+    /// When the batch found that the run is to end.
+    told_to_end: OnceLock<Instant>,
+}
+
+impl Clock {
+    fn check(&self) -> Result<(), HfError> {
+        let is_overdue = self.run.check_clock().is_err()
+            && self.told_to_end.get_or_init(Instant::now).elapsed() > self.run.grace();
+        if is_overdue { Err(HfError::Interrupted) } else { Ok(()) }
+    }
+}
+
 impl Network {
     pub(super) fn load(
         folder: &Path,
@@ -56,8 +67,7 @@ impl Network {
         let checkpoint = Checkpoint::open(folder)?;
         let (transformer, output_rows) = weights::load(config, &checkpoint, device)?;
         Ok(Self {
-            run: Run::default(),
-            told_to_end: OnceLock::new(),
+            clock: Clock::default(),
             checkpoint,
             settings_files: Vec::new(),
             store: Store::new(transformer.record_len(), cache_bytes),
@@ -74,8 +84,7 @@ impl Network {
     pub(super) fn answer(&mut self, plan: &Plan<'_>, run: &Run) -> Result<Vec<Scores>, HfError> {
         let Plan { readings, trie, temperature, .. } = plan;
         let nodes: Vec<_> = readings.iter().map(|reading| reading.node).collect();
-        self.run = run.clone();
-        self.told_to_end.take();
+        self.clock = Clock { run: run.clone(), ..Clock::default() };
         let mut scores = Vec::with_capacity(readings.len());
         // Inside the pool, the many short parallel loops need not wake this thread each time.
         rayon::scope(|_| {
@@ -99,20 +108,14 @@ impl Network {
     fn compute(&mut self, trie: &PrefixTrie, nodes: &[PrefixId]) -> Result<usize, HfError> {
         let (ready, missing) = self.store.reserve(trie, nodes)?;
         for batch in even_chunks(&missing, MAX_BATCH) {
-            self.check_clock()?;
             let steps = batch.iter().filter_map(|&node| trie.split_last(node));
             let tokens: Vec<_> = steps.map(|(_, token)| token.index() as TokenId).collect();
             let paths: Vec<_> = batch.iter().map(|&node| self.path(trie, node)).collect();
-            self.transformer.forward(&tokens, &paths, &mut self.store, &mut self.activations)?;
+            let Self { transformer, store, activations, clock, .. } = self;
+            transformer.forward(&tokens, &paths, store, activations, || clock.check())?;
             self.forward_tokens += batch.len() as u64;
         }
         Ok(ready)
-    }
-
-    fn check_clock(&self) -> Result<(), HfError> {
-        let is_overdue = self.run.check_clock().is_err()
-            && self.told_to_end.get_or_init(Instant::now).elapsed() > GRACE;
-        if is_overdue { Err(HfError::Interrupted) } else { Ok(()) }
     }
 
     fn path(&self, trie: &PrefixTrie, node: PrefixId) -> Vec<Slot> {
@@ -163,7 +166,7 @@ impl Network {
         let offset = self.transformer.state_offset();
         let (mut states, mut logits) = (Vec::new(), Vec::new());
         for jobs in jobs.chunks_mut(MAX_LOGIT_ROWS) {
-            self.check_clock()?;
+            self.clock.check()?;
             states.clear();
             for (reading, _) in &*jobs {
                 states

@@ -111,12 +111,14 @@ impl Transformer {
 
     /// Writes the records of `tokens`. Each one's path lists the slots of its sequence, ending in
     /// its own. The earlier records on a path are written already, or belong to this batch.
+    /// If `before_layer` fails, the records are left half written.
     pub fn forward(
         &self,
         tokens: &[TokenId],
         paths: &[Vec<Slot>],
         store: &mut Store,
         activations: &mut Activations,
+        before_layer: impl Fn() -> Result<(), HfError>,
     ) -> Result<(), HfError> {
         let Activations { residual, normed, wide, narrowed } = activations;
         let (config, count) = (&self.config, tokens.len());
@@ -132,6 +134,7 @@ impl Transformer {
             .for_each(|index, row| self.embed(tokens[index], position(index), row));
 
         for layer in &self.layers {
+            before_layer()?;
             normed.set_normed(&layer.attention_norm, residual);
             wide.set_affine(&layer.project, normed)?;
             if let Some(norms) = &layer.head_norms {

@@ -6,6 +6,7 @@ mod error;
 pub(crate) mod guide;
 mod prefix;
 mod prompt;
+pub(crate) mod then;
 
 use pdfa_core::job::Run;
 use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
@@ -16,6 +17,7 @@ pub use error::ModelError;
 use guide::Guide;
 pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
 pub use prompt::{InvalidPrompt, Message, Prompt};
+pub use then::{OpenEnded, Then};
 
 /// The outcomes that a guide leaves open after a prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +112,17 @@ pub trait LanguageModel {
         temperature: f64,
     ) -> Result<Vec<Probabilities>, ModelError> {
         pick_probabilities(self, prefixes, queries, temperature)
+    }
+
+    /// The same, with the probability of moving on where a text may stop. By default it is picked
+    /// from the probabilities of all the symbols.
+    fn open_ended_probabilities(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<OpenEnded>, ModelError> {
+        then::pick_open_ended(self, prefixes, queries, temperature)
     }
 
     /// Whether [`probabilities`](Self::probabilities) may leave mass open. Where it would,
@@ -208,6 +221,15 @@ macro_rules! forward_through {
                 temperature: f64,
             ) -> Result<Vec<Probabilities>, ModelError> {
                 (**self).probabilities(prefixes, queries, temperature)
+            }
+
+            fn open_ended_probabilities(
+                &mut self,
+                prefixes: &PrefixTrie,
+                queries: &[Query<'_>],
+                temperature: f64,
+            ) -> Result<Vec<OpenEnded>, ModelError> {
+                (**self).open_ended_probabilities(prefixes, queries, temperature)
             }
 
             fn is_partial(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::asking::Asker;
 use super::error::ServerError;
@@ -12,9 +12,6 @@ use crate::cache::file::{Journal, Record};
 use crate::hf::tokens::{Plan, Reading, Scores, TokenId};
 use crate::http::POLL;
 use crate::language_model::fingerprint;
-
-/// How long replies may still take once the run is to end.
-const GRACE: Duration = Duration::from_millis(1500);
 
 /// What answers a batch of readings: the cache file, and then the server.
 pub(super) struct Requests {
@@ -110,7 +107,7 @@ impl Requests {
                 if queue.clear() {
                     failure.get_or_insert(ServerError::Interrupted);
                 }
-                if told_to_end.get_or_insert_with(Instant::now).elapsed() > GRACE {
+                if told_to_end.get_or_insert_with(Instant::now).elapsed() > run.grace() {
                     return Err(ServerError::Interrupted);
                 }
             }

@@ -30,6 +30,7 @@ use std::sync::Arc;
 
 use pdfa_core::Pdfa;
 
+pub use crate::language_model::Then;
 pub use crate::settings::{Cache, Settings};
 pub use constrained::Constrained;
 pub use open::{Kind, SourceError};
@@ -57,7 +58,7 @@ enum Base {
 pub struct Unguided<'s> {
     /// The model with its prompt, and with neither guide nor decoding.
     pub model: Box<dyn LanguageModel + 's>,
-    /// That model as an automaton, if it is one.
+    /// That model as an automaton, if it is one and an allowed text must [end](Then::End).
     pub automaton: Option<&'s Pdfa>,
     /// The constraint over the model's symbols.
     pub guide: Option<Box<dyn Guide>>,
@@ -138,6 +139,7 @@ impl Source {
                 (answers.around(Box::new(&mut **model), &request.prompt, wrappers)?, None)
             }
         };
+        let automaton = automaton.filter(|_| request.then() == Then::End);
         Ok(Unguided { model, automaton, guide })
     }
 

@@ -1,7 +1,9 @@
 //! What one job asks of a source.
 
+use pdfa_core::job::InvalidParameter;
 use serde::Serialize;
 
+use super::Then;
 use crate::Decoding;
 use crate::constraint::Constraint;
 use crate::language_model::Prompt;
@@ -19,6 +21,26 @@ pub struct Request {
     pub decoding: Decoding,
     /// Whether the result is to be over characters, so that it does not depend on the tokenizer.
     pub characters: bool,
+    /// What follows an allowed text when the model is conditioned, if not [the default](Self::then()).
+    pub then: Option<Then>,
+}
+
+impl Request {
+    /// What follows an allowed text. By default that is anything after a plain prompt, which the
+    /// model continues in mid-sentence, and the end after a conversation or no prompt.
+    pub fn then(&self) -> Then {
+        let is_plain = matches!(&self.prompt, Prompt::Text(text) if !text.is_empty());
+        let default = if is_plain { Then::Anything } else { Then::End };
+        if self.constraint.is_some() { self.then.unwrap_or(default) } else { Then::End }
+    }
+
+    /// Fails if a job that is conditioned, or is not, would have to ignore a part of this.
+    pub fn check_conditioning(&self, is_conditioned: bool) -> Result<(), InvalidParameter> {
+        let is_whole = !(is_conditioned && self.decoding.cuts());
+        InvalidParameter::check("conditioned", is_whole, "used without top-k and top-p")?;
+        let is_used = is_conditioned || self.then.is_none();
+        InvalidParameter::check("then", is_used, "left out unless the model is conditioned")
+    }
 }
 
 /// Where a result came from, for reports and model files. It holds no key or password.
@@ -34,17 +56,21 @@ pub struct Description {
     pub pattern: Option<String>,
     /// The temperature, top-k and top-p, if they change anything.
     pub decoding: Option<String>,
+    /// What follows an allowed text on the conditioned side, if there is a constraint.
+    pub then: Option<Then>,
 }
 
 impl Description {
     /// A request to the source of this name, in words.
-    pub fn new(source: &str, Request { prompt, constraint, decoding, .. }: &Request) -> Self {
+    pub fn new(source: &str, request: &Request) -> Self {
+        let Request { prompt, constraint, decoding, .. } = request;
         Self {
             source: source.to_owned(),
             prompt: (!prompt.is_empty()).then(|| prompt.clone()),
             constraint: constraint.as_ref().map(Constraint::to_string),
             pattern: constraint.as_ref().and_then(Constraint::regex).map(str::to_owned),
             decoding: (!decoding.is_plain()).then(|| decoding.to_string()),
+            then: constraint.is_some().then(|| request.then()),
         }
     }
 }

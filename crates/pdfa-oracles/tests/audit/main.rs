@@ -115,8 +115,9 @@ fn assert_holds(figures: &[(Probability, f64)], case: &str) {
     for (index, &(p, truth)) in figures.iter().enumerate() {
         let holds = p.low - 1e-9 <= truth && truth <= p.high + 1e-9;
         assert!(holds, "{case}: figure {index} is {truth}, outside {p:?}");
-        let [from, to] = p.interval.unwrap_or([p.estimate; 2]);
-        assert!([0.0, p.low, from, p.estimate, to, p.high, 2.0].is_sorted(), "{case}: {p:?}");
+        let estimate = p.estimate_or_low();
+        let [from, to] = p.interval.unwrap_or([estimate; 2]);
+        assert!([0.0, p.low, from, estimate, to, p.high, 2.0].is_sorted(), "{case}: {p:?}");
     }
 }
 

@@ -84,7 +84,7 @@ fn an_engine_gets_prompts_chat_templates_symbols_and_constraints() {
     ] {
         let found = choose(&mut source, request, texts).unwrap().texts;
         let [first, second] =
-            texts.map(|text| found.iter().find(|it| it.text == text).unwrap().constrained.estimate);
+            texts.map(|text| found.iter().find(|it| it.text == text).unwrap().constrained.low);
         assert_close(first / second, odds, 1e-5);
     }
     let ruled_out = choose(&mut source, after("-"), ["x", "-"]).unwrap();

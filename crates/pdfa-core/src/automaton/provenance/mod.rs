@@ -53,7 +53,7 @@ pub struct Provenance {
 impl Provenance {
     /// The facts as labels and values, for people. The values hold the user's own text.
     pub fn describe(&self) -> Vec<(&'static str, String)> {
-        let Origin { source, prompt, constraint, decoding, conditioned, .. } = &self.origin;
+        let Origin { source, prompt, constraint, decoding, conditioned, then, .. } = &self.origin;
         let Run { status, partition, queries, l1, l1_interval, l1_is_certain } = &self.run;
         let how = if *conditioned { "conditioned on" } else { "each step masked by" };
         let meaning = match status {
@@ -74,6 +74,7 @@ impl Provenance {
             ("source", Some(source.clone()).filter(|name| !name.is_empty())),
             ("prompt", prompt.as_ref().map(|prompt| format!("{prompt:?}"))),
             ("constraint", constraint.as_ref().map(|constraint| format!("{how} {constraint}"))),
+            ("then", then.clone()),
             ("decoding", decoding.clone()),
             ("status", Some(status)),
             ("L1 from the source", Some(distance)),

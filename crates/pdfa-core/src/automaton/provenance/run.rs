@@ -22,6 +22,9 @@ pub struct Origin {
     pub decoding: Option<String>,
     /// Whether the source was conditioned on the constraint, and not masked a step at a time.
     pub conditioned: bool,
+    /// If so, what follows an allowed text: `end`, which is also what none means, or `anything`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub then: Option<String>,
 }
 
 /// How an extraction ended.

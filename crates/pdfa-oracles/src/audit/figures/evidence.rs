@@ -5,9 +5,9 @@ use std::ops::AddAssign;
 
 use hashbrown::HashMap;
 
-use super::interval::Estimate;
+use super::interval::{Estimate, Weights, effective_size};
 use crate::audit::results::{Probability, Sides};
-use crate::audit::search::{Draw, Draws, Leaf, Mass, SearchTree, is_drawn_from};
+use crate::audit::search::{Draw, Draws, Leaf, Mass, Point, SearchTree, is_drawn_from};
 
 /// The mass of some leaves.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,13 +77,23 @@ pub(super) struct Evidence<'a> {
     undrawn: f64,
     /// The greatest weight that a draw can have.
     heaviest: f64,
+    /// The unmasked mass of the valid texts below the leaves that were drawn from.
+    drawn_valid: Option<Estimate>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(tree: &'a SearchTree<'a>, draws: &'a Draws) -> Self {
         let (total, measured, draws) = (Share::default(), draws.measured(), &draws.sample);
-        let mut evidence =
-            Self { tree, draws, measured, total, drawn_from: 0.0, undrawn: 0.0, heaviest: 0.0 };
+        let mut evidence = Self {
+            tree,
+            draws,
+            measured,
+            total,
+            drawn_from: 0.0,
+            undrawn: 0.0,
+            heaviest: 0.0,
+            drawn_valid: None,
+        };
         for leaf in &tree.leaves {
             let share = Share::of(tree, leaf);
             evidence.total += share;
@@ -94,7 +104,7 @@ impl<'a> Evidence<'a> {
                 evidence.undrawn += share.open;
             }
         }
-        evidence
+        Self { drawn_valid: evidence.drawn_valid_mass(), ..evidence }
     }
 
     /// Whether the two distributions are one and the same.
@@ -107,21 +117,18 @@ impl<'a> Evidence<'a> {
         probability.bounds().width() > self.tree.options.tolerance
     }
 
-    /// The unmasked mass of some valid texts, of which `found` is in the tree, by importance
-    /// sampling. `holds` says whether a finished draw is among them.
-    pub fn unmasked_mass(&self, found: f64, holds: impl Fn(usize) -> bool) -> Option<Estimate> {
+    /// Estimates [`Self::drawn_valid`] by importance sampling.
+    fn drawn_valid_mass(&self) -> Option<Estimate> {
         let is_close = self.total.open <= self.tree.options.tolerance * self.total.unmasked();
         // Draws under top-k or top-p never reach some of the valid texts.
         if is_close || self.tree.model.cuts() || self.heaviest == 0.0 {
             return None;
         }
-        let weights = self.draws.iter().enumerate().map(|(index, draw)| {
-            let weight = draw.weight.filter(|_| draw.is_finished)?;
-            Some(if holds(index) { (weight / self.heaviest).min(1.0) } else { 0.0 })
+        let weights = self.draws.iter().map(|draw| {
+            let known = (draw.texts().map(|text| text.1).sum::<f64>() / self.heaviest).min(1.0);
+            (known, (draw.unknown_weight() / self.heaviest).min(1.0 - known))
         });
-        let mut mass = Estimate::mean(weights, 0.0)?.scaled(found, self.drawn_from * self.heaviest);
-        mass.interval[1] += self.undrawn;
-        Some(mass)
+        Some(Estimate::mean(weights)?.scaled(0.0, self.drawn_from * self.heaviest))
     }
 
     /// The probability that the unmasked model writes an allowed text.
@@ -132,24 +139,25 @@ impl<'a> Evidence<'a> {
                 Probability::new(self.total.valid.min(1.0), self.total.unmasked().min(1.0), 0.0)
             }
         };
-        self.unmasked_mass(self.total.valid, |_| true).map_or(bounds, |mass| mass.within(bounds))
+        let Some(mut mass) = self.drawn_valid else { return bounds };
+        mass.interval[1] += self.undrawn;
+        mass.scaled(self.total.valid, 1.0).within(bounds)
     }
 
-    /// Works something out once for each draw, and gives the way to look it up.
-    pub fn by_draw<T: Clone>(&self, of: impl Fn(&Draw) -> T) -> impl Fn(&Draw) -> T {
-        let key = |draw: &Draw| (draw.prefix, draw.position, draw.is_finished);
+    /// Works something out once for each point of the draws, and gives the way to look it up.
+    pub fn by_draw<T: Clone>(&self, of: impl Fn(Point) -> T) -> impl Fn(Point) -> T {
         let mut known = HashMap::new();
-        for draw in self.draws.iter().chain(self.measured.iter().copied()) {
-            known.entry(key(draw)).or_insert_with(|| of(draw));
+        for point in self.draws.iter().chain(self.measured.iter().copied()).flat_map(Draw::points) {
+            known.entry(point).or_insert_with(|| of(point));
         }
-        move |draw| known[&key(draw)].clone()
+        move |point| known[&point].clone()
     }
 
     /// Sorts the leaves and the draws by their answer to a question, where they have one.
     pub fn ask<K: Ord + Clone>(
         &'a self,
         of_leaf: impl Fn(usize, &Leaf) -> Option<K>,
-        of_draw: impl Fn(&Draw) -> Option<K>,
+        of_draw: impl Fn(Point) -> Option<K>,
     ) -> Answers<'a, K> {
         let mut leaves =
             Shares { answers: BTreeMap::new(), undecided: Share::default(), total: self.total };
@@ -157,11 +165,24 @@ impl<'a> Evidence<'a> {
             *leaves.entry(of_leaf(index, leaf)) += Share::of(self.tree, leaf);
         }
         let before = |draw: &Draw| of_leaf(draw.leaf, &self.tree.leaves[draw.leaf]);
-        let draws = self.draws.iter().map(|draw| (before(draw).is_none(), of_draw(draw))).collect();
+        let answered = |(point, weight)| Some((of_draw(point)?, weight));
+        let constrained = self.draws.iter().filter(|draw| before(draw).is_none()).map(|draw| {
+            let forks = draw.forks.iter().filter(|fork| of_draw(fork.from).is_none());
+            let points =
+                forks.flat_map(|fork| fork.branches.iter().copied()).chain([(draw.at, 1.0)]);
+            let unknown = f64::from(of_draw(draw.at).is_none());
+            Votes { answers: points.filter_map(answered).collect(), unknown }
+        });
+        let conditioned =
+            self.draws.iter().filter(|_| self.drawn_valid.is_some()).map(|draw| Votes {
+                answers: draw.texts().filter_map(answered).collect(),
+                unknown: draw.unknown_weight(),
+            });
+        let (constrained, conditioned) = (constrained.collect(), conditioned.collect());
 
         let mut known = leaves.clone();
         for draw in &self.measured {
-            let Some(key) = of_draw(draw) else { continue };
+            let Some(key) = of_draw(draw.at) else { continue };
             let is = Share::new(draw.mass, true);
             let was = Share::new(draw.mass, self.tree.model.is_free());
             known.entry(before(draw)).remove(was);
@@ -169,7 +190,7 @@ impl<'a> Evidence<'a> {
             known.total.remove(was);
             known.total += is;
         }
-        Answers { evidence: self, leaves, known, draws }
+        Answers { evidence: self, leaves, known, constrained, conditioned }
     }
 }
 
@@ -187,6 +208,32 @@ impl<K: Ord> Shares<K> {
     }
 }
 
+/// What one draw counts for, on one side.
+struct Votes<K> {
+    /// An answer may come more than once, and its weights add up.
+    answers: Vec<(K, f64)>,
+    /// The most weight that it may have besides.
+    unknown: f64,
+}
+
+impl<K: PartialEq> Votes<K> {
+    fn weights(&self, key: &K) -> Weights {
+        let sum = |counts: &dyn Fn(&K) -> bool| {
+            self.answers
+                .iter()
+                .filter(|vote| counts(&vote.0))
+                .map(|vote| vote.1)
+                .sum::<f64>()
+                .max(0.0)
+        };
+        Weights {
+            inside: sum(&|answer| answer == key),
+            known: sum(&|_| true),
+            unknown: self.unknown,
+        }
+    }
+}
+
 /// The distribution of the answers to one question.
 pub(super) struct Answers<'a, K> {
     evidence: &'a Evidence<'a>,
@@ -194,8 +241,10 @@ pub(super) struct Answers<'a, K> {
     leaves: Shares<K>,
     /// The same after each finished draw's mass has gone to its own answer. Bounds rest on these.
     known: Shares<K>,
-    /// For each draw, whether its leaf had no answer, and its own.
-    draws: Vec<(bool, Option<K>)>,
+    /// The draws from the leaves that had no answer, for the constrained side.
+    constrained: Vec<Votes<K>>,
+    /// All the draws with their importance weights, if they say anything of the conditioned side.
+    conditioned: Vec<Votes<K>>,
 }
 
 impl<K: Ord + Clone> Answers<'_, K> {
@@ -206,12 +255,14 @@ impl<K: Ord + Clone> Answers<'_, K> {
             |share: &Share| share.constrained.max(share.valid / self.evidence.total.unmasked());
         let mut seen: BTreeMap<_, _> =
             self.leaves.answers.iter().map(|(key, share)| (key.clone(), rough(share))).collect();
-        let mut drawn: Vec<_> =
-            self.draws.iter().filter(|draw| draw.0).filter_map(|draw| draw.1.as_ref()).collect();
-        drawn.sort_unstable();
-        for same in drawn.chunk_by(|a, b| a == b).filter(|same| same.len() >= least) {
-            let share = same.len() as f64 / self.draws.len() as f64;
-            *seen.entry(same[0].clone()).or_default() += self.evidence.drawn_from * share;
+        let mut drawn: Vec<_> = self.constrained.iter().flat_map(|draw| &draw.answers).collect();
+        drawn.sort_by_key(|vote| &vote.0);
+        let is_common =
+            |same: &&[&(K, f64)]| same.iter().filter(|vote| vote.1 > 0.0).count() >= least;
+        for same in drawn.chunk_by(|a, b| a.0 == b.0).filter(is_common) {
+            let share =
+                same.iter().map(|vote| vote.1).sum::<f64>() / self.evidence.draws.len() as f64;
+            *seen.entry(same[0].0.clone()).or_default() += self.evidence.drawn_from * share;
         }
         for (key, share) in &self.known.answers {
             let guess = seen.entry(key.clone()).or_default();
@@ -231,28 +282,39 @@ impl<K: Ord + Clone> Answers<'_, K> {
         let share = self.leaves.answers.get(key).copied().unwrap_or_default();
         let measured = self.known.answers.get(key).copied().unwrap_or_default();
         let mut sides = measured.bounds(&self.known.undecided, &self.known.total);
-        let open = self.draws.iter().filter(|draw| draw.0);
-        let hits = open.map(|draw| draw.1.as_ref().map(|answer| f64::from(answer == key)));
-        let bounds = sides.constrained;
-        if let Some(mean) =
-            Estimate::mean(hits, bounds.estimate).filter(|_| evidence.is_wide(bounds))
-        {
-            sides.constrained =
-                mean.scaled(share.constrained, undecided.constrained).within(bounds);
+        if evidence.is_wide(sides.constrained) {
+            let draws: Vec<_> = self.constrained.iter().map(|draw| draw.weights(key)).collect();
+            let count = effective_size(draws.iter().map(|draw| draw.known + draw.unknown));
+            if let Some(part) = Estimate::ratio(&draws, count) {
+                let whole = part.scaled(share.constrained, undecided.constrained);
+                sides.constrained = whole.within(sides.constrained);
+            }
         }
-        let holds = |draw: usize| self.draws[draw].1.as_ref() == Some(key);
-        let others = (evidence.total.valid - share.valid).max(0.0);
         if evidence.sides_are_equal() {
             sides.conditioned = sides.constrained;
         } else if evidence.is_wide(sides.conditioned)
-            && let Some(inside) = evidence.unmasked_mass(share.valid, holds)
-            && let Some(outside) = evidence.unmasked_mass(others, |draw| !holds(draw))
+            && let Some(estimate) = self.conditioned(key, share.valid)
         {
-            let part = |inside: f64, outside: f64| inside / (inside + outside);
-            let interval = [0, 1].map(|end| part(inside.interval[end], outside.interval[1 - end]));
-            sides.conditioned =
-                sides.conditioned.drawn(part(inside.value, outside.value), interval);
+            sides.conditioned = estimate.within(sides.conditioned);
         }
         sides
+    }
+
+    /// The conditioned probability of an answer that has the unmasked mass `found` in the tree.
+    fn conditioned(&self, key: &K, found: f64) -> Option<Estimate> {
+        let Evidence { drawn_valid, total, undrawn, .. } = *self.evidence;
+        let draws: Vec<_> = self.conditioned.iter().map(|draw| draw.weights(key)).collect();
+        // Importance weights have a long tail, so allow for missed draws as heavy as the heaviest seen.
+        let weights = || draws.iter().map(|draw| draw.known + draw.unknown);
+        let count = weights().sum::<f64>() / weights().fold(0.0, f64::max);
+        let (mass, part) = (drawn_valid?, Estimate::ratio(&draws, count)?);
+        // `inside` and `outside` are where the open mass that no draw can reach is taken to go.
+        let whole = |mass: f64, part: f64, inside: f64, outside: f64| {
+            (found + mass * part + inside) / (total.valid + mass + inside + outside)
+        };
+        let low = mass.interval.map(|mass| whole(mass, part.interval[0], 0.0, undrawn));
+        let high = mass.interval.map(|mass| whole(mass, part.interval[1], undrawn, 0.0));
+        let interval = [low[0].min(low[1]), high[0].max(high[1])];
+        Some(Estimate { value: whole(mass.value, part.value, 0.0, 0.0), interval })
     }
 }

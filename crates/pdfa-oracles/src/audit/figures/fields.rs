@@ -38,7 +38,7 @@ pub(super) fn distributions(evidence: &Evidence<'_>) -> Vec<Field> {
             sides: answers.probability(json),
         };
         let mut values: Vec<_> = seen.iter().take(tree.options.top).map(value).collect();
-        values.sort_by_key(|value| Reverse(Priority(value.sides.constrained.estimate)));
+        values.sort_by_key(|value| Reverse(Priority(value.sides.constrained.estimate_or_low())));
         let unseen = answers.unseen();
         let widths = values.iter().map(|value| value.sides.conditioned.bounds().width());
         let open_conditioned = widths.fold(unseen.conditioned.high, f64::max);

@@ -12,6 +12,7 @@ use crate::audit::search::{Doubt, Draws, Kind, SearchTree};
 use crate::budget::Limit;
 use crate::source::Description;
 use evidence::Evidence;
+pub(super) use interval::effective_size;
 use texts::Found;
 
 pub(super) fn summarise(

@@ -9,7 +9,7 @@ use pdfa_core::internal::Priority;
 use pdfa_core::{Outcome, Symbol};
 
 use super::evidence::{Evidence, Share};
-use super::interval::Estimate;
+use super::interval::{Estimate, LEAST_DRAWS};
 use crate::PrefixTrie;
 use crate::audit::results::{Probability, Sides, Text};
 use crate::audit::search::{Draws, Mass};
@@ -79,16 +79,16 @@ impl<'a> Found<'a> {
             let is_sampled = index < draws.sample.len();
             if tree.implied(&tree.leaves[draw.leaf]).is_complete {
                 continue;
-            } else if !draw.is_finished {
+            } else if !draw.at.is_finished {
                 unfinished += usize::from(is_sampled);
                 continue;
             }
-            let text = texts.entry(extend(PrefixTrie::ROOT, &tree.model.text(draw.prefix)));
+            let text = texts.entry(extend(PrefixTrie::ROOT, &tree.model.text(draw.at.prefix)));
             let text = text.or_default();
-            if seen.insert(draw.prefix) {
+            if seen.insert(draw.at.prefix) {
                 text.drawn += draw.mass;
             }
-            text.weights.extend(is_sampled.then_some(draw.weight.unwrap_or(0.0)));
+            text.weights.extend(is_sampled.then_some(draw.mass.unmasked / draw.mass.constrained));
         }
 
         // An open leaf may hold any text that begins as it does.
@@ -120,9 +120,12 @@ impl<'a> Found<'a> {
 
     /// The texts to list, and the most that any other can have.
     pub fn likeliest(&self) -> (Vec<Text>, f64) {
-        let mut texts: Vec<_> = self.texts.iter().map(|at| (at.id, self.sides(at))).collect();
+        let mut texts: Vec<_> = self.texts.iter().map(|at| (at, self.sides(at))).collect();
         texts.retain(|text| greater(&text.1, |p| p.high) > 0.0);
-        texts.sort_by_key(|text| Reverse(Priority(greater(&text.1, |p| p.estimate))));
+        texts.sort_by_key(|(text, sides)| {
+            let conditioned = (text.own.valid + text.drawn.unmasked) / self.likely_valid();
+            Reverse(Priority(greater(sides, |p| p.estimate_or_low()).max(conditioned)))
+        });
         let raise = |most: f64, text: (_, Sides)| most.max(greater(&text.1, |p| p.high));
         let top = self.evidence.tree.options.top.min(texts.len());
         let mut unlisted = texts.drain(top..).fold(self.unseen, raise);
@@ -131,18 +134,24 @@ impl<'a> Found<'a> {
             let doubtful = texts.extract_if(.., |text| greater(&text.1, |p| p.low) < least);
             unlisted = doubtful.fold(unlisted, raise);
         }
-        texts.sort_by_key(|text| Reverse(Priority(text.1.constrained.estimate)));
-        let named = texts.into_iter().map(|(id, Sides { constrained, conditioned })| {
-            let bytes: Vec<_> = self.bytes.symbols(id).iter().map(|b| b.index() as u8).collect();
+        texts.sort_by_key(|text| Reverse(Priority(text.1.constrained.estimate_or_low())));
+        let named = texts.into_iter().map(|(text, Sides { constrained, conditioned })| {
+            let bytes: Vec<_> =
+                self.bytes.symbols(text.id).iter().map(|b| b.index() as u8).collect();
             Text { text: name_of_bytes(&bytes), constrained, conditioned }
         });
         (named.collect(), unlisted)
     }
 
+    /// The best guess at the unmasked mass of all the valid texts.
+    fn likely_valid(&self) -> f64 {
+        self.valid.estimate_or_low()
+    }
+
     /// L1 is 2 (1 − Σ min(p, q)), which bounds it from above, and at least twice the difference
     /// that the two sides make to any set of texts, which bounds it from below.
     pub fn distance(&self) -> Probability {
-        let Self { evidence, valid, open, .. } = self;
+        let (Self { evidence, open, .. }, valid) = (self, self.likely_valid());
         if evidence.sides_are_equal() {
             return Probability::new(0.0, 0.0, 0.0);
         }
@@ -155,10 +164,12 @@ impl<'a> Found<'a> {
             overlap += constrained.low.min(conditioned.low);
             accounted += text.own.constrained + per_draw * text.weights.len() as f64;
             if constrained.interval.is_some() {
-                likely_overlap += constrained.estimate.min(conditioned.estimate);
+                likely_overlap += constrained.estimate_or_low().min(
+                    conditioned.estimate.unwrap_or((text.own.valid + text.drawn.unmasked) / valid),
+                );
             } else {
-                let drawn = text.weights.iter().map(|weight| (weight / valid.estimate).min(1.0));
-                likely_overlap += text.own.constrained.min(text.own.valid / valid.estimate);
+                let drawn = text.weights.iter().map(|weight| (weight / valid).min(1.0));
+                likely_overlap += text.own.constrained.min(text.own.valid / valid);
                 likely_overlap += per_draw * drawn.sum::<f64>();
             }
             let set = if constrained.low > conditioned.low { &mut gaining } else { &mut losing };
@@ -168,12 +179,19 @@ impl<'a> Found<'a> {
         let low = (gaining.constrained.low - gaining.conditioned.high)
             .max(losing.conditioned.low - losing.constrained.high);
         let (low, high) = (2.0 * low.max(0.0), 2.0 * (1.0 - overlap));
-        let is_known = accounted > 0.5 && valid.estimate > 0.0;
+        let is_known = accounted > 0.5 && valid > 0.0;
         let guess = if is_known { 2.0 * (1.0 - likely_overlap) } else { f64::NAN };
         let distance = Probability::new(low, high, guess);
         // A rare text's draw is one way to split it, which overstates the distance between whole
         // texts. So the interval can be no narrower than the bounds.
-        if evidence.draws.is_empty() { distance } else { distance.drawn(guess, [low, high]) }
+        match is_known && self.valid.interval.is_some() {
+            true => Probability {
+                estimate: Some(guess.clamp(low, distance.high)),
+                interval: Some([low, distance.high]),
+                ..distance
+            },
+            false => distance,
+        }
     }
 
     fn sides(&self, text: &FoundText) -> Sides {
@@ -181,9 +199,10 @@ impl<'a> Found<'a> {
         let Sides { constrained, conditioned } = text.own.bounds(&text.undecided, &evidence.total);
         let low = (constrained.low + text.drawn.constrained).min(1.0);
         let mut constrained = Probability::new(low, constrained.high, 0.0);
-        if evidence.is_wide(constrained) && text.weights.len() >= LEAST_HITS {
-            let (count, hits) = (evidence.draws.len() as f64, text.weights.len() as f64);
-            let mean = Estimate::from_sums(count, self.unfinished as f64, [hits; 2], 0.0);
+        let (count, hits) = (evidence.draws.len() as f64, text.weights.len() as f64);
+        if evidence.is_wide(constrained) && text.weights.len() >= LEAST_HITS && count >= LEAST_DRAWS
+        {
+            let mean = Estimate::from_sums(count, self.unfinished as f64, [hits; 2]);
             let mean = mean.scaled(text.own.constrained, evidence.drawn_from);
             constrained = mean.within(constrained);
         }
@@ -192,11 +211,12 @@ impl<'a> Found<'a> {
         }
         let unmasked = text.own.valid + text.drawn.unmasked;
         let low = conditioned.low.max(unmasked / evidence.total.unmasked()).min(1.0);
-        let mut conditioned = Probability::new(low, conditioned.high, unmasked / valid.estimate);
+        let guess = unmasked / self.likely_valid();
+        let mut conditioned = Probability::new(low, conditioned.high, guess);
         if let Some([least, most]) = valid.interval {
             let interval =
                 [unmasked / most, (text.own.unmasked() + text.undecided.unmasked()) / least];
-            conditioned = conditioned.drawn(conditioned.estimate, interval);
+            conditioned = conditioned.drawn(guess, interval);
         }
         Sides { constrained, conditioned }
     }

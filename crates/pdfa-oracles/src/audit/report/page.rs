@@ -69,7 +69,7 @@ fn prose(sentence: &str) -> String {
 
 /// The length of a solid bar.
 fn solid(p: Probability) -> f64 {
-    if p.has_estimate() { p.estimate } else { p.low }
+    p.estimate_or_low()
 }
 
 fn both(sides: Sides) -> impl Iterator<Item = (&'static str, Probability)> {

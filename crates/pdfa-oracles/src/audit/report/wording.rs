@@ -22,8 +22,7 @@ fn range(low: f64, high: f64) -> String {
 impl Probability {
     /// Whether the estimate is worth showing, which it is not if it could be almost anything.
     pub(super) fn has_estimate(&self) -> bool {
-        let [from, to] = self.interval.unwrap_or([self.low, self.high]);
-        to - from < 0.9 * self.high.ceil().max(1.0)
+        self.estimate.is_some()
     }
 }
 
@@ -34,8 +33,12 @@ impl Display for Probability {
         let interval = self.interval.filter(|_| self.has_estimate());
         formatter.pad(&match interval.map(|[from, to]| range(from, to)) {
             None => bounds,
-            Some(same) if same == bounds => format!("≈{} (surely {bounds})", figure(self.estimate)),
-            Some(likely) => format!("≈{} (95%: {likely}; surely {bounds})", figure(self.estimate)),
+            Some(same) if same == bounds => {
+                format!("≈{} (surely {bounds})", figure(self.estimate_or_low()))
+            }
+            Some(likely) => {
+                format!("≈{} (95%: {likely}; surely {bounds})", figure(self.estimate_or_low()))
+            }
         })
     }
 }

@@ -1,4 +1,7 @@
 //! The second phase: drawing texts from the open leaves, in proportion to their constrained mass.
+//!
+//! A draw shows more than the text that it ends in. Each of its steps has the probability of every
+//! outcome, taken or not, and it records those that would have decided an event or a field as a [`Fork`].
 
 use hashbrown::HashSet;
 use pdfa_core::internal::Priority;
@@ -6,9 +9,10 @@ use pdfa_core::{Outcome, Random, seeded};
 use rand::RngExt;
 
 use super::best_first::{Doubt, MAX_BATCH};
+use super::model::Goal;
 use super::patterns::Position;
 use super::step::{Mass, Step};
-use super::tree::{Kind, Leaf, SearchTree};
+use super::tree::{Kind, Leaf, SearchTree, WIDE};
 use crate::audit::AuditError;
 use crate::budget::Limit;
 use crate::guide::GuideState;
@@ -22,17 +26,38 @@ const PRIOR_LENGTH: f64 = 20.0;
 /// however many there are, so every leaf gets close to its share of the draws.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
+/// How many draws are enough for each text that is wanted from the conditioned side.
+const DRAWS_PER_TEXT: u64 = 20;
+
+/// A text, or its beginning.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Point {
+    pub prefix: PrefixId,
+    pub position: Position,
+    pub is_finished: bool,
+}
+
+/// The outcomes of one step of a draw that decide an event or a field.
+pub struct Fork {
+    pub from: Point,
+    /// Where each leads, with its probability, less 1 if the draw took it. Added to a count of the
+    /// draws, that replaces the luck of this step by its expected value.
+    pub branches: Vec<(Point, f64)>,
+}
+
 /// A text drawn from below a leaf, as far as it got.
 pub struct Draw {
     pub leaf: usize,
-    pub prefix: PrefixId,
-    pub position: Position,
+    pub at: Point,
     /// The probability of the symbols drawn so far, from the start of the text.
     pub mass: Mass,
-    /// Its importance weight: the unmasked mass divided by the constrained one. It is `None` if one of
-    /// the source's answers was too incomplete to tell.
-    pub weight: Option<f64>,
-    pub is_finished: bool,
+    /// Its importance weight: the unmasked mass divided by the constrained one, without moving on.
+    pub weight: f64,
+    /// The allowed texts on its way from which the unmasked model may move on, each with its own weight.
+    pub exits: Vec<(Point, f64)>,
+    /// The most weight that is missing from all those, because the source left some probability out.
+    unaccounted: f64,
+    pub forks: Vec<Fork>,
     guide: GuideState,
     /// Whether it is still at a [`Kind::Rest`] leaf, and so may take only that leaf's outcomes next.
     is_at_rest: bool,
@@ -51,7 +76,7 @@ impl Draws {
     pub fn measured(&self) -> Vec<&Draw> {
         let mut seen = HashSet::new();
         let all = self.sample.iter().chain(&self.greedy);
-        all.filter(|draw| draw.is_finished && seen.insert(draw.prefix)).collect()
+        all.filter(|draw| draw.at.is_finished && seen.insert(draw.at.prefix)).collect()
     }
 }
 
@@ -68,17 +93,22 @@ pub fn draw(tree: &mut SearchTree<'_>) -> Result<(Draws, Option<Limit>), AuditEr
     if doubt <= tree.options.tolerance {
         return Ok((Draws::default(), None));
     }
+    let is_for_texts = tree.model.goal != Goal::Figures;
     let (mut pool, mut total) = (Vec::new(), 0.0);
     for (index, leaf) in tree.leaves.iter().enumerate().filter(|leaf| is_drawn_from(tree, leaf.1)) {
-        total += leaf.mass.constrained;
+        total += if is_for_texts { leaf.mass.unmasked } else { leaf.mass.constrained };
         pool.push((total, index));
     }
     let mass = |entry: &&(f64, usize)| Priority(tree.leaves[entry.1].mass.constrained);
     let Some(&(_, heaviest)) = pool.iter().max_by_key(mass) else {
         return Ok((Draws::default(), tree.model.cache.queries_left().err()));
     };
-    let enough = ((2.0 * doubt / tree.options.tolerance).powi(2) as usize).clamp(100, MAX_DRAWS);
-    let has_greedy = !tree.is_for_events();
+    let enough = match tree.model.goal {
+        Goal::Figures => (2.0 * doubt / tree.options.tolerance).powi(2) as usize,
+        Goal::Texts(count) => count.saturating_mul(DRAWS_PER_TEXT).try_into().unwrap_or(MAX_DRAWS),
+    };
+    let (enough, has_greedy) =
+        (enough.clamp(100, MAX_DRAWS), !is_for_texts && !tree.is_for_events());
     let mut random = seeded(tree.options.seed);
     let (mut turn, searched) = (random.random::<f64>(), tree.model.cache.queries());
     let (mut draws, mut running) = (Vec::new(), Vec::new());
@@ -90,11 +120,11 @@ pub fn draw(tree: &mut SearchTree<'_>) -> Result<(Draws, Option<Limit>), AuditEr
             Err(limit) => break Some(limit),
         };
         // A draw is begun only if the budget is likely to see it to its end.
-        let (queries, spent) = (tree.model.cache.queries() as f64, tree.model.spent());
+        let queries = tree.model.cache.queries() as f64;
         let ended = (draws.len() - running.len()) as f64;
         let prior = PRIOR_LENGTH.min(tree.model.max_length as f64 + 1.0);
         let length = (queries - searched as f64 + 4.0 * prior) / (ended + 4.0);
-        let affordable = (queries + 1.0) * (1.0 - spent) / spent / (1.2 * length);
+        let affordable = tree.model.queries_ahead() / (1.2 * length);
         let at_once = (affordable as usize).clamp(1, MAX_BATCH).min(allowed);
         // When the budget no longer fills a batch, new draws wait until half of the running ones have
         // ended. Starting them one by one would make many small batches.
@@ -112,19 +142,20 @@ pub fn draw(tree: &mut SearchTree<'_>) -> Result<(Draws, Option<Limit>), AuditEr
         }
         let batch = &running[..running.len().min(allowed)];
         let questions: Vec<_> =
-            batch.iter().map(|&at| (draws[at].prefix, draws[at].guide)).collect();
+            batch.iter().map(|&at| (draws[at].at.prefix, draws[at].guide)).collect();
         let mut goes_on = vec![true; running.len()];
         let answers = match tree.model.ask(&questions)? {
             Ok(answers) => answers,
             Err(limit) => break Some(limit),
         };
         for ((&at, answer), goes_on) in batch.iter().zip(answers).zip(&mut goes_on) {
-            let step = tree.model.step(draws[at].prefix, answer)?;
+            let step = tree.model.step(draws[at].at.prefix, answer)?;
             let random = (!has_greedy || at > 0).then_some(&mut random);
             *goes_on = draws[at].advance(tree, step, random)?;
         }
-        let fits =
-            |at: usize| tree.model.cache.trie().length(draws[at].prefix) <= tree.model.max_length;
+        let fits = |at: usize| {
+            tree.model.cache.trie().length(draws[at].at.prefix) <= tree.model.max_length
+        };
         let going = running.iter().zip(goes_on).filter(|&(&at, goes_on)| goes_on && fits(at));
         running = going.map(|pair| *pair.0).collect();
     };
@@ -154,9 +185,17 @@ impl Draw {
             }
             _ => (node.prefix, node.guide, node.mass),
         };
-        let (position, weight) = (leaf.position, Some(mass.unmasked / mass.constrained));
-        let is_at_rest = matches!(leaf.kind, Kind::Rest(_));
-        Self { leaf: index, prefix, position, mass, weight, is_finished: false, guide, is_at_rest }
+        Self {
+            leaf: index,
+            at: Point { prefix, position: leaf.position, is_finished: false },
+            mass,
+            weight: leaf.mass.unmasked / leaf.mass.constrained,
+            exits: Vec::new(),
+            unaccounted: 0.0,
+            forks: Vec::new(),
+            guide,
+            is_at_rest: matches!(leaf.kind, Kind::Rest(_)),
+        }
     }
 
     /// Takes a random step, or the likeliest. Returns whether more steps are needed.
@@ -166,39 +205,128 @@ impl Draw {
         mut step: Step,
         random: Option<&mut Random>,
     ) -> Result<bool, AuditError> {
-        let mut total = 1.0;
-        if self.is_at_rest && tree.keep_own(self.leaf, &mut step)? {
-            total = step.outcomes.iter().map(|outcome| outcome.1.constrained).sum();
-        }
-        self.is_at_rest = false;
-        let mut outcomes = step.outcomes.into_iter();
+        // The leaf's own weight already has what the mask keeps of the step that it is a part of.
+        let is_part =
+            std::mem::take(&mut self.is_at_rest) && tree.keep_own(self.leaf, &mut step)?;
+        let shares = || step.outcomes.iter().map(|outcome| outcome.1.constrained);
+        let total = if is_part { shares().sum() } else { 1.0 };
         let chosen = match random {
-            None => outcomes.max_by_key(|outcome| Priority(outcome.1.constrained)),
+            None => shares().enumerate().max_by_key(|share| Priority(share.1)).map(|share| share.0),
             Some(random) => {
                 let mut left = random.random::<f64>() * total;
-                outcomes.find(|outcome| {
-                    left -= outcome.1.constrained;
+                shares().position(|share| {
+                    left -= share;
                     left < 0.0
                 })
             }
         };
-        let Some((outcome, share, guide)) = chosen.filter(|next| next.1.constrained > 0.0) else {
+        let chosen = chosen.filter(|&index| step.outcomes[index].1.constrained > 0.0);
+        let branches = self.branches(tree, &step, total, chosen)?;
+        self.forks.extend((!branches.is_empty()).then_some(Fork { from: self.at, branches }));
+        if !is_part {
+            // The draw ends unfinished with the unknown constrained share, which covers as much.
+            self.unaccounted +=
+                self.weight * (step.unknown.unmasked - step.unknown.constrained).max(0.0);
+            if step.moving_on > 0.0 {
+                let exit = self.at.after(tree, Outcome::Stop, GuideState::START)?;
+                self.exits.push((exit, self.weight * step.moving_on));
+            }
+        }
+        let Some((outcome, share, guide)) = chosen.map(|index| step.outcomes[index]) else {
+            if step.outcomes.is_empty() && step.unknown == Mass::default() {
+                self.weight = 0.0;
+            }
             return Ok(false);
         };
-        let is_whole = step.unknown.unmasked == 0.0 || step.unknown.constrained > 0.0;
-        self.weight =
-            self.weight.filter(|_| is_whole).map(|w| w * share.unmasked / share.constrained);
-        let (kind, position) = tree.follow(self.prefix, self.position, outcome, guide)?;
-        if let Outcome::Symbol(symbol) = outcome {
-            self.prefix = tree.model.cache.child(self.prefix, symbol);
+        if !is_part {
+            let moving_on = if outcome == Outcome::Stop { step.moving_on } else { 0.0 };
+            self.weight *= (share.unmasked - moving_on) / share.constrained;
         }
-        (self.position, self.guide, self.mass) = (position, guide, self.mass * share);
-        self.is_finished = matches!(kind, Kind::Finished(_));
+        (self.at, self.guide, self.mass) =
+            (self.at.after(tree, outcome, guide)?, guide, self.mass * share);
         Ok(!self.has_ended(tree))
+    }
+
+    /// The [branches](Fork::branches) of a step whose shares sum to `total`.
+    fn branches(
+        &self,
+        tree: &mut SearchTree<'_>,
+        step: &Step,
+        total: f64,
+        chosen: Option<usize>,
+    ) -> Result<Vec<(Point, f64)>, AuditError> {
+        let Point { prefix, position, .. } = self.at;
+        let open_events = |tree: &SearchTree<'_>, position| {
+            tree.patterns
+                .implied(position)
+                .verdicts
+                .iter()
+                .filter(|verdict| verdict.is_none())
+                .count()
+        };
+        let open = |tree: &SearchTree<'_>, at: Point| {
+            open_events(tree, at.position) + tree.open_fields(at.prefix, at.position)
+        };
+        let weight = |index: usize| {
+            step.outcomes[index].1.constrained / total - f64::from(chosen == Some(index))
+        };
+        let mut branches: Vec<(Point, f64)> = Vec::new();
+        if step.outcomes.len() <= WIDE && tree.open_fields(prefix, position) > 0 {
+            let before = open(tree, self.at);
+            for (index, &(outcome, _, guide)) in step.outcomes.iter().enumerate() {
+                let after = self.at.after(tree, outcome, guide)?;
+                branches.extend((open(tree, after) < before).then(|| (after, weight(index))));
+            }
+        } else if let before @ 1.. = open_events(tree, position) {
+            // A whole vocabulary is too much to read for fields, but its groups tell the events.
+            for (index, group) in tree.groups(prefix, position, step)?.into_iter().enumerate() {
+                match branches.iter_mut().find(|branch| branch.0.position == group) {
+                    Some(branch) => branch.1 += weight(index),
+                    None => branches.push((Point { position: group, ..self.at }, weight(index))),
+                }
+            }
+            branches.retain(|branch| open_events(tree, branch.0.position) < before);
+        }
+        Ok(branches)
     }
 
     /// Whether it has got far enough to answer all that is asked.
     pub fn has_ended(&self, tree: &SearchTree<'_>) -> bool {
-        self.is_finished || tree.is_for_events() && tree.is_settled(self.position)
+        self.at.is_finished || tree.is_for_events() && tree.is_settled(self.at.position)
+    }
+
+    /// The whole texts that it found for the unmasked model, each with its importance weight.
+    pub fn texts(&self) -> impl Iterator<Item = (Point, f64)> {
+        self.exits.iter().copied().chain(self.at.is_finished.then_some((self.at, self.weight)))
+    }
+
+    /// The most weight that it may have beyond those.
+    pub fn unknown_weight(&self) -> f64 {
+        self.unaccounted + if self.at.is_finished { 0.0 } else { self.weight }
+    }
+
+    /// Every point that it holds.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        let branches = self.forks.iter().flat_map(|fork| &fork.branches).chain(&self.exits);
+        branches
+            .map(|branch| branch.0)
+            .chain(self.forks.iter().map(|fork| fork.from))
+            .chain([self.at])
+    }
+}
+
+impl Point {
+    fn after(
+        self,
+        tree: &mut SearchTree<'_>,
+        outcome: Outcome,
+        guide: GuideState,
+    ) -> Result<Self, AuditError> {
+        let (kind, position) = tree.follow(self.prefix, self.position, outcome, guide)?;
+        let prefix = match outcome {
+            Outcome::Symbol(symbol) => tree.model.cache.child(self.prefix, symbol),
+            Outcome::Stop => self.prefix,
+        };
+        Ok(Self { prefix, position, is_finished: matches!(kind, Kind::Finished(_)) })
     }
 }

@@ -13,8 +13,22 @@ mod patterns;
 mod step;
 mod tree;
 
-pub use best_first::{Doubt, grow};
-pub use draws::{Draw, Draws, draw, is_drawn_from};
+pub use best_first::Doubt;
+pub use draws::{Draw, Draws, Point, is_drawn_from};
 pub use json::read_fields;
+pub use model::Goal;
 pub use step::Mass;
 pub use tree::{Kind, Leaf, Node, SearchTree};
+
+use super::AuditError;
+use crate::budget::Limit;
+
+/// Runs both phases. Gives the draws, and the limit that ended the run if one did.
+pub fn explore(tree: &mut SearchTree<'_>) -> Result<(Draws, Option<Limit>), AuditError> {
+    let searched = best_first::grow(tree)?;
+    let (draws, limit) = match searched {
+        Some(Limit::States) => Default::default(),
+        _ => draws::draw(tree)?,
+    };
+    Ok((draws, limit.or(searched)))
+}

@@ -11,15 +11,29 @@ use crate::audit::{AuditError, Options};
 use crate::budget::{Budget, Halt, Limit};
 use crate::cache::PrefixCache;
 use crate::guide::{GuideRow, GuideState, constrain};
-use crate::language_model::{Allowed, PrefixId, Probabilities};
-use crate::source::Unguided;
+use crate::language_model::then::lengthens_word;
+use crate::language_model::{Allowed, OpenEnded, PrefixId, Then};
+use crate::source::Source;
 use crate::{Decoding, Guide, ModelError, PrefixTrie, Query};
 
 /// A guide, as the function from its states to its rows.
 type Rows = Box<dyn FnMut(GuideState) -> Result<Arc<GuideRow>, ModelError>>;
 
 /// What the guide allows after a prefix, if there is one, and the model's probabilities for that.
-pub type Answer = (Option<Arc<GuideRow>>, Probabilities);
+pub type Answer = (Option<Arc<GuideRow>>, OpenEnded);
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// An audit's figures, on both sides.
+    Figures,
+    /// This many texts from the conditioned side. The constrained masses then only steer the draws.
+    Texts(u64),
+}
+
+/// The default limits on queries and on a text's length. An automaton answers far faster.
+const MODEL_LIMITS: (usize, usize) = (5_000, 1_000);
+const AUTOMATON_LIMITS: (usize, usize) = (100_000, 10_000);
 
 /// The model and its mask.
 pub struct MaskedModel<'a> {
@@ -27,25 +41,45 @@ pub struct MaskedModel<'a> {
     pub cache: PrefixCache<'a>,
     guide: Option<Rows>,
     decoding: Decoding,
+    then: Then,
+    pub goal: Goal,
+    /// The limit on queries, or the default one that a deadline has lifted.
+    pub planned_queries: usize,
     truncate: Option<usize>,
     start: Instant,
     pub max_length: usize,
 }
 
 impl<'a> MaskedModel<'a> {
-    pub fn new(parts: Unguided<'a>, options: &Options, run: Run) -> Result<Self, ModelError> {
+    pub fn new(
+        source: &'a mut Source,
+        options: &Options,
+        goal: Goal,
+        run: &Run,
+    ) -> Result<Self, ModelError> {
+        let (queries, length) =
+            if source.automaton().is_some() { AUTOMATON_LIMITS } else { MODEL_LIMITS };
+        let mut budget = run.budget().clone();
+        let planned_queries = budget.queries.unwrap_or(queries);
+        if budget.deadline.is_none() {
+            budget.queries = Some(planned_queries);
+        }
+        let parts = source.unguided(&options.request, run)?;
         let guide: Option<Rows> = match (parts.guide, parts.automaton) {
             (Some(guide), Some(automaton)) => Some(without_dead_ends(guide, automaton)?),
             (Some(mut guide), None) => Some(Box::new(move |state| guide.row(state))),
             (None, _) => None,
         };
         Ok(Self {
-            cache: PrefixCache::new(parts.model).within(run),
+            cache: PrefixCache::new(parts.model).within(run.clone().with_budget(budget)),
             guide,
             decoding: options.request.decoding,
+            then: options.request.then(),
+            goal,
+            planned_queries,
             truncate: options.truncate,
             start: Instant::now(),
-            max_length: options.max_length.unwrap_or(usize::MAX),
+            max_length: options.truncate.or(options.max_length).unwrap_or(length),
         })
     }
 
@@ -87,14 +121,19 @@ impl<'a> MaskedModel<'a> {
         self.cache.run.budget()
     }
 
-    /// The share of the budget that is spent.
-    pub fn spent(&self) -> f64 {
-        let queries =
-            self.budget().queries.map_or(0.0, |most| self.cache.queries() as f64 / most as f64);
-        let time = |deadline: Instant| {
+    /// The share of the time that is spent, which is 0 with no deadline.
+    pub fn time_spent(&self) -> f64 {
+        let share = |deadline: Instant| {
             self.start.elapsed().div_duration_f64(deadline.saturating_duration_since(self.start))
         };
-        self.budget().deadline.map_or(0.0, time).max(queries).min(1.0)
+        self.budget().deadline.map_or(0.0, share).min(1.0)
+    }
+
+    /// About how many more queries the budget allows, at the speed so far.
+    pub fn queries_ahead(&self) -> f64 {
+        let (queries, time) = (self.cache.queries() as f64, self.time_spent());
+        let by_limit = self.budget().queries.map_or(f64::INFINITY, |most| most as f64 - queries);
+        by_limit.min((queries + 1.0) * (1.0 - time) / time)
     }
 
     /// Asks about each prefix, which comes with the guide's state there. The inner error is the
@@ -127,7 +166,7 @@ impl<'a> MaskedModel<'a> {
             Query { prefix, allowed }
         });
         let (queries, temperature) = (queries.collect::<Vec<_>>(), self.decoding.temperature());
-        let answers = self.cache.probabilities(&queries, temperature)?;
+        let answers = self.cache.probabilities(&queries, temperature, self.then)?;
         Ok(rows.into_iter().zip(answers).collect())
     }
 
@@ -135,7 +174,26 @@ impl<'a> MaskedModel<'a> {
     /// save memory.
     pub fn step(&self, prefix: PrefixId, (row, answer): Answer) -> Result<Step, AuditError> {
         let describe = || self.alphabet().describe(&self.cache.trie().symbols(prefix));
-        Step::new(answer, row.as_deref(), self.decoding, describe)
+        let row = row.as_deref();
+        let may_stop = row.is_some_and(|row| row.stop > 0.0);
+        // Where the decoder has no choice but to stop, or is of no interest, moving on is just stopping.
+        let is_folded = self.goal != Goal::Figures || row.is_some_and(|row| row.symbols.is_empty());
+        let answer = if is_folded { answer.folded().into() } else { answer };
+        let mut step = match Step::new(answer.asked, row, self.decoding, describe) {
+            // No decoder has to get past this prefix, and no allowed text goes through it.
+            Err(AuditError::Model(ModelError::DeadEnd { .. })) if self.goal != Goal::Figures => {
+                Step::default()
+            }
+            step => step?,
+        };
+        if may_stop && self.then == Then::Anything {
+            step.add_moving_on(answer.moving_on, row.map_or(1.0, |row| row.stop));
+            let (model, trie) = (self.cache.model(), self.cache.trie());
+            step.wanted.take_if(|wanted| {
+                matches!(*wanted, Outcome::Symbol(symbol) if !lengthens_word(model, trie, prefix, symbol))
+            });
+        }
+        Ok(step)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::{AddAssign, Mul};
 
+use pdfa_core::analysis::Bounds;
 use pdfa_core::{Distribution, Outcome};
 
 use crate::audit::AuditError;
@@ -42,6 +43,7 @@ impl AddAssign for Mass {
 }
 
 /// What follows a prefix, as shares of its mass.
+#[derive(Default)]
 pub struct Step {
     /// Each allowed outcome in order, with the share that it surely gets, and the guide's state after it.
     pub outcomes: Vec<(Outcome, Mass, GuideState)>,
@@ -49,6 +51,8 @@ pub struct Step {
     pub unknown: Mass,
     /// The model's likeliest outcome, if the mask rules it out.
     pub wanted: Option<Outcome>,
+    /// The part of stopping's unmasked share in which the model moves on, and the decoder cannot.
+    pub moving_on: f64,
 }
 
 impl Step {
@@ -59,6 +63,20 @@ impl Step {
             while taken.next_if(|&&outcome| outcome < next.0).is_some() {}
             taken.peek() != Some(&&next.0)
         });
+    }
+
+    /// Counts moving on as stopping, on the unmasked side. `weight` is the guide's for stopping.
+    pub fn add_moving_on(&mut self, probability: Bounds, weight: f64) {
+        self.moving_on = probability.lower * weight;
+        self.unknown.unmasked += probability.width() * weight;
+        let mass = Mass { constrained: 0.0, unmasked: self.moving_on };
+        match self.outcomes.first_mut() {
+            Some((Outcome::Stop, stop, _)) => *stop += mass,
+            _ if self.moving_on > 0.0 => {
+                self.outcomes.insert(0, (Outcome::Stop, mass, GuideState::START))
+            }
+            _ => {}
+        }
     }
 
     /// Applies the guide's row, if there is one, and the decoding to the model's answer.
@@ -121,7 +139,8 @@ impl Step {
             (Some(row), Outcome::Symbol(symbol)) => row.step(symbol).is_none(),
             (row, _) => row.is_some_and(|row| row.stop == 0.0),
         };
-        Ok(Self { outcomes, unknown, wanted: answer.likeliest.map(|top| top.0).filter(is_masked) })
+        let wanted = answer.likeliest.map(|top| top.0).filter(is_masked);
+        Ok(Self { outcomes, unknown, wanted, moving_on: 0.0 })
     }
 }
 

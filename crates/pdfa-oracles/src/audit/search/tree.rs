@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use pdfa_core::{Outcome, Symbol};
 
 use super::json::{self, Values};
-use super::model::MaskedModel;
+use super::model::{Goal, MaskedModel};
 use super::patterns::{Implied, Patterns, Position};
 use super::step::{Mass, Step};
 use crate::PrefixTrie;
@@ -14,11 +14,11 @@ use crate::audit::{AuditError, Options};
 use crate::budget::Run;
 use crate::guide::GuideState;
 use crate::language_model::PrefixId;
-use crate::source::Unguided;
+use crate::source::Source;
 
 /// A step with more outcomes than this does not give each a leaf. Its unlikely outcomes are *grouped*:
 /// those that decide the events in the same way share one [`Kind::Rest`] leaf.
-const WIDE: usize = 256;
+pub const WIDE: usize = 256;
 /// An outcome with at least this share of all the undecided probability always gets a leaf of its own.
 const NOTABLE: f64 = 2e-6;
 /// The most positions for which the symbols' groups are remembered.
@@ -84,6 +84,9 @@ pub struct SearchTree<'a> {
     pub options: Options,
     /// The keys that lead to each of a schema's fields.
     pub fields: Vec<Vec<String>>,
+    /// Once the search has found that the constraint allows free text: how many fields have no value
+    /// where it begins. No search can settle those.
+    pub free_text: Option<usize>,
     /// Each comes after its parent.
     pub nodes: Vec<Node>,
     pub leaves: Vec<Leaf>,
@@ -93,13 +96,21 @@ pub struct SearchTree<'a> {
 }
 
 impl<'a> SearchTree<'a> {
-    pub fn new(parts: Unguided<'a>, options: Options, run: Run) -> Result<Self, AuditError> {
+    pub fn new(
+        source: &'a mut Source,
+        options: Options,
+        goal: Goal,
+        run: &Run,
+    ) -> Result<Self, AuditError> {
         let constraint = options.request.constraint.as_ref();
         let regex = constraint.and_then(|constraint| constraint.regex());
         let mut tree = Self {
             patterns: Patterns::new(regex, &options.events)?,
-            fields: constraint.map_or(Vec::new(), |constraint| constraint.fields().to_vec()),
-            model: MaskedModel::new(parts, &options, run)?,
+            fields: constraint
+                .filter(|_| goal == Goal::Figures)
+                .map_or(Vec::new(), |constraint| constraint.fields().to_vec()),
+            free_text: None,
+            model: MaskedModel::new(source, &options, goal, run)?,
             options,
             nodes: Vec::new(),
             leaves: Vec::new(),
@@ -160,6 +171,19 @@ impl<'a> SearchTree<'a> {
         json::read_fields(&self.beginning(prefix, position), &self.fields)
     }
 
+    /// How many of those are not complete.
+    pub fn open_fields(&self, prefix: PrefixId, position: Position) -> usize {
+        if self.fields.is_empty() {
+            return 0;
+        }
+        self.values(prefix, position).iter().filter(|value| value.is_none()).count()
+    }
+
+    /// Whether a field that comes before the free text is still undecided at a leaf.
+    pub fn can_settle_field(&self, leaf: &Leaf) -> bool {
+        self.free_text.is_some_and(|beyond| self.nodes[leaf.node].open_fields > beyond)
+    }
+
     /// Makes a leaf ready to be split, and returns the prefix to ask about, with the guide's state.
     pub fn open(&mut self, index: usize) -> (PrefixId, GuideState) {
         let Leaf { node, mass, position, ref kind } = self.leaves[index];
@@ -175,9 +199,7 @@ impl<'a> SearchTree<'a> {
 
     fn add_node(&mut self, prefix: PrefixId, guide: GuideState, leaf: &Leaf) {
         let Leaf { node: parent, mass, position, .. } = *leaf;
-        let values =
-            if self.fields.is_empty() { Vec::new() } else { self.values(prefix, position) };
-        let open_fields = values.iter().filter(|value| value.is_none()).count();
+        let open_fields = self.open_fields(prefix, position);
         let (kept, wanted) = ([0.0, 1.0], None);
         self.nodes.push(Node { prefix, parent, guide, position, mass, kept, wanted, open_fields });
     }
@@ -194,6 +216,10 @@ impl<'a> SearchTree<'a> {
             self.nodes[node].kept = [kept, (kept + step.unknown.unmasked).min(1.0)];
             self.nodes[node].wanted = step.wanted;
             unknown = mass * step.unknown;
+            let is_free_text = step.outcomes.len() > WIDE.max(self.model.alphabet().len() / 4);
+            if is_free_text && !self.model.is_free() {
+                self.free_text = self.free_text.max(Some(self.nodes[node].open_fields));
+            }
         }
         self.keep_own(index, &mut step)?;
 
@@ -203,7 +229,7 @@ impl<'a> SearchTree<'a> {
             ..=WIDE => 0.0,
             _ => (total * (NOTABLE / share).min(0.001)).min(likeliest),
         };
-        let groups = if least > 0.0 { self.groups(node, &step)? } else { Vec::new() };
+        let groups = if least > 0.0 { self.groups(prefix, position, &step)? } else { Vec::new() };
         let (first, mut rests) = (self.leaves.len(), BTreeMap::<Position, Mass>::new());
         for (at, (outcome, share, guide)) in step.outcomes.into_iter().enumerate() {
             let mut mass = mass * share;
@@ -243,14 +269,19 @@ impl<'a> SearchTree<'a> {
             Kind::Rest(taken) if !taken.is_empty() => step.leave_out(taken),
             _ => return Ok(false),
         }
-        let mut groups = self.groups(node, step)?.into_iter();
+        let mut groups =
+            self.groups(self.nodes[node].prefix, self.nodes[node].position, step)?.into_iter();
         step.outcomes.retain(|_| groups.next() == Some(position));
         Ok(true)
     }
 
-    /// Each outcome's group: the node's position, with the verdicts that the outcome adds.
-    fn groups(&mut self, node: usize, step: &Step) -> Result<Vec<Position>, AuditError> {
-        let Node { prefix, position, .. } = self.nodes[node];
+    /// The group of each outcome after a prefix: its position, with the verdicts that the outcome adds.
+    pub fn groups(
+        &mut self,
+        prefix: PrefixId,
+        position: Position,
+        step: &Step,
+    ) -> Result<Vec<Position>, AuditError> {
         if self.patterns.implied(position).verdicts.iter().all(Option::is_some) {
             return Ok(vec![position; step.outcomes.len()]);
         }

@@ -1,16 +1,19 @@
 //! A language model over symbols, from anything that scores tokens.
 
 use std::convert::Infallible;
+use std::sync::OnceLock;
 
 use pdfa_core::job::Run;
 use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
+use rayon::prelude::*;
 
 use super::TokenId;
 use super::plan::{Plan, Scores, Spellings, extend};
 use super::vocabulary::Vocabulary;
 use crate::hf::error::HfError;
 use crate::language_model::decoding::check_temperature;
-use crate::language_model::{Allowed, PrefixId, PrefixMap, Probabilities, Prompt};
+use crate::language_model::then::{ends_in_word, is_word_byte};
+use crate::language_model::{Allowed, OpenEnded, PrefixId, PrefixMap, Probabilities, Prompt, Then};
 use crate::{LanguageModel, ModelError, PrefixTrie, Query};
 
 /// What scores tokens: the network in this process, a server, or an outside engine.
@@ -46,6 +49,8 @@ pub struct TokenModel<B> {
     alphabet: Alphabet,
     every_symbol: Vec<Symbol>,
     spellings: Spellings,
+    /// For each token, whether it breaks off a word that comes before it.
+    breaks_word: OnceLock<Vec<bool>>,
     /// Every sequence of tokens that has been asked about, under any prompt.
     trie: PrefixTrie,
     /// The tokens of each prefix, after those of the prompt.
@@ -71,6 +76,7 @@ impl<B: Backend> TokenModel<B> {
             every_symbol: alphabet.symbols().collect(),
             alphabet,
             spellings,
+            breaks_word: OnceLock::new(),
             trie: PrefixTrie::default(),
             nodes: PrefixMap::new(PrefixTrie::ROOT),
             run: Run::default(),
@@ -108,6 +114,7 @@ impl<B: Backend> TokenModel<B> {
         queries: &[Query<'a>],
         temperature: f64,
         ratios_only: bool,
+        then: Then,
     ) -> Result<(Plan<'a>, Vec<Scores>), ModelError> {
         if self.prompt_tokens.is_empty() {
             return Err(HfError::NeedsPrompt.into());
@@ -119,6 +126,17 @@ impl<B: Backend> TokenModel<B> {
                 Ok(extend(plan.trie, node, &self.spellings.symbols[symbol.index()]))
             });
             plan.add(node, query.allowed.unwrap_or(everything));
+            if then == Then::Anything && query.may_move_on() {
+                let count = self.backend.token_count();
+                let candidates = match ends_in_word(&self.alphabet, prefixes, query.prefix) {
+                    true => self
+                        .breaks_word
+                        .get_or_init(|| word_breaks(&self.vocabulary, count))
+                        .clone(),
+                    false => vec![true; count],
+                };
+                plan.add_moving_on(candidates, B::IS_PARTIAL);
+            }
         }
         let lengths = plan.readings.iter().map(|reading| plan.trie.length(reading.node));
         for length in [plan.longest].into_iter().chain(lengths) {
@@ -147,7 +165,7 @@ impl<B: Backend> LanguageModel for TokenModel<B> {
         prefixes: &PrefixTrie,
         queries: &[Query<'_>],
     ) -> Result<Vec<Option<Distribution>>, ModelError> {
-        let (plan, scores) = self.read(prefixes, queries, 1.0, true)?;
+        let (plan, scores) = self.read(prefixes, queries, 1.0, true, Then::End)?;
         let Some((place, open)) = plan.first_open(&scores) else {
             return Ok(plan.distributions(&scores));
         };
@@ -162,8 +180,20 @@ impl<B: Backend> LanguageModel for TokenModel<B> {
         temperature: f64,
     ) -> Result<Vec<Probabilities>, ModelError> {
         check_temperature(temperature).map_err(ModelError::failed)?;
-        let (plan, scores) = self.read(prefixes, queries, temperature, false)?;
+        let (plan, scores) = self.read(prefixes, queries, temperature, false, Then::End)?;
         Ok(plan.probabilities(&scores))
+    }
+
+    fn open_ended_probabilities(
+        &mut self,
+        prefixes: &PrefixTrie,
+        queries: &[Query<'_>],
+        temperature: f64,
+    ) -> Result<Vec<OpenEnded>, ModelError> {
+        check_temperature(temperature).map_err(ModelError::failed)?;
+        let (plan, scores) = self.read(prefixes, queries, temperature, false, Then::Anything)?;
+        let answers = plan.probabilities(&scores).into_iter().zip(plan.moving_on(&scores));
+        Ok(answers.map(|(asked, moving_on)| OpenEnded { asked, moving_on }).collect())
     }
 
     fn is_partial(&self) -> bool {
@@ -233,12 +263,28 @@ fn listed_alphabet(symbols: &[String]) -> Result<Alphabet, HfError> {
     alphabet.map_err(HfError::Symbols)
 }
 
-/// A symbol for each token that writes something and does not end the text.
+/// A symbol for each token that does not end the text. Those that write nothing come last, as
+/// [special](Alphabet::is_special) symbols that are spelled as the vocabulary writes them.
 fn own_tokens(vocabulary: &Vocabulary, token_count: usize) -> (Alphabet, Vec<Vec<TokenId>>) {
-    let (texts, spellings): (Vec<_>, Vec<_>) = (0..token_count as TokenId)
-        .filter(|token| !vocabulary.ends.contains(token))
-        .filter_map(|token| Some((vocabulary.tokenizer.bytes(token)?, vec![token])))
-        .filter(|(text, _)| !text.is_empty())
-        .unzip();
-    (Alphabet::from_texts(texts), spellings)
+    let (mut ordinary, mut special) = (Vec::new(), Vec::new());
+    for token in (0..token_count as TokenId).filter(|token| !vocabulary.ends.contains(token)) {
+        match vocabulary.tokenizer.bytes(token).filter(|text| !text.is_empty()) {
+            Some(text) => ordinary.push((text, vec![token])),
+            None => {
+                let written = vocabulary.tokenizer.written(token).filter(|name| !name.is_empty());
+                let name = written.unwrap_or_else(|| format!("<|token {token}|>"));
+                special.push((name.into_bytes(), vec![token]));
+            }
+        }
+    }
+    let count = special.len();
+    let (texts, spellings): (Vec<_>, Vec<_>) = ordinary.into_iter().chain(special).unzip();
+    (Alphabet::from_texts(texts).with_special(count), spellings)
+}
+
+/// For each token, whether it breaks off a word that comes before it. A special token does.
+fn word_breaks(vocabulary: &Vocabulary, token_count: usize) -> Vec<bool> {
+    let starts_in_word = |text: Vec<u8>| text.first().is_some_and(is_word_byte);
+    let breaks = |token| !vocabulary.tokenizer.bytes(token).is_some_and(starts_in_word);
+    (0..token_count as TokenId).into_par_iter().map(breaks).collect()
 }

@@ -1,6 +1,7 @@
 //! From queries about symbols to questions about tokens, and back.
 
 use hashbrown::HashMap;
+use pdfa_core::analysis::Bounds;
 use pdfa_core::{Distribution, Outcome, Symbol};
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -92,6 +93,8 @@ struct Recipe<'a> {
     first: Option<usize>,
     /// For each later token: its symbol's place in `first`, its reading, and its place there.
     later: Vec<(usize, usize, usize)>,
+    /// The reading with the tokens by which the model moves on, and where they start in it.
+    moving_on: Option<(usize, usize)>,
 }
 
 impl<'a> Plan<'a> {
@@ -111,7 +114,7 @@ impl<'a> Plan<'a> {
     /// tokens always need theirs.
     pub(super) fn add(&mut self, node: PrefixId, allowed: Allowed<'a>) {
         self.longest = self.longest.max(self.trie.length(node));
-        let mut recipe = Recipe { allowed, first: None, later: Vec::new() };
+        let mut recipe = Recipe { allowed, first: None, later: Vec::new(), moving_on: None };
         // One outcome alone has no ratio to any other.
         if allowed.symbols.len() + usize::from(allowed.stop) > usize::from(self.ratios_only) {
             let mut tokens = Vec::with_capacity(allowed.symbols.len() + 1);
@@ -136,6 +139,35 @@ impl<'a> Plan<'a> {
             self.readings.push(Reading { node, tokens, normalised: !self.ratios_only });
         }
         self.recipes.push(recipe);
+    }
+
+    /// Adds to the last query the probability of moving on: of the `candidates` that it does not
+    /// ask about. With `apart` they get a reading of their own, so that what a server leaves out of
+    /// so long a list does not make the allowed outcomes uncertain.
+    pub(super) fn add_moving_on(&mut self, mut candidates: Vec<bool>, apart: bool) {
+        let recipe = self.recipes.last_mut().expect("a query was added");
+        let first = recipe.first.expect("stopping is asked about");
+        let Reading { node, ref tokens, .. } = self.readings[first];
+        tokens.iter().for_each(|&token| candidates[token as usize] = false);
+        if apart {
+            self.readings.push(Reading { node, tokens: Vec::new(), normalised: true });
+        }
+        let reading = if apart { self.readings.len() - 1 } else { first };
+        let tokens = &mut self.readings[reading].tokens;
+        recipe.moving_on = Some((reading, tokens.len()));
+        tokens.extend((0..).zip(candidates).filter(|pair| pair.1).map(|pair| pair.0));
+    }
+
+    /// Each query's probability of moving on.
+    pub(super) fn moving_on(&self, scores: &[Scores]) -> Vec<Bounds> {
+        let bounds = |recipe: &Recipe<'_>| {
+            let Some((reading, start)) = recipe.moving_on else {
+                return Bounds { lower: 0.0, upper: 0.0 };
+            };
+            let lower = scores[reading].logs[start..].iter().fold(0.0, |sum, log| sum + log.exp());
+            Bounds { lower, upper: lower + scores[reading].open }
+        };
+        self.recipes.par_iter().map(bounds).collect()
     }
 
     /// The place of the first query with open mass, and that mass.
@@ -184,7 +216,9 @@ impl Recipe<'_> {
         let Some(first) = self.first else {
             return vec![0.0; self.allowed.symbols.len() + usize::from(self.allowed.stop)];
         };
-        let mut logs = scores[first].logs.clone();
+        let all = &scores[first].logs;
+        let shared = self.moving_on.filter(|&(reading, _)| reading == first);
+        let mut logs = all[..shared.map_or(all.len(), |(_, start)| start)].to_vec();
         for &(outcome, reading, place) in &self.later {
             logs[outcome] += scores[reading].logs[place];
         }

@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 use pdfa_bench::jobs::{self, AuditParams, Spelling, audit_each};
 use pdfa_core::internal::short;
 use pdfa_oracles::audit::{Options, page};
+use pdfa_oracles::source::Request;
 
 use crate::options::budget::BudgetOptions;
-use crate::options::source::SourceOptions;
+use crate::options::source::{SourceOptions, ThenOption};
 use crate::system::output::Output;
 use crate::system::terminal::{self, OnSignal};
 
@@ -54,6 +55,8 @@ pub struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     pub source: SourceOptions,
+    #[command(flatten)]
+    then: ThenOption,
     #[command(flatten)]
     pub budget: BudgetOptions,
 }
@@ -105,6 +108,7 @@ impl Args {
         let Self { top, tolerance, max_length, truncate, seed, .. } = *self;
         let prompts = self.prompts.as_ref().map(|path| self.source.prompts(path)).transpose()?;
         let (request, events) = (self.source.request_with(prompts.as_deref())?, self.event.clone());
+        let request = Request { then: self.then.then, ..request };
         let options = Options { request, events, top, tolerance, max_length, truncate, seed };
         // A slip should show before a model is loaded.
         options.check()?;

@@ -6,10 +6,11 @@ use std::time::Instant;
 use anyhow::Result;
 use pdfa_bench::jobs::{ExtractParams, Spelling, extract};
 use pdfa_omit_zero::{Algorithm, MEASURING};
+use pdfa_oracles::source::Request;
 use pdfa_oracles::{SampledEquivalence, StandardPartition};
 
 use crate::options::budget::BudgetOptions;
-use crate::options::source::SourceOptions;
+use crate::options::source::{SourceOptions, ThenOption};
 use crate::system::output::Output;
 use crate::system::signals;
 use crate::system::terminal::{self, OnSignal};
@@ -44,6 +45,8 @@ pub struct Args {
     stats: Option<PathBuf>,
     #[command(flatten)]
     pub source: SourceOptions,
+    #[command(flatten)]
+    then: ThenOption,
     #[command(flatten)]
     pub budget: BudgetOptions,
 
@@ -101,7 +104,8 @@ impl Args {
             AlgorithmName::Qnt => Algorithm::Qnt,
             AlgorithmName::TeacherFilter => Algorithm::TeacherFilter,
         };
-        let request = self.source.request()?;
+        let request = Request { then: self.then.then, ..self.source.request()? };
+        request.check_conditioning(conditioned)?;
         Ok(ExtractParams {
             request,
             partition,

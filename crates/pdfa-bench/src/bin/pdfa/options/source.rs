@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use pdfa_bench::jobs;
 use pdfa_core::job::{Budget, InvalidParameter, Run};
 use pdfa_oracles::language_model::Prompt;
-use pdfa_oracles::source::{Cache, Constrained, Kind, Request, Settings, Source};
+use pdfa_oracles::source::{Cache, Constrained, Kind, Request, Settings, Source, Then};
 use pdfa_oracles::{Decoding, command};
 
 use crate::Usage;
@@ -17,6 +17,15 @@ use crate::system::{input, signals};
 
 const FOR_HF: &str = "For an hf: source";
 const FOR_SERVER: &str = "For a server (its key is read from OPENAI_API_KEY)";
+
+/// The option of the commands that condition a source.
+#[derive(clap::Args)]
+pub struct ThenOption {
+    /// What follows an allowed text, on the conditioned side: `end`, or `anything` that does not
+    /// lengthen its last word [default: anything after a plain prompt, else end]
+    #[arg(long, value_name = "WHAT", help_heading = HEADING)]
+    pub then: Option<Then>,
+}
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
@@ -104,6 +113,7 @@ impl SourceOptions {
             decoding: Decoding::new(self.temperature, self.top_k, self.top_p)?,
             constraint: self.constraint.constraint()?,
             symbols: self.prompt.symbols()?,
+            then: None,
         })
     }
 
