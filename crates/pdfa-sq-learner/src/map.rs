@@ -1,11 +1,13 @@
 //! A log's [map](pdfa_core::map), with its most unusual cases.
 
+use std::collections::HashSet;
+
 use pdfa_core::internal::both;
 use pdfa_core::job::{JobError, Run};
 use pdfa_core::log::{Log, Trace};
 use pdfa_core::map::{ProcessMap, UnusualCase};
 
-use crate::outliers;
+use crate::outliers::{self, RankedCase};
 
 /// The most unusual cases that a map lists.
 const LISTED: usize = 10;
@@ -35,23 +37,30 @@ pub fn map(log: &Log, params: &MapParams, run: &Run) -> Result<ProcessMap, JobEr
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn learn(log: &Log) -> ProcessMap {
+    let log = &*log.activities();
     let (map, unusual) = both(|| ProcessMap::new(log), || unusual_cases(log));
     map.with_unusual_cases(unusual)
 }
 
 /// The cases for a map's page to list, for a caller that did not ask for them at first.
 pub fn unusual_cases(log: &Log) -> Vec<UnusualCase> {
+    let log = log.activities();
     let sample = log.sample();
-    let Ok(ranking) = outliers::rank(sample, &Default::default()) else { return Vec::new() };
+    let Ok(ranking) = outliers::rank_cases(&log, &Default::default()) else { return Vec::new() };
+    let mut seen = HashSet::new();
+    let distinct =
+        ranking.cases().iter().filter(|ranked| seen.insert(log.case(ranked.index).symbols));
     // A variant that a twentieth of the cases follow is not unusual, even if all others are commoner.
-    let is_rare = |variant| sample.count(variant) <= (sample.trace_count() / 20).max(1);
-    let rare = ranking.outliers().iter().take(LISTED).filter(|outlier| is_rare(outlier.trace));
-    rare.filter_map(|outlier| {
-        let found =
-            log.complete_cases().find(|case| case.symbols == sample.trace(outlier.trace))?;
-        let mut case = Trace::default();
-        case.copy_from(found);
-        Some(UnusualCase { case, reason: ranking.reason(outlier).describe(sample.alphabet()) })
-    })
-    .collect()
+    let is_unusual = |ranked: &&RankedCase| {
+        let case = log.case(ranked.index);
+        let count = sample.position(case.symbols).map_or(1, |variant| sample.count(variant));
+        ranked.verdict.anomalous || !case.cut.any() && count <= (sample.trace_count() / 20).max(1)
+    };
+    let unusual = |ranked: &RankedCase| {
+        let (reason, mut case) = (ranking.reason(ranked), Trace::default());
+        case.copy_from(log.case(ranked.index));
+        let odd_steps = reason.causes.iter().map(|cause| cause.position).collect();
+        UnusualCase { case, odd_steps, reason: reason.describe(sample.alphabet()) }
+    };
+    distinct.take(LISTED).filter(is_unusual).map(unusual).collect()
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 
 use pdfa_core::Pdfa;
-use pdfa_core::export::{Coverage, Listing, MAX_DRAWN_EDGES, Picture};
+use pdfa_core::export::{Coverage, Listing, MAX_DRAWN_EDGES, MapData, Picture};
 use pdfa_core::job::{Message, Run};
 use pdfa_core::map::ProcessMap;
 
@@ -46,6 +46,8 @@ pub enum MapFormat {
     /// A picture for Graphviz to lay out
     #[value(alias = "gv")]
     Dot,
+    /// Every box and step, with its figures
+    Json,
 }
 
 /// How to [`export`] a model.
@@ -83,7 +85,7 @@ pub struct DrawnMap {
     pub cases: u64,
     /// Their events.
     pub events: u64,
-    /// Their distinct traces.
+    /// The distinct traces of those that are whole.
     pub variants: usize,
     /// The same in words, and how the log was read.
     #[serde(skip)]
@@ -113,7 +115,10 @@ impl ExportParams {
 impl DrawParams {
     /// Fails if there are too many edges for the format.
     pub fn check(&self) -> Result<(), Error> {
-        check_size("max_edges", self.max_edges.filter(|_| self.to != MapFormat::Dot))
+        check_size(
+            "max_edges",
+            self.max_edges.filter(|_| matches!(self.to, MapFormat::Html | MapFormat::Svg)),
+        )
     }
 }
 
@@ -137,18 +142,21 @@ pub fn export(
 ) -> Result<Option<String>, Error> {
     params.check()?;
     let listing = || Listing::new(model).map_err(Error::input);
+    let picture = || {
+        Picture::with_max_states(model, params.max_states, params.max_edges).map_err(Error::input)
+    };
     run.watch(|| {
-        let format = match params.to {
-            ExportFormat::Html => MapFormat::Html,
-            ExportFormat::Svg => MapFormat::Svg,
-            ExportFormat::Dot => MapFormat::Dot,
-            ExportFormat::Prism => return Ok(listing()?.write_prism(out).map(|()| None)?),
-            ExportFormat::Sdfa => return Ok(listing()?.write_sdfa(out).map(|()| None)?),
-            ExportFormat::Openfst => return Ok(listing()?.write_openfst(out).map(|()| None)?),
-            ExportFormat::Pautomac => return Ok(listing()?.write_pautomac(out).map(|()| None)?),
-        };
-        let picture = Picture::with_max_states(model, params.max_states, params.max_edges);
-        draw(&picture.map_err(Error::input)?, format, &params.title, out).map(Some)
+        let mut drawn = None;
+        match params.to {
+            ExportFormat::Html => drawn.insert(picture()?).write_html(&params.title, out),
+            ExportFormat::Svg => drawn.insert(picture()?).write_svg(out),
+            ExportFormat::Dot => drawn.insert(picture()?).write_dot(out),
+            ExportFormat::Prism => listing()?.write_prism(out),
+            ExportFormat::Sdfa => listing()?.write_sdfa(out),
+            ExportFormat::Openfst => listing()?.write_openfst(out),
+            ExportFormat::Pautomac => listing()?.write_pautomac(out),
+        }?;
+        Ok(drawn.map(|picture| picture.summary()))
     })?
 }
 
@@ -161,31 +169,22 @@ pub fn draw_map(
 ) -> Result<DrawnMap, Error> {
     params.check()?;
     run.watch(|| {
-        let (picture, sample) = (Picture::of_map(map, params.max_edges), map.sample());
+        let picture = Picture::of_map(map, params.max_edges);
+        match params.to {
+            MapFormat::Html => picture.write_html(&params.title, out),
+            MapFormat::Svg => picture.write_svg(out),
+            MapFormat::Dot => picture.write_dot(out),
+            MapFormat::Json => MapData::new(map, params.max_edges).write_json(out),
+        }?;
+        // The map counts the cases that the log cuts, so it has left none of them out.
+        let mut report = map.report().clone();
+        report.cut = 0;
         Ok(DrawnMap {
-            summary: format!(
-                "{} ({})",
-                draw(&picture, params.to, &params.title, out)?,
-                map.report()
-            ),
+            summary: format!("{} ({report})", picture.summary()),
             coverage: picture.coverage(),
-            cases: sample.trace_count(),
-            events: sample.symbol_count(),
-            variants: sample.distinct_count(),
+            cases: map.states()[0].count.cases,
+            events: map.event_count(),
+            variants: map.sample().distinct_count(),
         })
     })?
-}
-
-fn draw(
-    picture: &Picture<'_>,
-    format: MapFormat,
-    title: &str,
-    out: &mut impl Write,
-) -> Result<String, Error> {
-    match format {
-        MapFormat::Html => picture.write_html(title, out),
-        MapFormat::Svg => picture.write_svg(out),
-        MapFormat::Dot => picture.write_dot(out),
-    }?;
-    Ok(picture.summary())
 }

@@ -22,6 +22,7 @@ pub use pdfa_core::analysis::{CompareOptions, Question};
 pub use pdfa_core::answers::{
     Explained, InfoParams, compare_logs, compare_models, info, probability, range,
 };
+pub use pdfa_core::export::MapData;
 pub use pdfa_core::job::{Cell, ColumnType, Run, Spelling, Table};
 pub use pdfa_core::map::{ProcessMap, reading as map_reading};
 pub use pdfa_core::scoring::Scores;

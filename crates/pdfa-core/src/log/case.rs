@@ -93,6 +93,33 @@ impl<'a> Case<'a> {
         (1..self.symbols.len()).map(move |step| Some(time(step)?.since(time(step - 1)?)))
     }
 
+    /// When the event with this index began: its start, or else its time.
+    #[inline]
+    pub fn began(self, step: usize) -> Option<Time> {
+        let known = |column: &[Option<Time>]| column.get(step).copied().flatten();
+        known(self.starts).or(known(self.times))
+    }
+
+    /// The seconds of work in the event with this index: from its start to its time, less those
+    /// for which it was suspended. They are unknown if it ends before it starts.
+    #[inline]
+    pub fn work(self, step: usize) -> Option<f64> {
+        let span = (*self.times.get(step)?)?.since((*self.starts.get(step)?)?);
+        (span >= 0.0).then(|| (span - self.suspended(step)).max(0.0))
+    }
+
+    /// The seconds for which one of a log's [activities](super::Log::activities) was suspended.
+    #[inline]
+    pub fn suspended(self, step: usize) -> f64 {
+        self.details.lifecycle(self.first + step).2
+    }
+
+    /// An event's transition and instance. The transition is empty for `complete`.
+    pub(super) fn lifecycle(self, step: usize) -> (&'a str, &'a str) {
+        let (transition, instance, _) = self.details.lifecycle(self.first + step);
+        (transition, instance)
+    }
+
     /// The values of the event with this index. Past the end there are none.
     pub fn values(self, step: usize) -> impl Iterator<Item = (Slot, Value<'a>)> {
         let event = (step < self.symbols.len()).then(|| self.first + step);

@@ -127,6 +127,10 @@ impl Log {
         &self.report
     }
 
+    pub(super) fn case_details(&self) -> &Details {
+        &self.columns.details
+    }
+
     /// The same log, after a change to what its sample says of itself.
     pub(crate) fn describe_sample(self, describe: impl FnOnce(Sample) -> Sample) -> Self {
         Self { sample: describe(self.sample), ..self }

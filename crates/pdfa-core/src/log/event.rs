@@ -36,6 +36,11 @@ pub struct Event<'a> {
     pub time: Option<Time>,
     /// When it started, if it took time.
     pub start: Option<Time>,
+    /// Its lifecycle transition, such as `start`, or nothing. Only
+    /// [`Log::activities`](super::Log::activities) looks at it.
+    pub transition: &'a str,
+    /// What tells this execution of the activity from others in its case, or nothing.
+    pub instance: &'a str,
     /// Where it is written.
     pub line: FileLine,
     /// What else it says.
@@ -57,7 +62,13 @@ pub struct Details {
     pub(crate) times: Vec<Option<Time>>,
     pub(crate) starts: Vec<Option<Time>>,
     pub(super) values: Values,
+    /// What few logs have, in the slots below.
+    lifecycle: Values,
 }
+
+const TRANSITION: usize = 0;
+const INSTANCE: usize = 1;
+const SUSPENDED: usize = 2;
 
 /// Adds the entry for the event with index `at`, unless it and all before it are the default.
 #[inline]
@@ -78,6 +89,39 @@ impl Details {
         push_sparse(&mut self.times, at, event.time);
         push_sparse(&mut self.starts, at, event.start);
         event.values.iter().for_each(|&value| self.values.push(at, value));
+        // An event means `complete` by default.
+        if !event.transition.is_empty() && !event.transition.eq_ignore_ascii_case("complete") {
+            self.lifecycle.push(at, (Slot::new(TRANSITION), Value::Text(event.transition)));
+        }
+        if !event.instance.is_empty() {
+            self.lifecycle.push(at, (Slot::new(INSTANCE), Value::Text(event.instance)));
+        }
+    }
+
+    /// Notes for how many seconds the last event's activity was suspended.
+    pub(super) fn set_suspended(&mut self, at: usize, seconds: f64) {
+        if seconds > 0.0 {
+            self.lifecycle.push(at, (Slot::new(SUSPENDED), Value::Number(seconds)));
+        }
+    }
+
+    /// An event's transition, its instance, and the seconds for which it was suspended.
+    #[inline]
+    pub(super) fn lifecycle(&self, event: usize) -> (&str, &str, f64) {
+        let mut found = ("", "", 0.0);
+        for (slot, value) in self.lifecycle.of(event) {
+            match (slot.index(), value) {
+                (TRANSITION, Value::Text(text)) => found.0 = text,
+                (_, Value::Text(text)) => found.1 = text,
+                (_, Value::Number(seconds)) => found.2 = seconds,
+            }
+        }
+        found
+    }
+
+    /// Whether any event has a transition other than `complete`.
+    pub(super) fn has_lifecycle(&self) -> bool {
+        self.lifecycle.has(Slot::new(TRANSITION))
     }
 
     /// Like [`Self::push`], for the event that has this index in other columns.
@@ -87,6 +131,7 @@ impl Details {
         push_sparse(&mut self.times, at, other.time(event));
         push_sparse(&mut self.starts, at, other.starts.get(event).copied().flatten());
         other.values.of(event).for_each(|value| self.values.push(at, value));
+        other.lifecycle.of(event).for_each(|value| self.lifecycle.push(at, value));
     }
 
     #[inline]
@@ -100,5 +145,6 @@ impl Details {
         self.times.clear();
         self.starts.clear();
         self.values.clear();
+        self.lifecycle.clear();
     }
 }

@@ -27,6 +27,7 @@ mod completion;
 mod event;
 #[cfg_attr(not(feature = "raw-logs"), allow(dead_code))]
 pub(crate) mod grouper;
+mod lifecycle;
 mod report;
 mod time;
 mod values;
@@ -39,6 +40,7 @@ pub use columns::{Log, LogError};
 pub(crate) use event::push_sparse;
 pub use event::{Details, Event, FileLine};
 pub use grouper::CaseKey;
+pub use lifecycle::is_standard_transition;
 pub use report::Report;
 pub use time::Time;
 pub use values::{Slot, Slots, Value};

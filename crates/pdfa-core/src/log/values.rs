@@ -91,6 +91,10 @@ impl Values {
         })
     }
 
+    pub fn has(&self, slot: Slot) -> bool {
+        self.packed.iter().any(|value| value.slot == slot)
+    }
+
     #[inline]
     pub fn clear(&mut self) {
         self.starts.clear();

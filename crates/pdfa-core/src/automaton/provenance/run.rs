@@ -90,7 +90,7 @@ impl Run {
     }
 
     /// The most that the L1 distance can be.
-    pub(super) fn certain_l1(&self) -> f64 {
+    pub(crate) fn certain_l1(&self) -> f64 {
         if self.l1_is_certain { self.l1_interval[1] } else { 2.0 }
     }
 }

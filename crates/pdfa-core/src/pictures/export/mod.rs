@@ -1,7 +1,7 @@
 //! Pictures, and the formats of other tools. This module needs the feature `export`.
 //!
 //! A [`Picture`] draws a model, or the [map](crate::map) of a log, as a whole, small automaton. A
-//! [`Listing`] writes all of a model.
+//! [`Listing`] writes all of a model, and [`MapData`] all of a map.
 //!
 //! ```
 //! use pdfa_core::Pdfa;
@@ -28,12 +28,14 @@
 //! | `draw/` | how it looks: as DOT, as SVG with a layout of its own, or as a page |
 //! | `listing/` | the formats of other tools, a file for each |
 
+mod data;
 mod draw;
 mod listing;
 mod picture;
 #[cfg(test)]
 mod tests;
 
+pub use data::{BoxRow, Boxes, MapData, StepRow, Steps};
 pub use draw::MAX_DRAWN_EDGES;
 pub use listing::Listing;
 pub use picture::{Coverage, Picture};

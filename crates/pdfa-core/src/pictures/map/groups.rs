@@ -10,10 +10,11 @@ use std::convert::identity;
 
 use super::counts::{Counts, END, log_likelihood, main_share, x_log_x};
 use super::together::{Sets, in_a_row, simultaneous};
+use super::variants::{Variant, Variants};
 use super::{MAX_STATES, is_common};
+use crate::Symbol;
 use crate::job::checkpoint;
 use crate::log::Log;
-use crate::{Sample, Symbol};
 
 /// A map never grows past this many groups.
 const MAX_GROUPS: usize = 250;
@@ -43,14 +44,13 @@ struct Usage {
 }
 
 impl Grouping {
-    pub fn new(log: &Log) -> Self {
-        let sample = log.sample();
-        let mut grouping = Self::pool_rare(sample);
-        grouping.join(&simultaneous(log, &grouping.pairs(sample), |symbol| grouping.of(symbol)));
+    pub fn new(log: &Log, variants: &Variants) -> Self {
+        let mut grouping = Self::pool_rare(variants);
+        grouping.join(&simultaneous(log, &grouping.pairs(variants), |symbol| grouping.of(symbol)));
         if grouping.count > MAX_STATES {
-            grouping.join(&in_a_row(log, &grouping.pairs(sample), |symbol| grouping.of(symbol)));
+            grouping.join(&in_a_row(log, &grouping.pairs(variants), |symbol| grouping.of(symbol)));
         }
-        let mut counts = grouping.pairs(sample);
+        let mut counts = grouping.pairs(variants);
         if !counts.is_tangle(identity, 1.0) {
             return grouping;
         }
@@ -86,9 +86,9 @@ impl Grouping {
     }
 
     /// A group for each activity that there is room for, and one for the rest.
-    fn pool_rare(sample: &Sample) -> Self {
-        let mut usages = vec![Usage::default(); sample.alphabet().len()];
-        for ((trace, count), number) in sample.iter().zip(1..) {
+    fn pool_rare(variants: &Variants) -> Self {
+        let mut usages = vec![Usage::default(); variants.whole.alphabet().len()];
+        for (Variant { trace, count, .. }, number) in variants.iter().zip(1..) {
             for (position, symbol) in trace.iter().enumerate() {
                 let usage = &mut usages[symbol.index()];
                 usage.position = if usage.trace == 0 { position } else { usage.position };
@@ -96,7 +96,7 @@ impl Grouping {
                 (usage.events, usage.trace) = (usage.events + count, number);
             }
         }
-        let cases = sample.trace_count();
+        let cases = variants.iter().map(|variant| variant.count).sum();
         let common: Vec<_> = usages.iter().map(|usage| is_common(usage.cases, cases)).collect();
         let mut ranked: Vec<_> = (0..usages.len()).filter(|&at| usages[at].events > 0).collect();
         ranked.sort_by_key(|&at| (!common[at], Reverse(usages[at].events), usages[at].position));
@@ -119,13 +119,16 @@ impl Grouping {
     }
 
     /// How often each group is followed by each.
-    fn pairs(&self, sample: &Sample) -> Counts {
+    fn pairs(&self, variants: &Variants) -> Counts {
         let mut counts = Counts::new(self.count, self.count);
-        for (trace, count) in sample.iter() {
-            let mut last = 0;
-            for group in trace.iter().map(|&symbol| self.of(symbol)).chain([END]) {
-                counts.rows[last][group] += count as f64;
-                last = group;
+        for Variant { trace, count, cut } in variants.iter() {
+            let mut last = (!cut.start).then_some(0);
+            for group in
+                trace.iter().map(|&symbol| self.of(symbol)).chain((!cut.end).then_some(END))
+            {
+                if let Some(last) = last.replace(group) {
+                    counts.rows[last][group] += count as f64;
+                }
             }
         }
         counts

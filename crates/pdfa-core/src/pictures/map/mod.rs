@@ -21,7 +21,7 @@
 //! ```
 //!
 //! `groups` decides which activities share a box, `split` which boxes come more than once, and
-//! `replay` counts. [`reduce`](crate::reduce) finds automata that predict better, but their states
+//! `replay` counts, and `timing` finds the work and the waits. [`reduce`](crate::reduce) finds automata that predict better, but their states
 //! have no names.
 
 mod counts;
@@ -30,16 +30,19 @@ mod replay;
 mod split;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod together;
+mod variants;
 
 use crate::job::{begin, checkpoint};
-use crate::log::{Log, Report, Trace};
+use crate::log::{Cuts, Log, Report, Trace};
 use crate::traces::ReadOptions;
 use crate::{Sample, StateId, Symbol};
 #[cfg(feature = "export")]
 pub(crate) use counts::main_share;
 use groups::Grouping;
 use split::Automaton;
+use variants::Variants;
 
 /// A map has at most this many states, unless the log has too many common activities for that.
 pub const MAX_STATES: usize = 40;
@@ -51,21 +54,23 @@ fn is_common(cases: u64, all_cases: u64) -> bool {
     20 * cases >= all_cases
 }
 
-/// These options, as a log is read for its map: an event log's classifier and lifecycle transitions
-/// tell its activities apart.
+/// These options, as a file is read for its map: an XES log's first classifier of activities names
+/// them, and a time at which they start is paired with the time at which they end.
 pub fn reading(options: ReadOptions) -> ReadOptions {
-    ReadOptions { lifecycle: true, ..options }
+    ReadOptions { for_map: true, ..options }
 }
 
 /// Where the cases of a log go, and where they wait.
 #[derive(Clone, Debug)]
 pub struct ProcessMap {
-    sample: Sample,
+    variants: Variants,
     report: Report,
     grouping: Grouping,
     automaton: Automaton,
     states: Vec<State>,
     transitions: Vec<Transition>,
+    /// The state that cases pass first if they began before the log did.
+    earlier: Option<StateId>,
     bottlenecks: Vec<Bottleneck>,
     median_duration: Option<f64>,
     unusual: Vec<UnusualCase>,
@@ -85,13 +90,18 @@ pub struct Count {
 #[non_exhaustive]
 pub struct State {
     /// The activities that lead here: in the order in which they come if they are few and common,
-    /// and else the commonest first. The start has none, and most states have one. Activities share a state
+    /// and else the commonest first. Most states have one. The start has none, and nor has
+    /// [`ProcessMap::earlier`]. Activities share a state
     /// if they are rare, come together, or would make a tangle.
     pub activities: Vec<Activity>,
     /// The visits to it.
     pub count: Count,
     /// The cases that end here.
     pub endings: u64,
+    /// The cases that were here, and still running, when the log ended.
+    pub running: u64,
+    /// The working time of its activities, if the log tells when they start.
+    pub work: Option<Durations>,
 }
 
 /// An activity in one state.
@@ -104,6 +114,10 @@ pub struct Activity {
     pub count: Count,
     /// Whether a twentieth of the cases have it, here or elsewhere.
     pub is_common: bool,
+    /// Whether its box has a line for it. Those that have come first.
+    pub is_named: bool,
+    /// Its working time in this state.
+    pub work: Option<Durations>,
 }
 
 /// The steps from one state to another.
@@ -116,37 +130,53 @@ pub struct Transition {
     pub target: StateId,
     /// How often they were taken.
     pub count: Count,
-    /// The time between their two events, if the log has times.
-    pub wait: Option<Wait>,
-    /// The commonest variant that takes it, as an index in the log's sample.
-    pub example: usize,
+    /// How many of those times a box does not name the activity before or after.
+    pub unnamed: u64,
+    /// The waits between their two activities, if the log has times.
+    pub wait: Option<Durations>,
+    /// The commonest whole variant that takes it, as an index in [`ProcessMap::sample`].
+    pub example: Option<usize>,
 }
 
-/// Times between events: in seconds if the log [has dates](crate::traces::Report::has_dates), and
-/// else in its own unit. An event that is dated before the one ahead of it has waited 0.
+/// Some waits or working times: in seconds if the log [has dates](Report::has_dates), and else in
+/// its own unit.
+///
+/// An activity waits from the latest end of an earlier one to its own start. It has waited 0 if the
+/// one before it has not ended by then.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Wait {
+pub struct Durations {
+    /// How many there are.
+    pub count: usize,
     /// Their median.
     pub median: f64,
     /// Their sum.
     pub total: f64,
-    /// Their sum's share of all the waits in the log.
+    /// Their sum's share of all the time in the log: work, waiting and suspension.
     pub share: f64,
 }
 
-/// The waits from one activity to the next, in whichever states they happen.
+/// What time is spent on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Spent {
+    /// Waiting from the first activity to the second.
+    Waiting(Symbol, Symbol),
+    /// Working on an activity.
+    Working(Symbol),
+    /// Waiting while an activity is suspended.
+    Suspended(Symbol),
+}
+
+/// The time that is spent on one thing, in whichever states that happens.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Bottleneck {
-    /// The earlier activity and the later one.
-    pub activities: [Symbol; 2],
-    /// How many waits there were.
-    pub times: usize,
-    /// The steps between the two, as indices in [`ProcessMap::transitions`].
-    pub transitions: Vec<usize>,
-    /// The time that they took.
-    pub wait: Wait,
+    /// The thing.
+    pub spent: Spent,
+    /// The source and target of each step that waits so. For time within a state, both are that state.
+    pub places: Vec<[StateId; 2]>,
+    /// The time that it took.
+    pub time: Durations,
 }
 
 /// A case that stands out from the others.
@@ -156,21 +186,29 @@ pub struct UnusualCase {
     pub case: Trace,
     /// What is odd about it, as a sentence.
     pub reason: String,
+    /// The indices of the odd events. The case's length stands for its end.
+    pub odd_steps: Vec<usize>,
 }
 
 impl ProcessMap {
-    /// Learns the map of a log. `pdfa_sq_learner::map::learn` also finds its unusual cases.
+    /// Learns the map of a log's [activities](Log::activities). `pdfa_sq_learner::map::learn` also
+    /// finds its unusual cases.
     pub fn new(log: &Log) -> Self {
         begin("mapping");
-        let grouping = Grouping::new(log);
-        let automaton = Automaton::learn(log.sample(), &grouping);
+        let log = &*log.activities();
+        let variants = Variants::of(log);
+        let grouping = Grouping::new(log, &variants);
+        let automaton = Automaton::learn(&variants, &grouping);
+        let size = automaton.visited;
+        let earlier = variants.iter().any(|it| it.cut.start).then(|| StateId::new(size));
         let mut map = Self {
-            sample: log.sample().clone(),
+            variants,
             report: log.report().clone(),
-            states: vec![State::default(); automaton.groups.len()],
+            states: vec![State::default(); size + usize::from(earlier.is_some())],
             grouping,
             automaton,
             transitions: Vec::new(),
+            earlier,
             bottlenecks: Vec::new(),
             median_duration: None,
             unusual: Vec::new(),
@@ -185,9 +223,19 @@ impl ProcessMap {
         Self { unusual, ..self }
     }
 
-    /// The traces of the log that it maps.
+    /// The traces of the log's whole cases. The map also counts the steps of those that are cut.
     pub fn sample(&self) -> &Sample {
-        &self.sample
+        &self.variants.whole
+    }
+
+    /// The state that stands for whatever cases did before the log began, if any did.
+    pub fn earlier(&self) -> Option<StateId> {
+        self.earlier
+    }
+
+    /// The activities that were carried out, in all cases.
+    pub fn event_count(&self) -> u64 {
+        self.variants.iter().map(|it| it.count * it.trace.len() as u64).sum()
     }
 
     /// How that log was read.
@@ -210,7 +258,7 @@ impl ProcessMap {
         &self.bottlenecks
     }
 
-    /// The median time from a case's first event to its last, in the unit of [`Wait`].
+    /// The median time from the start of a whole case to its end, in the unit of [`Durations`].
     pub fn median_duration(&self) -> Option<f64> {
         self.median_duration
     }
@@ -220,10 +268,19 @@ impl ProcessMap {
         &self.unusual
     }
 
-    /// The start, and then the state after each event of one of the log's traces.
+    /// The start, and then the state after each activity of one of the log's whole traces.
     pub fn path(&self, trace: &[Symbol]) -> Vec<StateId> {
+        self.path_of_cut(trace, Cuts::default())
+    }
+
+    /// Likewise for any trace. One whose start is cut begins at [`Self::earlier`].
+    pub fn path_of_cut(&self, trace: &[Symbol], cut: Cuts) -> Vec<StateId> {
         checkpoint();
-        let states = self.automaton.walk(trace.iter().map(|&symbol| self.grouping.of(symbol)));
-        [0].into_iter().chain(states).map(StateId::new).collect()
+        let groups = trace.iter().map(|&symbol| self.grouping.of(symbol));
+        let first = self.earlier.filter(|_| cut.start).unwrap_or_default();
+        let mut path = Vec::with_capacity(trace.len() + 1);
+        path.push(first);
+        path.extend(self.automaton.walk(groups, cut).map(StateId::new));
+        path
     }
 }

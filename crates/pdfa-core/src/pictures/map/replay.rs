@@ -1,13 +1,17 @@
-//! Replaying a log on its automaton, for the counts and the waits.
+//! Replaying a log on its automaton, for the counts.
 
 use std::cmp::Reverse;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::{Activity, Bottleneck, Count, ProcessMap, Transition, Wait};
-use crate::log::Log;
+use super::variants::Variant;
+use super::{Activity, Count, ProcessMap, Transition};
 use crate::{StateId, Symbol};
 
+/// A box names this many activities, and more only if they are common.
+const BOX_LINES: usize = 3;
+/// A box of more activities than this is a list that nobody reads, however common they are.
+const MOST_BOX_LINES: usize = 100;
 /// A state with more activities than this lists the commonest first.
 const FEW_ACTIVITIES: usize = 16;
 
@@ -32,108 +36,97 @@ impl Tally {
 }
 
 impl ProcessMap {
-    /// The log's distinct traces, as indices in its sample: the commonest first, then the shortest.
+    /// The distinct whole traces, as indices in [`Self::sample`]: the commonest first, then the shortest.
     pub fn variants(&self) -> Vec<usize> {
-        let sample = &self.sample;
-        let mut variants: Vec<_> = (0..sample.distinct_count()).collect();
-        variants.sort_by_key(|&at| (Reverse(sample.count(at)), sample.trace(at).len()));
+        let mut variants = self.variants.ranked();
+        variants.truncate(self.sample().distinct_count());
         variants
+    }
+
+    /// How cases end: a last activity, its state, and a number of cases. A pair may come many times.
+    pub fn last_activities(&self) -> impl Iterator<Item = (Option<Symbol>, StateId, u64)> {
+        self.variants.iter().filter(|variant| !variant.cut.end).map(
+            |Variant { trace, count, cut }| {
+                (trace.last().copied(), self.path_of_cut(trace, cut)[trace.len()], count)
+            },
+        )
     }
 
     /// Finds the states and the transitions, and how often each is passed.
     pub(super) fn count(&mut self) {
-        let (sample, size) = (&self.sample, self.states.len());
+        let size = self.states.len();
         let mut visits = vec![Tally::default(); size];
         let mut steps = vec![Tally::default(); size * size];
         let mut activities: HashMap<(StateId, Symbol), (usize, Tally)> = HashMap::new();
-        for variant in self.variants() {
-            let (trace, cases) = (sample.trace(variant), sample.count(variant));
-            let path = self.path(trace);
+        for variant in self.variants.ranked() {
+            let Variant { trace, count: cases, cut } = self.variants.get(variant);
+            let path = self.path_of_cut(trace, cut);
+            if cut.start {
+                visits[0].add(variant, cases);
+                steps[path[0].index()].add(variant, cases);
+            }
             path.iter().for_each(|state| visits[state.index()].add(variant, cases));
             for (step, &symbol) in path.windows(2).zip(trace) {
                 steps[step[0].index() * size + step[1].index()].add(variant, cases);
                 let first = (activities.len(), Tally::default());
                 activities.entry((step[1], symbol)).or_insert(first).1.add(variant, cases);
             }
-            self.states[path[trace.len()].index()].endings += cases;
+            let last = &mut self.states[path[trace.len()].index()];
+            *(if cut.end { &mut last.running } else { &mut last.endings }) += cases;
         }
         let mut activities: Vec<_> = activities.into_iter().collect();
         activities.sort_unstable_by_key(|(_, (order, _))| *order);
         for ((state, symbol), (_, Tally { count, .. })) in activities {
             let is_common = self.grouping.common[symbol.index()];
-            self.states[state.index()].activities.push(Activity { symbol, count, is_common });
+            let activity = Activity { symbol, count, is_common, is_named: false, work: None };
+            self.states[state.index()].activities.push(activity);
         }
         for (state, visits) in self.states.iter_mut().zip(visits) {
             state.count = visits.count;
-            let has_rare = state.activities.iter().any(|activity| !activity.is_common);
-            if has_rare || state.activities.len() > FEW_ACTIVITIES {
-                state.activities.sort_by_key(|activity| Reverse(activity.count.cases));
-            }
+            arrange(&mut state.activities);
         }
+        let (unnamed, whole) = (self.unnamed_steps(), self.sample().distinct_count());
         let taken = steps.iter().enumerate().filter(|(_, step)| step.latest.is_some());
         self.transitions.extend(taken.map(|(index, step)| Transition {
             source: StateId::new(index / size),
             target: StateId::new(index % size),
             count: step.count,
+            unnamed: unnamed[index],
             wait: None,
-            example: step.first,
+            example: Some(step.first).filter(|&variant| variant < whole),
         }));
     }
 
-    /// Adds the waits, if the log has times.
-    pub(super) fn time(&mut self, log: &Log) {
+    /// For each pair of states, the steps from or to an activity that its box does not name.
+    fn unnamed_steps(&self) -> Vec<u64> {
         let size = self.states.len();
-        let pair = |source: StateId, target: StateId| source.index() * size + target.index();
-        let mut transition_at = vec![0; size * size];
-        for (index, step) in self.transitions.iter().enumerate() {
-            transition_at[pair(step.source, step.target)] = index;
+        let mut unnamed = HashSet::new();
+        for (index, state) in self.states.iter().enumerate() {
+            let activities = state.activities.iter().filter(|activity| !activity.is_named);
+            unnamed.extend(activities.map(|activity| (StateId::new(index), activity.symbol)));
         }
-        // Each wait, with its two activities and its transition.
-        let (mut waits, mut durations) = (Vec::new(), Vec::new());
-        for case in log.complete_cases().filter(|case| !case.times.is_empty()) {
-            let path = self.path(case.symbols);
-            for (at, wait) in case.waits().enumerate() {
-                let Some(wait) = wait else { continue };
-                let transition = transition_at[pair(path[at + 1], path[at + 2])];
-                waits.push(([case.symbols[at], case.symbols[at + 1]], transition, wait.max(0.0)));
-            }
-            // A case's duration is known if the times of its first and last events are.
-            if let [Some(_), .., Some(_)] | [Some(_)] = case.times {
-                let known = case.times.iter().flatten();
-                let steps = known.clone().zip(known.skip(1));
-                durations.push(steps.map(|(&before, after)| after.since(before).max(0.0)).sum());
+        let mut steps = vec![0; size * size];
+        for Variant { trace, count, cut } in self.variants.iter().filter(|_| !unnamed.is_empty()) {
+            let mut was_unnamed = false;
+            for (step, &symbol) in self.path_of_cut(trace, cut).windows(2).zip(trace) {
+                let is_unnamed = unnamed.contains(&(step[1], symbol));
+                if std::mem::replace(&mut was_unnamed, is_unnamed) || is_unnamed {
+                    steps[step[0].index() * size + step[1].index()] += count;
+                }
             }
         }
-        let all: f64 = waits.iter().map(|step| step.2).sum();
-        // Times that are all the same say nothing about waiting.
-        if !all.is_normal() {
-            return;
-        }
-        self.median_duration = (!durations.is_empty()).then(|| Wait::of(durations, all).median);
-
-        let wait = |steps: &[(_, _, f64)]| Wait::of(steps.iter().map(|step| step.2).collect(), all);
-        waits.sort_by_key(|step| step.1);
-        for steps in waits.chunk_by(|a, b| a.1 == b.1) {
-            self.transitions[steps[0].1].wait = Some(wait(steps));
-        }
-        waits.sort_by_key(|step| step.0);
-        self.bottlenecks.extend(waits.chunk_by(|a, b| a.0 == b.0).map(|steps| Bottleneck {
-            activities: steps[0].0,
-            times: steps.len(),
-            transitions: steps.chunk_by(|a, b| a.1 == b.1).map(|same| same[0].1).collect(),
-            wait: wait(steps),
-        }));
-        self.bottlenecks.retain(|bottleneck| bottleneck.wait.total > 0.0);
-        self.bottlenecks.sort_by(|a, b| b.wait.total.total_cmp(&a.wait.total));
+        steps
     }
 }
 
-impl Wait {
-    /// Sums up one wait or more, given the sum of all those in the log.
-    fn of(mut waits: Vec<f64>, all: f64) -> Self {
-        waits.sort_unstable_by(f64::total_cmp);
-        let (last, total) = (waits.len() - 1, waits.iter().sum());
-        let median = waits[last / 2].midpoint(waits[last.div_ceil(2)]);
-        Self { median, total, share: total / all }
+/// Puts a box's activities in order, and decides which get a line.
+fn arrange(activities: &mut [Activity]) {
+    if activities.iter().any(|activity| !activity.is_common) || activities.len() > FEW_ACTIVITIES {
+        activities.sort_by_key(|activity| Reverse(activity.count.cases));
     }
+    let common = activities.iter().rposition(|activity| activity.is_common).map_or(0, |at| at + 1);
+    let lines = if common > MOST_BOX_LINES { BOX_LINES } else { common.max(BOX_LINES) };
+    // A line that says "+ 1 other" may as well name it.
+    let lines = if activities.len() <= lines + 1 { activities.len() } else { lines };
+    activities[..lines].iter_mut().for_each(|activity| activity.is_named = true);
 }

@@ -11,9 +11,11 @@
 use super::MAX_STATES;
 use super::counts::{Counts, END, log_likelihood};
 use super::groups::Grouping;
+use super::variants::{Variant, Variants};
 use crate::Sample;
-use crate::internal::Groups;
+use crate::internal::{Groups, Priority};
 use crate::job::checkpoint;
+use crate::log::Cuts;
 
 /// The search looks at about this many events.
 const MAX_EVENTS: usize = 40_000;
@@ -25,6 +27,8 @@ const LEAST_GAIN: f64 = 3.0;
 const FAINT: f64 = 0.02;
 /// The most states that one move copies.
 const MAX_COPIES: usize = 6;
+/// The probability of a step that no whole case takes.
+const UNSEEN: f64 = 1e-6;
 
 /// Transitions on groups, such that each state is entered by just one group.
 #[derive(Clone, Debug)]
@@ -32,46 +36,86 @@ pub struct Automaton {
     /// The state that each group leads to from each state. State 0 is the start.
     next: Vec<Vec<usize>>,
     /// The group that enters each state.
-    pub groups: Vec<usize>,
+    groups: Vec<usize>,
+    /// How often whole cases leave each state by each group. The search leaves this and the rest empty.
+    counts: Vec<Vec<f64>>,
+    /// Each state's number in the map, which has only those that are visited.
+    numbers: Vec<usize>,
+    /// How many those are.
+    pub visited: usize,
 }
 
 impl Automaton {
-    pub fn learn(sample: &Sample, grouping: &Grouping) -> Self {
+    /// The search looks only at whole cases, since only they show what depends on what.
+    pub fn learn(variants: &Variants, grouping: &Grouping) -> Self {
         let count = grouping.count;
         let room = if count > MAX_STATES { count + count / 4 } else { MAX_STATES };
-        let follows =
-            Self { next: vec![(0..count).collect(); count], groups: (0..count).collect() };
-        let events = Events::new(sample, grouping);
+        let follows = Self {
+            next: vec![(0..count).collect(); count],
+            groups: (0..count).collect(),
+            counts: Vec::new(),
+            numbers: Vec::new(),
+            visited: 1,
+        };
+        let events = Events::new(&variants.whole, grouping);
         let mut fit = Fit::new(&events, follows);
         while let Some(copied) = fit.best_copy(room) {
             fit = Fit::new(&events, copied).settled();
         }
-        fit.automaton.trimmed(sample, grouping)
+        Self { counts: fit.counts.rows, ..fit.automaton }.numbered(variants, grouping)
     }
 
-    /// The state after each of these groups.
-    pub fn walk(&self, groups: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
-        groups.scan(0, |state, group| {
+    /// The number of the state after each of these groups.
+    pub fn walk(
+        &self,
+        groups: impl Iterator<Item = usize> + Clone,
+        cut: Cuts,
+    ) -> impl Iterator<Item = usize> {
+        self.states(groups, cut).map(|state| self.numbers[state])
+    }
+
+    fn states(
+        &self,
+        mut groups: impl Iterator<Item = usize> + Clone,
+        cut: Cuts,
+    ) -> impl Iterator<Item = usize> {
+        let entered = cut.start.then(|| groups.next()).flatten();
+        let first = entered.map(|group| self.likeliest_state(group, groups.clone()));
+        first.into_iter().chain(groups.scan(first.unwrap_or(0), |state, group| {
             *state = self.next[*state][group];
             Some(*state)
-        })
+        }))
     }
 
-    /// Without the states that no trace visits. Transitions that none takes may lead anywhere.
-    fn trimmed(&self, sample: &Sample, grouping: &Grouping) -> Self {
+    /// The state of a group from which whole cases most often go on as a case with no start does.
+    fn likeliest_state(&self, group: usize, rest: impl Iterator<Item = usize> + Clone) -> usize {
+        let visits = |state: usize| self.counts[state].iter().sum::<f64>();
+        let log_likelihood = |&first: &usize| {
+            let (mut state, mut sum) = (first, (visits(first) + UNSEEN).ln());
+            for group in rest.clone().take(MAX_STATES) {
+                sum += (self.counts[state][group] / (visits(state) + UNSEEN) + UNSEEN).ln();
+                state = self.next[state][group];
+            }
+            Priority(sum)
+        };
+        let states = (0..self.groups.len()).filter(|&state| self.groups[state] == group);
+        states.max_by_key(log_likelihood).expect("the group has a state")
+    }
+
+    /// Numbers the states that some trace visits, in the order in which traces first do.
+    fn numbered(mut self, variants: &Variants, grouping: &Grouping) -> Self {
         let mut numbers = vec![0; self.groups.len()];
-        let mut kept = vec![0];
-        for (trace, _) in sample.iter() {
-            for state in self.walk(trace.iter().map(|&symbol| grouping.of(symbol))) {
+        for Variant { trace, cut, .. } in variants.iter() {
+            let mut last = self.visited - 1;
+            for state in self.states(trace.iter().map(|&symbol| grouping.of(symbol)), cut) {
                 if numbers[state] == 0 {
-                    numbers[state] = kept.len();
-                    kept.push(state);
+                    last += 1;
+                    numbers[state] = last;
                 }
             }
+            self.visited = last + 1;
         }
-        let row = |&state: &usize| self.next[state].iter().map(|&to| numbers[to]).collect();
-        let groups = kept.iter().map(|&state| self.groups[state]).collect();
-        Self { next: kept.iter().map(row).collect(), groups }
+        Self { numbers, ..self }
     }
 
     /// Adds a copy of a state, which the `earlier` copies lead to in its place, as it does to them.

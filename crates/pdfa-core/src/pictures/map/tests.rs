@@ -60,7 +60,7 @@ fn the_counts_are_those_of_replaying_each_case() {
             let cases = paths.iter().filter(|path| uses(path) > 0).count() as u64;
             let times = paths.iter().map(|path| uses(path) as u64).sum();
             assert_eq!(count, Count { cases, times });
-            assert!(uses(&map.path(log.sample().trace(example))) > 0);
+            assert!(uses(&map.path(log.sample().trace(example.unwrap()))) > 0);
         }
         for (index, state) in map.states().iter().enumerate() {
             let leaving = map.transitions().iter().filter(|step| step.source.index() == index);
@@ -142,8 +142,8 @@ fn a_bottleneck_adds_up_the_copies_of_its_step() {
     let log = timed_log([quick; 30].into_iter().chain([slow; 10]));
     let map = ProcessMap::new(&log);
     let slowest = &map.bottlenecks()[0];
-    assert_eq!(slowest.transitions.len(), 2);
+    assert_eq!(slowest.places.len(), 2);
     let (median, total, share) = (7_200.0, 160.0 * 3_600.0, 160.0 / 240.0);
-    assert_eq!(slowest.wait, Wait { median, total, share });
+    assert_eq!(slowest.time, Durations { count: 40, median, total, share });
     assert_eq!(map.median_duration(), Some(4.0 * 3_600.0));
 }

@@ -48,7 +48,7 @@ fn sum_waits(
 ) -> Counts {
     let mut sums = Counts::new(groups, groups);
     // A case whose times are all the same says nothing about which events come together.
-    for case in log.complete_cases().filter(|case| case.waits().flatten().any(|wait| wait != 0.0)) {
+    for case in log.cases().filter(|case| case.waits().flatten().any(|wait| wait != 0.0)) {
         for (pair, wait) in case.symbols.windows(2).zip(case.waits()) {
             sums.rows[group_of(pair[0])][group_of(pair[1])] += wait.map_or(0.0, value);
         }

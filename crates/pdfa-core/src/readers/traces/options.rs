@@ -43,6 +43,8 @@ pub struct ReadOptions {
     /// Whether symbols that are not named follow the log's first classifier of activities, and end
     /// in the event's lifecycle transition unless that is `complete`.
     pub lifecycle: bool,
+    /// Whether the log is read for its [map](crate::map::reading).
+    pub for_map: bool,
     /// What puts a case's events in order.
     pub order: Order,
     /// How to read dates that do not start with a year of four digits.

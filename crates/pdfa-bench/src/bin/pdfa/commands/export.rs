@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use pdfa_bench::jobs::{self, ExportFormat, ExportParams};
+use pdfa_core::Pdfa;
 use pdfa_core::export::Listing;
-use pdfa_core::files::is_gzipped;
+use pdfa_core::files::{is_gzipped, looks_like_model};
 
 use crate::Usage;
 use crate::system::input;
@@ -53,7 +54,8 @@ impl Args {
         params.check()?;
         let output = Output::new(self.output.as_deref(), &[&self.model])?;
         let table = if needs_table { self.symbol_table(&output)? } else { None };
-        let (model, run) = (input::model(&self.model)?, terminal::run(OnSignal::Abort));
+        let model = read_model(&self.model)?;
+        let run = terminal::run(OnSignal::Abort);
         let shown = output
             .write(|out| input::blame(jobs::export(&model, &params, &run, out), &[&self.model]))?;
         shown.into_iter().for_each(terminal::say);
@@ -74,6 +76,17 @@ impl Args {
         let others: Vec<&Path> = [&*self.model].into_iter().chain(self.output.as_deref()).collect();
         let table = Output::new(Some(&path), &others)?;
         Ok(Some((path, table)))
+    }
+}
+
+/// The model in a file. For a file that is not even meant as one, the error names `pdfa map`.
+fn read_model(path: &Path) -> Result<Pdfa> {
+    let (text, name) = (input::bytes(path)?, input::name(path));
+    match Pdfa::from_file_bytes(&text) {
+        Err(error) if !text.is_empty() && !looks_like_model(&text) => {
+            bail!("{name}: {error}. To draw a log, use `pdfa map`")
+        }
+        model => model.context(name),
     }
 }
 

@@ -11,11 +11,12 @@ use crate::options::traces::TraceOptions;
 use crate::system::output::Output;
 use crate::system::terminal::{self, OnSignal};
 
-/// Draw where the cases of a log go, and where they wait
+/// Draw where the cases of a log go, and where their time goes
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pdfa map orders.csv -o map.html
-  pdfa map tickets.xes.gz -o map.svg --max-edges 15")]
+  pdfa map tickets.xes.gz -o map.svg --max-edges 15
+  pdfa map orders.csv --to json")]
 pub struct Args {
     /// Event logs or other trace files; - is standard input
     #[arg(required = true)]
@@ -26,7 +27,7 @@ pub struct Args {
     /// The format [default: by the output file's extension]
     #[arg(long, value_name = "FORMAT", ignore_case = true, required_unless_present = "output")]
     to: Option<MapFormat>,
-    /// Draw N edges, the main ones first [default: enough for 90% of the steps and endings]
+    /// Draw at most N edges, the main ones first [default: enough for 90% of the steps and endings]
     #[arg(long, value_name = "N")]
     pub max_edges: Option<usize>,
     /// Write the map's size and the shares that it shows, as JSON

@@ -29,7 +29,7 @@ impl Picture<'_> {
                     (lines.iter().map(spaced).collect(), "shape=box, style=\"filled,rounded\"")
                 }
             };
-            let label = quoted(lines.into_iter().chain(place.ending_label.clone()));
+            let label = quoted(lines.into_iter().chain(place.bands().map(|band| band.0.clone())));
             let (fill, ink) = place.colours();
             write!(out, "  {} [label={label}, {shape}", place.number)?;
             write!(out, ", fillcolor=\"{fill}\", fontcolor=\"{ink}\"")?;

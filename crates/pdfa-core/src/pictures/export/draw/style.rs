@@ -5,12 +5,28 @@ use crate::export::picture::graph::{Arrow, DrawnState, Shape};
 pub const INK: &str = "#1c2733";
 pub const MUTED: &str = "#55657a";
 pub const STOP_RING: &str = "#f08a24";
-pub const STOP_FILL: &str = "#fdebd5";
+const STOP_FILL: &str = "#fdebd5";
 pub const STOP_TEXT: &str = "#9c4606";
 pub const WARNING: &str = "#b3202c";
+const WARNING_FILL: &str = "#fdf0f1";
+const RUNNING: &str = "#5b3fa8";
+const RUNNING_FILL: &str = "#efeafb";
 pub const FONT: &str = "Helvetica, Arial, sans-serif";
 
+/// The fill, the border and the text of a band at the foot of a box.
+pub type BandColours = [&'static str; 3];
+
 impl DrawnState {
+    /// The words under its names, from the top.
+    pub fn bands(&self) -> impl Iterator<Item = (&String, BandColours)> + Clone {
+        let bands = [
+            (&self.warning, [WARNING_FILL, WARNING, WARNING]),
+            (&self.ending_label, [STOP_FILL, STOP_RING, STOP_TEXT]),
+            (&self.running_label, [RUNNING_FILL, RUNNING, RUNNING]),
+        ];
+        bands.into_iter().filter_map(|(words, colours)| Some((words.as_ref()?, colours)))
+    }
+
     /// Its fill, and a colour for text on it.
     pub fn colours(&self) -> (String, &'static str) {
         let (heat, pale) = (self.weight.powf(0.75), [0xf3, 0xf7, 0xfc]);

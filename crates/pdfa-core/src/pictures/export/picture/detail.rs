@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::graph::{Graph, Need};
+use super::graph::{Arrow, DrawnState, Graph, Need};
+use crate::internal::Priority;
 use crate::map::{SHOWN_SHARE, main_share};
 
 /// Of what enters and leaves a place in the default picture, this share is drawn.
@@ -24,7 +25,7 @@ const FEWEST_ARROWS: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Detail {
     pub order: Vec<usize>,
-    /// The numbers of arrows at which no path ends in mid-air.
+    /// The numbers of arrows at which every place leads to an ending, if it can.
     rests: Vec<usize>,
     /// The number of arrows in the default picture.
     pub readable: usize,
@@ -38,9 +39,12 @@ impl Detail {
         let arrows = || 0..graph.arrows.len();
         let needed = |need| arrows().filter(move |&arrow| graph.arrows[arrow].need == need);
 
-        let enough = SHOWN_SHARE * graph.flow(arrows());
+        // If even all arrows show too few of the steps, the aim is that share of the flow.
+        let enough = SHOWN_SHARE * graph.steps();
+        let can_show = graph.arrows.iter().map(|arrow| arrow.shown_steps).sum::<f64>() > enough;
         for arrow in arrows() {
-            if growth.flow > enough || growth.order.len() >= EXPLORABLE.max(graph.places.len()) {
+            let drawn = if can_show { growth.shown_steps } else { growth.steps };
+            if drawn > enough || growth.order.len() >= EXPLORABLE.max(graph.places.len()) {
                 break;
             }
             growth.admit(arrow);
@@ -62,9 +66,30 @@ impl Detail {
         Self { order: growth.order, rests: growth.rests, readable, supported }
     }
 
+    /// Makes a picture of at most so many arrows one with no dead end, and gives its number of
+    /// arrows. What the last whole path leaves of the number goes to arrows between its places.
+    pub fn rest_within(&mut self, graph: &Graph, most: usize) -> usize {
+        let Some(&rest) = self.rests.iter().rfind(|&&rest| rest <= most) else { return most };
+        let places = graph.view(&self.order[..rest]).places;
+        let mut count = rest;
+        for at in rest..self.order.len() {
+            let Arrow { source, target, .. } = graph.arrows[self.order[at]];
+            if count < most && places.contains(&source) && places.contains(&target) {
+                self.order[count..=at].rotate_right(1);
+                self.rests
+                    .iter_mut()
+                    .filter(|later| (rest + 1..=at).contains(later))
+                    .for_each(|later| *later += 1);
+                count += 1;
+            }
+        }
+        count
+    }
+
     /// The number of arrows at each position of a slider that passes through `first`, rising.
     pub fn levels(&self, first: usize) -> Vec<usize> {
-        let most = self.supported.min(EXPLORABLE).max(first);
+        let last = self.rests.iter().rfind(|&&rest| rest <= self.supported.min(EXPLORABLE));
+        let most = last.map_or(first, |&last| last.max(first));
         let rest = |power| {
             let wish = first.max(1) as f64 * LEVEL_RATIO.powi(power);
             self.rests.iter().copied().find(|&rest| rest as f64 >= wish)
@@ -79,14 +104,43 @@ impl Detail {
     }
 }
 
-/// A picture that takes in arrows, and stays connected.
+/// For each place, the first arrow of its likeliest way to an ending that has a label, unless that
+/// is to end there. Where no case ever ends, the way leads to cases that are still running.
+fn ways_out(graph: &Graph) -> Vec<Option<usize>> {
+    let (mut ways, mut is_settled) =
+        (vec![None; graph.places.len()], vec![false; graph.places.len()]);
+    let ending: fn(&DrawnState) -> _ = |place| place.ending_label.as_ref().map(|_| place.stop());
+    for share in [ending, |place| place.running_label.as_ref().map(|_| 1.0)] {
+        // Dijkstra's method, backwards, on the logarithms of the shares.
+        let last = |(place, at)| Some((Priority(f64::ln(share(place)?)), at, None));
+        let mut open: BinaryHeap<_> = graph.places.iter().zip(0..).filter_map(last).collect();
+        while let Some((Priority(onward), place, way)) = open.pop() {
+            if std::mem::replace(&mut is_settled[place], true) {
+                continue;
+            }
+            ways[place] = way;
+            open.extend(graph.entering(place).iter().map(|&arrow| {
+                let Arrow { source, flow, .. } = graph.arrows[arrow];
+                let share = flow / graph.places[source].visits.max(f64::MIN_POSITIVE);
+                (Priority(onward + share.ln()), source, Some(arrow))
+            }));
+        }
+    }
+    ways
+}
+
+/// A picture that takes in arrows. Each of its places has a way from the start and one to an ending.
 struct Growth<'a> {
     graph: &'a Graph,
     /// For each place, the last arrow of the path to it whose lightest arrow is heaviest.
     ways_in: Vec<Option<usize>>,
+    ways_out: Vec<Option<usize>>,
+    /// For each place, whether its way out is drawn.
+    has_way_out: Vec<bool>,
     order: Vec<usize>,
     rests: Vec<usize>,
-    flow: f64,
+    steps: f64,
+    shown_steps: f64,
     has_arrow: Vec<bool>,
     has_place: Vec<bool>,
 }
@@ -105,15 +159,26 @@ impl<'a> Growth<'a> {
         }
         let has_place = (0..graph.places.len()).map(|place| place == 0).collect();
         let (order, rests, has_arrow) = (Vec::new(), Vec::new(), vec![false; graph.arrows.len()]);
-        Self { graph, ways_in, order, rests, flow: 0.0, has_arrow, has_place }
+        let (ways_out, has_way_out) = (ways_out(graph), vec![false; graph.places.len()]);
+        Self {
+            graph,
+            ways_in,
+            ways_out,
+            has_way_out,
+            order,
+            rests,
+            steps: 0.0,
+            shown_steps: 0.0,
+            has_arrow,
+            has_place,
+        }
     }
 
     fn is_common(&self, arrow: usize) -> bool {
         self.graph.arrows[arrow].flow >= COMMON * self.graph.traces
     }
 
-    /// Takes in an arrow, with a way to it from the start, and a way on to a place that is
-    /// already drawn or where traces mostly end.
+    /// Takes in an arrow, with a way to it from the start, and a way on to an ending.
     fn admit(&mut self, arrow: usize) {
         let graph = self.graph;
         let way_in = |&arrow: &usize| {
@@ -121,20 +186,41 @@ impl<'a> Growth<'a> {
             self.ways_in[source].filter(|_| !self.has_place[source])
         };
         let mut pending: Vec<_> = std::iter::successors(Some(arrow), way_in).collect();
+        let before = self.order.len();
         while let Some(arrow) = pending.pop() {
-            if std::mem::replace(&mut self.has_arrow[arrow], true) {
-                continue;
-            }
-            self.order.push(arrow);
-            self.flow += graph.arrows[arrow].flow;
             let target = graph.arrows[arrow].target;
-            if !std::mem::replace(&mut self.has_place[target], true) && pending.is_empty() {
+            let is_new = !self.has_place[target];
+            self.take(arrow);
+            // From a new place, the commonest step is drawn even if it leads away from the ending.
+            if is_new && pending.is_empty() {
                 let onward = graph.leaving(target).iter().find(|&&arrow| !graph.is_loop(arrow));
                 let endings = graph.places[target].endings;
                 pending.extend(onward.filter(|&&arrow| graph.arrows[arrow].flow > endings));
             }
         }
+        // The new arrows are one path, so a way out from its end serves all its places.
+        let Some(&last) = self.order[before..].last() else { return };
+        let mut place = graph.arrows[last].target;
+        while !std::mem::replace(&mut self.has_way_out[place], true)
+            && let Some(arrow) = self.ways_out[place]
+        {
+            self.take(arrow);
+            place = graph.arrows[arrow].target;
+        }
+        for &arrow in &self.order[before..] {
+            self.has_way_out[graph.arrows[arrow].source] = true;
+        }
         self.rests.push(self.order.len());
+    }
+
+    fn take(&mut self, index: usize) {
+        let arrow = &self.graph.arrows[index];
+        if !std::mem::replace(&mut self.has_arrow[index], true) {
+            self.order.push(index);
+            self.steps += arrow.steps;
+            self.shown_steps += arrow.shown_steps;
+            self.has_place[arrow.target] = true;
+        }
     }
 
     fn admit_place(&mut self, place: usize) {

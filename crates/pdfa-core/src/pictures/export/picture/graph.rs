@@ -6,7 +6,7 @@ use crate::internal::Groups;
 pub const IN_LABEL: usize = 48;
 pub const IN_LIST: usize = 200;
 
-/// Everything that could be drawn. DrawnState 0 is the start, and reaches all the others. The arrows are
+/// Everything that could be drawn. Place 0 is the start, and reaches all the others. The arrows are
 /// numbered from the heaviest flow down.
 #[derive(Clone, Debug)]
 pub struct Graph {
@@ -32,6 +32,10 @@ pub struct DrawnState {
     pub endings: f64,
     /// The words for those, unless they are too few to mention.
     pub ending_label: Option<String>,
+    /// The words for the cases that are here and still running.
+    pub running_label: Option<String>,
+    /// The words that mark it as a bottleneck.
+    pub warning: Option<String>,
     /// Whether the default picture must have it.
     pub essential: bool,
 }
@@ -58,6 +62,10 @@ pub struct Arrow {
     pub target: usize,
     /// How often it is taken.
     pub flow: f64,
+    /// How many of those times are steps of a trace, and how many of these it shows. It does not
+    /// show a step whose activity has no line in its box.
+    pub steps: f64,
+    pub shown_steps: f64,
     /// What its width stands for. In a graph, the largest is 1.
     pub weight: f64,
     pub lines: Vec<Line>,
@@ -138,6 +146,11 @@ impl Graph {
         self.arrows[arrow].source == self.arrows[arrow].target
     }
 
+    /// The steps of all traces.
+    pub fn steps(&self) -> f64 {
+        self.arrows.iter().map(|arrow| arrow.steps).sum()
+    }
+
     /// The total flow of some arrows.
     pub fn flow(&self, arrows: impl IntoIterator<Item = usize>) -> f64 {
         arrows.into_iter().map(|arrow| self.arrows[arrow].flow).sum()
@@ -150,10 +163,10 @@ fn divide_by_largest(values: Vec<&mut f64>) {
 }
 
 impl View<'_> {
-    /// The share of all steps that take one of the arrows.
+    /// The share of all steps that the arrows show.
     pub fn steps_shown(&self) -> f64 {
-        let all = self.graph.flow(0..self.graph.arrows.len());
-        share(self.graph.flow(self.arrows.iter().copied()), all)
+        let shown = self.arrows.iter().map(|&arrow| self.graph.arrows[arrow].shown_steps);
+        share(shown.sum(), self.graph.steps())
     }
 
     /// The share of all endings that one of the places has words for.

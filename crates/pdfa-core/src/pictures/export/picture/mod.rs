@@ -16,6 +16,7 @@ use crate::map::ProcessMap;
 use detail::Detail;
 use graph::{Graph, View};
 use of_log::OfLog;
+pub(super) use of_log::box_name;
 use of_model::OfModel;
 use sidebar::Sidebar;
 
@@ -46,7 +47,8 @@ pub struct Coverage {
     pub states: usize,
     /// The edges that are drawn.
     pub edges: usize,
-    /// The share of all steps that take one of those edges.
+    /// The share of all steps that take one of those edges. In a map, a step counts only if the
+    /// boxes name both its activities.
     pub steps_shown: f64,
     /// The share of all endings that are marked on one of those states.
     pub endings_shown: f64,
@@ -71,11 +73,13 @@ impl<'a> Picture<'a> {
         Ok(Self::of(Subject::Model(Box::new(subject)), graph, detail, max_edges))
     }
 
-    /// The picture of a log's map, with `max_edges` edges, or for `None`, the main ones.
+    /// The picture of a log's map, with at most `max_edges` edges, or for `None`, the main ones.
+    /// Every box leads to an ending, unless there are too few edges for even one path.
     pub fn of_map(map: &'a ProcessMap, max_edges: Option<usize>) -> Self {
         let subject = OfLog { map };
         let graph = subject.graph();
-        let detail = Detail::new(&graph);
+        let mut detail = Detail::new(&graph);
+        let max_edges = max_edges.map(|most| detail.rest_within(&graph, most));
         Self::of(Subject::Log(subject), graph, detail, max_edges)
     }
 

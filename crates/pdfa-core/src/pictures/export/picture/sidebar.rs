@@ -8,6 +8,8 @@ use crate::{Alphabet, Symbol};
 
 /// A listed trace shows this many names, and counts the rest. All of it lights up.
 const LISTED_NAMES: usize = 30;
+/// It also shows so many on each side of an odd step.
+const AROUND_ODD: usize = 3;
 /// A card has a typical trace for each way in that has this share of the arrivals.
 const WAY_IN: f64 = 0.1;
 
@@ -15,6 +17,10 @@ const WAY_IN: f64 = 0.1;
 pub struct Sidebar {
     pub facts: Vec<(&'static str, String)>,
     pub hint: &'static str,
+    /// What the colours mean: a class in the style sheet, and its words.
+    pub key: Vec<(&'static str, &'static str)>,
+    /// Whether names follow each other as one text, which the search then looks through.
+    pub spells: bool,
     /// What the search box finds.
     pub sought: &'static str,
     pub sections: Vec<Section>,
@@ -24,16 +30,15 @@ pub struct Sidebar {
     pub index: Vec<(String, Vec<Spot>)>,
 }
 
-/// A place, the arrow out of it if the name stands on one, and how often it happens there.
+/// A place, the arrow out of it if the name stands on one, how often it happens there, and words
+/// that tell it from the name's other places.
 #[derive(Serialize)]
-pub struct Spot(pub usize, pub Option<usize>, pub String);
+pub struct Spot(pub usize, pub Option<usize>, pub String, pub String);
 
 /// What the page tells about a place that is chosen.
 #[derive(Serialize)]
 pub struct Card {
     pub title: String,
-    /// Words that tell it from other places with the same activity.
-    pub context: String,
     pub note: String,
     pub sections: Vec<Section>,
 }
@@ -50,6 +55,7 @@ pub struct Section {
 }
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Row {
     pub figure: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -57,6 +63,19 @@ pub struct Row {
     /// A trace's names.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,
+    /// The indices of those names that are remarks, such as "12 more steps".
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<usize>,
+    /// The odd steps: their indices in the names, their arrows and their places.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odd_names: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odd_arrows: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odd_places: Vec<usize>,
+    /// Its class in the style sheet, if it differs from others in its section.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<&'static str>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub note: String,
     /// The length of its bar, from 0 to 1.
@@ -77,28 +96,17 @@ impl Section {
         Self { kind, title: title.to_owned(), note: String::new(), open, rows }
     }
 
-    /// A card's ways on: the `steps`, largest share first, with the `ending` in its place among them.
-    pub fn next(mut steps: Vec<Row>, ending: Option<Row>) -> Self {
-        if let Some(ending) = ending {
+    /// A card's ways on: the `steps`, largest share first, with the `endings` in their places among them.
+    pub fn next(mut steps: Vec<Row>, endings: impl IntoIterator<Item = Row>) -> Self {
+        for ending in endings {
             steps.insert(steps.partition_point(|step| step.bar > ending.bar), ending);
         }
         Self::new("next", "What comes next", 4, steps)
     }
 
-    /// A card's ways in, down to the `least` share of the arrivals. `words` gives the text and the
-    /// note for an arrow.
-    pub fn before(
-        graph: &Graph,
-        place: usize,
-        least: f64,
-        words: impl Fn(usize) -> (String, String),
-    ) -> Self {
-        let row = |(arrow, share): (usize, f64)| {
-            let ((text, note), link) = (words(arrow), Some(graph.arrows[arrow].source));
-            Row { note, arrows: vec![arrow], link, ..Row::share(share, text) }
-        };
-        let rows = ways_in(graph, place).filter(|way| way.1 >= least).map(row);
-        Self::new("before", "What came before", 3, rows.collect())
+    /// A card's ways in, largest share first.
+    pub fn before(steps: Vec<Row>) -> Self {
+        Self::new("before", "What came before", 3, steps)
     }
 
     /// A card's typical traces. `row` gives the one for an arrow with its share of the arrivals.
@@ -106,11 +114,11 @@ impl Section {
         graph: &Graph,
         place: usize,
         noun: &str,
-        row: impl Fn(usize, f64) -> Row,
+        row: impl Fn(usize, f64) -> Option<Row>,
     ) -> Self {
         let ways = ways_in(graph, place).enumerate();
         let main = ways.take_while(|&(rank, (_, share))| rank == 0 || share >= WAY_IN);
-        let rows = main.map(|(_, (arrow, share))| row(arrow, share));
+        let rows = main.filter_map(|(_, (arrow, share))| row(arrow, share));
         Self::new("typical", &format!("Typical {noun}s"), 10, rows.collect())
     }
 }
@@ -122,20 +130,57 @@ impl Row {
         Self { figure, text: text.into(), bar: Some(share as f32), ..Self::default() }
     }
 
-    /// A trace that passes these places. A name that repeats is listed once, with its count.
-    pub fn trace(graph: &Graph, alphabet: &Alphabet, trace: &[Symbol], path: &[usize]) -> Self {
-        let mut runs = trace.chunk_by(|a, b| a == b);
-        let name = |run: &[Symbol]| match (short(alphabet.name(run[0]), IN_LIST), run.len()) {
-            (name, 1) => name,
-            (name, count) => format!("{name} ×{count}"),
+    /// A trace that passes these places. A name that repeats is listed once, with its count. The
+    /// `odd` steps are marked, and listed however long the trace is. Its length stands for its end.
+    pub fn trace(
+        graph: &Graph,
+        alphabet: &Alphabet,
+        trace: &[Symbol],
+        path: &[usize],
+        odd: &[usize],
+    ) -> Self {
+        let mut row =
+            Self { arrows: graph.along(path), places: path[..1].to_vec(), ..Self::default() };
+        let runs: Vec<_> = trace.chunk_by(|a, b| a == b).collect();
+        let run_of = |&step: &usize| match trace.get(..=step) {
+            Some(so_far) => so_far.chunk_by(|a, b| a == b).count() - 1,
+            None => runs.len(),
         };
-        let names = runs.by_ref().take(LISTED_NAMES).map(name).collect();
-        let text = match runs.map(<[_]>::len).sum() {
-            _ if trace.is_empty() => "(empty)".to_owned(),
-            0 => String::new(),
-            rest => format!("and {}", counted(rest, "more step")),
+        let odd_runs: Vec<_> = odd.iter().map(run_of).collect();
+        let is_listed = |run: usize| {
+            run < LISTED_NAMES || odd_runs.iter().any(|odd| odd.abs_diff(run) <= AROUND_ODD)
         };
-        Self { names, text, arrows: graph.along(path), places: vec![0], ..Self::default() }
+        let mut skipped = 0;
+        for (index, run) in runs.iter().enumerate() {
+            if is_listed(index) {
+                row.odd_names.extend(odd_runs.contains(&index).then_some(row.names.len()));
+                row.names.push(match (short(alphabet.name(run[0]), IN_LIST), run.len()) {
+                    (name, 1) => name,
+                    (name, count) => format!("{name} ×{count}"),
+                });
+                continue;
+            }
+            skipped += run.len();
+            if index + 1 == runs.len() || is_listed(index + 1) {
+                row.remark(counted(std::mem::take(&mut skipped), "more step"));
+            }
+        }
+        if odd_runs.contains(&runs.len()) {
+            row.odd_names.push(row.names.len());
+            row.remark("ends here".to_owned());
+        } else if trace.is_empty() {
+            row.text = "(empty)".to_owned();
+        }
+        for &step in odd {
+            row.odd_places.push(path[(step + 1).min(path.len() - 1)]);
+            row.odd_arrows.extend(path.get(step + 1).and_then(|&to| graph.between(path[step], to)));
+        }
+        row
+    }
+
+    fn remark(&mut self, words: String) {
+        self.remarks.push(self.names.len());
+        self.names.push(words);
     }
 }
 

@@ -47,8 +47,20 @@ pub(super) const TIME: Role = Role {
     ],
 };
 
-pub(super) const START: Role =
-    Role { setting: Setting::Time, names: &["starttimestamp", "starttime", "startdate", "start"] };
+pub(super) const START: Role = Role {
+    setting: Setting::Time,
+    names: &["starttimestamp timestart timestampstart startdatetime startts startedat starttime \
+         startdate start started begin begintime"],
+};
+
+pub(super) const END: Role = Role {
+    setting: Setting::Time,
+    names: &[
+        "endtimestamp completetimestamp timeend timecomplete timestampend enddatetime endts endedat \
+         completedat finishedat endtime completetime completiontime finishtime enddate completedate \
+         end ended complete completed finish finished",
+    ],
+};
 
 pub(super) const VALUE: Role = Role { setting: Setting::Value, names: &[] };
 
@@ -68,7 +80,12 @@ pub(super) const COUNT: Role =
     Role { setting: Setting::Trace, names: &["count", "countstar frequency"] };
 
 pub(super) const TRANSITION: Role =
-    Role { setting: Setting::Symbol, names: &["lifecycletransition", "lifecycle"] };
+    Role { setting: Setting::Symbol, names: &["lifecycletransition", "lifecycle lifecycleid"] };
+
+pub(super) const INSTANCE: Role = Role {
+    setting: Setting::Symbol,
+    names: &["conceptinstance activityinstance activityinstanceid"],
+};
 
 impl Role {
     /// The columns that it may be: those that `named` stands for, or else its usual ones.
@@ -90,6 +107,12 @@ impl Role {
             None => self.names.iter().map(|names| among(names)).collect(),
         };
         groups.into_iter().find(|columns| !columns.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether a key is one of its usual names.
+    pub fn has_name(&self, key: &str) -> bool {
+        let plain = letters(key);
+        self.names.iter().any(|names| names.split(' ').any(|name| name == plain))
     }
 
     /// The first column with its best usual name.
@@ -144,6 +167,39 @@ pub(super) fn time_columns(headings: &[String], order: &Order) -> Result<Vec<usi
         (Order::Usual, ..) => Ok(vec![TIME.column(headings, None)?]),
         (Order::Columns(names), ..) => TIME.columns(headings, names),
     }
+}
+
+/// A table's columns for when an activity started, if it has those, and for when it ended or
+/// happened.
+pub(super) fn start_and_time(
+    headings: &[String],
+    options: &ReadOptions,
+) -> Result<[Vec<usize>; 2], TraceError> {
+    // Each is one column, or a date and then a time of day.
+    let [start, end] = [START, END].map(|role| {
+        let columns = role.candidates(headings, None);
+        let ending =
+            |word| columns.iter().copied().find(|&at| letters(&headings[at]).ends_with(word));
+        match (&columns[..], ending("date").zip(ending("time"))) {
+            ([_], _) => columns,
+            ([_, _], Some((date, time))) => vec![date, time],
+            _ => Vec::new(),
+        }
+    });
+    let has_both = !start.is_empty() && start.len() == end.len();
+    let is_one_of_them = |column: &usize| start.contains(column) || end.contains(column);
+    if has_both
+        && options.order == Order::Usual
+        && TIME.candidates(headings, None).iter().all(is_one_of_them)
+    {
+        return Ok([start, end]);
+    }
+    Ok(match time_columns(headings, &options.order)? {
+        // A map puts activities in the order of their starts in any case.
+        time if time == start && has_both && options.for_map => [start, end],
+        time if time == start || time.len() != start.len() => [Vec::new(), time],
+        time => [start, time],
+    })
 }
 
 /// Where a log has what, for a summary. `chosen` names every column that is used. With none for

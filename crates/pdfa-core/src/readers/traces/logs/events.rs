@@ -1,7 +1,7 @@
 //! What the formats with an event a row have in common.
 
 use crate::log::grouper::Sorting;
-use crate::log::{Report, Time};
+use crate::log::{Report, Time, is_standard_transition};
 use crate::traces::SavedReading;
 use crate::traces::error::TraceError;
 use crate::traces::input::Patience;
@@ -21,6 +21,8 @@ pub(super) struct EventRow<'a> {
     pub start: &'a str,
     /// Its time and its start, where a frame has them as times. Their texts are then empty.
     pub typed: [Option<Time>; 2],
+    /// Its lifecycle transition and its instance.
+    pub lifecycle: [&'a str; 2],
     /// Its values, each after the name of its slot. A format fills this only if the options ask.
     pub values: Vec<(&'a str, &'a str)>,
     pub mark: Mark,
@@ -86,6 +88,13 @@ pub(super) struct EventFile<'a> {
     pub timing: Timing,
     pub profile: Profile,
     pub reading: Option<SavedReading>,
+}
+
+/// The transition that an event keeps beside its symbol. Whoever names the symbol's columns has
+/// said what tells activities apart, so a status is then dropped.
+#[inline]
+pub(super) fn kept_transition(text: &str, is_symbol_named: bool) -> &str {
+    if is_symbol_named && !is_standard_transition(text) { "" } else { text }
 }
 
 /// A symbol of several parts. `complete` adds nothing, as it is what an event means by default.

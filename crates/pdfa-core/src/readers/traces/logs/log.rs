@@ -299,6 +299,8 @@ impl Cases {
             },
             time: self.clock.hold(index, stamp),
             start: self.start_clock.hold(index, start.unwrap_or_default()),
+            transition: row.lifecycle[0],
+            instance: row.lifecycle[1],
             line,
             values,
         };

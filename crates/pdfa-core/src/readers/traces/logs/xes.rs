@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 use std::mem;
 
+use hashbrown::HashSet;
 use memchr::memchr_iter;
 use quick_xml::events::{BytesStart, Event as Xml};
 use quick_xml::{Reader, XmlVersion};
 
-use super::events::{LIFECYCLE, compose};
+use super::columns::{END, START};
+use super::events::{LIFECYCLE, compose, kept_transition};
 use super::time::clock::{Clock, Times};
 use crate::log::grouper::{Grouper, Sorting};
 use crate::log::{Event, FileLine, Report, Trace};
@@ -19,7 +21,7 @@ use crate::traces::{Order, ReadOptions, SavedReading};
 
 const NAME: &str = "concept:name";
 const TIME: &str = "time:timestamp";
-const START: &str = "start_timestamp";
+const INSTANCE: &str = "concept:instance";
 const MAX_DEPTH: usize = 10_000;
 
 /// A buffer that can tell the line it is on, and that limits what one tag may take from it.
@@ -101,10 +103,15 @@ impl Attribute {
 /// What makes an event's symbol and its time.
 struct Attributes {
     name: Attribute,
-    /// Its key is empty if the symbol is not to end in it.
     transition: Attribute,
+    /// Whether the symbol ends in the transition.
+    adds_transition: bool,
+    instance: Attribute,
     times: Vec<Attribute>,
+    /// These two take the key of the first date that has one of their usual names.
     start: Attribute,
+    end: Attribute,
+    other_dates: HashSet<String>,
     parts: Vec<Attribute>,
     /// Whether the symbol's parts were asked for. If not, the name stands in when one is missing.
     is_asked: bool,
@@ -116,20 +123,40 @@ struct Attributes {
 impl Attributes {
     fn new(options: &ReadOptions) -> Self {
         let is_asked = !options.symbols.is_empty();
-        let wants_classifier = options.lifecycle && !is_asked;
+        let wants_classifier = (options.lifecycle || options.for_map) && !is_asked;
+        let adds_transition = options.lifecycle && !is_asked;
         let times = match &options.order {
             Order::Columns(keys) => keys.iter().map(|key| Attribute::new(key)).collect(),
             _ => vec![Attribute::new(TIME)],
         };
-        let [name, transition, start] =
-            [NAME, if wants_classifier { LIFECYCLE } else { "" }, START].map(Attribute::new);
+        let [name, transition, instance, start, end] =
+            [NAME, LIFECYCLE, INSTANCE, "", ""].map(Attribute::new);
         let parts = options.symbols.iter().map(|key| Attribute::new(key)).collect();
         let buffer = String::new();
-        Self { name, transition, times, start, parts, is_asked, wants_classifier, buffer }
+        Self {
+            name,
+            transition,
+            adds_transition,
+            instance,
+            times,
+            start,
+            end,
+            other_dates: HashSet::new(),
+            parts,
+            is_asked,
+            wants_classifier,
+            buffer,
+        }
     }
 
     fn all(&mut self) -> impl Iterator<Item = &mut Attribute> {
-        let single = [&mut self.name, &mut self.transition, &mut self.start];
+        let single = [
+            &mut self.name,
+            &mut self.transition,
+            &mut self.instance,
+            &mut self.start,
+            &mut self.end,
+        ];
         single.into_iter().chain(&mut self.times).chain(&mut self.parts)
     }
 
@@ -158,6 +185,15 @@ impl Attributes {
 
     fn note(&mut self, tag: &BytesStart<'_>) -> Result<(), TraceError> {
         let key = property(tag, "key")?;
+        let is_date = tag.local_name().into_inner() == "date";
+        if is_date && key != TIME && !self.other_dates.contains(&*key) {
+            self.other_dates.insert(key.to_string());
+            for (role, attribute) in [(START, &mut self.start), (END, &mut self.end)] {
+                if attribute.key.is_empty() && role.has_name(&key) {
+                    attribute.key = key.to_string();
+                }
+            }
+        }
         for wanted in self.all().filter(|it| it.key == key && !key.is_empty() && !it.is_found) {
             wanted.value.push_str(&property(tag, "value")?);
             wanted.is_found = true;
@@ -174,7 +210,16 @@ impl Attributes {
             return Err(error.or_set(Setting::Symbol, "", "names the key of its symbol"));
         }
         let parts = parts.iter().map(|part| part.value.as_str());
-        Ok(compose(parts, &self.transition.value, &mut self.buffer))
+        let transition = if self.adds_transition { &self.transition.value } else { "" };
+        Ok(compose(parts, transition, &mut self.buffer))
+    }
+
+    /// The transition and the instance, unless the transition is in the symbol.
+    fn lifecycle(&self) -> [&str; 2] {
+        match self.adds_transition || self.parts.iter().any(|part| part.key == LIFECYCLE) {
+            true => [""; 2],
+            false => [kept_transition(&self.transition.value, self.is_asked), &self.instance.value],
+        }
     }
 
     /// The parts of the time, with spaces between them. It is empty if one is missing.
@@ -322,8 +367,16 @@ impl<'a> Xes<'a> {
         if clock.now.is_some() {
             report.untimed += mem::take(&mut self.untimed);
         }
-        let [time, start] = [time, start].map(|stamp| Some(stamp?.time()));
-        Ok(self.grouper.add("", Event { symbol, time, start, line: *line, values: &[] })?)
+        let end = if self.options.for_map { &attributes.end.value } else { "" };
+        let [time, start] = match clock.read(end, *line).unwrap_or_default() {
+            None => [time, start],
+            end if end.map(|it| it.time()) == time.map(|it| it.time()) => [time, start],
+            end => [end, start.or(time)],
+        }
+        .map(|stamp| Some(stamp?.time()));
+        let [transition, instance] = attributes.lifecycle();
+        let event = Event { time, start, transition, instance, line: *line, ..Event::new(symbol) };
+        Ok(self.grouper.add("", event)?)
     }
 
     fn end_trace(&mut self, trace: &mut Trace) -> Result<(), TraceError> {

@@ -21,8 +21,14 @@ const HEAD: &str = r#"<!DOCTYPE html>
 
 const STYLE: &str = include_str!("page.css");
 const BODY: &str = include_str!("page.html");
-const SCRIPT: &str =
-    concat!(include_str!("camera.js"), include_str!("drawing.js"), include_str!("sidebar.js"));
+const SCRIPT: &str = concat!(
+    include_str!("camera.js"),
+    include_str!("routes.js"),
+    include_str!("drawing.js"),
+    include_str!("sidebar.js"),
+    include_str!("search.js"),
+    include_str!("start.js")
+);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,8 +64,8 @@ impl Picture<'_> {
             (drawings.collect::<Vec<_>>(), sidebar)
         });
         let brief = |arrow: &Arrow| {
-            let line = &arrow.lines[0];
-            (arrow.source, arrow.target, format!("{} {}", line.name, line.figure))
+            let (line, more) = (&arrow.lines[0], if arrow.lines.len() > 1 { " …" } else { "" });
+            (arrow.source, arrow.target, format!("{} {}{more}", line.name, line.figure))
         };
         let data = Data {
             sidebar: sidebar.map_err(io::Error::other)?,

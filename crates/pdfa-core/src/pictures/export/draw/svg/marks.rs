@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 
 use super::text::width;
 use crate::export::draw::layout::{Curve, Outline, Point, Room};
-use crate::export::draw::style::{INK, MUTED, STOP_FILL, STOP_RING, STOP_TEXT, WARNING};
+use crate::export::draw::style::{INK, MUTED, STOP_RING, STOP_TEXT, WARNING};
 use crate::export::picture::graph::{Arrow, DrawnState, Graph, Line, Shape};
 use crate::internal::markup;
 
@@ -25,8 +25,8 @@ impl fmt::Display for Point {
     }
 }
 
-/// Half the width and half the height of some lines, and of a small one under them.
-fn extent(lines: &[Line], last: Option<&String>) -> Point {
+/// Half the width and half the height of some lines, and of small ones under them.
+fn extent<'a>(lines: &[Line], last: impl Iterator<Item = &'a String> + Clone) -> Point {
     let across = |line: &Line| {
         let gap = if line.name.is_empty() || line.figure.is_empty() { 0.0 } else { 7.0 };
         LABEL_SIZE * width(&line.name) + gap + SMALL_SIZE * width(&line.figure)
@@ -40,7 +40,7 @@ pub fn outline(place: &DrawnState) -> Outline {
     match &place.shape {
         Shape::Circle { .. } => Outline::Circle(RIM),
         Shape::Box(lines) => {
-            Outline::Box(extent(lines, place.ending_label.as_ref()).moved(PADDING, 1.0))
+            Outline::Box(extent(lines, place.bands().map(|band| band.0)).moved(PADDING, 1.0))
         }
     }
 }
@@ -57,7 +57,7 @@ pub fn place_room(place: &DrawnState) -> Room {
 }
 
 pub fn label_room(arrow: &Arrow) -> Room {
-    let half = extent(&arrow.lines, arrow.warning.as_ref());
+    let half = extent(&arrow.lines, arrow.warning.iter());
     Room { left: half.x + 6.0, right: half.x + 6.0, height: 2.0 * half.y + 2.0 }
 }
 
@@ -163,13 +163,17 @@ fn boxed(f: &mut Formatter<'_>, place: &DrawnState, lines: &[Line], corner: Poin
     write!(f, r#"<rect class="body" {size} y="{}" height="{}" "#, -y, 2.0 * y)?;
     write!(f, r##"fill="{fill}" stroke="#3f6ba3"/>"##)?;
     let figures = if ink == INK { "#34465c" } else { ink };
-    let lift = if place.ending_label.is_some() { 2.0 } else { 0.0 };
+    let lift = if place.bands().count() > 0 { 2.0 } else { 0.0 };
     text(f, lines, Point { x: 0.0, y: PADDING.y - y - lift }, [ink, figures])?;
-    let Some(words) = &place.ending_label else { return Ok(()) };
-    let top = y - LINE_HEIGHT - 2.0;
-    write!(f, r#"<rect {size} y="{top}" height="{}" "#, y - top)?;
-    write!(f, r#"fill="{STOP_FILL}" stroke="{STOP_RING}"/>"#)?;
-    emphasis(f, words, Point { x: 0.0, y: top + 1.0 }, STOP_TEXT)
+    let mut top = y - LINE_HEIGHT * place.bands().count() as f64 - 2.0;
+    // Each band reaches the foot of the box, and the next one covers its lower part.
+    for (words, [fill, border, ink]) in place.bands() {
+        write!(f, r#"<rect {size} y="{top}" height="{}" "#, y - top)?;
+        write!(f, r#"fill="{fill}" stroke="{border}"/>"#)?;
+        emphasis(f, words, Point { x: 0.0, y: top + 0.5 }, ink)?;
+        top += LINE_HEIGHT;
+    }
+    Ok(())
 }
 
 fn circle(f: &mut Formatter<'_>, place: &DrawnState) -> fmt::Result {

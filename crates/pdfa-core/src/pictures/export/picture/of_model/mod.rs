@@ -1,5 +1,6 @@
 //! The picture of a model: a circle for each state, and symbols on the arrows.
 
+mod bounds;
 mod sidebar;
 mod small;
 mod words;
@@ -59,6 +60,16 @@ impl OfModel<'_> {
         self.given.separator().is_empty()
     }
 
+    /// A probability in the drawn model, marked if it is not the source's or the given model's own.
+    fn share(&self, probability: f64) -> String {
+        let is_rough = self.is_guessed() || self.reduction.is_some();
+        format!(
+            "{}{}",
+            if is_rough { "≈" } else { "" },
+            percent(probability.max(f64::MIN_POSITIVE))
+        )
+    }
+
     /// What a reader calls a trace.
     fn noun(&self) -> &'static str {
         if self.is_text() { "text" } else { "case" }
@@ -116,7 +127,9 @@ impl OfModel<'_> {
             visits,
             weight: visits,
             endings: visits * stop,
-            ending_label: (stop >= 0.005).then(|| format!("stop {}", percent(stop))),
+            ending_label: (stop >= 0.005).then(|| format!("stop {}", self.share(stop))),
+            running_label: None,
+            warning: None,
             essential: visits >= SMOOTHING,
         }
     }
@@ -128,18 +141,23 @@ impl OfModel<'_> {
         let (most, least) =
             if is_small { (LABEL_LINES.0, 0.0) } else { (LABEL_LINES.1, NEGLIGIBLE * probability) };
         let worthy = edges.partition_point(|edge| edge.probability >= least).max(1);
-        let (named, others) = edges.split_at(if worthy > most { most - 1 } else { worthy });
+        let lines = if worthy > most { most - 1 } else { worthy };
+        // A line that says "+ 1 other" may as well name it.
+        let (named, others) =
+            edges.split_at(if lines + 1 == edges.len() { edges.len() } else { lines });
         let name = |edge: &Edge| short(self.drawn().alphabet().name(edge.symbol), IN_LABEL);
         let mut lines: Vec<_> =
-            named.iter().map(|edge| Line::new(name(edge), percent(edge.probability))).collect();
-        if total(others) > least {
+            named.iter().map(|edge| Line::new(name(edge), self.share(edge.probability))).collect();
+        if !others.is_empty() {
             let name = format!("+ {}", counted(others.len(), "other"));
-            lines.push(Line::new(name, percent(total(others))));
+            lines.push(Line::new(name, self.share(total(others))));
         }
         Arrow {
             source,
             target: self.places[&edges[0].target],
             flow,
+            steps: flow,
+            shown_steps: flow,
             weight: flow,
             lines,
             tooltip: format!("A {} goes this way {} times, on average", self.noun(), figure(flow)),
@@ -189,6 +207,14 @@ impl OfModel<'_> {
             "Wider edges carry more {noun}s. A percentage is the share of those at a circle that \
              go that way."
         )];
+        if self.is_guessed() {
+            legend.push(format!(
+                "≈ marks a figure that may differ from the source's. {}",
+                self.bound_in_words()
+            ));
+        } else if self.reduction.is_some() {
+            legend.push("≈ marks a figure of the reduced model.".to_owned());
+        }
         if !self.terminates {
             legend.push(format!("A {noun} may never stop, so widths count its early steps."));
         }

@@ -15,6 +15,8 @@ const LIKELIEST_TRACES: usize = 20;
 const ANALYSED_TRANSITIONS: usize = 300_000;
 /// The most symbols that a card lists. The search finds the others.
 const LISTED_SYMBOLS: usize = 200;
+/// The most that it shows at first, and gives bounds for.
+const OPEN_SYMBOLS: usize = 6;
 const MOST_BARS: usize = 60;
 /// The chart of lengths goes on until it has this share of the traces that end.
 const CHARTED: f64 = 0.99;
@@ -46,11 +48,17 @@ impl OfModel<'_> {
         let paths = self.likeliest_paths();
         Ok(Sidebar {
             facts,
+            key: vec![
+                ("many", "darker: more visits"),
+                ("ending", "may stop"),
+                ("picked", "chosen"),
+            ],
+            spells: self.is_text(),
             hint: "Choose a circle for what comes next, or a row to see its path.",
-            sought: if self.is_text() { "a word" } else { "an activity" },
+            sought: if self.is_text() { "a word or a text" } else { "an activity" },
             sections,
             cards: (0..graph.places.len()).map(|place| self.card(graph, &paths, place)).collect(),
-            index: self.index(graph),
+            index: self.index(graph, &paths[0]),
         })
     }
 
@@ -68,10 +76,19 @@ impl OfModel<'_> {
                 continue;
             }
             mass += probability;
-            rows.push(self.trace(graph, &trace.symbols, probability));
+            let note = self.bounds_of_trace(&trace.symbols).unwrap_or_default();
+            let row = Row { note, ..self.trace(graph, &trace.symbols, probability) };
+            // The list has the probabilities of the model before it was reduced.
+            let is_exact = !self.is_guessed() && std::ptr::eq(model, &*self.whole);
+            rows.push(if is_exact {
+                Row { figure: percent(probability.max(f64::MIN_POSITIVE)), ..row }
+            } else {
+                row
+            });
         }
         let (noun, share) = (self.noun(), percent(f64::max(mass, f64::MIN_POSITIVE)));
-        let note = format!("The list holds {share} of all {noun}s.{note}");
+        let about = if self.is_guessed() { "about " } else { "" };
+        let note = format!("The list holds {about}{share} of all {noun}s.{note}");
         Ok(Section { note, ..Section::new("variants", &format!("Likeliest {noun}s"), 10, rows) })
     }
 
@@ -83,11 +100,11 @@ impl OfModel<'_> {
             self.places.get(state).copied()
         });
         let path: Vec<_> = [0].into_iter().chain(places).collect();
-        let mut row = Row::trace(graph, model.alphabet(), trace, &path);
+        let mut row = Row::trace(graph, model.alphabet(), trace, &path, &[]);
         if self.is_text() && !trace.is_empty() {
-            (row.names, row.text) = (vec![self.spelled(trace, 2 * IN_LIST)], String::new());
+            (row.names, row.remarks) = (vec![self.spelled(trace, 2 * IN_LIST)], Vec::new());
         }
-        Row { figure: percent(probability.max(f64::MIN_POSITIVE)), ..row }
+        Row { figure: self.share(probability), ..row }
     }
 
     fn spelled(&self, trace: &[Symbol], longest: usize) -> String {
@@ -120,40 +137,84 @@ impl OfModel<'_> {
     }
 
     fn card(&self, graph: &Graph, paths: &[Paths<Symbol>; 2], place: usize) -> Card {
-        let title = |place| self.title(&paths[0], place);
-        let way_in = |arrow: usize| {
-            (graph.arrows[arrow].lines[0].name.clone(), title(graph.arrows[arrow].source))
-        };
-        let typical = |arrow, share| Row {
-            note: format!("{} of arrivals come this way.", percent(share)),
-            ..self.likeliest_through(graph, paths, arrow)
+        let typical = |arrow, share| {
+            let note = format!(
+                "{} of the arrivals from other circles take the same edge.",
+                self.share(share)
+            );
+            Some(Row { note, ..self.likeliest_through(graph, paths, arrow) })
         };
         Card {
-            title: title(place),
-            context: title(place),
+            title: self.title(&paths[0], place),
             note: format!("{}.", graph.places[place].tooltip),
             sections: vec![
-                self.next(graph, place),
-                Section::before(graph, place, SMOOTHING, way_in),
+                self.next(graph, &paths[0], place),
+                self.before(graph, &paths[0], place),
                 Section::typical(graph, place, self.noun(), typical),
             ],
         }
     }
 
-    fn next(&self, graph: &Graph, place: usize) -> Section {
-        let step = |edge: &Edge| {
+    fn share_row(&self, share: f64, text: String) -> Row {
+        Row { figure: self.share(share), ..Row::share(share, text) }
+    }
+
+    /// Each symbol that leads here, with its own share of the arrivals.
+    fn before(&self, graph: &Graph, prefixes: &Paths<Symbol>, place: usize) -> Section {
+        let arrivals = graph.flow(graph.entering(place).iter().copied());
+        let mut steps = Vec::new();
+        for &arrow in graph.entering(place) {
+            let source = graph.arrows[arrow].source;
+            let edges = self.drawn().row(self.states[source]).into_iter();
+            let share = |edge: Edge| {
+                (graph.places[source].visits * edge.probability / arrivals, edge.symbol, arrow)
+            };
+            steps.extend(edges.filter(|edge| edge.target == self.states[place]).map(share));
+        }
+        steps.retain(|step| step.0 >= SMOOTHING);
+        steps.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let row = |(share, symbol, arrow): (f64, Symbol, usize)| {
+            let source = graph.arrows[arrow].source;
+            let row = self.share_row(share, short(self.drawn().alphabet().name(symbol), IN_LIST));
+            Row {
+                note: self.title(prefixes, source),
+                arrows: vec![arrow],
+                link: Some(source),
+                ..row
+            }
+        };
+        Section::before(steps.into_iter().map(row).collect())
+    }
+
+    fn next(&self, graph: &Graph, prefixes: &Paths<Symbol>, place: usize) -> Section {
+        let prefix = prefixes.prefix(self.states[place]);
+        let bounds = |next| self.bounds_of_step(&prefix, next).unwrap_or_default();
+        let step = |(edge, rank): (&Edge, usize)| {
             let target = self.places[&edge.target];
             let name = short(self.drawn().alphabet().name(edge.symbol), IN_LIST);
             let arrows = graph.between(place, target).into_iter().collect();
-            Row { arrows, link: Some(target), ..Row::share(edge.probability, name) }
+            let note = if rank < OPEN_SYMBOLS { bounds(Some(edge.symbol)) } else { String::new() };
+            Row { note, arrows, link: Some(target), ..self.share_row(edge.probability, name) }
         };
         let (row, stop) = (self.ranked_row(place), self.drawn().stop(self.states[place]));
-        let ending = (stop > 0.0).then(|| Row::share(stop, format!("The {} ends", self.noun())));
-        let mut next = Section::next(row.iter().take(LISTED_SYMBOLS).map(step).collect(), ending);
-        next.open = next.rows.partition_point(|row| row.bar >= Some(SMOOTHING as f32)).clamp(1, 6);
+        let ending = (stop > 0.0).then(|| Row {
+            note: bounds(None),
+            ..self.share_row(stop, format!("The {} ends", self.noun()))
+        });
+        let mut next = Section::next(row.iter().zip(0..LISTED_SYMBOLS).map(step).collect(), ending);
+        next.open = next
+            .rows
+            .partition_point(|row| row.bar >= Some(SMOOTHING as f32))
+            .clamp(1, OPEN_SYMBOLS);
+        if !prefix.is_empty() && next.rows.iter().any(|row| !row.note.is_empty()) {
+            next.note = format!(
+                "The source's figures are those after “{}”. ",
+                self.spelled(&prefix, IN_LIST)
+            );
+        }
         if row.len() > LISTED_SYMBOLS {
-            next.note =
-                format!("Search for the {} rarer ones.", grouped(row.len() - LISTED_SYMBOLS));
+            next.note +=
+                &format!("Search for the {} rarer ones.", grouped(row.len() - LISTED_SYMBOLS));
         }
         next
     }
@@ -174,7 +235,7 @@ impl OfModel<'_> {
     }
 
     /// Where each symbol is more than smoothing, and where it is commonest in any case.
-    fn index(&self, graph: &Graph) -> Vec<(String, Vec<Spot>)> {
+    fn index(&self, graph: &Graph, prefixes: &Paths<Symbol>) -> Vec<(String, Vec<Spot>)> {
         let mut uses: BTreeMap<Symbol, Vec<(f64, usize, Edge)>> = BTreeMap::new();
         for (place, &state) in self.states.iter().enumerate() {
             for edge in self.drawn().row(state) {
@@ -182,6 +243,8 @@ impl OfModel<'_> {
                 uses.entry(edge.symbol).or_default().push((flow, place, edge));
             }
         }
+        let titles: Vec<_> =
+            (0..self.states.len()).map(|place| self.title(prefixes, place)).collect();
         let entry = |(symbol, mut uses): (Symbol, Vec<(f64, usize, Edge)>)| {
             uses.sort_by(|a, b| b.0.total_cmp(&a.0));
             let most = uses[0].0;
@@ -190,7 +253,7 @@ impl OfModel<'_> {
             });
             let spot = |&(_, place, edge): &(f64, usize, Edge)| {
                 let arrow = graph.between(place, self.places[&edge.target]);
-                Spot(place, arrow, percent(edge.probability))
+                Spot(place, arrow, self.share(edge.probability), titles[place].clone())
             };
             (short(self.drawn().alphabet().name(symbol), IN_LIST), uses.iter().map(spot).collect())
         };

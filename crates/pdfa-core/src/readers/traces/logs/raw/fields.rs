@@ -198,6 +198,7 @@ impl Fields {
             time,
             start: "",
             typed: [None; 2],
+            lifecycle: [""; 2],
             values: Vec::new(),
             mark,
         })

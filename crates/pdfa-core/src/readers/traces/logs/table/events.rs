@@ -7,9 +7,11 @@ use crate::log::Report;
 use crate::traces::error::{Fault, Setting, TraceError, ambiguous, malformed, quote};
 use crate::traces::input::Patience;
 use crate::traces::logs::columns::{
-    self, CASE, MESSAGE, START, SYMBOL, TRANSITION, VALUE, likeliest_id,
+    self, CASE, INSTANCE, MESSAGE, SYMBOL, TRANSITION, VALUE, likeliest_id,
 };
-use crate::traces::logs::events::{EventFile, EventRow, Events, Mark, Row, Timing, compose};
+use crate::traces::logs::events::{
+    EventFile, EventRow, Events, Mark, Row, Timing, compose, kept_transition,
+};
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::stamp::Kind;
 use crate::traces::source::{Need, Plan, Profile};
@@ -28,7 +30,7 @@ impl<'a> Table<'a> {
         let guesses = columns::guesses(options, &chosen, self.likeliest_case(&used));
         let profile = Profile { layout, guesses, ..Profile::default() };
         if plan.purpose.need == Need::Symbols {
-            (columns.start, columns.values) = (None, Vec::new());
+            (columns.start, columns.lifecycle, columns.values) = Default::default();
         }
         let watched =
             (0..self.names.len()).find(|&column| !used.contains(&column) && self.has_dates(column));
@@ -101,7 +103,10 @@ struct Columns {
     symbols: Vec<usize>,
     transition: Option<usize>,
     time: Vec<usize>,
-    start: Option<usize>,
+    start: Vec<usize>,
+    /// The columns of the transition and the instance, where the transition is not in the symbol.
+    lifecycle: [Option<usize>; 2],
+    is_symbol_named: bool,
     /// The columns of values, each with the name that it was asked for by.
     values: Vec<(usize, String)>,
 }
@@ -116,12 +121,25 @@ impl Columns {
             None if is_usual => vec![SYMBOL.column(headings, None)?],
             None => SYMBOL.columns(headings, &options.symbols)?,
         };
-        let transition = TRANSITION.usual(headings).filter(|_| is_usual && options.lifecycle);
-        let time = columns::time_columns(headings, &options.order)?;
-        let start = START.usual(headings).filter(|start| !time.is_empty() && !time.contains(start));
+        let found = TRANSITION.usual(headings).filter(|column| !symbols.contains(column));
+        let transition = found.filter(|_| is_usual && options.lifecycle);
+        let lifecycle = match found.filter(|_| transition.is_none()) {
+            None => [None; 2],
+            beside => [beside, INSTANCE.usual(headings)],
+        };
+        let [start, time] = columns::start_and_time(headings, options)?;
         let values = VALUE.columns(headings, &options.values)?.into_iter();
         let values = values.zip(options.values.iter().cloned()).collect();
-        Ok(Self { case, symbols, transition, time, start, values })
+        Ok(Self {
+            case,
+            symbols,
+            transition,
+            time,
+            start,
+            lifecycle,
+            is_symbol_named: !is_usual,
+            values,
+        })
     }
 
     /// The options with every column named, as the table spells it.
@@ -146,8 +164,8 @@ struct TableEvents<'a> {
     columns: Columns,
     has_messages: bool,
     has_pattern: bool,
-    /// For a case, a symbol and a time that are made of several cells.
-    buffers: [String; 3],
+    /// For a case, a symbol, a time and a start that are made of several cells.
+    buffers: [String; 4],
 }
 
 impl Events for TableEvents<'_> {
@@ -159,7 +177,7 @@ impl Events for TableEvents<'_> {
         if !self.table.advance()? {
             return Ok(Row::End);
         }
-        let Self { table, columns, buffers: [case, symbol, time], .. } = self;
+        let Self { table, columns, buffers: [case, symbol, time, start], .. } = self;
         let (row, first) = (&table.row, columns.symbols[0]);
         if !table.has_data([columns.case.unwrap_or(first), first])? {
             return Ok(Row::Skipped);
@@ -179,16 +197,21 @@ impl Events for TableEvents<'_> {
             .map(|&column| if column == first { name } else { row.cell(column) });
         let symbol =
             compose(parts, columns.transition.map_or("", |column| row.cell(column)), symbol);
-        let (time, typed_time) = match columns.time[..] {
-            [column] => row.time_cell(column),
-            _ => (join(row, columns.time.iter().copied(), time), None),
-        };
-        let (start, typed_start) = columns.start.map_or(("", None), |at| row.time_cell(at));
+        let [(time, typed_time), (start, typed_start)] =
+            [(&columns.time, time), (&columns.start, start)].map(
+                |(parts, buffer)| match parts[..] {
+                    [] => ("", None),
+                    [column] => row.time_cell(column),
+                    _ => (join(row, parts.iter().copied(), buffer), None),
+                },
+            );
         let typed = [typed_time, typed_start];
+        let [transition, instance] = columns.lifecycle.map(|at| at.map_or("", |at| row.cell(at)));
+        let lifecycle = [kept_transition(transition, columns.is_symbol_named), instance];
         let values = columns.values.iter().map(|(column, name)| (&**name, row.cell(*column)));
         let values = values.filter(|(_, cell)| !cell.is_empty()).collect();
         let (line, mark) = (table.line, Mark::Entry);
-        Ok(Row::Event(EventRow { line, case, symbol, time, start, typed, values, mark }))
+        Ok(Row::Event(EventRow { line, case, symbol, time, start, typed, lifecycle, values, mark }))
     }
 
     fn time_column(&self) -> Option<&str> {
