@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use pdfa_core::internal::counted;
-use pdfa_core::job::{CsvWriter, Run};
+use pdfa_core::job::{CsvWriter, Run, Table};
 use pdfa_core::log::{Log, Report};
 use pdfa_core::scoring::Scores;
 use pdfa_core::traces::{CaseNames, TraceReader, write_json_line};
@@ -28,21 +28,38 @@ pub fn score(
     params: &ScoreParams,
     run: &Run,
 ) -> Result<Scores, Error> {
-    score_log(&mut source.constrained(&params.request, run)?, log, params.options, run)
+    // The source keeps its own symbols, since `characters` here says what the cases are.
+    let (request, is_text) = (params.request.clone(), params.request.characters);
+    let mut model = source.constrained(&Request { characters: false, ..request }, run)?;
+    score_log(&mut model, log, is_text, params.options, run)
+}
+
+/// How the rows of a table are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RowFormat {
+    /// CSV, with a header.
+    #[default]
+    Csv,
+    /// [A line of JSON for each](Table::write_json_lines).
+    JsonLines,
 }
 
 /// Like [`score`], for a reader that was [opened for](TraceReader::open_for) the model. It writes
-/// the table as CSV, and flushes each row as soon as it is known.
+/// the table, and flushes each row as soon as it is known.
 pub fn score_stream(
     model: &mut Constrained<'_>,
     reader: &mut TraceReader<'_>,
     options: &ScoreOptions,
+    format: RowFormat,
     run: &Run,
     out: &mut impl Write,
 ) -> Result<ScoreSummary, Error> {
     let mut csv = CsvWriter::default();
     score_all(model, reader, *options, run, |batch| {
-        csv.write(out, &batch)?;
+        match format {
+            RowFormat::Csv => csv.write(out, &batch)?,
+            RowFormat::JsonLines => batch.write_json_lines(&mut *out)?,
+        }
         Ok(out.flush()?)
     })
 }

@@ -17,7 +17,7 @@ pub use audit::{AuditParams, Audits, audit, audit_each};
 pub use error::Error;
 pub use export::{DrawParams, DrawnMap, ExportFormat, ExportParams, MapFormat, draw_map, export};
 pub use extract::{ExtractParams, Extraction, ExtractionStats, extract};
-pub use logs::{ScoreParams, score, score_stream, traces, traces_of_log};
+pub use logs::{RowFormat, ScoreParams, score, score_stream, traces, traces_of_log};
 pub use pdfa_core::analysis::{CompareOptions, Question};
 pub use pdfa_core::answers::{
     Explained, InfoParams, compare_logs, compare_models, info, probability, range,

@@ -146,6 +146,9 @@ pub struct Trace {
     pub line: u64,
     /// Which of its ends are cut off.
     pub cut: Cuts,
+    /// Whether it is only [a look at](crate::traces::TraceReader::preview_open_cases) a case that is
+    /// still open, and will come again. Then it has no number.
+    pub is_preview: bool,
     /// What else is known of its events. [`Self::case`] shows it.
     pub details: Details,
 }
@@ -178,6 +181,7 @@ impl Trace {
         self.symbols.clear();
         self.id.clear();
         self.details.clear();
+        self.is_preview = false;
         (self.count, self.label, self.cut) = (1, None, Cuts::default());
     }
 }

@@ -48,6 +48,12 @@ pub struct Report {
     pub evicted: u64,
     /// The sessions of a live log that had ended when more of their lines came, out of order.
     pub split: u64,
+    /// The windows of time that have no events, and are empty traces.
+    pub empty_windows: u64,
+    /// The empty windows that were left out, because their gaps are too long to list.
+    pub skipped_windows: u64,
+    /// The windows of a live log that had ended when more of their lines came, out of order.
+    pub repeated_windows: u64,
     /// The cases that the log cuts, at either end.
     pub cut: u64,
     /// Those of them that began before the log did.
@@ -84,6 +90,7 @@ impl fmt::Display for Report {
             phrase(self.blank_lines, "", "blank"),
             phrase(self.sessionless, "line", "with no session"),
             phrase(self.unreadable, "line", "with no readable event"),
+            phrase(self.skipped_windows, "empty window", "after the first of a long gap"),
             phrase(self.loose_events, "event", "in no trace"),
         ];
         let left_out: Vec<_> = left_out.into_iter().flatten().collect();
@@ -97,6 +104,8 @@ impl fmt::Display for Report {
             phrase(self.untimed, "event", "with no readable time"),
             phrase(self.evicted, "session", "cut short to bound memory"),
             phrase(self.split, "session", "split by lines that came late"),
+            phrase(self.repeated_windows, "window", "repeated, as the times went back"),
+            phrase(self.empty_windows, "window", "with no events"),
             phrase(self.cut_at_start, "case", "taken as begun before the log's start"),
             phrase(self.cut_at_end, "case", "taken as still running at the log's end"),
             (!left_out.is_empty()).then(|| format!("left out: {}", left_out.join(", "))),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Causes;
 use crate::Alphabet;
 use crate::anomaly::{Reason, Verdict};
 use crate::job::{Cell, ColumnType, Message, Spelling, Table};
@@ -109,6 +110,8 @@ pub struct Scores {
     pub files: Vec<String>,
     /// Whether the table has a column for the reason.
     pub explain: bool,
+    /// The flagged cases, by their causes. It counts those that are not listed too.
+    pub causes: Causes,
     /// What was flagged, and at what rate of false alarms, in a few lines.
     pub summary: Message,
 }

@@ -6,10 +6,11 @@ use pdfa_core::anomaly::{AnomalyRule, Detector, Names, Reason, Verdict};
 use pdfa_core::internal::{percent, rounded};
 use pdfa_core::job::{Cell, ColumnType, InvalidParameter, Message, Progress, Run, Table};
 use pdfa_core::log::{Case, Log};
-use pdfa_core::scoring::{Judge, Judged, ScoreColumns, ScoredCase, Scores};
+use pdfa_core::scoring::{Causes, Judge, Judged, ScoreColumns, ScoredCase, Scores};
 use pdfa_core::traces::{Format, Report, Trace, TraceError, TraceReader};
 use pdfa_core::{Alphabet, Pdfa, Symbol};
 
+use super::early::EarlyRows;
 use super::score::score_cases;
 use super::text::{are_texts, has_tokens};
 use crate::ModelError;
@@ -40,22 +41,23 @@ impl ScoreOptions {
 pub struct Scored<'a> {
     /// The traces, their verdicts, and the names of their symbols and files.
     pub judged: Judged<'a>,
-    plan: &'a Plan,
+    /// The reason for each verdict that needs one.
+    reasons: &'a [Reason],
+    explain: bool,
 }
 
 impl<'a> Scored<'a> {
     /// Each trace with its verdict and, if it is anomalous or impossible, the reason.
     pub fn rows(self) -> impl Iterator<Item = (&'a Trace, &'a Verdict, Option<Reason>)> {
-        let pairs = self.judged.traces.iter().zip(self.judged.verdicts);
-        let reason = move |trace: &Trace, verdict| {
-            self.plan.reason(trace.case(), self.judged.names(), verdict)
-        };
-        pairs.map(move |(trace, verdict)| (trace, verdict, reason(trace, verdict)))
+        let mut reasons = self.reasons.iter();
+        self.judged.traces.iter().zip(self.judged.verdicts).map(move |(trace, verdict)| {
+            (trace, verdict, if verdict.needs_reason() { reasons.next().cloned() } else { None })
+        })
     }
 
     fn layout(&self) -> ScoreColumns<'a> {
         let Judged { alphabet, files, .. } = self.judged;
-        ScoreColumns { alphabet, files, explain: self.plan.options.explain }
+        ScoreColumns { alphabet, files, explain: self.explain }
     }
 }
 
@@ -80,6 +82,8 @@ impl Table for Scored<'_> {
 pub struct ScoreSummary {
     /// The number of traces that were flagged.
     pub anomalies: u64,
+    /// Those traces, by their causes.
+    pub causes: Causes,
     /// Whether each probability is a sum over only the likeliest ways to split a text into tokens.
     pub are_estimates: bool,
     /// What was flagged, and at what rate of false alarms, in a few lines.
@@ -90,7 +94,8 @@ pub struct ScoreSummary {
 /// them to `report` in batches, as soon as they are known. Its memory does not grow with the input.
 ///
 /// If the model has tokens and the reader [reads text](TraceReader::reads_text), each trace is
-/// scored [as a text](super::score_texts). Otherwise an automaton's anomaly rule applies.
+/// scored [as a text](super::score_texts). Otherwise an automaton's anomaly rule applies. A session of a
+/// live log is reported before it ends, and not again, if it is anomalous whatever may follow.
 pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>>(
     model: &mut Constrained<'_>,
     reader: &mut TraceReader<'_>,
@@ -98,14 +103,24 @@ pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>
     run: &Run,
     mut report: impl FnMut(Scored<'_>) -> Result<(), E>,
 ) -> Result<ScoreSummary, E> {
-    let (plan, mut anomalies) = (&Plan::new(model, are_texts(model, reader), options)?, 0);
+    let (plan, mut causes) =
+        (&Plan::new(model, are_texts(model, reader), options)?, Causes::default());
+    let mut reasons = Vec::new();
     let mut report = |judged: Judged<'_>| {
         run.check().map_err(ModelError::from)?;
-        anomalies += judged.verdicts.iter().filter(|verdict| verdict.anomalous).count() as u64;
-        report(Scored { judged, plan })
+        causes.count(judged.traces.len(), judged.traces.iter().map(|it| it.symbols.len()).sum());
+        reasons.clear();
+        for (trace, verdict) in judged.traces.iter().zip(judged.verdicts) {
+            if verdict.needs_reason() {
+                reasons.push(plan.reason(trace.case(), judged.names(), verdict, &mut causes));
+            }
+        }
+        report(Scored { judged, reasons: &reasons, explain: options.explain })
     };
     if let Some(mut detector) = plan.detector() {
-        detector.judge_all(reader, report)?;
+        reader.preview_open_cases();
+        let mut early = EarlyRows::new(detector.clone());
+        detector.judge_all(reader, |judged| early.pass(judged, &mut report))?;
     } else {
         let mut traces = Vec::new();
         while reader.read_batch(&mut traces, BATCH)? {
@@ -115,25 +130,27 @@ pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>
             report(Judged { traces: &traces, verdicts, alphabet, files, slots: reader.slots() })?;
         }
     }
-    Ok(plan.summary(anomalies, reader.report().rows, reader.report()))
+    Ok(plan.summary(causes, reader.alphabet(), reader.report().rows, reader.report()))
 }
 
 /// Scores every case of a log, as [`score_all`] does a stream's. Symbols are matched by name.
+/// `is_text` says that the cases are texts, whatever format they came in.
 pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
     model: &mut Constrained<'_>,
     log: &Log,
+    is_text: bool,
     options: ScoreOptions,
     run: &Run,
 ) -> Result<Scores, E> {
-    let plan =
-        Plan::new(model, has_tokens(model) && log.report().format == Format::Chars, options)?;
+    let is_text = is_text || log.report().format == Format::Chars;
+    let plan = Plan::new(model, has_tokens(model) && is_text, options)?;
     let (alphabet, renamed) = model.alphabet().union(log.alphabet());
     let rename =
         |case: &Case<'_>| case.symbols.iter().map(|symbol| renamed[symbol.index()]).collect();
     let names = Names { alphabet: &alphabet, slots: log.slots() };
     let mut detector = plan.detector();
     let mut judge = detector.as_mut().map(Judge::new);
-    let (total, mut rows) = (log.cases().count(), Vec::new());
+    let (total, mut rows, mut causes) = (log.cases().count(), Vec::new(), Causes::default());
     while rows.len() < total {
         let (done, batch) = (rows.len() as u64, rows.len()..total.min(rows.len() + BATCH));
         run.report(Progress { stage: "scoring", done, total: Some(total as u64), unit: "cases" });
@@ -146,13 +163,16 @@ pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
             None => plan.ask(model, &cases, &alphabet, run)?,
         };
         rows.extend(cases.into_iter().zip(verdicts).map(|(case, verdict)| {
-            ScoredCase::new(case, verdict, plan.reason(case, names, &verdict)).into_owned()
+            causes.count(1, case.symbols.len());
+            let reason =
+                verdict.needs_reason().then(|| plan.reason(case, names, &verdict, &mut causes));
+            ScoredCase::new(case, verdict, reason).into_owned()
         }));
     }
-    let anomalies = rows.iter().filter(|row| row.verdict.anomalous).count() as u64;
-    let (summary, files) =
-        (plan.summary(anomalies, total as u64, log.report()).text, log.report().files.clone());
-    Ok(Scores { cases: rows, alphabet, files, explain: options.explain, summary })
+    let ScoreSummary { causes, text: summary, .. } =
+        plan.summary(causes, &alphabet, total as u64, log.report());
+    let files = log.report().files.clone();
+    Ok(Scores { cases: rows, alphabet, files, explain: options.explain, causes, summary })
 }
 
 /// How the cases are to be judged, whether they come from a log or from a stream.
@@ -221,29 +241,47 @@ impl Plan {
         Ok(verdicts.map(|(score, case)| Verdict { cut: case.cut, ..score.into() }).collect())
     }
 
-    #[inline]
-    fn reason(&self, case: Case<'_>, names: Names<'_>, verdict: &Verdict) -> Option<Reason> {
-        verdict.needs_reason().then(|| match &self.automaton {
+    /// The reason for a verdict that needs one. It is noted among the causes too.
+    fn reason(
+        &self,
+        case: Case<'_>,
+        names: Names<'_>,
+        verdict: &Verdict,
+        causes: &mut Causes,
+    ) -> Reason {
+        let reason = match &self.automaton {
             Some(model) if self.options.explain => verdict.reason_for(model, case, names),
             Some(model) => verdict.blame(model, case, names),
             None => Reason::of_step(verdict.score.worst, self.known, case),
-        })
+        };
+        causes.add_unknown(case, self.known);
+        if verdict.anomalous {
+            causes.add_flagged(case, &reason, names.alphabet);
+        }
+        reason
     }
 
-    fn summary(&self, anomalies: u64, traces: u64, report: &Report) -> ScoreSummary {
+    fn summary(
+        &self,
+        causes: Causes,
+        alphabet: &Alphabet,
+        traces: u64,
+        report: &Report,
+    ) -> ScoreSummary {
         let estimates = "the probabilities are estimates, summed over the likeliest tokenizations";
+        let anomalies = causes.flagged();
         let text = Message::new(|spelling| {
-            let lines = [
-                Some(format!("{anomalies} of {traces} traces anomalous ({report})")),
-                self.rule()
-                    .map(|rule| false_alarms(rule, self.options.false_positive_rate, traces)),
-                self.are_estimates.then(|| estimates.to_owned()),
-                (anomalies > 0 && !self.options.explain)
-                    .then(|| format!("{} gives each one's reason", spelling.switch("explain"))),
-            ];
-            lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+            let mut lines = vec![format!("{anomalies} of {traces} traces anomalous ({report})")];
+            lines.extend(causes.lines(alphabet, &report.files, spelling));
+            let rate = self.options.false_positive_rate;
+            lines.extend(self.rule().map(|rule| false_alarms(rule, rate, traces)));
+            lines.extend(self.are_estimates.then(|| estimates.to_owned()));
+            if anomalies > 0 && !self.options.explain {
+                lines.push(format!("{} gives each one's reason", spelling.switch("explain")));
+            }
+            lines.join("\n")
         });
-        ScoreSummary { anomalies, are_estimates: self.are_estimates, text }
+        ScoreSummary { anomalies, causes, are_estimates: self.are_estimates, text }
     }
 }
 

@@ -6,9 +6,9 @@ use pdfa_core::anomaly::Verdict;
 use pdfa_core::internal::{grouped, rounded};
 use pdfa_core::job::{InvalidParameter, JobError, Message, Run, checkpoint};
 use pdfa_core::log::Log;
-use pdfa_core::scoring::{ScoredCase, Scores};
+use pdfa_core::scoring::{Causes, ScoredCase, Scores};
 
-use crate::outliers::{CaseRanking, Config, RankedCase, rank_cases};
+use crate::outliers::{CaseRanking, Config, rank_cases};
 
 /// A case with a larger p-value is too ordinary to need a reason, unless it is anomalous.
 const WORTH_A_REASON: f64 = 0.1;
@@ -45,27 +45,39 @@ fn list(log: &Log, ranking: &CaseRanking<'_>, params: &OutlierParams) -> Scores 
     let is_odd =
         |verdict: &Verdict| verdict.needs_reason() || verdict.p_value <= Some(WORTH_A_REASON);
     let (rate, top) = (ranking.false_positive_rate(), params.top.map_or(usize::MAX, usize::from));
-    let anomalies = ranking.cases().iter().filter(|ranked| ranked.verdict.anomalous).count();
-    let row = |ranked: &RankedCase| {
+    let (alphabet, mut causes, mut cases) = (log.alphabet(), Causes::default(), Vec::new());
+    for (place, ranked) in ranking.cases().iter().enumerate() {
+        let (case, verdict) = (log.case(ranked.index), ranked.verdict);
+        causes.count(1, case.symbols.len());
+        if place >= top && !verdict.anomalous {
+            continue;
+        }
         checkpoint();
-        let reason = is_odd(&ranked.verdict).then(|| ranking.reason(ranked));
-        ScoredCase::new(log.case(ranked.index), ranked.verdict, reason).into_owned()
-    };
-    let cases = ranking.cases().iter().take(top).map(row).collect();
+        let reason = is_odd(&verdict).then(|| ranking.reason(ranked));
+        if let Some(reason) = reason.as_ref().filter(|_| verdict.anomalous) {
+            causes.add_flagged(case, reason, alphabet);
+        }
+        if place < top {
+            cases.push(ScoredCase::new(case, verdict, reason).into_owned());
+        }
+    }
 
     let (ranked, report) = (grouped(ranking.cases().len()), log.report());
     let summary = Message::new(|spelling| {
         let mut lines = format!(
             "ranked {ranked} traces ({report})\n\
              {} flagged, with a p-value of at most {}; even a healthy log has its most unusual traces",
-            grouped(anomalies),
+            grouped(causes.flagged()),
             rounded(rate)
         );
+        for line in causes.lines(alphabet, &report.files, spelling) {
+            lines += &format!("\n{line}");
+        }
         if !params.explain {
             lines += &format!("\n{} says what is odd about each", spelling.switch("explain"));
         }
         lines
     });
     let (alphabet, files) = (log.alphabet().clone(), report.files.clone());
-    Scores { cases, alphabet, files, explain: params.explain, summary }
+    Scores { cases, alphabet, files, explain: params.explain, causes, summary }
 }

@@ -46,6 +46,9 @@ pub(crate) fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) else {
         return 0;
     };
+    if error.is::<options::verdicts::Anomalous>() {
+        return 3;
+    }
     let (error, message) = explain(error, Spelling::Flags);
     terminal::say(format_args!("error: {message}"));
     if is_usage(&error) { 2 } else { 1 }

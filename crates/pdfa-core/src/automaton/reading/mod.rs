@@ -20,6 +20,9 @@ pub struct SavedReading {
     pub(crate) case_pattern: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) window: Option<Window>,
+    /// Whether a window of time with no events was a trace. In the first releases it was not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) empty_windows: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) symbols: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,7 +60,7 @@ impl Pdfa {
 pub enum Window {
     /// So many events.
     Events(NonZeroU64),
-    /// So much time. Windows start at its multiples, and empty ones are left out.
+    /// So much time. Windows start at its multiples, and an empty one is an empty trace.
     Milliseconds(NonZeroU64),
 }
 

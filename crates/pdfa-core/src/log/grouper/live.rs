@@ -9,7 +9,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 use super::{CaseKey, Grouper, NO_EVENT};
-use crate::log::{FileLine, Report, Time};
+use crate::log::{Cuts, FileLine, Report, Time, Trace};
 
 /// What the open cases may take in memory. Past it, the one that has been silent longest is cut off.
 /// They get more if no silence can end them.
@@ -22,6 +22,9 @@ const EVENT_BYTES: usize = 30;
 const RESTART: f64 = 12.0 * 3_600.0;
 /// The most ended cases that are remembered, to tell when one ended too early.
 const REMEMBERED: usize = 50_000;
+/// The open cases are shown each time that the reader has waited for so long in all. A file or a
+/// fast pipe never makes it wait.
+const PREVIEW_WAIT: Duration = Duration::from_millis(200);
 
 /// How long the log has run, and a count of events that puts equal lengths in order.
 type Moment = (Duration, u64);
@@ -64,6 +67,17 @@ pub(super) struct Live {
     evicted: u64,
     split: u64,
     split_in_a_row: u64,
+    previews: Option<Previews>,
+}
+
+/// Which open cases are to be shown.
+#[derive(Default)]
+struct Previews {
+    /// How long the reader has waited since they were last shown, and the count of events then.
+    waited: Duration,
+    events: u64,
+    /// Those that have had an event since, with the next one last.
+    due: Vec<CaseKey>,
 }
 
 impl Live {
@@ -104,6 +118,34 @@ impl Grouper {
         } else if self.idle.is_some_and(|idle| self.live.waited > idle) {
             self.settle_jump(None);
         }
+        let Live { previews: Some(previews), sessions, now, .. } = &mut self.live else { return };
+        previews.waited += length;
+        if previews.waited >= PREVIEW_WAIT && previews.events < now.1 {
+            let has_grown = |&key: &CaseKey| sessions[key].last.1 > previews.events;
+            let mut due: Vec<_> = self.open.iter().copied().filter(has_grown).collect();
+            due.sort_unstable_by_key(|&key| Reverse(self.cases[key].line));
+            *previews = Previews { waited: Duration::ZERO, events: now.1, due };
+        }
+    }
+
+    /// From now on, if a silence ends cases, those that have grown also come out while they are open.
+    pub fn preview_open_cases(&mut self) {
+        self.live.previews = self.idle.map(|_| Previews::default());
+    }
+
+    /// They all come out before another event is added, so none has ended meanwhile.
+    #[inline]
+    pub(super) fn next_preview(&mut self, trace: &mut Trace) -> bool {
+        let Some(key) = self.live.previews.as_mut().and_then(|it| it.due.pop()) else {
+            return false;
+        };
+        let mut events = Vec::new();
+        self.arrange(key, self.sorting, |event| self.details.time(event), &mut events);
+        self.fill(trace, key, &events);
+        // Until the log's start has been judged, any case may have begun before it.
+        trace.cut = Cuts { start: self.cases[key].cut.start || !self.settled.start, end: true };
+        trace.is_preview = true;
+        true
     }
 
     /// A line has come, and this is the log's last known time. Its event, if any, is added next.

@@ -254,18 +254,10 @@ impl Grouper {
         self.mark_cuts(true);
     }
 
-    /// Marks the ended cases with these ids as cut off.
-    pub fn cut(&mut self, ids: &[String]) {
-        for &key in &self.ended {
-            let case = &mut self.cases[key];
-            case.cut.end |= ids.iter().any(|id| **id == *case.id);
-        }
-    }
-
     /// Puts the next case that has ended into `trace`. Returns false if there is none.
     #[inline]
     pub fn next(&mut self, trace: &mut Trace) -> bool {
-        let Some(&key) = self.ended.front() else { return false };
+        let Some(&key) = self.ended.front() else { return self.next_preview(trace) };
         // In a live log, every case that its start may have cut is still held at this point.
         if !self.settled.start {
             self.mark_cuts(false);
@@ -281,16 +273,7 @@ impl Grouper {
             self.reordered += u64::from(!arranged.is_sorted_by_key(|event| event.1));
         }
         let (length, is_running) = self.until_silence(&arranged[self.given..]);
-        trace.clear();
-        for (step, &(_, event)) in arranged[self.given..][..length].iter().enumerate() {
-            trace.symbols.push(self.symbols[event as usize]);
-            trace.details.copy(step, &self.details, event as usize);
-        }
-        trace.id.push_str(self.id(key));
-        let resumed = trace.details.lines.first().filter(|_| self.given > 0);
-        let line = resumed.copied().unwrap_or(self.cases[key].line);
-        (trace.file, trace.line) = (line.file(), line.line());
-
+        self.fill(trace, key, &arranged[self.given..][..length]);
         trace.cut.start = self.given == 0 && self.cases[key].cut.start;
         self.given += length;
         if self.given == arranged.len() {
@@ -305,6 +288,20 @@ impl Grouper {
             }
         }
         self.arranged = arranged;
+    }
+
+    /// Makes a trace of some events of a case.
+    #[inline]
+    fn fill(&self, trace: &mut Trace, key: CaseKey, events: &[(Option<Time>, u32)]) {
+        trace.clear();
+        for (step, &(_, event)) in events.iter().enumerate() {
+            trace.symbols.push(self.symbols[event as usize]);
+            trace.details.copy(step, &self.details, event as usize);
+        }
+        trace.id.push_str(self.id(key));
+        let resumed = trace.details.lines.first().filter(|_| self.given > 0);
+        let line = resumed.copied().unwrap_or(self.cases[key].line);
+        (trace.file, trace.line) = (line.file(), line.line());
     }
 
     /// Frees the events of the cases that have come out, once they are most of what is held.

@@ -197,6 +197,12 @@ impl<'a> TraceReader<'a> {
         true
     }
 
+    /// From now on, while a log with [`ReadOptions::idle`] waits for input, the cases that have grown
+    /// come out as [previews](Trace::is_preview). Each still comes out whole when it ends.
+    pub fn preview_open_cases(&mut self) {
+        self.source.iter_mut().for_each(|source| source.preview_open_cases());
+    }
+
     /// Whether no trace will come before the input ends, as in a log with no [`ReadOptions::idle`].
     pub fn holds_cases(&self) -> bool {
         self.profile.holds_cases
@@ -241,7 +247,7 @@ impl<'a> TraceReader<'a> {
     #[inline]
     fn next(&mut self, trace: &mut Trace, patience: Patience) -> Result<Next, TraceError> {
         let next = self.fetch(trace, patience)?;
-        if next == Next::Trace {
+        if next == Next::Trace && !trace.is_preview {
             if self.options.complete {
                 trace.cut = Cuts::default();
             }
@@ -267,6 +273,7 @@ impl<'a> TraceReader<'a> {
                 return Err(error);
             }
             match self.parse(trace, patience)? {
+                Next::Trace if trace.is_preview => return Ok(Next::Trace),
                 Next::Trace if let Some(suspicion) = self.suspicion.take() => {
                     self.judge(mem::take(trace), &suspicion);
                 }
@@ -280,10 +287,14 @@ impl<'a> TraceReader<'a> {
     fn judge(&mut self, first: Trace, suspicion: &Suspicion) {
         self.ahead.push_back(first);
         let patience = if self.is_live { Patience::of(GRACE) } else { Patience::Endless };
-        let mut steps = 0;
+        let (mut steps, mut previews) = (0, Vec::new());
         while steps < degenerate::STEPS_JUDGED {
             let mut trace = Trace::default();
             match self.parse(&mut trace, patience) {
+                Ok(Next::Trace) if trace.is_preview => {
+                    previews.push(trace);
+                    continue;
+                }
                 Ok(Next::Trace) => steps += trace.symbols.len() + 1,
                 other => {
                     self.failure = other.err();
@@ -298,6 +309,8 @@ impl<'a> TraceReader<'a> {
             self.failure = Some(self.report().blame(error, self.ahead[0].file));
             self.ahead.clear();
         }
+        // A case's preview must not come after the case.
+        previews.into_iter().rev().for_each(|preview| self.ahead.push_front(preview));
     }
 
     /// The source's next trace.

@@ -1,6 +1,6 @@
 //! Reading files as a model's training files were read.
 
-use super::{Format, Order, ReadOptions, SavedReading};
+use super::{Format, Order, ReadOptions, SavedReading, Window};
 use crate::{Alphabet, Pdfa};
 
 impl SavedReading {
@@ -15,6 +15,7 @@ impl SavedReading {
             case: options.case.clone(),
             case_pattern: options.case_pattern.clone(),
             window: options.window,
+            empty_windows: matches!(options.window, Some(Window::Milliseconds(_))),
             symbols: options.symbols.clone(),
             message: options.message.clone(),
             lifecycle: options.lifecycle,

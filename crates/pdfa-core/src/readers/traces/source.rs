@@ -177,6 +177,9 @@ pub(super) trait Source<'a> {
         Ok(())
     }
 
+    /// See [`TraceReader::preview_open_cases`](super::TraceReader::preview_open_cases).
+    fn preview_open_cases(&mut self) {}
+
     fn profile(&self) -> Profile {
         Profile::default()
     }

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pdfa_bench::jobs::{self, OutlierParams, RankingParams, Scores, Spelling, Table};
+use pdfa_bench::jobs::{self, OutlierParams, RankingParams, RowFormat, Scores, Spelling, Table};
 
 use crate::options::traces::TraceOptions;
 use crate::options::values::at_least_one;
+use crate::options::verdicts::VerdictOptions;
 use crate::system::input;
 use crate::system::output::Output;
 use crate::system::terminal::{self, OnSignal};
@@ -18,7 +19,7 @@ pub struct Args {
     /// The traces to rank, or - for standard input
     #[arg(required = true)]
     traces: Vec<PathBuf>,
-    /// Where to write the CSV [default: standard output]
+    /// Where to write the rows [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write only the N most unusual traces
@@ -27,6 +28,8 @@ pub struct Args {
     /// Add a column that says what is odd about each of the most unusual tenth
     #[arg(long)]
     explain: bool,
+    #[command(flatten)]
+    verdicts: VerdictOptions,
     /// The share of the traces that may be abnormal, and must not hide each other
     #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
     contamination: f64,
@@ -42,12 +45,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        self.verdicts.conclude(self.write())
+    }
+
+    /// Writes the rows and the summary, and gives the number of flagged traces.
+    fn write(&self) -> Result<u64> {
         let inputs: Vec<_> = self.traces.iter().map(PathBuf::as_path).collect();
         let output = Output::new(self.output.as_deref(), &inputs)?;
         let ranked = self.rank()?;
-        output.write(|out| Ok(ranked.write_csv(out)?))?;
+        output.write(|out| match self.verdicts.format() {
+            RowFormat::Csv => Ok(ranked.write_csv(out)?),
+            RowFormat::JsonLines => Ok(ranked.write_json_lines(out)?),
+        })?;
         terminal::say(ranked.summary(Spelling::Flags));
-        Ok(())
+        Ok(ranked.causes.flagged())
     }
 
     pub fn rank(&self) -> Result<Scores> {

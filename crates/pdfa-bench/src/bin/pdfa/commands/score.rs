@@ -8,6 +8,7 @@ use pdfa_bench::jobs::{self, ScoreOptions, Spelling};
 
 use crate::options::source::SourceOptions;
 use crate::options::traces::{TraceOptions, duration};
+use crate::options::verdicts::VerdictOptions;
 use crate::system::output::Output;
 use crate::system::terminal::{self, OnSignal};
 
@@ -19,7 +20,7 @@ pub struct Args {
     /// The traces to score, or - for standard input
     #[arg(required = true)]
     pub traces: Vec<PathBuf>,
-    /// Where to write the CSV [default: standard output]
+    /// Where to write the rows [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The share of normal traces that may be flagged as anomalous [default: the model's, which is
@@ -29,7 +30,10 @@ pub struct Args {
     /// Add a column that says why each anomalous trace is so
     #[arg(long)]
     explain: bool,
-    /// End a session that has been silent for so long, such as 30s, and write its row at once
+    #[command(flatten)]
+    verdicts: VerdictOptions,
+    /// End a session that has been silent for so long, such as 30s, and write its row at once. One
+    /// that is anomalous whatever may follow gets its row without that wait
     #[arg(long, value_name = "TIME", value_parser = duration)]
     idle: Option<Duration>,
     #[command(flatten)]
@@ -45,6 +49,11 @@ impl Args {
     }
 
     pub fn run(self) -> Result<()> {
+        self.verdicts.conclude(self.score())
+    }
+
+    /// Writes the rows and the summary, and gives the number of anomalous traces.
+    fn score(&self) -> Result<u64> {
         let options = self.options()?;
         let inputs = self.traces.iter().map(|path| self.source.files_and(path));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?.concat();
@@ -55,10 +64,17 @@ impl Args {
         let reading = self.reading.with_text(self.source.characters());
         let mut file = reading.live(&self.traces, (&source).into(), self.idle)?;
         let summary = output.write(|out| {
-            Ok(jobs::score_stream(&mut source, &mut file.reader, &options, &run, out)?)
+            Ok(jobs::score_stream(
+                &mut source,
+                &mut file.reader,
+                &options,
+                self.verdicts.format(),
+                &run,
+                out,
+            )?)
         })?;
         drop(file);
         terminal::say(summary.text.explain(Spelling::Flags));
-        Ok(())
+        Ok(summary.anomalies)
     }
 }

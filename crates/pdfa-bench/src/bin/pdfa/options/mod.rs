@@ -6,3 +6,4 @@ pub mod prompt;
 pub mod source;
 pub mod traces;
 pub mod values;
+pub mod verdicts;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use super::cuts::{CasePattern, Windows, cuts_across_days};
+use super::case_pattern::CasePattern;
 use super::events::{EventFile, EventRow, Mark, Row, Timing};
 use super::raw;
 use super::settle::{Unsettled, run_into_next_year};
@@ -11,6 +11,7 @@ use super::table::Table;
 use super::templater::Templater;
 use super::time::clock::{Clock, Times};
 use super::time::stamp::{Kind, Stamp};
+use super::windows::{Cutting, Windows, cuts_across_days};
 use crate::log::grouper::Grouper;
 use crate::log::{Event, FileLine, Report, Time, Trace, Value};
 use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
@@ -69,6 +70,9 @@ impl<'a> LogSource<'a> {
         let (index, options) = (file.plan.index, file.plan.options.clone());
         let mut purpose = file.plan.purpose;
         let templates = file.plan.saved.as_ref().and_then(|saved| saved.templates.clone());
+        // A model that was learned without empty windows would flag them all.
+        let saved = file.plan.saved.as_ref();
+        let keeps_empty = saved.is_none_or(|saved| saved.window.is_none() || saved.empty_windows);
         let (mut file, pattern) = open(file)?;
         let timing = file.timing.clone();
         let idle = match options.window {
@@ -103,9 +107,15 @@ impl<'a> LogSource<'a> {
         let ends_cases = options.window.is_some() || options.idle.is_some();
         (file.profile.mines, file.profile.holds_cases) =
             (mines, !(grouper.is_live() && ends_cases));
-        let is_in_order = timing == Timing::Logged || grouper.is_live();
+        let cutting = |size| Cutting {
+            size,
+            is_in_order: timing == Timing::Logged || grouper.is_live(),
+            is_live: grouper.is_live(),
+            keeps_empty,
+            keeps_files_apart: purpose.keeps_files_apart,
+        };
         let cases = Cases {
-            windows: options.window.map(|size| Windows::new(size, is_in_order)),
+            windows: options.window.map(cutting).map(Windows::new),
             clock: Clock::new(&options, times),
             start_clock: Clock::new(&options, times),
             reading: file.reading.take(),
@@ -152,7 +162,7 @@ impl<'a> Source<'a> for LogSource<'a> {
     ) -> Result<Next, TraceError> {
         // A deadline that has passed makes waiting a look at what has come.
         let at_once = Patience::Until(Instant::now());
-        while !self.cases.grouper.next(trace) {
+        while !self.cases.next(trace, report) {
             if self.is_closed {
                 return Ok(Next::End);
             }
@@ -162,7 +172,7 @@ impl<'a> Source<'a> for LogSource<'a> {
                     return Ok(Next::Waiting);
                 }
                 self.file.events.wait(Patience::of(TICK));
-                self.cases.grouper.wait(start.elapsed());
+                self.cases.wait(start.elapsed());
                 continue;
             }
             let mut row = match self.file.events.next(report)? {
@@ -196,7 +206,7 @@ impl<'a> Source<'a> for LogSource<'a> {
             ));
         }
         if let Some(windows) = &mut self.cases.windows {
-            windows.end_file(self.index, self.cases.purpose.keeps_files_apart);
+            windows.end_file(self.index);
         }
         (self.file, self.index, self.pattern) = (next, index, pattern);
         Ok(None)
@@ -205,6 +215,12 @@ impl<'a> Source<'a> for LogSource<'a> {
     fn close(&mut self, names: &mut Names, report: &mut Report) -> Result<(), TraceError> {
         self.is_closed = true;
         self.cases.close(self.index, names, report)
+    }
+
+    fn preview_open_cases(&mut self) {
+        if self.cases.windows.is_none() {
+            self.cases.grouper.preview_open_cases();
+        }
     }
 
     fn profile(&self) -> Profile {
@@ -217,6 +233,28 @@ impl<'a> Source<'a> for LogSource<'a> {
 }
 
 impl Cases {
+    /// Puts the next case into a cleared trace. Returns false if none has ended.
+    #[inline]
+    fn next(&mut self, trace: &mut Trace, report: &mut Report) -> bool {
+        let Some(windows) = &mut self.windows else { return self.grouper.next(trace) };
+        if windows.give_empty(trace, report) {
+            return true;
+        }
+        let has_window = self.grouper.next(trace);
+        if has_window {
+            // An id may start with its file, to keep the files apart.
+            let id = trace.id.rsplit('\0').next().unwrap_or_default().to_owned();
+            windows.give(&id, trace);
+        }
+        has_window
+    }
+
+    /// No input came for so long.
+    fn wait(&mut self, length: Duration) {
+        self.grouper.wait(length);
+        self.windows.iter_mut().for_each(|windows| windows.wait(length));
+    }
+
     /// A case's id, with its file if the same id in another file stands for another case.
     #[inline]
     fn qualified(purpose: Purpose, id: &str, file: usize) -> Cow<'_, str> {
@@ -268,7 +306,7 @@ impl Cases {
         };
         report.has_dates = self.clock.has_dates;
         let (case, starts_window) = match &mut self.windows {
-            Some(windows) => windows.of(self.clock.now, self.clock.knows_day),
+            Some(windows) => windows.of(self.clock.now, self.clock.knows_day, line.file()),
             None => (row.case, false),
         };
         if starts_window && self.grouper.is_live() {
@@ -308,8 +346,11 @@ impl Cases {
         let added = self.grouper.add(&Self::qualified(self.purpose, case, line.file()), event);
         added.map_err(|error| TraceError::from(error).at(row.line))?;
         if self.grouper.is_live() {
-            if self.windows.as_ref().is_some_and(Windows::is_full) {
-                self.grouper.end_all(false);
+            if let Some(windows) = &self.windows {
+                windows.check_order(report).map_err(|error| error.at(row.line))?;
+                if windows.is_full() {
+                    self.grouper.end_all(false);
+                }
             }
             if self.grouper.report_early_ends(report) >= MAX_SPLIT_IN_A_ROW {
                 return Err(malformed(
@@ -388,14 +429,12 @@ impl Cases {
         if !self.grouper.is_live() {
             self.settle_times(report)?;
         }
-        let unfinished = self.windows.as_mut().map_or(Vec::new(), |windows| windows.finish(file));
+        self.windows.iter_mut().for_each(|windows| windows.end_log(file));
         let are_cut = match self.windows {
             Some(_) => self.grouper.is_live(),
             None => is_stopped,
         };
         self.grouper.finish(are_cut, report);
-        let qualified = |(id, file): &(String, _)| Self::qualified(self.purpose, id, *file).into();
-        self.grouper.cut(&unfinished.iter().map(qualified).collect::<Vec<_>>());
         self.grouper.report_early_ends(report);
         Ok(())
     }
@@ -448,7 +487,8 @@ impl Cases {
     fn cut_windows_again(&mut self) {
         let Self { grouper, clock, purpose, .. } = self;
         let Some(window @ Window::Milliseconds(_)) = self.options.window else { return };
-        let windows = self.windows.insert(Windows::new(window, self.timing == Timing::Logged));
+        let Some(windows) = &mut self.windows else { return };
+        *windows = Windows::new(windows.cutting);
         // Orders that are still open differ only in the windows' numbers, or else are an error.
         let orders = clock.orders.iter().copied();
         let order = orders.min_by_key(|&order| clock.span(&grouper.details.times, order));
@@ -458,10 +498,10 @@ impl Cases {
             let lines = &grouper.details.lines;
             let (file, before) = (lines[event].file(), lines[event.saturating_sub(1)].file());
             if file != before {
-                windows.end_file(before, purpose.keeps_files_apart);
+                windows.end_file(before);
             }
             let time = grouper.details.time(event).and_then(|it| clock.resolve(event, it, order));
-            let (id, _) = windows.of(time, !clock.is_open(event));
+            let (id, _) = windows.of(time, !clock.is_open(event), file);
             grouper.rejoin(&Self::qualified(*purpose, id, file), event);
         }
         // A model reads a text log as it comes, and must cut it in the same places.

@@ -6,17 +6,19 @@
 
 #[cfg(test)]
 mod agreement;
+mod case_pattern;
 mod columns;
-mod cuts;
 mod events;
 mod log;
 mod raw;
 mod settle;
+mod silences;
 mod table;
 mod templater;
 #[cfg(test)]
 mod tests;
 mod time;
+mod windows;
 mod xes;
 
 pub(super) use self::raw::refuse_raw_log;

@@ -4,10 +4,10 @@ use std::num::NonZeroU64;
 
 use hashbrown::HashSet;
 
-use super::cuts::window_at;
 use super::events::Timing;
 use super::time::clock::{Clock, or_file_order};
 use super::time::stamp::YEAR;
+use super::windows::window_at;
 use crate::log::grouper::{Grouper, Sorting};
 use crate::log::{CaseKey, Report, Time};
 use crate::traces::DateOrder;
