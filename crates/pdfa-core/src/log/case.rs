@@ -171,6 +171,19 @@ impl Trace {
         (self.file, self.line) = (case.file, case.line);
     }
 
+    /// Replaces its events by those of a case for whose symbols `keep` gives one.
+    #[cfg(feature = "raw-logs")]
+    pub(crate) fn keep_events(&mut self, case: Case<'_>, keep: impl Fn(Symbol) -> Option<Symbol>) {
+        self.symbols.clear();
+        self.details.clear();
+        for (at, &symbol) in case.symbols.iter().enumerate() {
+            if let Some(kept) = keep(symbol) {
+                self.details.copy(self.symbols.len(), case.details, case.first + at);
+                self.symbols.push(kept);
+            }
+        }
+    }
+
     /// Whether to learn from it: it is not labelled as negative (0) or unknown (-1).
     pub fn is_positive(&self) -> bool {
         !matches!(self.label, Some(0 | -1))

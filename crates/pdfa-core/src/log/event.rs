@@ -134,6 +134,20 @@ impl Details {
         other.lifecycle.of(event).for_each(|value| self.lifecycle.push(at, value));
     }
 
+    /// Adds to the values of each of so many events those that `more` gives for its index.
+    #[cfg(feature = "raw-logs")]
+    pub(crate) fn add_values(
+        &mut self,
+        events: usize,
+        mut more: impl FnMut(usize, &mut dyn FnMut((Slot, Value<'_>))),
+    ) {
+        let before = std::mem::take(&mut self.values);
+        for event in 0..events {
+            before.of(event).for_each(|value| self.values.push(event, value));
+            more(event, &mut |value| self.values.push(event, value));
+        }
+    }
+
     #[inline]
     pub(crate) fn time(&self, event: usize) -> Option<Time> {
         self.times.get(event).copied().flatten()

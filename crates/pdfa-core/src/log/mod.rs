@@ -41,6 +41,6 @@ pub(crate) use event::push_sparse;
 pub use event::{Details, Event, FileLine};
 pub use grouper::CaseKey;
 pub use lifecycle::is_standard_transition;
-pub use report::Report;
+pub use report::{ClockChange, Report};
 pub use time::Time;
 pub use values::{Slot, Slots, Value};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Cuts;
+use super::event::FileLine;
 use crate::automaton::reading::Format;
 use crate::escape::EMPTY;
 use crate::internal::{counted, grouped};
@@ -30,6 +31,14 @@ pub struct Report {
     pub blank_ends: u64,
     /// The lines of a log that were left out because they belong to no session.
     pub sessionless: u64,
+    /// How many of those have a level of error or worse.
+    pub sessionless_errors: u64,
+    /// Where the first of these is.
+    pub first_sessionless_error: Option<FileLine>,
+    /// The events that were left out because they were to be ignored.
+    pub ignored: u64,
+    /// Where a log's times first jump by an hour, in every session at once.
+    pub clock_change: Option<ClockChange>,
     /// The lines of a log that were left out because they are damaged, or have no symbol.
     pub unreadable: u64,
     /// The events of XES that were left out because they are in no trace.
@@ -79,16 +88,52 @@ impl Report {
     }
 }
 
+/// A jump of an hour in times that have no zone, as when the clocks go forward or back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClockChange {
+    /// The first line after the jump.
+    pub line: FileLine,
+    /// Whether the hour was taken out of the later times. It is unless several files were merged.
+    pub is_corrected: bool,
+}
+
+impl Report {
+    /// A line's number, with its file's name if there are several.
+    fn name_line(&self, line: FileLine) -> String {
+        match self.files.get(line.file()).filter(|_| self.files.len() > 1) {
+            Some(file) => format!("line {} of {file}", line.line()),
+            None => format!("line {}", line.line()),
+        }
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let phrase = |count: u64, noun: &str, rest: &str| {
             let number = if noun.is_empty() { grouped(count) } else { counted(count, noun) };
             (count > 0).then(|| format!("{number} {rest}"))
         };
+        let errors = self.first_sessionless_error.map_or(String::new(), |first| {
+            let which = if self.sessionless_errors > 1 { ", the first" } else { "" };
+            let count = counted(self.sessionless_errors, "error");
+            format!(" (among them {count}{which} at {})", self.name_line(first))
+        });
+        let clock_change = self.clock_change.map(|ClockChange { line, is_corrected }| {
+            let effect = if is_corrected {
+                "which is left out of the waits"
+            } else {
+                "which the waits include"
+            };
+            format!(
+                "a jump of an hour at {}, as when the clocks change, {effect}",
+                self.name_line(line)
+            )
+        });
         let left_out = [
+            phrase(self.ignored, "event", "to be ignored"),
             phrase(self.negative, "", "labelled 0 or -1"),
             phrase(self.blank_lines, "", "blank"),
-            phrase(self.sessionless, "line", "with no session"),
+            phrase(self.sessionless, "line", &format!("with no session{errors}")),
             phrase(self.unreadable, "line", "with no readable event"),
             phrase(self.skipped_windows, "empty window", "after the first of a long gap"),
             phrase(self.loose_events, "event", "in no trace"),
@@ -102,6 +147,7 @@ impl fmt::Display for Report {
             phrase(self.spanning, "case", "in more than one file"),
             phrase(self.continuations, "line", "joined to the line before"),
             phrase(self.untimed, "event", "with no readable time"),
+            clock_change,
             phrase(self.evicted, "session", "cut short to bound memory"),
             phrase(self.split, "session", "split by lines that came late"),
             phrase(self.repeated_windows, "window", "repeated, as the times went back"),

@@ -36,9 +36,38 @@ pub struct SavedReading {
     /// Whether a text log's entries start with times, so that a line without one continues an entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) timed: Option<bool>,
+    /// Whether a text log's entries go on in indented lines.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) joined: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) values: Vec<String>,
+    /// It holds for files of every format, unlike the rest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) ignore: Vec<String>,
+    #[serde(skip_serializing_if = "Edition::is_first")]
+    pub(crate) edition: Edition,
     /// Plain JSON, so that a build without the miner keeps it through loading and saving.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) templates: Option<serde_json::Value>,
+}
+
+/// The rules by which raw lines become symbols. A model keeps its own, since other rules would give
+/// symbols that it does not know.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Edition {
+    /// That of a model file which names none. It knows fewer levels, no wrappers and no values.
+    #[default]
+    First,
+    Second,
+}
+
+impl Edition {
+    pub const LATEST: Self = Self::Second;
+
+    pub fn is_first(&self) -> bool {
+        *self == Self::First
+    }
 }
 
 impl Pdfa {

@@ -57,7 +57,7 @@ fn is_common(cases: u64, all_cases: u64) -> bool {
 /// These options, as a file is read for its map: an XES log's first classifier of activities names
 /// them, and a time at which they start is paired with the time at which they end.
 pub fn reading(options: ReadOptions) -> ReadOptions {
-    ReadOptions { for_map: true, ..options }
+    ReadOptions { for_map: true, without_values: true, ..options }
 }
 
 /// Where the cases of a log go, and where they wait.

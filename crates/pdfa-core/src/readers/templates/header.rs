@@ -5,7 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mask::{VALUE, has_letters, tokens};
+use super::Edition;
+use super::level::Level;
+use super::mask::{VALUE, has_letters, is_method, tokens};
 
 /// A header has at most this many fields.
 const MAX_FIELDS: usize = 16;
@@ -15,13 +17,13 @@ const MAX_FIELDS: usize = 16;
 const REGULAR: f64 = 0.9;
 const REGULAR_TAG: f64 = 0.75;
 
-const LEVELS: &str = "trace debug fine info notice warn warning dbg inf wrn v d i w";
-/// A message at one of these levels is another event than the same message at a lower one.
-const ERROR_LEVELS: &str = "err error severe crit critical fatal e f";
-
-fn is_level(field: &str, levels: &str) -> bool {
+/// The level that a whole field is.
+fn level_of(field: &str, edition: Edition) -> Option<Level> {
+    const OF_FIRST_EDITION: &str = "trace debug fine info notice warn warning dbg inf wrn v d i w \
+        err error severe crit critical fatal e f";
     let bare = field.trim_matches(['[', ']', ':', ',']);
-    levels.split(' ').any(|level| level.eq_ignore_ascii_case(bare))
+    let was_known = || OF_FIRST_EDITION.split(' ').any(|level| level.eq_ignore_ascii_case(bare));
+    Level::of_word(bare).filter(|_| edition != Edition::First || was_known())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -39,7 +41,7 @@ enum Kind {
     Name,
     /// Anything but a level that ends at a bar.
     Column,
-    /// Anything that a message could have: `user=<*>`, or a quotation.
+    /// Anything that a message could have: `user=<*>`, a quotation, or the `GET` of a request.
     Content,
     /// Anything else.
     Word,
@@ -49,9 +51,11 @@ impl Kind {
     const OF_HEADERS: [Self; 6] =
         [Self::Column, Self::Level, Self::Tag, Self::Bracketed, Self::Value, Self::Name];
 
-    fn of(field: &str, after: &str) -> Self {
-        if is_level(field, LEVELS) || is_level(field, ERROR_LEVELS) {
+    fn of(field: &str, after: &str, edition: Edition) -> Self {
+        if level_of(field, edition).is_some() {
             Self::Level
+        } else if edition != Edition::First && is_method(field.as_bytes()) {
+            Self::Content
         } else if after.trim_start().starts_with('|') {
             Self::Column
         } else if field.starts_with(['[', '(']) && field.ends_with([']', ')']) {
@@ -72,7 +76,7 @@ impl Kind {
 
 /// Each field's kind, and the rest of the line after it. Spaces and bars part fields, but not
 /// inside brackets.
-fn fields(mut rest: &str) -> impl Iterator<Item = (Kind, &str)> + Clone {
+fn fields(mut rest: &str, edition: Edition) -> impl Iterator<Item = (Kind, &str)> + Clone {
     let is_gap = |c: char| c == ' ' || c == '|';
     std::iter::from_fn(move || {
         let mut depth = 0_usize;
@@ -86,7 +90,7 @@ fn fields(mut rest: &str) -> impl Iterator<Item = (Kind, &str)> + Clone {
         });
         let (field, after) = rest.split_at(outside_brackets?);
         rest = after.trim_start_matches(is_gap);
-        Some((Kind::of(field, after), rest))
+        Some((Kind::of(field, after, edition), rest))
     })
 }
 
@@ -98,14 +102,15 @@ impl Header {
     /// The header of masked lines with their counts.
     pub fn find<'a>(lines: impl Iterator<Item = (&'a str, u64)>) -> Self {
         let mut weights = [[0_u64; Kind::Word as usize + 1]; MAX_FIELDS];
+        let edition = Edition::LATEST;
         let (mut before_prose, mut total) = ([0; MAX_FIELDS], 0);
         for (line, count) in lines {
             // One very common message must not pass for a header.
             let weight = u64::from(count.ilog2() + 1);
             total += weight;
-            for (at, (kind, rest)) in fields(line).take(MAX_FIELDS).enumerate() {
+            for (at, (kind, rest)) in fields(line, edition).take(MAX_FIELDS).enumerate() {
                 weights[at][kind as usize] += weight;
-                if tokens(rest).filter(|token| has_letters(token)).nth(1).is_some() {
+                if tokens(rest, edition).filter(|token| has_letters(token)).nth(1).is_some() {
                     before_prose[at] += weight;
                 }
             }
@@ -123,25 +128,29 @@ impl Header {
         let kinds =
             (0..MAX_FIELDS).take_while(before_content).map(|at| regular(at).unwrap_or(Kind::Word));
         let mut kinds: Vec<_> = kinds.collect();
-        kinds.truncate(length(&kinds));
+        let length = length(&kinds);
+        // In `order.paid id=<*>`, the last field before the pairs is the message.
+        let names_event = (2..MAX_FIELDS).contains(&length)
+            && matches!(kinds[length - 1..], [Kind::Value | Kind::Name]);
+        kinds.truncate(length - usize::from(names_event));
         Self(kinds)
     }
 
-    /// What goes before the name of a masked line: a mark if its header says that it is an error.
-    pub fn severity(&self, line: &str) -> &'static str {
-        let header = &line[..line.len() - self.cut(line).len()];
-        let is_error = |field| is_level(field, ERROR_LEVELS);
-        if self.0.contains(&Kind::Level) && header.split([' ', '|']).any(is_error) {
-            "ERROR "
-        } else {
-            ""
+    /// The level in what was cut off a masked line as its header.
+    pub fn level(&self, header: &str, edition: Edition) -> Option<Level> {
+        let fields = header.split([' ', '|']);
+        let mut whole = fields.clone().filter_map(|field| level_of(field, edition));
+        let is_regular = self.0.contains(&Kind::Level);
+        match edition {
+            Edition::First => whole.max().filter(|_| is_regular),
+            _ => whole.find(|_| is_regular).or_else(|| fields.clone().find_map(Level::marked)),
         }
     }
 
     /// A masked line's message. A line that lacks the header is all message.
-    pub fn cut<'a>(&self, line: &'a str) -> &'a str {
+    pub fn cut<'a>(&self, line: &'a str, edition: Edition) -> &'a str {
         let (mut message, mut expected, mut found) = (line, 0, 0);
-        let mut fields = fields(line);
+        let mut fields = fields(line, edition);
         for &kind in &self.0 {
             // A name with a space in it puts its colon a field or two later.
             let mut candidates = fields.by_ref().take(if kind == Kind::Tag { 3 } else { 1 });

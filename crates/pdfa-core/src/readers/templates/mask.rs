@@ -1,10 +1,19 @@
 //! Splitting a line into words, and masking those that look like values.
 
+use std::io::Write;
+use std::ops::Range;
+
+use super::Edition;
+use super::level::Level;
+
 /// What stands for a value.
 pub const VALUE: &str = "<*>";
 
 /// Only this many bytes of a line count toward its template.
 const MAX_LINE: usize = 2_000;
+
+/// The word of one of a line's first `key=word` pairs may say what happened. Later ones are values.
+const NAMING_PAIRS: usize = 4;
 
 // What a byte is. A word is a run of bytes with any of these flags.
 const OTHER: u8 = 1;
@@ -35,45 +44,187 @@ const FLAGS: [u8; 256] = {
     flags
 };
 
-/// Writes a line with its values masked, and with single spaces.
-pub fn mask(line: &[u8], out: &mut Vec<u8>) {
-    out.clear();
-    let line = line[..line.len().min(MAX_LINE)].trim_ascii();
-    let mut at = 0;
-    while at < line.len() {
-        let (start, mut flags) = (at, 0);
-        while let Some(&byte) = line.get(at)
-            && FLAGS[usize::from(byte)] != 0
-        {
-            flags |= FLAGS[usize::from(byte)];
+/// A line to be named.
+#[derive(Clone, Default)]
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    /// Where its time stands, if that is known. However it is spelled, it is one value.
+    pub time: Range<usize>,
+    /// The level that came with it, in a field.
+    pub level: Option<Level>,
+}
+
+/// The last line that was masked.
+#[derive(Debug, Default)]
+pub struct Masked {
+    /// Its shape, which [`Unmasked::of`] takes apart again.
+    pub shape: Vec<u8>,
+    /// For each `<*>`, where its value stands in the line. A number's span takes in its unit. Those
+    /// of the unit itself, of the time and of the parts of a date are empty.
+    pub spans: Vec<Range<usize>>,
+    names: Vec<u8>,
+}
+
+impl Masked {
+    /// Masks a line's values, and leaves single spaces.
+    pub fn mask(&mut self, line: &Line<'_>, edition: Edition) {
+        self.shape.clear();
+        self.spans.clear();
+        self.names.clear();
+        let text = line.text[..line.text.len().min(MAX_LINE)].trim_ascii_end();
+        let start = text.len() - text.trim_ascii_start().len();
+        if edition == Edition::First {
+            return self.mask_from(text, start, 0..0, edition);
+        }
+        // A container's time may stand before the program's own prefix.
+        let own = if line.time.start == start && !line.time.is_empty() {
+            line.time.end + 1
+        } else {
+            start
+        };
+        let prefix = text.get(own..).and_then(Level::of_prefix);
+        let start = prefix.map_or(start, |(_, length)| own + length);
+        self.mask_from(text, start, line.time.clone(), edition);
+        self.shape.push(b'\n');
+        if let Some(level) = line.level.max(prefix.map(|(level, _)| level)) {
+            self.shape.push(b'0' + level as u8);
+        }
+        self.shape.extend_from_slice(&self.names);
+    }
+
+    fn mask_from(&mut self, line: &[u8], mut at: usize, time: Range<usize>, edition: Edition) {
+        let (mut pairs, mut date_end) = (0, usize::MAX);
+        while at < line.len() {
+            let (start, mut flags) = (at, 0);
+            if at == time.start && !time.is_empty() {
+                self.push_value(0..0);
+                at = time.end;
+                continue;
+            }
+            while let Some(&byte) = line.get(at)
+                && FLAGS[usize::from(byte)] != 0
+            {
+                flags |= FLAGS[usize::from(byte)];
+                at += 1;
+            }
+            let path = &line[start..at];
+            if flags & SLASH != 0 && line.get(at) == Some(&b'?') {
+                // A URL's query is part of it.
+                at += line[at..].iter().take_while(|byte| !b" \t\"'".contains(byte)).count();
+            }
+            let (word, before) = (&line[start..at], &self.shape[..]);
+            if flags & NOT_ASCII != 0 {
+                self.push_mixed(word, start);
+            } else if flags & DIGIT != 0 {
+                if flags & SLASH != 0 && follows_method(before) {
+                    self.note_name(path);
+                }
+                self.push_value(if start == date_end { 0..0 } else { start..at });
+            } else if let Some(kind) = kind_of_value(word, flags, before, &line[at..]) {
+                match (kind, self.spans.last_mut()) {
+                    (ValueKind::Name, _) => self.note_name(path),
+                    (ValueKind::Unit, Some(number)) if number.end + 1 == start => number.end = at,
+                    (ValueKind::Date, Some(day)) if day.end + 1 == start => *day = 0..0,
+                    _ => {}
+                }
+                if kind == ValueKind::Date {
+                    date_end = at + line[at..].iter().take_while(|&&byte| byte == b' ').count();
+                }
+                let is_empty = matches!(kind, ValueKind::Unit | ValueKind::Date);
+                self.push_value(if is_empty { 0..0 } else { start..at });
+            } else if pairs > NAMING_PAIRS && flags != 0 && before.ends_with(b"=") {
+                self.push_value(start..at);
+            } else {
+                self.shape.extend_from_slice(word);
+            }
+            let out = &mut self.shape;
+            match line.get(at) {
+                Some(b'"')
+                    if out.ends_with(b"] ") && mask_request(&line[at + 1..], out).is_some() =>
+                {
+                    self.spans.clear();
+                    return self.names.clear();
+                }
+                Some(&byte) if byte > b' ' => {
+                    out.push(byte);
+                    pairs += usize::from(byte == b'=' && edition != Edition::First);
+                    if byte == b'>' && out.ends_with(VALUE.as_bytes()) {
+                        self.spans.push(0..0);
+                    }
+                }
+                Some(_) if out.last() != Some(&b' ') => out.push(b' '),
+                _ => (),
+            }
             at += 1;
         }
-        if flags & SLASH != 0 && line.get(at) == Some(&b'?') {
-            // A URL's query is part of it.
-            at += line[at..].iter().take_while(|byte| !b" \t\"'".contains(byte)).count();
-        }
-        let word = &line[start..at];
-        if flags & NOT_ASCII != 0 {
-            // Many scripts put no spaces around a number.
-            for run in word.chunk_by(|a, b| a.is_ascii() == b.is_ascii()) {
-                let is_value = run.iter().any(u8::is_ascii_digit);
-                out.extend_from_slice(if is_value { VALUE.as_bytes() } else { run });
-            }
-        } else if flags & DIGIT != 0 || (flags != 0 && is_value(word, flags, out, &line[at..])) {
-            out.extend_from_slice(VALUE.as_bytes());
-        } else {
-            out.extend_from_slice(word);
-        }
-        match line.get(at) {
-            Some(b'"') if out.ends_with(b"] ") && mask_request(&line[at + 1..], out).is_some() => {
-                return;
-            }
-            Some(&byte) if byte > b' ' => out.push(byte),
-            Some(_) if out.last() != Some(&b' ') => out.push(b' '),
-            _ => (),
-        }
-        at += 1;
     }
+
+    #[inline]
+    fn push_value(&mut self, span: Range<usize>) {
+        self.shape.extend_from_slice(VALUE.as_bytes());
+        self.spans.push(span);
+    }
+
+    /// Adds a word that is not all ASCII. Many scripts put no spaces around a number.
+    fn push_mixed(&mut self, word: &[u8], mut at: usize) {
+        for run in word.chunk_by(|a, b| a.is_ascii() == b.is_ascii()) {
+            match run.iter().any(u8::is_ascii_digit) {
+                true => self.push_value(at..at + run.len()),
+                false => self.shape.extend_from_slice(run),
+            }
+            at += run.len();
+        }
+    }
+
+    /// Keeps in the shape that the next value is this dotted name or path.
+    fn note_name(&mut self, name: &[u8]) {
+        write!(self.names, "\n{} ", self.spans.len()).expect("a vector takes any bytes");
+        write_route(name, &mut self.names);
+    }
+}
+
+/// The parts of a shape.
+pub struct Unmasked<'a> {
+    /// The line, with `<*>` for its values.
+    pub line: &'a str,
+    /// The level that a field or a prefix gave it.
+    pub level: Option<Level>,
+    /// The values that may be the event's name, such as `order.paid` or `/cart`, each after its index.
+    pub names: Vec<(usize, &'a str)>,
+}
+
+impl<'a> Unmasked<'a> {
+    pub fn of(shape: &'a str) -> Self {
+        let mut parts = shape.split('\n');
+        let line = parts.next().unwrap_or_default();
+        let level = parts.next().and_then(|digit| Level::ALL.get(digit.parse::<usize>().ok()?));
+        let name = |part: &'a str| {
+            let (index, name) = part.split_once(' ')?;
+            Some((index.parse().ok()?, name))
+        };
+        Self { line, level: level.copied(), names: parts.filter_map(name).collect() }
+    }
+}
+
+/// Whether a word is a method of HTTP.
+pub fn is_method(word: &[u8]) -> bool {
+    matches!(word, b"GET" | b"POST" | b"PUT" | b"PATCH" | b"DELETE" | b"HEAD" | b"OPTIONS")
+}
+
+fn follows_method(before: &[u8]) -> bool {
+    let before = before.strip_suffix(b"\"").unwrap_or(before).strip_suffix(b" ");
+    let last = before.and_then(|it| it.rsplit(|byte| !byte.is_ascii_uppercase()).next());
+    last.is_some_and(is_method)
+}
+
+/// Writes a path without its query, and with `<*>` for each segment that has a digit.
+fn write_route(path: &[u8], out: &mut Vec<u8>) {
+    let route = path.split(|&byte| byte == b'?').next().unwrap_or_default();
+    for segment in route.split(|&byte| byte == b'/') {
+        let is_id = segment.iter().any(u8::is_ascii_digit);
+        out.extend(if is_id { VALUE.as_bytes() } else { segment }.iter().chain(b"/"));
+    }
+    out.pop();
 }
 
 /// In the Common Log Format of web servers, the path and the status are all that a line says. If
@@ -85,48 +236,72 @@ fn mask_request(request: &[u8], out: &mut Vec<u8>) -> Option<()> {
     (protocol.starts_with(b"HTTP/") && is_status).then_some(())?;
     out.clear();
     out.extend(method.iter().chain(b" "));
-    let route = path.split(|&byte| byte == b'?').next()?;
-    for segment in route.split(|&byte| byte == b'/') {
-        let is_id = segment.iter().any(u8::is_ascii_digit);
-        out.extend(if is_id { VALUE.as_bytes() } else { segment }.iter().chain(b"/"));
-    }
-    out.pop();
+    write_route(path, out);
     out.extend(b" ".iter().chain(status));
     Some(())
 }
 
-/// Whether a word with no digit is a value all the same.
-fn is_value(word: &[u8], flags: u8, before: &[u8], after: &[u8]) -> bool {
+/// Why a word with no digit is a value all the same.
+#[derive(Clone, Copy, PartialEq)]
+enum ValueKind {
+    /// A path or a dotted name.
+    Name,
+    /// A unit that changes with the size of the number before it.
+    Unit,
+    /// A month, a day of the week or a half of the day.
+    Date,
+    Other,
+}
+
+#[inline]
+fn kind_of_value(word: &[u8], flags: u8, before: &[u8], after: &[u8]) -> Option<ValueKind> {
     let count =
         |flag: u8, word: &[u8]| word.iter().filter(|&&b| FLAGS[usize::from(b)] & flag != 0).count();
+    if flags == 0 {
+        return None;
+    }
     if flags & SLASH != 0 {
         // A path, but not "and/or".
-        return !word[0].is_ascii_alphabetic() || count(SLASH, word) > 1 || flags & DOT != 0;
+        let is_path = !word[0].is_ascii_alphabetic() || count(SLASH, word) > 1 || flags & DOT != 0;
+        return is_path.then_some(ValueKind::Name);
     }
     if flags & DOT != 0 {
         // A host or a mail address, but not a class such as java.io.IOException.
         let inner = &word[..word.iter().rposition(|&byte| byte != b'.').unwrap_or(0)];
-        return inner.contains(&b'@') || (flags & UPPER == 0 && count(DOT, inner) > 1);
+        let is_dotted = flags & UPPER == 0 && count(DOT, inner) > 1;
+        let address = inner.contains(&b'@').then_some(ValueKind::Other);
+        return address.or(is_dotted.then_some(ValueKind::Name));
     }
     if flags & NOT_HEX == 0 && (word.len() >= 8 || (word.len() <= 4 && before.ends_with(b">:"))) {
-        return true;
+        return Some(ValueKind::Other);
     }
     match word {
-        b"true" | b"false" | b"null" | b"True" | b"False" | b"NULL" | b"nil" => true,
+        b"true" | b"false" | b"null" | b"True" | b"False" | b"NULL" | b"nil" => {
+            Some(ValueKind::Other)
+        }
         b"Jan" | b"Feb" | b"Mar" | b"Apr" | b"May" | b"Jun" | b"Jul" | b"Aug" | b"Sep" | b"Oct"
-        | b"Nov" | b"Dec" | b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun" => true,
-        // A unit that changes with the size of the number.
+        | b"Nov" | b"Dec" | b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun" => {
+            Some(ValueKind::Date)
+        }
+        b"AM" | b"PM" => before.ends_with(b"<*> ").then_some(ValueKind::Date),
         b"B" | b"kB" | b"KB" | b"MB" | b"GB" | b"TB" | b"KiB" | b"MiB" | b"GiB" | b"TiB"
-        | b"ns" | b"ms" | b"sec" | b"AM" | b"PM" => before.ends_with(b"<*> "),
-        _ => after.starts_with(b"://"),
+        | b"ns" | b"ms" | b"sec" => before.ends_with(b"<*> ").then_some(ValueKind::Unit),
+        _ => after.starts_with(b"://").then_some(ValueKind::Other),
     }
 }
 
 /// A masked line's words, values, spaces and other marks. Together they are the line.
-pub fn tokens(mut text: &str) -> impl Iterator<Item = &str> + Clone {
+/// In a script that has no spaces, each character is a word.
+pub fn tokens(mut text: &str, edition: Edition) -> impl Iterator<Item = &str> + Clone {
+    let stands_alone = move |c: char| {
+        let is_thai_or_han = matches!(c, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{9fff}');
+        edition != Edition::First && (is_thai_or_han || matches!(c, '\u{ff00}'..='\u{ffef}'))
+    };
+    let ends_word =
+        move |c: char| if c.is_ascii() { FLAGS[c as usize] == 0 } else { stands_alone(c) };
     std::iter::from_fn(move || {
-        let word = text.bytes().take_while(|&byte| FLAGS[usize::from(byte)] != 0).count();
-        let length = if text.starts_with(VALUE) { VALUE.len() } else { word.max(1) };
+        let word = text.find(ends_word).unwrap_or(text.len()).max(text.chars().next()?.len_utf8());
+        let length = if text.starts_with(VALUE) { VALUE.len() } else { word };
         let token;
         (token, text) = text.split_at_checked(length)?;
         Some(token)

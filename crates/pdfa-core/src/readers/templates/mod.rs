@@ -14,32 +14,48 @@
 //! assert_eq!(matcher.name(b"2026-03-02 17:30:00 INFO Sent 9 bytes to db.example.org"), "Sent <*> bytes to <*>");
 //! ```
 //!
-//! A line becomes a name in four steps:
+//! A line becomes a name in five steps:
 //!
 //! 1. `mask` replaces what looks like a value by `<*>`. Only this step runs for every line.
 //! 2. `header` cuts off the fields that all the log's lines begin with, and leaves the message.
-//!    Only a level of error or worse is kept, as `ERROR`.
+//!    Only a `level` of error or worse is kept, as `ERROR`.
 //! 3. `variables` masks the places where the log shows that words are values too, such as user names.
-//! 4. Messages with the same words share the name of the commonest one, so that an empty value or
+//! 4. `slots` names the places of the values, and `naming` puts back those that name the event.
+//! 5. Messages with the same words share the name of the commonest one, so that an empty value or
 //!    a longer list makes no new template.
 //!
 //! The Drain crates have no step 2, which matters most, and their templates change as lines come.
 
 mod header;
+mod level;
 mod mask;
+mod naming;
+mod slots;
 #[cfg(test)]
 mod tests;
 mod variables;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::iter;
+use std::ops::Range;
 
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::automaton::reading::Edition;
 use crate::define_id;
 use header::Header;
-use mask::{has_letters, join_values, mask, tokens};
+pub(crate) use level::Level;
+pub(crate) use mask::Line;
+use mask::{Masked, Unmasked, has_letters, join_values, tokens};
+use naming::Candidate;
+use slots::Blank;
+pub(crate) use slots::Filling;
 use variables::{Variable, Variables};
+
+/// What the name of a line starts with if its level is error or worse.
+pub(crate) const ERROR: &str = "ERROR ";
 
 /// A matcher forgets the masked lines that it has met when they take this many bytes.
 const MAX_REMEMBERED: usize = 8 << 20;
@@ -49,72 +65,166 @@ define_id! {
     pub struct Shape
 }
 
+/// What the lines of one shape say.
+#[derive(Clone, Debug)]
+pub(crate) struct Meaning {
+    /// Their template.
+    pub name: String,
+    pub level: Option<Level>,
+    pub blanks: Vec<Blank>,
+}
+
+/// A shape whose header has been cut off.
+struct Message<'a> {
+    shape: Unmasked<'a>,
+    text: &'a str,
+    level: Option<Level>,
+    edition: Edition,
+}
+
+impl<'a> Message<'a> {
+    fn new(shape: Unmasked<'a>, header: &Header, edition: Edition) -> Self {
+        let text = header.cut(shape.line, edition);
+        let cut = &shape.line[..shape.line.len() - text.len()];
+        let level = shape.level.max(header.level(cut, edition)).or_else(|| {
+            // The line lacks the header, or the log's headers have no level.
+            let first = text.split(' ').find(|field| has_letters(field));
+            Level::marked(first.filter(|_| edition != Edition::First)?)
+        });
+        Self { shape, text, level, edition }
+    }
+
+    /// Its values, given what the variables have made of it.
+    fn blanks(&self, template: &str) -> Vec<Blank> {
+        match self.edition {
+            Edition::First => Vec::new(),
+            _ => slots::blanks(&self.shape, self.text, template),
+        }
+    }
+
+    /// Its meaning, by a name that messages with the same words do not share yet.
+    fn into_meaning(self, mut name: String, mut blanks: Vec<Blank>, named: &Named) -> Meaning {
+        if let Some(slots) = named.get(&words(&name, self.edition)) {
+            name = slots::fill(self.text, &blanks, slots);
+            blanks.retain(|blank| blank.text().is_none() || !slots.contains(&blank.slot));
+        }
+        let is_marked = name.starts_with(ERROR) && self.edition != Edition::First;
+        if self.level.is_some_and(Level::is_error) && !is_marked {
+            name.insert_str(0, ERROR);
+        }
+        Meaning { name, level: self.level, blanks }
+    }
+}
+
+/// The slots that hold an event's name, by the words of their templates.
+type Named = BTreeMap<String, Vec<String>>;
+
+/// A message without its values and punctuation.
+fn words(message: &str, edition: Edition) -> String {
+    let words = tokens(message, edition).filter(|token| has_letters(token));
+    words.flat_map(|word| [word, " "]).collect()
+}
+
 /// Takes a log's lines, or their messages, and then finds their templates.
 #[derive(Debug, Default)]
 pub struct Miner {
     shapes: HashMap<Box<[u8]>, Shape>,
     counts: Vec<u64>,
-    masked: Vec<u8>,
+    masked: Masked,
 }
 
 impl Miner {
     /// Takes a line. Lines of one shape get one name, which other shapes may share.
     pub fn add(&mut self, line: &[u8]) -> Shape {
-        mask(line, &mut self.masked);
-        let shape = self.shapes.get(&self.masked[..]).copied().unwrap_or_else(|| {
+        self.add_line(&Line { text: line, ..Line::default() }).0
+    }
+
+    /// Like [`Self::add`], and also gives the spans of the line's values.
+    pub(crate) fn add_line(&mut self, line: &Line<'_>) -> (Shape, &[Range<usize>]) {
+        self.masked.mask(line, Edition::LATEST);
+        let shape = self.shapes.get(&self.masked.shape[..]).copied().unwrap_or_else(|| {
             let shape = Shape::new(self.counts.len());
-            self.shapes.insert(self.masked[..].into(), shape);
+            self.shapes.insert(self.masked.shape[..].into(), shape);
             self.counts.push(0);
             shape
         });
         self.counts[shape.index()] += 1;
-        shape
+        (shape, &self.masked.spans)
     }
 
     /// Settles the templates. They do not depend on the order of the lines.
     pub fn finish(self) -> Mined {
-        let mut lines: Vec<(Cow<'_, str>, u64)> = vec![Default::default(); self.counts.len()];
-        for (text, shape) in &self.shapes {
-            lines[shape.index()] = (String::from_utf8_lossy(text), self.counts[shape.index()]);
-        }
-        let header = Header::find(lines.iter().map(|(line, count)| (&**line, *count)));
-        let mut messages: Vec<_> =
-            lines.iter().map(|(line, count)| (join_values(header.cut(line)), *count)).collect();
-        let variables = Variables::find(&mut messages);
-        for ((message, _), (line, _)) in messages.iter_mut().zip(&lines) {
-            message.insert_str(0, header.severity(line));
-        }
+        self.finish_in_cases(iter::empty::<iter::Empty<_>>())
+    }
 
-        let mut commonest: Vec<_> = variables::tally(messages.iter().cloned());
-        commonest.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        let (mut names, mut by_words) = (Vec::new(), HashMap::new());
-        for (message, _) in commonest {
-            by_words.entry(words(&message)).or_insert_with(|| {
-                names.push(message);
-                names.len() - 1
-            });
+    /// Like [`Self::finish`], given the shapes of each case's lines. They show which words name an
+    /// event though they look like values.
+    pub(crate) fn finish_in_cases(
+        self,
+        cases: impl Iterator<Item: Iterator<Item = Shape>>,
+    ) -> Mined {
+        let (edition, counts) = (Edition::LATEST, self.counts.iter().copied());
+        let mut shapes = vec![Cow::default(); self.counts.len()];
+        for (text, shape) in &self.shapes {
+            shapes[shape.index()] = String::from_utf8_lossy(text);
         }
-        let name_of = messages.iter().map(|(message, _)| by_words[&words(message)]).collect();
-        Mined { templates: Templates { header, variables: variables.into_list(), names }, name_of }
+        let shapes: Vec<_> = shapes.iter().map(|shape| Unmasked::of(shape)).collect();
+        let lines = variables::tally(shapes.iter().map(|shape| shape.line).zip(counts.clone()));
+        let header = Header::find(lines.into_iter());
+        let messages: Vec<_> =
+            shapes.into_iter().map(|shape| Message::new(shape, &header, edition)).collect();
+
+        let joined = messages.iter().map(|message| join_values(message.text));
+        let mut templates: Vec<_> = joined.zip(counts.clone()).collect();
+        let variables = Variables::find(&mut templates).into_list();
+
+        let (blanks, keys): (Vec<_>, Vec<_>) = iter::zip(&messages, &templates)
+            .map(|(message, (template, _))| (message.blanks(template), words(template, edition)))
+            .unzip();
+        let candidates =
+            templates.iter().zip(&blanks).zip(&keys).map(|(((template, lines), blanks), words)| {
+                Candidate { words, template, blanks, lines: *lines }
+            });
+        let named = naming::find(&candidates.collect::<Vec<_>>(), cases);
+        let mut meanings: Vec<_> = iter::zip(messages, iter::zip(templates, blanks))
+            .map(|(message, ((template, _), blanks))| {
+                message.into_meaning(template, blanks, &named)
+            })
+            .collect();
+        let names = share_names(&mut meanings, counts);
+        Mined { templates: Templates { edition, header, variables, named, names }, meanings }
     }
 }
 
-/// A message without its values and punctuation.
-fn words(message: &str) -> String {
-    tokens(message).filter(|token| has_letters(token)).flat_map(|word| [word, " "]).collect()
+/// Gives meanings with the same words the commonest of their names. Returns the names that are left.
+fn share_names(meanings: &mut [Meaning], counts: impl Iterator<Item = u64>) -> Vec<String> {
+    let mut commonest = variables::tally(meanings.iter().map(|it| it.name.clone()).zip(counts));
+    commonest.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    let (mut names, mut by_words) = (Vec::new(), HashMap::new());
+    for (name, _) in commonest {
+        by_words.entry(words(&name, Edition::LATEST)).or_insert_with(|| {
+            names.push(name);
+            names.len() - 1
+        });
+    }
+    for Meaning { name, .. } in meanings {
+        name.clone_from(&names[by_words[&words(name, Edition::LATEST)]]);
+    }
+    names
 }
 
 /// The template of each shape.
 #[derive(Debug)]
 pub struct Mined {
     templates: Templates,
-    name_of: Vec<usize>,
+    /// By shape.
+    pub(crate) meanings: Vec<Meaning>,
 }
 
 impl Mined {
     /// A shape's template, such as `Receiving block <*> src: <*>`.
     pub fn name(&self, shape: Shape) -> &str {
-        &self.templates.names[self.name_of[shape.index()]]
+        &self.meanings[shape.index()].name
     }
 
     /// What it takes to give later lines the same names.
@@ -126,21 +236,29 @@ impl Mined {
 /// What a [`Miner`] found, in a form to save.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Templates {
+    #[serde(default)]
+    edition: Edition,
     header: Header,
     variables: Vec<Variable>,
+    #[serde(default, skip_serializing_if = "Named::is_empty")]
+    named: Named,
     names: Vec<String>,
 }
 
 impl Templates {
     /// Gets ready to name lines.
     pub fn matcher(&self) -> Matcher {
+        let by_words = self.names.iter().map(|name| (words(name, self.edition), name.clone()));
         Matcher {
+            edition: self.edition,
             header: self.header.clone(),
-            variables: Variables::new(self.variables.iter().cloned()),
-            by_words: self.names.iter().map(|name| (words(name), name.clone())).collect(),
-            remembered: HashMap::new(),
+            variables: Variables::new(&self.variables, self.edition),
+            named: self.named.clone(),
+            by_words: by_words.collect(),
+            shapes: HashMap::new(),
+            meanings: Vec::new(),
             remembered_bytes: 0,
-            masked: Vec::new(),
+            masked: Masked::default(),
         }
     }
 }
@@ -148,30 +266,59 @@ impl Templates {
 /// Names lines by saved templates, in bounded memory.
 #[derive(Debug)]
 pub struct Matcher {
+    edition: Edition,
     header: Header,
     variables: Variables,
+    named: Named,
     by_words: HashMap<String, String>,
-    remembered: HashMap<Vec<u8>, String>,
+    /// The shapes that it remembers, and the meaning of each.
+    shapes: HashMap<Box<[u8]>, Shape>,
+    meanings: Vec<Meaning>,
     remembered_bytes: usize,
-    masked: Vec<u8>,
+    masked: Masked,
+}
+
+/// A line that a [`Matcher`] has named.
+pub(crate) struct Matched<'a> {
+    pub shape: Shape,
+    /// Whether the shape's number is new. Numbers start from 0 again when the matcher forgets.
+    pub is_new: bool,
+    pub meaning: &'a Meaning,
+    pub spans: &'a [Range<usize>],
 }
 
 impl Matcher {
     /// A line's template. A new kind of line is named by its own message, with the values masked.
     pub fn name(&mut self, line: &[u8]) -> &str {
-        mask(line, &mut self.masked);
+        &self.read(&Line { text: line, ..Line::default() }).meaning.name
+    }
+
+    #[inline]
+    pub(crate) fn read(&mut self, line: &Line<'_>) -> Matched<'_> {
+        self.masked.mask(line, self.edition);
+        let known = self.shapes.get(&self.masked.shape[..]).copied();
+        let (shape, is_new) = (known.unwrap_or_else(|| self.remember()), known.is_none());
+        Matched { shape, is_new, meaning: &self.meanings[shape.index()], spans: &self.masked.spans }
+    }
+
+    /// Works out what the last line's shape means.
+    fn remember(&mut self) -> Shape {
         if self.remembered_bytes > MAX_REMEMBERED {
-            self.remembered.clear();
-            self.remembered_bytes = 0;
+            (self.shapes, self.meanings, self.remembered_bytes) = Default::default();
         }
-        self.remembered.entry_ref(&self.masked[..]).or_insert_with(|| {
-            let line = String::from_utf8_lossy(&self.masked);
-            let mut message = join_values(self.header.cut(&line));
-            self.variables.mask(&mut message);
-            message.insert_str(0, self.header.severity(&line));
-            let name = self.by_words.get(&words(&message)).cloned().unwrap_or(message);
-            self.remembered_bytes += self.masked.len() + name.len() + size_of::<[String; 4]>();
-            name
-        })
+        let text = String::from_utf8_lossy(&self.masked.shape);
+        let message = Message::new(Unmasked::of(&text), &self.header, self.edition);
+        let template = self.variables.masked(&join_values(message.text));
+        let blanks = message.blanks(&template);
+        let mut meaning = message.into_meaning(template, blanks, &self.named);
+        if let Some(name) = self.by_words.get(&words(&meaning.name, self.edition)) {
+            meaning.name.clone_from(name);
+        }
+        self.remembered_bytes +=
+            2 * text.len() + (meaning.blanks.len() + 1) * 2 * size_of::<Blank>();
+        let shape = Shape::new(self.meanings.len());
+        self.shapes.insert(self.masked.shape[..].into(), shape);
+        self.meanings.push(meaning);
+        shape
     }
 }

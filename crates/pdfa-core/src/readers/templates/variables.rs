@@ -3,12 +3,14 @@
 //! Messages that differ in one word may be one template or several: "user ann left" and "user bob
 //! left", but "job started" and "job failed". A variable takes many words, and new ones keep coming.
 
-use std::hash::BuildHasher;
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::Edition;
 use super::mask::{VALUE, has_letters, join_values, tokens};
 
 // How many different words make a place a variable. The fewer there are, the more else it takes.
@@ -31,6 +33,9 @@ const MAX_SAMPLES: usize = 3;
 /// Each round masks one more place in a message.
 const MAX_ROUNDS: usize = 8;
 
+/// The most words in a name such as "Mary Ann Smith", or characters where there are no spaces.
+const MAX_PHRASE: usize = 4;
+
 /// A place in a message, by what stands around it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct Variable {
@@ -38,6 +43,9 @@ pub struct Variable {
     after: String,
     /// Whether `after` is the whole rest of the message, and not just as far as the next word.
     to_end: bool,
+    /// Whether it holds a phrase of several words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_phrase: bool,
 }
 
 /// A hash of a place, which stands for it in tables.
@@ -46,30 +54,57 @@ type Key = u64;
 #[derive(Clone, Copy)]
 struct Place<'a> {
     key: Key,
+    message: &'a str,
     before: &'a str,
     token: &'a str,
     after: &'a str,
     to_end: bool,
+    /// How many words and values the token has.
+    length: usize,
+}
+
+impl Place<'_> {
+    /// The message, with a value in this place.
+    fn masked(&self) -> String {
+        let rest = &self.message[self.before.len() + self.token.len()..];
+        join_values(&[self.before, VALUE, rest].concat())
+    }
 }
 
 /// Each word or value of a message, once with all that follows it and once with just the next word.
-fn places(message: &str) -> Vec<Place<'_>> {
+/// Then likewise each phrase of up to `longest` of them, which has only spaces or nothing between.
+fn places(message: &str, longest: usize, edition: Edition) -> Vec<Place<'_>> {
     let mut at = 0;
-    let spans = tokens(message).map(|token| {
+    let spans = tokens(message, edition).map(|token| {
         at += token.len();
         (at - token.len(), token)
     });
     let spans: Vec<_> = spans.filter(|(_, token)| *token == VALUE || has_letters(token)).collect();
+    // Hashing each place's surroundings anew would take quadratic time.
+    let (befores, afters) =
+        (running_hashes(message.bytes()), running_hashes(message.bytes().rev()));
     let (mut places, mut next_word_end) = (Vec::new(), message.len());
-    for &(start, token) in spans.iter().rev() {
-        let (before, end) = (&message[..start], start + token.len());
-        let mut add = |after, to_end| {
-            places.push(Place { key: key(before, after, to_end), before, token, after, to_end });
+    for (last, &(start, token)) in spans.iter().enumerate().rev() {
+        let end = start + token.len();
+        let mut add = |start: usize, after: &'_ str, after_hash, to_end, length| {
+            let key = key(befores[start], after_hash, to_end, length > 1);
+            let (before, token) = (&message[..start], &message[start..end]);
+            let after = &message[end..][..after.len()];
+            places.push(Place { key, message, before, token, after, to_end, length });
         };
-        if next_word_end < message.len() {
-            add(&message[end..next_word_end], false);
+        let (rest, rest_hash) = (&message[end..], afters[message.len() - end]);
+        for length in 2..=longest.min(last + 1) {
+            let ((start, word), (next, _)) = (spans[last + 1 - length], spans[last + 2 - length]);
+            if !matches!(&message[start + word.len()..next], "" | " " | "'") {
+                break;
+            }
+            add(start, rest, rest_hash, true, length);
         }
-        add(&message[end..], true);
+        if next_word_end < message.len() {
+            let after = &message[end..next_word_end];
+            add(start, after, hash(after.bytes().rev()), false, 1);
+        }
+        add(start, rest, rest_hash, true, 1);
         if token != VALUE {
             next_word_end = end;
         }
@@ -78,8 +113,27 @@ fn places(message: &str) -> Vec<Place<'_>> {
     places
 }
 
-fn key(before: &str, after: &str, to_end: bool) -> Key {
-    FixedState::default().hash_one((before, after, to_end))
+fn mix(hash: u64, byte: u8) -> u64 {
+    (hash.rotate_left(23) ^ (u64::from(byte) + 1)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+fn hash(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.fold(0, mix)
+}
+
+/// The [`hash`] of the first 0, 1, 2 … bytes.
+fn running_hashes(bytes: impl Iterator<Item = u8>) -> Vec<u64> {
+    let mut last = 0;
+    let hashes = bytes.map(|byte| {
+        last = mix(last, byte);
+        last
+    });
+    [0].into_iter().chain(hashes).collect()
+}
+
+/// The key of a place, from the hash of the text before it and that of the text after it, reversed.
+fn key(before: u64, after: u64, to_end: bool, is_phrase: bool) -> Key {
+    FixedState::default().hash_one((before, after, to_end, is_phrase))
 }
 
 /// What has stood in one place.
@@ -103,8 +157,11 @@ impl Evidence {
         if !place.to_end {
             return has(MANY_WORDS_LOOSELY) && has_letters(place.before);
         }
-        let around = tokens(place.before).chain(tokens(place.after));
-        let context = around.filter(|token| has_letters(token)).take(2).count();
+        let around = [place.before, place.after].map(|text| tokens(text, Edition::LATEST));
+        let context = around.into_iter().flatten().filter(|it| has_letters(it)).take(2).count();
+        if place.length > 1 {
+            return has(MANY_WORDS_LOOSELY) && context == 2;
+        }
         if has(MANY_WORDS) {
             return context > 0;
         }
@@ -120,72 +177,137 @@ impl Evidence {
 
 /// The variable places of a log's messages.
 #[derive(Debug)]
-pub struct Variables(HashMap<Key, Variable>);
+pub struct Variables {
+    places: HashMap<Key, Variable>,
+    /// The most words that one of them may hold.
+    longest: usize,
+    edition: Edition,
+}
 
 impl Variables {
-    pub fn new(list: impl Iterator<Item = Variable>) -> Self {
-        Self(list.map(|place| (key(&place.before, &place.after, place.to_end), place)).collect())
+    pub fn new(list: &[Variable], edition: Edition) -> Self {
+        let keyed = |place: &Variable| {
+            let (before, after) = (hash(place.before.bytes()), hash(place.after.bytes().rev()));
+            (key(before, after, place.to_end, place.is_phrase), place.clone())
+        };
+        let longest = if list.iter().any(|place| place.is_phrase) { MAX_PHRASE } else { 1 };
+        Self { places: list.iter().map(keyed).collect(), longest, edition }
     }
 
     pub fn into_list(self) -> Vec<Variable> {
-        let mut list: Vec<_> = self.0.into_values().collect();
+        let mut list: Vec<_> = self.places.into_values().collect();
         list.sort();
         list
     }
 
     /// Finds the variables of messages with their counts, and masks them.
     pub fn find(messages: &mut Vec<(String, u64)>) -> Self {
-        let (mut found, originals) = (Self(HashMap::new()), messages.clone());
+        let (mut found, originals) = (Self::new(&[], Edition::LATEST), messages.clone());
         for _ in 0..MAX_SAMPLES {
-            let (known, mut sample) = (found.0.len(), tally(messages.iter().cloned()));
+            let (known, mut sample) = (found.places.len(), tally(messages.iter().cloned()));
             if sample.len() > MAX_SAMPLED {
                 sample.sort_by_cached_key(|message| FixedState::default().hash_one(&message.0));
                 sample.truncate(MAX_SAMPLED);
             }
-            found.extend(sample);
-            if found.0.len() == known {
+            found.extend(&sample);
+            if found.places.len() == known {
                 break;
             }
             // From the start again, just as a later line will be masked.
             messages.clone_from(&originals);
-            messages.iter_mut().for_each(|(message, _)| found.mask(message));
+            messages.iter_mut().for_each(|(message, _)| *message = found.masked(message));
         }
         found
     }
 
-    fn extend(&mut self, mut messages: Vec<(String, u64)>) {
-        for _ in 0..MAX_ROUNDS {
-            let evidence = gather(&messages);
-            let known = self.0.len();
-            for (message, _) in &messages {
-                // Where several places qualify, the one with the most words is the likeliest.
-                let candidates = places(message).into_iter().filter(|place| place.token != VALUE);
-                let candidates =
-                    candidates.filter_map(|place| Some((*evidence.get(&place.key)?, place)));
-                let best = (candidates.filter(|(evidence, place)| evidence.shows_variable(place)))
-                    .max_by_key(|(evidence, place)| (evidence.words, place.to_end));
-                if let Some((_, Place { key, before, after, to_end, .. })) = best {
-                    let variable =
-                        || Variable { before: before.into(), after: after.into(), to_end };
-                    self.0.entry(key).or_insert_with(variable);
+    /// Single words are tried first and then ever longer phrases, so that a phrase takes in no word
+    /// that the messages share.
+    fn extend(&mut self, originals: &[(String, u64)]) {
+        let (mut messages, mut longest) = (originals.to_vec(), 1);
+        for _ in 0..MAX_ROUNDS + MAX_PHRASE {
+            if self.add_likeliest(&messages, longest) {
+                messages.iter_mut().for_each(|(message, _)| *message = self.masked(message));
+                messages = tally(messages.into_iter());
+            } else if longest == MAX_PHRASE {
+                break;
+            } else {
+                longest += 1;
+            }
+        }
+        self.add_whole_names(originals);
+    }
+
+    /// Where many names were masked a word at a time, lets one place hold them whole. It then also
+    /// fits a name whose words have not come together before.
+    fn add_whole_names(&mut self, originals: &[(String, u64)]) {
+        let evidence = gather(originals, MAX_PHRASE);
+        for (message, _) in originals {
+            let mut masked = None;
+            for place in places(message, MAX_PHRASE, self.edition) {
+                if place.length > 1
+                    && !self.places.contains_key(&place.key)
+                    && evidence.get(&place.key).is_some_and(|it| it.shows_variable(&place))
+                    && *masked.get_or_insert_with(|| self.masked(message)) == place.masked()
+                {
+                    self.add(&place);
                 }
             }
-            if self.0.len() == known {
-                break;
-            }
-            messages.iter_mut().for_each(|(message, _)| self.mask(message));
-            messages = tally(messages.into_iter());
         }
     }
 
-    /// Masks the words of a message that stand in variable places.
-    pub fn mask(&self, message: &mut String) {
+    fn add(&mut self, &Place { key, before, after, to_end, length, .. }: &Place<'_>) {
+        let is_phrase = length > 1;
+        self.longest = if is_phrase { MAX_PHRASE } else { self.longest };
+        let variable =
+            || Variable { before: before.into(), after: after.into(), to_end, is_phrase };
+        self.places.entry(key).or_insert_with(variable);
+    }
+
+    /// Whether a word looks like more of a name that is masked beside it: a character with no space
+    /// between, or a capitalised word after a variable.
+    fn continues_name(&self, place: &Place<'_>, all: &[Place<'_>]) -> bool {
+        let is_joined = place.before.ends_with(VALUE) || place.after.starts_with(VALUE);
+        let is_capitalised = matches!(place.token.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', ..]);
+        let is_just_before = |other: &Place<'_>| {
+            other.before.len() + VALUE.len() + 1 == place.before.len()
+                && self.places.contains_key(&other.key)
+        };
+        let follows_variable = || place.before.ends_with("<*> ") && all.iter().any(is_just_before);
+        place.to_end
+            && place.length == 1
+            && ((is_joined && !place.token.is_ascii()) || (is_capitalised && follows_variable()))
+    }
+
+    /// Adds each message's likeliest variable, which is the shortest, and then the one with the most
+    /// words. Returns whether any is new.
+    fn add_likeliest(&mut self, messages: &[(String, u64)], longest: usize) -> bool {
+        let (evidence, known) = (gather(messages, longest), self.places.len());
+        for (message, _) in messages {
+            let all = places(message, longest, self.edition);
+            let best = (all.iter().filter(|place| place.token != VALUE))
+                .filter_map(|place| Some((*evidence.get(&place.key)?, place)))
+                .filter(|(evidence, place)| {
+                    evidence.shows_variable(place)
+                        || (evidence.words >= FEW_WORDS && self.continues_name(place, &all))
+                })
+                .max_by_key(|(evidence, it)| (Reverse(it.length), evidence.words, it.to_end));
+            best.into_iter().for_each(|(_, place)| self.add(place));
+        }
+        self.places.len() > known
+    }
+
+    /// A message with the words masked that stand in variable places.
+    pub fn masked(&self, message: &str) -> String {
         let is_variable =
-            |place: &Place<'_>| place.token != VALUE && self.0.contains_key(&place.key);
-        while let Some(Place { before, token, .. }) = places(message).into_iter().find(is_variable)
-        {
-            *message =
-                join_values(&[before, VALUE, &message[before.len() + token.len()..]].concat());
+            |place: &Place<'_>| place.token != VALUE && self.places.contains_key(&place.key);
+        let mut message = message.to_owned();
+        loop {
+            let variables =
+                places(&message, self.longest, self.edition).into_iter().filter(is_variable);
+            match variables.min_by_key(|place| place.length) {
+                Some(place) => message = place.masked(),
+                None => return message,
+            }
         }
     }
 }
@@ -202,11 +324,11 @@ struct Sighting {
 }
 
 /// The evidence at each place where more than one thing has stood.
-fn gather(messages: &[(String, u64)]) -> HashMap<Key, Evidence> {
+fn gather(messages: &[(String, u64)], longest: usize) -> HashMap<Key, Evidence> {
     let mut seen = Vec::new();
     for (message, lines) in messages {
-        let places = places(message);
-        let length = places.iter().filter(|place| place.to_end).count();
+        let places = places(message, longest, Edition::LATEST);
+        let length = places.iter().filter(|place| place.to_end && place.length == 1).count();
         seen.extend(places.iter().map(|place| {
             let word = (place.token != VALUE).then(|| FixedState::default().hash_one(place.token));
             Sighting { place: place.key, word, lines: *lines, length }
@@ -243,7 +365,7 @@ fn gather(messages: &[(String, u64)]) -> HashMap<Key, Evidence> {
 }
 
 /// The distinct messages with their total counts, in no order.
-pub fn tally(messages: impl Iterator<Item = (String, u64)>) -> Vec<(String, u64)> {
+pub fn tally<T: Hash + Eq>(messages: impl Iterator<Item = (T, u64)>) -> Vec<(T, u64)> {
     let mut counts = HashMap::<_, u64>::new();
     messages.for_each(|(message, count)| *counts.entry(message).or_default() += count);
     counts.into_iter().collect()

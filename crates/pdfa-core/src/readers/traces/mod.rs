@@ -63,8 +63,8 @@ pub use crate::log::{Case, FileLine, Log, Report, Trace};
 #[cfg(not(feature = "raw-logs"))]
 mod logs {
     use super::input::Head;
-    use super::source::{File, Source};
-    use super::{Fault, Format, Frame, ReadOptions, SavedReading, TraceError};
+    use super::source::{File, Names, Source};
+    use super::{Fault, Format, Frame, ReadOptions, SavedReading, Setting, TraceError};
 
     pub fn frame_options<'s>(
         _: &dyn Frame,
@@ -76,6 +76,19 @@ mod logs {
 
     pub fn open<'a>(file: File<'a>) -> Result<Box<dyn Source<'a> + 'a>, Fault> {
         Err(Fault::NeedsFeature(file.plan.format))
+    }
+
+    pub fn unwrap(head: Head, _: &ReadOptions) -> (Head, Option<Format>) {
+        (head, None)
+    }
+
+    pub fn ignoring<'a>(
+        source: Box<dyn Source<'a> + 'a>,
+        patterns: &[String],
+        _: &Names,
+    ) -> Result<Box<dyn Source<'a> + 'a>, Fault> {
+        let problem = "patterns need the feature `raw-logs`";
+        patterns.is_empty().then_some(source).ok_or(Fault::Invalid(Setting::Ignore, problem.into()))
     }
 
     pub fn recognize(_: &Head, _: &ReadOptions) -> Option<Format> {

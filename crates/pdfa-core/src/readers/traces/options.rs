@@ -61,6 +61,11 @@ pub struct ReadOptions {
     pub values: Vec<String>,
     /// Tables in memory. A path that is the name of one stands for it.
     pub frames: Vec<Arc<dyn Frame>>,
+    /// Whether to skip a raw log's values, for a job that has no use for them.
+    pub without_values: bool,
+    /// Regular expressions for events to leave out. They are sought in a raw log's lines, and else in
+    /// the symbols. `<*>` stands for any text. A model's own are added to these.
+    pub ignore: Vec<String>,
     /// It hears how many bytes have been read. Cancelling it is an error, [`Fault::Cancelled`].
     pub run: Run,
     /// Ends the input early, which is no error.

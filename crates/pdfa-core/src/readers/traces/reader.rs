@@ -131,11 +131,16 @@ impl<'a> TraceReader<'a> {
         model: Option<ModelSymbols<'_>>,
         purpose: Purpose,
     ) -> Self {
+        let (saved, mut options) = (model.and_then(|model| model.reading), options.clone());
+        options.ignore.extend(saved.iter().flat_map(|saved| saved.ignore.iter().cloned()));
         Self {
             paths: Vec::new(),
-            options: options.clone(),
-            purpose,
-            saved: model.and_then(|model| model.reading.cloned()),
+            options,
+            purpose: Purpose {
+                is_for_model: model.is_some_and(|it| !it.alphabet.is_empty()),
+                ..purpose
+            },
+            saved: saved.filter(|saved| saved.has_layout()).cloned(),
             is_live: model.is_some(),
             meter: Meter::default(),
             names: Names::new(model.unwrap_or(ModelSymbols::of(&Alphabet::default()))),
@@ -239,7 +244,10 @@ impl<'a> TraceReader<'a> {
     }
 
     /// The names, the report, and what a model of the traces should remember.
-    pub(super) fn into_parts(self) -> (Names, Report, Option<SavedReading>) {
+    pub(super) fn into_parts(mut self) -> (Names, Report, Option<SavedReading>) {
+        if !self.options.ignore.is_empty() {
+            self.reading.get_or_insert_default().ignore = self.options.ignore;
+        }
         (self.names, self.report, self.reading)
     }
 
@@ -397,11 +405,15 @@ impl<'a> TraceReader<'a> {
         self.file = plan.index;
         self.suspicion = Some(Suspicion::new(&plan, &self.names)?);
         let (format, separator) = (plan.format, plan.options.separator.clone());
+        // A log with an event a row leaves out what is ignored before it makes cases.
+        let gives_rows = format.has_event_rows() && plan.options.trace.is_none();
+        let ignore = if gives_rows { &[] } else { &self.options.ignore[..] };
         let source = if format.has_event_rows() || format == Format::Xes {
             logs::open(File { feed, plan })?
         } else {
             rows::open(feed, &plan)?
         };
+        let source = logs::ignoring(source, ignore, &self.names)?;
         (self.profile, self.source) = (source.profile(), Some(source));
         // The first file speaks for all.
         if self.file == 0 {

@@ -33,7 +33,9 @@ pub(super) fn plan(
             frame: None,
         });
     }
-    let plain = format(&head, &options);
+    let may_unwrap = saved.is_none_or(|saved| !saved.edition.is_first()) && !names.are_joined;
+    let (head, wrapped) = if may_unwrap { logs::unwrap(head, &options) } else { (head, None) };
+    let plain = wrapped.map_or_else(|| format(&head, &options), Ok);
     let saved = saved.filter(|saved| applies(saved, names, &head, &options, plain.as_ref().ok()));
     let (format, separator) = if let Some(saved) = saved {
         // Tables and XES are told for certain. Other text may be the saved kind of log in disguise.

@@ -1,6 +1,7 @@
 //! Reading files as a model's training files were read.
 
 use super::{Format, Order, ReadOptions, SavedReading, Window};
+use crate::automaton::reading::Edition;
 use crate::{Alphabet, Pdfa};
 
 impl SavedReading {
@@ -8,6 +9,7 @@ impl SavedReading {
     /// so that the same traces give the same model in any such format.
     pub(super) fn of(format: Format, options: &ReadOptions) -> Option<Self> {
         let makes_symbols = options.message.is_some() || options.symbols.len() > 1;
+        let makes_symbols = makes_symbols || !options.values.is_empty();
         let has_settings = format.is_raw() && options.names_columns();
         let has_lifecycle = options.lifecycle && (format.is_table() || format == Format::Xes);
         (makes_symbols || has_settings || has_lifecycle || options.cuts_lines()).then(|| Self {
@@ -22,8 +24,15 @@ impl SavedReading {
             order: options.order.clone(),
             date_order: options.date_order,
             time_format: options.time_format.clone(),
+            values: options.values.clone(),
+            edition: Edition::LATEST,
             ..Self::default()
         })
+    }
+
+    /// Whether it says more than which events to ignore.
+    pub(super) fn has_layout(&self) -> bool {
+        *self != Self { ignore: self.ignore.clone(), ..Self::default() }
     }
 
     /// Fills in what the options leave open: the cases, the symbols and the times, each as a whole.
@@ -36,6 +45,9 @@ impl SavedReading {
         if options.symbols.is_empty() && options.message.is_none() {
             (options.symbols, options.message) = (self.symbols.clone(), self.message.clone());
             options.lifecycle |= self.lifecycle;
+        }
+        if options.values.is_empty() {
+            options.values = self.values.clone();
         }
         if options.order == Order::Usual {
             options.order = self.order.clone();

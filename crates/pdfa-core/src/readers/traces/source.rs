@@ -6,6 +6,7 @@ use super::ReadOptions;
 use super::error::TraceError;
 use super::input::{Feed, Head, Patience};
 use super::{Format, Frame, ModelSymbols, SavedReading};
+use crate::automaton::reading::Edition;
 use crate::log::Report;
 use crate::log::{Slots, Trace};
 use crate::{Alphabet, Symbol};
@@ -40,6 +41,18 @@ pub(super) struct Plan {
     pub frame: Option<Arc<dyn Frame>>,
 }
 
+impl Plan {
+    pub fn edition(&self) -> Edition {
+        self.saved.as_ref().map_or(Edition::LATEST, |saved| saved.edition)
+    }
+
+    /// Whether the events of a raw log get their values.
+    pub fn keeps_values(&self) -> bool {
+        let is_wanted = self.purpose.need != Need::Symbols && !self.options.without_values;
+        is_wanted && self.edition() != Edition::First
+    }
+}
+
 /// What the files are read for.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Purpose {
@@ -47,6 +60,8 @@ pub(super) struct Purpose {
     pub inputs: Inputs,
     /// Whether each file is a log of its own, so that the same id in two stands for two cases.
     pub keeps_files_apart: bool,
+    /// Whether the traces are for a model, whose symbols they must have.
+    pub is_for_model: bool,
 }
 
 impl Purpose {
@@ -101,7 +116,7 @@ pub(super) struct Guesses {
 }
 
 /// A model's alphabet, which may be empty, and then the other names met so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Names {
     pub alphabet: Alphabet,
     /// How many of them are the model's.

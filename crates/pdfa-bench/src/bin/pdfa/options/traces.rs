@@ -52,6 +52,12 @@ pub struct TraceOptions {
     /// The column that holds a whole trace, as a list or as words
     #[arg(long, value_name = "COLUMN")]
     trace: Option<String>,
+    /// A table's column whose values are checked too, such as a status or an amount; repeatable
+    #[arg(long, value_name = "COLUMN")]
+    value: Vec<String>,
+    /// Leave out the events whose line or symbol matches; repeatable, and a model remembers it
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    ignore: Vec<String>,
     /// The column that orders a case's rows, or "none" for file order; repeat it to join a date
     /// and a time [default: the one with a usual name]
     #[arg(long, value_name = "COLUMN")]
@@ -193,6 +199,8 @@ impl TraceOptions {
             symbols: self.symbol.clone(),
             message: self.message.clone(),
             trace: self.trace.clone(),
+            values: self.value.clone(),
+            ignore: self.ignore.clone(),
             order: match &self.time[..] {
                 [] => Order::Usual,
                 [only] if only == "none" => Order::File,

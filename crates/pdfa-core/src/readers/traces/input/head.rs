@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::feed::{Feed, Patience};
 use super::text::{mend, uncoloured};
+use super::wrappers::Unwrapper;
 use crate::traces::error::TraceError;
 
 /// No more rows than this, and no more bytes, have a say in the format.
@@ -19,6 +20,8 @@ pub struct Head {
     pub text: String,
     /// Whether that is the whole file.
     is_all: bool,
+    /// What the rest of the file needs too, if the text has had wrappers taken off.
+    pub unwrapper: Option<Unwrapper>,
 }
 
 impl Head {
@@ -45,7 +48,18 @@ impl Head {
 
     pub fn new(bytes: &[u8], is_all: bool) -> Self {
         let text = mend(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
-        Self { text: uncoloured(&text).into_owned(), is_all }
+        Self { text: uncoloured(&text).into_owned(), is_all, unwrapper: None }
+    }
+
+    /// The same start, as it is without the wrappers of its lines.
+    pub fn unwrapped(&self, unwrapper: Unwrapper) -> Self {
+        let whole = if self.is_all {
+            &self.text
+        } else {
+            self.text.rsplit_once('\n').unwrap_or_default().0
+        };
+        let text = uncoloured(&unwrapper.clone().unwrap(whole)).into_owned();
+        Self { text, is_all: self.is_all, unwrapper: Some(unwrapper) }
     }
 
     /// Its whole lines that are not blank, as they stand.

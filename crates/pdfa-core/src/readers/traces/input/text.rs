@@ -6,6 +6,7 @@ use std::mem;
 use memchr::{memchr, memchr2, memrchr2};
 
 use super::feed::{Feed, Patience};
+use super::wrappers::Unwrapper;
 use crate::traces::error::{TraceError, too_large};
 
 pub const MAX_LINE_BYTES: usize = 256 << 20;
@@ -27,13 +28,25 @@ pub struct TextLines<'a> {
     other_end: u8,
     after_return: bool,
     number: u64,
+    unwrapper: Option<Unwrapper>,
 }
 
 impl<'a> TextLines<'a> {
     pub fn new(feed: Feed<'a>) -> Self {
-        let (block, unfinished, at, number) = Default::default();
+        let (block, unfinished, at, number, unwrapper) = Default::default();
         let (is_mended, is_strict, other_end, after_return) = (false, true, b'\r', false);
-        Self { feed, block, at, unfinished, is_mended, is_strict, other_end, after_return, number }
+        Self {
+            feed,
+            block,
+            at,
+            unfinished,
+            is_mended,
+            is_strict,
+            other_end,
+            after_return,
+            number,
+            unwrapper,
+        }
     }
 
     /// Lets through bytes that are not text.
@@ -44,6 +57,11 @@ impl<'a> TextLines<'a> {
     /// Ends lines at LF only, so that a progress bar in a log does not shift their numbers.
     pub fn ending_in_line_feeds(self) -> Self {
         Self { other_end: b'\n', ..self }
+    }
+
+    /// Takes each line's wrapper off.
+    pub fn unwrapping(self, unwrapper: Option<Unwrapper>) -> Self {
+        Self { unwrapper, ..self }
     }
 
     /// Whether this part of the last line had bytes that are not text.
@@ -113,7 +131,8 @@ impl<'a> TextLines<'a> {
             let start = bytes.len();
             if self.feed.append_to(&mut bytes)? == 0 {
                 if bytes.is_empty() {
-                    return Ok(false);
+                    self.block = self.unwrapper.as_mut().map(Unwrapper::finish).unwrap_or_default();
+                    return Ok(!self.block.is_empty());
                 }
                 bytes.push(b'\n');
             }
@@ -131,6 +150,9 @@ impl<'a> TextLines<'a> {
             Ok(text) => (mend(text.as_bytes()), true),
             Err(error) => (mend(error.as_bytes()), true),
         };
+        if let Some(unwrapper) = &mut self.unwrapper {
+            self.block = unwrapper.unwrap(&self.block);
+        }
         Ok(true)
     }
 }

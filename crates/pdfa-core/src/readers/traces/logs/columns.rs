@@ -43,6 +43,7 @@ pub(super) const TIME: Role = Role {
         "timestamp",
         "time date datetime ts eventtime eventdate eventtimestamp start starttime startdate \
          starttimestamp end endtime enddate endtimestamp complete completetime completetimestamp",
+        "realtimetimestamp timeunixnano asctime",
         "@t",
     ],
 };
@@ -69,10 +70,34 @@ pub(super) const MESSAGE: Role = Role {
     names: &["message", "msg", "content", "log", "body", "text", "@mt", "@m"],
 };
 
+/// What else a raw log may call its message. A web server's log has only its requests.
+pub(super) const OTHER_MESSAGE: Role = Role {
+    setting: Setting::Message,
+    names: &[
+        "messagetemplate renderedmessage textpayload shortmessage",
+        "request requestline",
+        "route",
+        "path requestpath",
+        "uri requesturi url",
+    ],
+};
+
 pub(super) const LEVEL: Role = Role {
     setting: Setting::Message,
-    names: &["levelname", "level", "severity", "lvl", "loglevel", "@l"],
+    names: &[
+        "levelname",
+        "level",
+        "severity",
+        "lvl",
+        "loglevel",
+        "@l",
+        "severitytext",
+        "severitynumber levelno PRIORITY",
+    ],
 };
+
+/// The levels' fields for a model of the first [edition](crate::automaton::reading::Edition).
+pub(super) const FIRST_LEVEL: Role = Role { names: LEVEL.names.split_at(6).0, ..LEVEL };
 
 pub(super) const TRACE: Role = Role { setting: Setting::Trace, names: &[] };
 

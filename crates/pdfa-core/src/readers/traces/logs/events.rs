@@ -2,6 +2,7 @@
 
 use crate::log::grouper::Sorting;
 use crate::log::{Report, Time, is_standard_transition};
+use crate::templates::Level;
 use crate::traces::SavedReading;
 use crate::traces::error::TraceError;
 use crate::traces::input::Patience;
@@ -26,6 +27,18 @@ pub(super) struct EventRow<'a> {
     /// Its values, each after the name of its slot. A format fills this only if the options ask.
     pub values: Vec<(&'a str, &'a str)>,
     pub mark: Mark,
+    pub raw: Raw<'a>,
+}
+
+/// What only the rows of a raw log have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Raw<'a> {
+    /// The whole line.
+    pub text: &'a str,
+    /// Its time as the message spells it, if the message is the whole line.
+    pub time: &'a str,
+    /// The level in its fields.
+    pub level: Option<Level>,
 }
 
 /// Whether a line of a text log has what marks its entries, such as a time.

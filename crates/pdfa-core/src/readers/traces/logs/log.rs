@@ -3,17 +3,23 @@
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
+use regex_automata::meta::Regex;
+
 use super::case_pattern::CasePattern;
 use super::events::{EventFile, EventRow, Mark, Row, Timing};
+use super::ignore;
 use super::raw;
 use super::settle::{Unsettled, run_into_next_year};
 use super::table::Table;
 use super::templater::Templater;
+use super::time::change::ChangeFinder;
 use super::time::clock::{Clock, Times};
 use super::time::stamp::{Kind, Stamp};
+use super::values::ValueReader;
 use super::windows::{Cutting, Windows, cuts_across_days};
 use crate::log::grouper::Grouper;
 use crate::log::{Event, FileLine, Report, Time, Trace, Value};
+use crate::templates::Level;
 use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
 use crate::traces::input::Patience;
 use crate::traces::source::{File, Inputs, Names, Need, Next, Profile, Purpose, Source};
@@ -38,6 +44,10 @@ struct Cases {
     purpose: Purpose,
     timing: Timing,
     templater: Option<Templater>,
+    values: ValueReader,
+    ignored: Option<Regex>,
+    /// Only a service's log that is cut into sessions has one.
+    clock_changes: Option<ChangeFinder>,
     windows: Option<Windows>,
     clock: Clock,
     /// It reads the column of starts, whose dates are then settled as the times' are.
@@ -73,6 +83,7 @@ impl<'a> LogSource<'a> {
         // A model that was learned without empty windows would flag them all.
         let saved = file.plan.saved.as_ref();
         let keeps_empty = saved.is_none_or(|saved| saved.window.is_none() || saved.empty_windows);
+        let keeps_values = file.plan.keeps_values();
         let (mut file, pattern) = open(file)?;
         let timing = file.timing.clone();
         let idle = match options.window {
@@ -85,9 +96,10 @@ impl<'a> LogSource<'a> {
             }
             Some(Window::Milliseconds(size)) => Some(Duration::from_millis(size.get())),
         };
-        let templater = file.has_messages.then(|| Templater::new(templates)).transpose()?;
+        let templater =
+            file.has_messages.then(|| Templater::new(templates, keeps_values)).transpose()?;
         // No line has its symbol until the templates have been mined from all of them.
-        let mines = matches!(templater, Some(Templater::Mining(_)));
+        let mines = templater.as_ref().is_some_and(Templater::mines);
         if purpose.keeps_files_apart && !mines {
             purpose.inputs = Inputs::One;
         }
@@ -114,7 +126,12 @@ impl<'a> LogSource<'a> {
             keeps_empty,
             keeps_files_apart: purpose.keeps_files_apart,
         };
+        let has_sessions = file.has_messages && options.window.is_none();
         let cases = Cases {
+            values: ValueReader::default(),
+            ignored: ignore::compile(&options.ignore)?,
+            // Files are merged by their times, which must so stay as they are.
+            clock_changes: has_sessions.then(|| ChangeFinder::new(purpose.inputs == Inputs::One)),
             windows: options.window.map(cutting).map(Windows::new),
             clock: Clock::new(&options, times),
             start_clock: Clock::new(&options, times),
@@ -152,6 +169,10 @@ fn in_column(mut error: TraceError, column: Option<&str>) -> TraceError {
     error
 }
 
+fn is_error(row: &EventRow<'_>) -> bool {
+    row.raw.level.or_else(|| Level::of_line(row.symbol)).is_some_and(Level::is_error)
+}
+
 impl<'a> Source<'a> for LogSource<'a> {
     fn read(
         &mut self,
@@ -181,7 +202,13 @@ impl<'a> Source<'a> for LogSource<'a> {
                 Row::End => return Ok(Next::End),
             };
             if let Some(pattern) = &mut self.pattern {
-                row.case = pattern.find(row.case);
+                row.case = match pattern.find(row.case) {
+                    // JSON may spell the message in escapes or as bytes.
+                    "" if row.symbol.as_ptr() != row.case.as_ptr() && row.case == row.raw.text => {
+                        pattern.find(row.symbol)
+                    }
+                    id => id,
+                };
             }
             let line = FileLine::new(self.index, row.line);
             let added = self.cases.add(&row, line, names, report);
@@ -269,6 +296,8 @@ impl Cases {
     fn is_continuation(&self, row: &EventRow<'_>, file: usize) -> bool {
         match row.mark {
             Mark::Entry => false,
+            // It is counted as an error that was left out.
+            Mark::Missing if self.windows.is_none() && is_error(row) => false,
             _ if row.case.is_empty() || self.windows.is_some() => true,
             Mark::Missing => false,
             Mark::InStackTrace => {
@@ -299,12 +328,28 @@ impl Cases {
             report.continuations += 1;
             return Ok(());
         }
-        let stamp = if self.needs_times() {
+        let is_ignored = |regex: &Regex| {
+            regex.is_match(row.symbol)
+                || (row.raw.text.len() > row.symbol.len() && regex.is_match(row.raw.text))
+        };
+        if self.ignored.as_ref().is_some_and(is_ignored) {
+            report.ignored += 1;
+            return Ok(());
+        }
+        let mut stamp = if self.needs_times() {
             self.clock.read_cell(row.time, row.typed[0], line)
         } else {
             Ok(None)
         };
         report.has_dates = self.clock.has_dates;
+        let mut now = self.clock.now;
+        if let (Some(changes), Some(now), true) =
+            (&mut self.clock_changes, &mut now, self.clock.is_local)
+        {
+            let seconds = changes.correction(*now, line, report);
+            *now = now.plus_seconds(seconds);
+            stamp.iter_mut().flatten().for_each(|stamp| stamp.seconds += seconds);
+        }
         let (case, starts_window) = match &mut self.windows {
             Some(windows) => windows.of(self.clock.now, self.clock.knows_day, line.file()),
             None => (row.case, false),
@@ -313,10 +358,14 @@ impl Cases {
             self.grouper.end_all(false);
         }
         let has_case = !case.is_empty();
-        self.grouper.advance(self.clock.now);
+        self.grouper.advance(now);
         self.measure_margins(has_case);
         if !has_case {
             report.sessionless += 1;
+            if is_error(row) {
+                report.sessionless_errors += 1;
+                report.first_sessionless_error.get_or_insert(line);
+            }
             return Ok(());
         }
 
@@ -327,14 +376,23 @@ impl Cases {
         let case = self.windows.as_ref().map_or(row.case, Windows::id);
         let (index, start) =
             (self.grouper.symbols.len(), self.start_clock.read_cell(row.start, row.typed[1], line));
-        let slotted =
-            row.values.iter().map(|(slot, text)| (names.slots.intern(slot), Value::parse(text)));
-        let values = &slotted.collect::<Vec<_>>();
+        let mut values = Vec::new();
+        for &(name, text) in &row.values {
+            let slot = names.slots.intern(name);
+            match row.raw.text {
+                // A table's cells are as the user asked for them.
+                "" => values.push((slot, Value::parse(text))),
+                _ if text == row.case => {}
+                _ => values.extend(self.values.read(slot, text, &mut names.slots)),
+            }
+        }
+        let symbol = match &mut self.templater {
+            Some(templater) => templater.read(row, names, &mut self.values, &mut values),
+            None => names.intern(row.symbol),
+        };
+        let values = &values;
         let event = Event {
-            symbol: match &mut self.templater {
-                Some(templater) => templater.symbol(row.symbol, names),
-                None => names.intern(row.symbol),
-            },
+            symbol,
             time: self.clock.hold(index, stamp),
             start: self.start_clock.hold(index, start.unwrap_or_default()),
             transition: row.lifecycle[0],
@@ -421,8 +479,10 @@ impl Cases {
         {
             return Err(error);
         }
-        if let Some(templates) =
-            self.templater.take().and_then(|it| it.finish(&mut self.grouper.symbols, names))
+        if let Some(templates) = self
+            .templater
+            .take()
+            .and_then(|it| it.finish(&mut self.grouper, names, &mut self.values))
         {
             self.reading.get_or_insert_default().templates = Some(templates);
         }

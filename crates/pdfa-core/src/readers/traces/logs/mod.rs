@@ -9,6 +9,7 @@ mod agreement;
 mod case_pattern;
 mod columns;
 mod events;
+mod ignore;
 mod log;
 mod raw;
 mod settle;
@@ -18,10 +19,12 @@ mod templater;
 #[cfg(test)]
 mod tests;
 mod time;
+mod values;
 mod windows;
 mod xes;
 
-pub(super) use self::raw::refuse_raw_log;
+pub(super) use self::ignore::ignoring;
+pub(super) use self::raw::{refuse_raw_log, unwrap};
 pub(super) use self::table::frame_options;
 use self::table::{Header, Table};
 use super::Format;

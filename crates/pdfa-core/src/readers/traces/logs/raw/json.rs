@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::batches::Batches;
 use super::fields::{Fields, LEADING_LINES, Notes, Record};
 use crate::log::Report;
 use crate::traces::error::{TraceError, malformed};
@@ -14,29 +15,57 @@ use crate::traces::logs::events::{Events, Mark, Row};
 use crate::traces::rows::json_values::{self, JsonValues, Name, problem};
 
 /// The fields of the first events. A list's value is its JSON.
-pub(super) fn leading(head: &Head) -> Vec<Record> {
-    json_values::leading(head, LEADING_LINES, |row| {
+pub(super) fn leading(head: &Head, batches: Option<&Batches>) -> Vec<Record> {
+    let rows = json_values::leading(head, LEADING_LINES, |row| Some(row.to_owned())).into_iter();
+    let events = rows.flat_map(|row| match batches {
+        Some(batches) => batches.events(&row).unwrap_or_default(),
+        None => vec![row],
+    });
+    let record = |event: String| {
         let mut record = Record::new();
-        Object { notes: &mut record, path: "" }.read(row).is_ok().then_some(record)
-    })
+        Object { notes: &mut record, path: "" }.read(&event).is_ok().then_some(record)
+    };
+    events.take(LEADING_LINES).filter_map(record).collect()
 }
 
 pub(super) struct JsonEvents<'a> {
-    pub values: JsonValues<'a>,
-    pub fields: Fields,
+    values: JsonValues<'a>,
+    fields: Fields,
+    has_started: bool,
+    batches: Option<Batches>,
+    /// The last batch's line, its events that are still to come, and the one that is being read.
+    batch: (u64, std::vec::IntoIter<String>, String),
+}
+
+impl<'a> JsonEvents<'a> {
+    pub fn new(values: JsonValues<'a>, fields: Fields, batches: Option<Batches>) -> Self {
+        Self { values, fields, has_started: false, batches, batch: Default::default() }
+    }
 }
 
 impl Events for JsonEvents<'_> {
     fn wait(&mut self, patience: Patience) -> bool {
-        self.values.wait(patience)
+        self.batch.1.len() > 0 || self.values.wait(patience)
     }
 
     fn next(&mut self, report: &mut Report) -> Result<Row<'_>, TraceError> {
-        let Some((line, row)) = self.values.next()? else { return Ok(Row::End) };
+        let (line, row) = if let Some(event) = self.batch.1.next() {
+            self.batch.2 = event;
+            (self.batch.0, &*self.batch.2)
+        } else {
+            let Some((line, row)) = self.values.next()? else { return Ok(Row::End) };
+            if let Some(Ok(events)) = self.batches.as_ref().map(|batches| batches.events(row)) {
+                self.batch = (line, events.into_iter(), String::new());
+                return Ok(Row::Skipped);
+            }
+            (line, row)
+        };
         if !row.starts_with('{') {
-            report.continuations += 1;
+            // A banner has no line before it to go on from.
+            *if self.has_started { &mut report.continuations } else { &mut report.unreadable } += 1;
             return Ok(Row::Skipped);
         }
+        self.has_started = true;
         self.fields.clear();
         match (Object { notes: &mut self.fields, path: "" }).read(row) {
             Ok(()) => Ok(self.fields.event(line, row, "", Mark::Entry, report)),
@@ -84,6 +113,10 @@ impl<'de, N: Notes> Visitor<'de> for Object<'_, N> {
             let written = object.next_value::<&RawValue>()?.get();
             let noted = match written.as_bytes()[0] {
                 b'{' => Object { notes: self.notes, path: &key }.read(written),
+                b'"' if !written.contains('\\') => {
+                    self.notes.note(&key, &written[1..written.len() - 1]);
+                    Ok(())
+                }
                 b'"' => {
                     serde_json::from_str(written).map(|Name(text)| self.notes.note(&key, &text))
                 }

@@ -4,6 +4,11 @@ pub(super) fn is_indented(line: &str) -> bool {
     line.starts_with([' ', '\t'])
 }
 
+/// Whether an indented line names a frame of a stack.
+pub(super) fn is_frame(line: &str) -> bool {
+    ["at ", "File \"", "from /", "/"].iter().any(|start| line.trim_start().starts_with(start))
+}
+
 /// Whether a line at the margin is plainly one of a stack trace, such as `java.io.IOException: gone`.
 pub(super) fn is_in_stack_trace(line: &str) -> bool {
     let name = line.split([':', ' ']).next().unwrap_or_default();

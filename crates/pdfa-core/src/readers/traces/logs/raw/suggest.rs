@@ -1,10 +1,10 @@
 //! What to tell someone who gives a raw log and no way to cut it.
 
-use super::fields::{LEADING_LINES, Record};
+use super::fields::{LEADING_LINES, Record, keys};
 use super::stack_traces::is_indented;
 use super::stamps::{StampFinder, is_timed};
 use crate::traces::Format;
-use crate::traces::error::{Fault, Setting, TraceError};
+use crate::traces::error::{Fault, Setting, TraceError, ambiguous};
 use crate::traces::input::Head;
 use crate::traces::logs::columns::likeliest_id;
 
@@ -51,6 +51,21 @@ pub(super) fn uncut(head: &Head, format: Format, records: &[Record]) -> TraceErr
     };
     let windows = "or a time such as 5m cuts a log that has no sessions";
     error.or_set(setting, &value, effect).or_set(Setting::Window, "100", windows)
+}
+
+/// The error for JSON events in which no field has a usual name for what happened.
+pub(super) fn no_message(records: &[Record]) -> TraceError {
+    let words = |key: &String| -> usize {
+        let values = records.iter().flatten().filter(|pair| pair.0 == *key);
+        values
+            .flat_map(|pair| pair.1.split(' '))
+            .filter(|it| it.chars().all(char::is_alphabetic))
+            .count()
+    };
+    let wordiest = keys(records).into_iter().rev().max_by_key(words).unwrap_or_default();
+    ambiguous("no field of the JSON events has a usual name for a message or a symbol")
+        .or_set(Setting::Message, &wordiest, "names the field of free text that says what happened")
+        .or_set(Setting::Symbol, "", "names a field whose values are the symbols as they stand")
 }
 
 pub(super) fn likeliest_field(records: &[Record]) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::entries::Entries;
 use super::fields::Fields;
 use super::pairs;
 use super::stack_traces::{Traceback, is_in_stack_trace, is_indented};
@@ -9,7 +10,7 @@ use super::stamps::StampFinder;
 use crate::log::Report;
 use crate::traces::Format;
 use crate::traces::error::TraceError;
-use crate::traces::input::{Head, Patience, TextLines, uncoloured};
+use crate::traces::input::{Head, Patience, uncoloured};
 use crate::traces::logs::events::{Events, Mark, Row};
 
 /// What marks a line as a new entry.
@@ -24,7 +25,7 @@ enum Marker {
 }
 
 pub(super) struct TextEvents<'a> {
-    lines: TextLines<'a>,
+    lines: Entries<'a>,
     marker: Marker,
     fields: Fields,
     has_fields: bool,
@@ -35,7 +36,7 @@ pub(super) struct TextEvents<'a> {
 
 impl<'a> TextEvents<'a> {
     pub fn new(
-        lines: TextLines<'a>,
+        lines: Entries<'a>,
         head: &Head,
         format: Format,
         is_timed: bool,

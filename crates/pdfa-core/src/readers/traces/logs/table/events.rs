@@ -211,7 +211,19 @@ impl Events for TableEvents<'_> {
         let values = columns.values.iter().map(|(column, name)| (&**name, row.cell(*column)));
         let values = values.filter(|(_, cell)| !cell.is_empty()).collect();
         let (line, mark) = (table.line, Mark::Entry);
-        Ok(Row::Event(EventRow { line, case, symbol, time, start, typed, lifecycle, values, mark }))
+        let raw = Default::default();
+        Ok(Row::Event(EventRow {
+            line,
+            case,
+            symbol,
+            time,
+            start,
+            typed,
+            lifecycle,
+            values,
+            mark,
+            raw,
+        }))
     }
 
     fn time_column(&self) -> Option<&str> {

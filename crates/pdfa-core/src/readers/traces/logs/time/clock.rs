@@ -49,6 +49,8 @@ pub struct Clock {
     /// Whether the times are in seconds, and whether they also spell out their day.
     pub has_dates: bool,
     pub knows_day: bool,
+    /// Whether the last time was a date with no zone, which a change of the clocks would shift.
+    pub is_local: bool,
 
     /// A column's first time: its kind, its line, and if it is a date, its units in a second.
     first: Option<(Kind, u64, Option<i64>)>,
@@ -157,6 +159,7 @@ impl Clock {
         });
         let is_open = stamp.open_date.is_some() && self.allowed.len() > 1;
         (self.now, self.has_dates) = (Some(now), units.is_some());
+        self.is_local = matches!(kind, Kind::Local | Kind::Yearless);
         self.knows_day =
             self.has_dates && !is_open && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
         Ok(match (self.times, self.day) {

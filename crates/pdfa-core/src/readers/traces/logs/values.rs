@@ -1,0 +1,123 @@
+//! The texts in a raw log's slots, as values.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashSet};
+
+use crate::log::{Slot, Slots, Value};
+
+/// A slot that has had so many different texts with digits holds ids. Further ones say nothing,
+/// and are left out to save memory.
+const MAX_IDS: usize = 1_000;
+/// A longer text is a document, such as a stack trace, and no value.
+const MAX_TEXT: usize = 256;
+
+#[derive(Default)]
+pub(super) struct ValueReader {
+    /// For each slot, the hashes of its texts with digits.
+    ids: Vec<HashSet<u64>>,
+    /// The slots for numbers with a unit, such as `took (ms)` for `took`.
+    in_units: HashMap<(Slot, &'static str), Slot>,
+}
+
+impl ValueReader {
+    /// The value of a text in a slot, if it is worth keeping.
+    #[inline]
+    pub fn read<'a>(
+        &mut self,
+        slot: Slot,
+        text: &'a str,
+        slots: &mut Slots,
+    ) -> Option<(Slot, Value<'a>)> {
+        // A sentence may end with the value.
+        let text = text.strip_suffix('.').unwrap_or(text);
+        if text.is_empty() || text.len() > MAX_TEXT {
+            return None;
+        }
+        if let Some((number, unit)) = quantity(text) {
+            let slot = match unit {
+                "" => slot,
+                _ => *self.in_units.entry((slot, unit)).or_insert_with(|| {
+                    let name = format!("{} ({unit})", slots.name(slot));
+                    slots.intern(&name)
+                }),
+            };
+            return Some((slot, Value::Number(number)));
+        }
+        if text.bytes().any(|byte| byte.is_ascii_digit()) {
+            if self.ids.len() <= slot.index() {
+                self.ids.resize_with(slot.index() + 1, HashSet::new);
+            }
+            let ids = Some(&mut self.ids[slot.index()]).filter(|ids| ids.len() < MAX_IDS)?;
+            ids.insert(FixedState::default().hash_one(text));
+        }
+        Some((slot, Value::Text(text)))
+    }
+}
+
+/// A number and its unit, which may be empty. Durations are in `ms` and sizes in `bytes`.
+#[inline]
+fn quantity(text: &str) -> Option<(f64, &'static str)> {
+    let (number, rest) = leading_number(text)?;
+    let unit = rest.strip_prefix(' ').unwrap_or(rest);
+    let bytes = match unit {
+        "" => return Some((number, "")),
+        "%" => return Some((number, "%")),
+        "B" => 1.0,
+        "kB" | "KB" => 1e3,
+        "MB" => 1e6,
+        "GB" => 1e9,
+        "TB" => 1e12,
+        "KiB" => 1024.0,
+        "MiB" => 1024_f64.powi(2),
+        "GiB" => 1024_f64.powi(3),
+        "TiB" => 1024_f64.powi(4),
+        _ => return Some((milliseconds(number, unit)?, "ms")),
+    };
+    Some((number * bytes, "bytes"))
+}
+
+/// The length of a duration, from its first number and what follows. Go writes `1m30.5s`.
+fn milliseconds(mut number: f64, mut rest: &str) -> Option<f64> {
+    let mut total = 0.0;
+    loop {
+        let (unit, more) =
+            rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        total += number
+            * match unit {
+                "ns" => 1e-6,
+                "us" | "µs" | "μs" => 1e-3,
+                "ms" => 1.0,
+                "s" | "sec" => 1e3,
+                "m" | "min" => 6e4,
+                "h" => 3.6e6,
+                _ => return None,
+            };
+        if more.is_empty() {
+            return Some(total);
+        }
+        (number, rest) = leading_number(more)?;
+    }
+}
+
+/// The number that a text starts with, and the rest. Commas may mark its thousands.
+#[inline]
+fn leading_number(text: &str) -> Option<(f64, &str)> {
+    let is_numeric = |byte: &u8| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b',');
+    let (digits, rest) = text.split_at(text.bytes().take_while(is_numeric).count());
+    let number = |text: &str| match Value::parse(text) {
+        Value::Number(number) => Some(number),
+        Value::Text(_) => None,
+    };
+    match digits {
+        "" => None,
+        _ if rest.starts_with(['e', 'E']) => Some((number(text)?, "")),
+        _ if digits.as_bytes().contains(&b',') => {
+            let is_group = |group: &str| group.find('.').unwrap_or(group.len()) == 3;
+            let is_grouped = digits.split(',').skip(1).all(is_group);
+            Some((number(&digits.replace(',', "")).filter(|_| is_grouped)?, rest))
+        }
+        _ => Some((number(digits)?, rest)),
+    }
+}
