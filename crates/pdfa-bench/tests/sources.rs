@@ -46,7 +46,7 @@ fn request(prompt: &str, pattern: &str) -> Request {
 
 fn audit(source: &mut Source, request: Request, run: &Run) -> Result<String, Error> {
     let params = AuditParams { options: request.into(), prompts: Vec::new() };
-    Ok(csv(&jobs::audit(source, &params, run)?))
+    Ok(csv(&jobs::audit(source, &params, run)?.evaluation.texts()))
 }
 
 fn csv(table: &impl Table) -> String {
@@ -100,7 +100,7 @@ fn a_cancelled_run_leaves_its_source_usable() {
     let endless = request("The sky", "[a-h]+");
     let params = AuditParams { options: endless.clone().into(), prompts: Vec::new() };
     let audits = jobs::audit(&mut source, &params, &cancelled_after(5)).unwrap();
-    assert_eq!(audits.audits[0].status, Status::Budget(Limit::Interrupt));
+    assert_eq!(audits.evaluation.audits().next().unwrap().status, Status::Budget(Limit::Interrupt));
     let extraction = jobs::extract(&mut source, &endless.into(), &cancelled_after(5)).unwrap();
     assert!(extraction.summary(Spelling::Keywords).contains("status: budget, interrupted"));
 

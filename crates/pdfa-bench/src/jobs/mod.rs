@@ -13,7 +13,7 @@ mod predict;
 mod sample;
 mod source;
 
-pub use audit::{AuditParams, Audits, audit, audit_each};
+pub use audit::{AuditParams, Audits, audit};
 pub use error::Error;
 pub use export::{DrawParams, DrawnMap, ExportFormat, ExportParams, MapFormat, draw_map, export};
 pub use extract::{ExtractParams, Extraction, ExtractionStats, extract};

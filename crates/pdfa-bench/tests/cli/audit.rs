@@ -57,6 +57,8 @@ fn a_slip_is_named() {
     folder.fails("audit m.json --event '('", 2, &["--event", "unclosed group"]);
     folder.fails("audit m.json --choice a --pattern a", 2, &["--choice", "--pattern"]);
     folder.fails("audit m.json --choice a --truncate 3", 2, &["--truncate"]);
+    folder.fails("audit m.json --choice a -o x.svg", 2, &[".svg", ".html"]);
+    folder.fails("audit m.json --choice a --whitespace ' *'", 2, &["--json-schema"]);
     folder.fails("audit m.json --choice z", 1, &["no sequence of the model's symbols"]);
 }
 
@@ -78,8 +80,36 @@ fn prompts_on_one_load_or_from_a_cache_give_what_each_gives_alone() {
         folder.run(&format!("audit hf:tiny --pattern '[0-9]{{1,2}}' --json {options}"))
     };
     let alone = run("--prompt 'The man'").out + &run("--prompt 'A woman'").out;
-    assert_eq!(run("--prompts prompts.txt --cache answers.jsonl").out, alone);
+    let together = run("--prompts prompts.txt --cache answers.jsonl").out;
+    let mut found = lines(&together);
+    assert!(found[0].as_object_mut().unwrap().remove("summary").is_some());
+    assert_eq!(found, lines(&alone));
     let cached = folder.read("answers.jsonl");
     let again = run("--prompts prompts.txt --cache answers.jsonl");
-    assert_eq!((again.out, folder.read("answers.jsonl")), (alone, cached));
+    assert_eq!((again.out, folder.read("answers.jsonl")), (together, cached));
+}
+
+#[cfg(feature = "hf")]
+fn lines(json: &str) -> Vec<Value> {
+    json.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[cfg(feature = "hf")]
+#[test]
+fn a_failing_prompt_loses_none_of_the_others() {
+    let long = format!("{{\"id\": \"long\", \"prompt\": \"{}\"}}\n", "x".repeat(100));
+    let last = r#"{"id": "last", "prompt": "b", "status": "mine", "expected": 1}"#;
+    let folder = Folder::with(&[("p.jsonl", &format!("\"a\"\n{}{last}", long.repeat(4)))]);
+    let architecture = pdfa_oracles::hf::random::Architecture::Gpt2;
+    architecture.save_random(&folder.0.path().join("tiny"), 0).unwrap();
+    for file in ["out.html", "out.jsonl", "out.csv"] {
+        let command = format!("audit hf:tiny --choice 1 --choice 2 --prompts p.jsonl -o {file}");
+        folder.fails(&command, 1, &["prompt 2 (the first of 4", "context window", "2 of 6"]);
+    }
+    assert!(folder.read("out.html").contains("The audit failed for 4 of 6 prompts."));
+    assert!(folder.read("out.csv").lines().nth(6).unwrap().starts_with("5,last,mine,"));
+    let found = lines(&folder.read("out.jsonl"));
+    assert_eq!(found[0]["summary"]["accuracy"][0]["prompts"], 1);
+    assert_eq!([&found[1]["id"], &found[1]["status"]], ["long", "failed"]);
+    assert_eq!([&found[5]["input_status"], &found[5]["status"]], ["mine", "settled"]);
 }

@@ -37,6 +37,7 @@
 //! ends. Where they stay wide, draws from the open leaves give an estimate with an interval.
 
 mod conditioned;
+mod evaluation;
 mod figures;
 mod report;
 mod results;
@@ -48,7 +49,10 @@ use pdfa_core::Pattern;
 use pdfa_core::job::InvalidParameter;
 
 pub use conditioned::{Basis, Conditioned, condition};
-pub use report::page::page;
+pub use evaluation::{
+    Accuracy, Advice, Answer, AnswerTable, Evaluation, FigureTable, Leader, Score, Summary, Trial,
+    Verdict,
+};
 pub use results::{
     Audit, Bend, Bin, EventProbability, Field, FieldValue, Probability, Sides, Status, Text,
 };

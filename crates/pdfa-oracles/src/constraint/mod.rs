@@ -12,11 +12,17 @@
 //! ```
 
 #[cfg(feature = "json-schema")]
-mod place;
+mod fields;
+#[cfg(feature = "json-schema")]
+mod numbers;
+#[cfg(feature = "json-schema")]
+mod path;
 #[cfg(feature = "json-schema")]
 mod schema;
 #[cfg(feature = "json-schema")]
-mod values;
+mod strings;
+#[cfg(feature = "json-schema")]
+mod whitespace;
 
 use std::fmt;
 use std::sync::Arc;
@@ -32,7 +38,21 @@ pub struct Constraint {
     rule: Rule,
     description: String,
     fields: Vec<Vec<String>>,
+    enums: Vec<EnumField>,
+    whitespace: Option<String>,
 }
+
+/// A field of a schema that has a few values: an enum, a boolean, or an integer in a short range.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnumField {
+    /// The keys that lead to it.
+    pub keys: Vec<String>,
+    /// Its values. `None` is among them if a text may leave the field out.
+    pub values: Vec<Option<serde_json::Value>>,
+}
+
+/// What a schema allows between its parts by default, as in Outlines: at most one space.
+pub const DEFAULT_WHITESPACE: &str = "[ ]?";
 
 #[derive(Clone, Debug)]
 enum Rule {
@@ -63,6 +83,9 @@ pub enum ConstraintError {
     /// No value fits a part of the schema.
     #[error("the schema allows nothing at {at}: {cause}")]
     AllowsNothing { at: String, cause: String },
+    /// The pattern for white space is faulty, or matches something else.
+    #[error("must be a regular expression for spaces, tabs and line breaks: {0}")]
+    Whitespace(String),
     /// The schema is past the limits of size.
     #[error("the schema is too large or too deeply nested to become a regular expression")]
     TooLarge,
@@ -93,10 +116,20 @@ impl Constraint {
     /// A keyword that would not be enforced is an error.
     #[cfg(feature = "json-schema")]
     pub fn json_schema(json: &[u8]) -> Result<Self, ConstraintError> {
+        Self::json_schema_with(json, DEFAULT_WHITESPACE)
+    }
+
+    /// The same, with a regular expression for the white space between any two parts.
+    #[cfg(feature = "json-schema")]
+    pub fn json_schema_with(json: &[u8], whitespace: &str) -> Result<Self, ConstraintError> {
         let schema = serde_json::from_slice(json).map_err(ConstraintError::NotJson)?;
-        let (regex, fields) = schema::compile(&schema)?;
-        let Self { rule, .. } = Self::pattern(&regex)?;
-        Ok(Self { rule, description: format!("the JSON schema {schema}"), fields })
+        let schema::Compiled { regex, fields, enums } = schema::compile(&schema, whitespace)?;
+        let mut description = format!("the JSON schema {schema}");
+        if whitespace != DEFAULT_WHITESPACE {
+            description += &format!(", with the white space `{whitespace}`");
+        }
+        let whitespace = Some(whitespace.to_owned());
+        Ok(Self { description, fields, enums, whitespace, ..Self::pattern(&regex)? })
     }
 
     /// Multiplies each probability by that of an automaton, which messages call `name`.
@@ -105,7 +138,7 @@ impl Constraint {
     }
 
     fn of(rule: Rule, description: String) -> Self {
-        Self { rule, description, fields: Vec::new() }
+        Self { rule, description, fields: Vec::new(), enums: Vec::new(), whitespace: None }
     }
 
     /// The regular expression that it comes to, unless it is made of weights.
@@ -119,6 +152,16 @@ impl Constraint {
     /// A schema's fields, each as the keys that lead to it. An array counts as one field.
     pub fn fields(&self) -> &[Vec<String>] {
         &self.fields
+    }
+
+    /// Those of its fields that have a few values, and more than one.
+    pub fn enum_fields(&self) -> &[EnumField] {
+        &self.enums
+    }
+
+    /// What it allows between the parts of a text, if it is a schema.
+    pub fn whitespace(&self) -> Option<&str> {
+        self.whitespace.as_deref()
     }
 
     /// The guide for a model with these symbols. It is an error if they can spell nothing allowed.

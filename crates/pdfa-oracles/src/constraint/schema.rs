@@ -5,19 +5,21 @@
 //! to end, and drops properties behind deep references. So the schema is first rewritten into one
 //! that it reads rightly, and a keyword that is left over is an error.
 
-use outlines_core::json_schema::{FormatType, regex_from_value};
+use outlines_core::json_schema::regex_from_value;
 use serde_json::{Map, Value, json};
 
-use super::ConstraintError;
-use super::place::{Keywords, Result, SchemaPath};
-use super::values::{escaped, inside_string, numbers, with_escaped_keys};
+use super::numbers::Range;
+use super::path::{Keywords, Result, SchemaPath};
+use super::strings::{self, escaped};
+use super::{ConstraintError, EnumField, fields, whitespace};
 
 const MAX_DEPTH: usize = 64;
 /// The most subschemas in the expression, which repeats some many times.
 const MAX_PARTS: usize = 200_000;
 /// About how many subschemas outlines-core makes of a value that may be anything.
 const PARTS_OF_ANYTHING: usize = 500;
-const LARGEST: i64 = (1 << 53) - 1;
+/// An integer with at most this many values counts as an enum.
+const MAX_LISTED_INTEGERS: usize = 101;
 
 const NUMBER_KEYWORDS: &str = "minimum maximum exclusiveMinimum exclusiveMaximum";
 /// Each type, with the keywords that apply to it alone.
@@ -31,37 +33,34 @@ const TYPES: [(&str, &str); 7] = [
     ("null", ""),
 ];
 
-/// The expression, and the keys that lead to each field.
-pub(super) fn compile(schema: &Value) -> Result<(String, Vec<Vec<String>>)> {
+/// A schema's expression and its fields.
+pub(super) struct Compiled {
+    pub regex: String,
+    /// The keys that lead to each field.
+    pub fields: Vec<Vec<String>>,
+    pub enums: Vec<EnumField>,
+}
+
+/// `space` is the expression for what may stand between any two parts.
+pub(super) fn compile(schema: &Value, space: &str) -> Result<Compiled> {
     let mut rewriter = Rewriter { root: schema, parts: 0, expressions: Vec::new() };
     let top = SchemaPath { pointer: "#".to_owned(), references: Vec::new(), depth: 0, copies: 1 };
     let plain = rewriter.rewrite(schema, &top)?;
-    let convert = |schema| regex_from_value(&schema, None, None).map_err(|error| top.faulty(error));
-    let mut fields = Vec::new();
-    list_fields(&plain, &[], &mut fields);
-    let mut regex = convert(plain)?;
+    let convert = |schema: &Value| {
+        regex_from_value(schema, Some(whitespace::MARK), None).map_err(|error| top.faulty(error))
+    };
+    let mut regex = whitespace::fill_in(&convert(&plain)?, space)?;
     for (index, expression) in rewriter.expressions.iter().enumerate() {
-        regex = regex.replace(&convert(stand_in(index))?, expression);
+        regex = regex.replace(&convert(&stand_in(index))?, expression);
     }
-    Ok((regex, fields))
+    let fields = fields::list(&plain);
+    let enums = fields.iter().filter_map(|keys| fields::as_enum(&plain, keys)).collect();
+    Ok(Compiled { regex, fields, enums })
 }
 
 /// A constant that holds the place of one of our own expressions.
 fn stand_in(index: usize) -> Value {
     json!({"const": format!("\0pdfa expression {index}")})
-}
-
-fn list_fields(plain: &Value, keys: &[String], fields: &mut Vec<Vec<String>>) {
-    if let Some(branches) = plain["anyOf"].as_array() {
-        branches.iter().for_each(|branch| list_fields(branch, keys, fields));
-    } else if let Some(properties) = plain["properties"].as_object() {
-        for (key, value) in properties {
-            let key = serde_json::from_str(&format!("\"{key}\"")).expect("we escaped the key");
-            list_fields(value, &[keys, &[key]].concat(), fields);
-        }
-    } else if !keys.is_empty() && plain["type"] != "null" && !fields.iter().any(|f| f == keys) {
-        fields.push(keys.to_vec());
-    }
 }
 
 struct Rewriter<'a> {
@@ -123,18 +122,21 @@ impl Rewriter<'_> {
                 .map(|(name, _)| Value::from(*name))
                 .collect(),
         };
-        let constant = keywords.shift_remove("const").map(|value| json!([value]));
-        if let Some(values) = constant.or_else(|| keywords.shift_remove("enum")) {
+        let listed = keywords.shift_remove("enum").map(|list| at.list("enum", list)).transpose()?;
+        let constant = keywords.shift_remove("const").map(|value| vec![value]);
+        if let Some(mut values) = constant.or_else(|| listed.clone()) {
             if let Some(key) = keywords.keys().next() {
                 return Err(at.unsupported(key, " beside `enum` or `const`"));
             }
-            let mut values = at.list("enum", values)?;
+            if listed.is_some_and(|listed| !listed.contains(&values[0])) {
+                return Err(at.nothing("`const` is not in `enum`"));
+            }
             values.retain(|value| types.is_empty() || types.iter().any(|t| has_type(value, t)));
             if values.is_empty() {
                 return Err(at.nothing("no value of `enum` or `const` has the `type`"));
             }
             self.spend(values.len(), at)?;
-            return Ok(json!({"enum": with_escaped_keys(&values.into())}));
+            return Ok(json!({"enum": with_escaped_keys(&json!(values)), fields::VALUES: values}));
         }
         if let Some(key) = keywords.keys().find(|key| !TYPES.iter().any(|t| owns(t.1, key))) {
             return Err(at.unsupported(key, ""));
@@ -144,7 +146,7 @@ impl Rewriter<'_> {
             let mut branch = match name.as_str() {
                 Some("object") => self.object(&keywords, at)?,
                 Some("array") => self.array(&keywords, at)?,
-                Some("string") => string(&keywords, at)?,
+                Some("string") => strings::rewrite(&keywords, at)?,
                 Some(name @ ("number" | "integer")) => self.number(&keywords, name, at)?,
                 Some("boolean" | "null") => json!({}),
                 _ => return Err(at.faulty(format!("{name} is not a type"))),
@@ -208,60 +210,32 @@ impl Rewriter<'_> {
     }
 
     fn number(&mut self, keywords: &Keywords, name: &str, at: &SchemaPath) -> Result<Value> {
-        let fractions = name == "number";
-        let limit = |keyword: &str, round: fn(f64) -> f64| match keywords.get(keyword) {
-            None => Ok(None),
-            Some(limit) => match limit.as_f64() {
-                None => Err(at.faulty(format!("`{keyword}` must be a number"))),
-                Some(value) if fractions && round(value) != value => Err(at.unsupported(
-                    keyword,
-                    " for a `number`, whose limits must be whole and inclusive",
-                )),
-                // A limit too large for a float to hold exactly is drawn in, never out.
-                Some(value) => Ok(Some((round(value) as i64).clamp(-LARGEST, LARGEST))),
-            },
-        };
-        let lows = [limit("minimum", f64::ceil)?, limit("exclusiveMinimum", |x| x.floor() + 1.0)?];
-        let highs = [limit("maximum", f64::floor)?, limit("exclusiveMaximum", |x| x.ceil() - 1.0)?];
-        match (lows.into_iter().flatten().max(), highs.into_iter().flatten().min()) {
-            (None, None) => Ok(json!({})),
-            (Some(LARGEST), _) => Err(at.unsupported("minimum", " above 2^53")),
-            (_, Some(high)) if high == -LARGEST => Err(at.unsupported("maximum", " below -2^53")),
-            (Some(low), Some(high)) if low > high => {
-                Err(at.nothing(format!("no {name} lies between its minimum and its maximum")))
-            }
-            (low, high) => {
-                self.spend(100, at)?;
-                self.expressions.push(numbers(low, high, fractions));
-                Ok(stand_in(self.expressions.len() - 1))
-            }
-        }
+        let Some(range) = Range::read(keywords, name, at)? else { return Ok(json!({})) };
+        self.spend(100, at)?;
+        self.expressions.push(range.regex());
+        let mut number = stand_in(self.expressions.len() - 1);
+        number[fields::VALUES] = json!(range.listed(MAX_LISTED_INTEGERS));
+        Ok(number)
     }
 }
 
-fn string(keywords: &Keywords, at: &SchemaPath) -> Result<Value> {
-    let (least, most) = at.lengths(keywords, ["minLength", "maxLength"])?;
-    let text = |keyword| {
-        let text = keywords.get(keyword).map(|value| value.as_str());
-        text.map(|text| text.ok_or_else(|| at.faulty(format!("`{keyword}` must be a string"))))
-    };
-    let (keyword, pattern) = match (text("pattern").transpose()?, text("format").transpose()?) {
-        (None, None) if most == u64::MAX => return Ok(json!({"minLength": least})),
-        (None, None) => return Ok(json!({"minLength": least, "maxLength": most})),
-        (Some(_), Some(_)) => return Err(at.unsupported("format", " beside `pattern`")),
-        (Some(pattern), None) => ("pattern", pattern.to_owned()),
-        (None, Some(format)) => {
-            let others = ", except as date-time, date, time, uuid, uri or email";
-            let format = FormatType::from_str(format).ok_or(at.unsupported("format", others))?;
-            // The expression for `time` has a backslash too many before its point.
-            ("format", format.to_regex().trim_matches('"').replace(r"\\.", r"\."))
-        }
-    };
-    if (least, most) != (0, u64::MAX) {
-        return Err(at.unsupported(keyword, " beside `minLength` or `maxLength`"));
+/// A constant with its keys escaped, since outlines-core puts them in the expression as they are.
+/// The JSON parser's limit on nesting bounds the recursion.
+fn with_escaped_keys(constant: &Value) -> Value {
+    match constant {
+        Value::Array(items) => items.iter().map(with_escaped_keys).collect(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(key, value)| (literal(&escaped(key)), with_escaped_keys(value)))
+            .collect(),
+        _ => constant.clone(),
     }
-    let pattern = regex_syntax::parse(&pattern).map_err(|error| at.faulty(error))?;
-    Ok(json!({"pattern": format!("(?:{})", inside_string(&pattern))}))
+}
+
+/// An expression for just this text. `regex_syntax::escape` would also escape harmless characters
+/// such as `-`, and a cache file is accepted only under the very expression that it was made with.
+fn literal(text: &str) -> String {
+    let guard = |c| r"\.+*?()|[{^$".contains(c).then_some('\\');
+    text.chars().flat_map(|c| guard(c).into_iter().chain([c])).collect()
 }
 
 fn has_type(value: &Value, name: &Value) -> bool {

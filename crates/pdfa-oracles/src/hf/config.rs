@@ -78,6 +78,7 @@ impl Heads {
 struct Kind {
     model_type: String,
     quantization_config: Option<IgnoredAny>,
+    is_causal: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -132,6 +133,8 @@ impl Config {
         };
         if kind.quantization_config.is_some() {
             return Err(HfError::Unsupported("a quantised model".into()));
+        } else if kind.is_causal == Some(false) {
+            return Err(HfError::Unsupported("a model with `is_causal: false`".into()));
         }
         let mut fields: Map<_, _> = serde_json::from_slice(&json).in_file(&path)?;
         for (usual, own) in GPT2_NAMES.into_iter().filter(|_| is_gpt2) {

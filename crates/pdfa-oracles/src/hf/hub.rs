@@ -13,7 +13,7 @@ use super::checkpoint::{self, is_plain_name};
 use super::config::{self, Config};
 use super::download::{Client, Remote, is_hash};
 use super::error::{HfError, InFile};
-use super::tokens::{OPTIONAL_FILES, TOKENIZER_FILE};
+use super::tokens::{CHAT_TEMPLATE, OPTIONAL_FILES, TOKENIZER_FILE, TOOL_TEMPLATE};
 
 /// Where models come from, and where they are kept.
 #[derive(Clone)]
@@ -171,7 +171,14 @@ impl Repository<'_> {
     fn fetch_tokenizer(&self) -> Result<(), HfError> {
         let was_cached = self.snapshot().join(TOKENIZER_FILE).exists();
         self.require(TOKENIZER_FILE)?;
-        match OPTIONAL_FILES.iter().try_for_each(|file| self.fetch(file).map(drop)) {
+        let fetch = |&file: &&str| {
+            // A template for tools has a file of its own only beside that of the usual template.
+            if self.fetch(file)? && file == CHAT_TEMPLATE {
+                self.fetch(TOOL_TEMPLATE)?;
+            }
+            Ok(())
+        };
+        match OPTIONAL_FILES.iter().try_for_each(fetch) {
             // Without a network, transformers too makes do with the files that the cache has.
             Err(HfError::Unreachable { .. }) if was_cached => Ok(()),
             result => result,
@@ -215,7 +222,9 @@ impl Repository<'_> {
                 if self.run.is_cancelled() { Err(HfError::Interrupted) } else { Ok(()) }
             })?;
         }
-        match link_to_blob(&blob, &remote.hash, &link) {
+        let relative =
+            format!("{}blobs/{}", "../".repeat(2 + file.matches('/').count()), remote.hash);
+        match link_to_blob(&blob, &relative, &link) {
             Err(_) if link.exists() => Ok(true),
             linked => linked.map(|()| true).in_file(&link),
         }
@@ -227,11 +236,11 @@ fn create_parent(path: &Path) -> Result<(), HfError> {
 }
 
 #[cfg(unix)]
-fn link_to_blob(_blob: &Path, hash: &str, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(Path::new("../../blobs").join(hash), link)
+fn link_to_blob(_blob: &Path, relative: &str, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(relative, link)
 }
 
 #[cfg(not(unix))]
-fn link_to_blob(blob: &Path, _hash: &str, link: &Path) -> io::Result<()> {
+fn link_to_blob(blob: &Path, _relative: &str, link: &Path) -> io::Result<()> {
     fs::hard_link(blob, link)
 }

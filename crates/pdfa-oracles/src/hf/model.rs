@@ -111,7 +111,10 @@ impl Backend for Network {
             let tokens = fingerprint(format!("{:?}", model.prompt_tokens));
             identity += &format!(", no begin token added to the prompt's tokens {tokens}");
         }
-        let Vocabulary { ends, configured, .. } = &model.vocabulary;
+        let Vocabulary { ends, configured, tokenizer, .. } = &model.vocabulary;
+        if tokenizer.has_other_prefix_space {
+            identity += ", add_prefix_space as in tokenizer_config.json";
+        }
         if *ends != configured.1 {
             identity += &format!(", end tokens {ends:?}");
         }

@@ -36,6 +36,9 @@ pub enum ModelError {
     /// A prefix does not fit in the model's context window. The text says by how much.
     #[error("{0}")]
     TooLong(String),
+    /// The model cannot take this prompt or these symbols. The text says why.
+    #[error("{0}")]
+    Refused(String),
     /// A prompt was given to a model that has no use for one.
     #[error("this source takes no prompt")]
     TakesNoPrompt,

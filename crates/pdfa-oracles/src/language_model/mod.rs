@@ -3,6 +3,7 @@
 mod automaton;
 pub(crate) mod decoding;
 mod error;
+mod example;
 pub(crate) mod guide;
 mod prefix;
 mod prompt;
@@ -14,9 +15,10 @@ use pdfa_core::{Alphabet, Distribution, Outcome, Symbol};
 pub use automaton::AutomatonModel;
 use decoding::Decoding;
 pub use error::ModelError;
+pub use example::Example;
 use guide::Guide;
 pub use prefix::{PrefixId, PrefixMap, PrefixTrie};
-pub use prompt::{InvalidPrompt, Message, Prompt};
+pub use prompt::{Conversation, InvalidPrompt, Message, Prompt};
 pub use then::{OpenEnded, Then};
 
 /// The outcomes that a guide leaves open after a prefix.
@@ -66,6 +68,9 @@ pub struct Probabilities {
     /// tokens, left something out: each probability is then a lower bound, and together the
     /// outcomes that were asked about have at most this much more.
     pub open: f64,
+    /// Whether, despite open mass, the ratios between the outcomes are exact. They are where a
+    /// server gave every one of them, but not the rest, which a temperature's denominator needs.
+    pub has_exact_ratios: bool,
     /// The outcome that the model likes best, asked about or not, and its probability. `None` if
     /// that is not known, or is a token that is no symbol.
     pub likeliest: Option<(Outcome, f64)>,
@@ -135,6 +140,12 @@ pub trait LanguageModel {
     /// A wrapper passes this on, unless it keeps answers.
     fn set_prompt(&mut self, _prompt: &Prompt) -> Result<(), ModelError> {
         Err(ModelError::TakesNoPrompt)
+    }
+
+    /// The first word that its chat template writes after a user's message, if it has a template.
+    /// A prompt without that word was not written for a chat.
+    fn end_of_turn(&self) -> Option<String> {
+        None
     }
 
     /// Replaces the symbols of a model over tokens with these pieces of text, or with its own
@@ -240,6 +251,10 @@ macro_rules! forward_through {
                 (**self).set_prompt(prompt)
             }
 
+            fn end_of_turn(&self) -> Option<String> {
+                (**self).end_of_turn()
+            }
+
             fn set_symbols(&mut self, symbols: Option<&[String]>) -> Result<(), ModelError> {
                 (**self).set_symbols(symbols)
             }
@@ -321,7 +336,7 @@ pub(crate) fn pick_probabilities(
         let next = whole.next().iter().filter(|entry| is_asked(Outcome::Symbol(entry.0)));
         let stop = if is_asked(Outcome::Stop) { whole.stop() } else { 0.0 };
         let likeliest = whole.outcomes().reduce(|best, it| if it.1 > best.1 { it } else { best });
-        Probabilities { stop, next: next.copied().collect(), open: 0.0, likeliest }
+        Probabilities { stop, next: next.copied().collect(), likeliest, ..Probabilities::default() }
     };
     Ok(ask(model, trie, &prefixes)?.into_iter().zip(queries).map(pick).collect())
 }

@@ -2,18 +2,26 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
-/// What a model reads before every prefix. The default is no text. In JSON it is a string, or an
-/// array of messages.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
+/// What a model reads before every prefix. The default is no text. In JSON it is a string, an
+/// array of messages, or a request that has those under `messages`.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prompt {
     /// A text for the model to continue. It may spell out special tokens.
     Text(String),
     /// A conversation for the model to reply to, written out by its own chat template.
-    Chat(Vec<Message>),
+    Chat(Conversation),
+}
+
+/// What a chat template is given.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Conversation {
+    /// The turns so far.
+    pub messages: Vec<Message>,
+    /// The template's other variables: a request's `tools`, and its `chat_template_kwargs`.
+    pub variables: Map<String, Value>,
 }
 
 /// One turn of a conversation.
@@ -64,103 +72,139 @@ impl Prompt {
         let turns = [("system", system), ("user", user)].into_iter();
         let messages: Vec<_> =
             turns.filter_map(|(role, text)| Some(Message::new(role, text?))).collect();
-        if messages.is_empty() { Self::default() } else { Self::Chat(messages) }
+        if messages.is_empty() { Self::default() } else { messages.into() }
     }
 
     /// Whether it has no text, or no message.
     pub fn is_empty(&self) -> bool {
         match self {
             Self::Text(text) => text.is_empty(),
-            Self::Chat(messages) => messages.is_empty(),
+            Self::Chat(chat) => chat.messages.is_empty(),
         }
     }
 
     /// This prompt and then another. Beside a conversation, a text is a message from the user.
     pub fn followed_by(self, other: Self) -> Self {
-        let messages = |prompt| match prompt {
-            Self::Text(text) => vec![Message::new("user", &text)],
-            Self::Chat(messages) => messages,
+        let conversation = |prompt| match prompt {
+            Self::Text(text) => {
+                Conversation { messages: vec![Message::new("user", &text)], variables: Map::new() }
+            }
+            Self::Chat(chat) => chat,
         };
         match (self, other) {
             (first, second) if first.is_empty() => second,
             (first, second) if second.is_empty() => first,
             (Self::Text(first), Self::Text(second)) => Self::Text(first + &second),
-            (first, second) => Self::Chat([messages(first), messages(second)].concat()),
+            (first, second) => {
+                let (mut first, second) = (conversation(first), conversation(second));
+                first.messages.extend(second.messages);
+                first.variables.extend(second.variables);
+                Self::Chat(first)
+            }
         }
     }
 
     /// Reads a conversation from JSON: an array of messages, a request with such an array under
-    /// `messages`, or one message after another.
+    /// `messages`, or one message after another. A request's `tools` and `chat_template_kwargs` go
+    /// to the chat template.
     pub fn parse_messages(json: &str) -> Result<Self, InvalidPrompt> {
         let invalid = |error: serde_json::Error| InvalidPrompt::Messages(error.to_string());
         let values = serde_json::Deserializer::from_str(json).into_iter();
         let values: Vec<Value> = values.collect::<Result<_, _>>().map_err(invalid)?;
         let messages = match &values[..] {
             [list @ Value::Array(_)] => Vec::deserialize(list),
-            [request] if request.get("messages").is_some() => {
-                Vec::deserialize(&request["messages"])
+            [Value::Object(request)] if request.get("messages").is_some_and(Value::is_array) => {
+                return Self::take_from(&mut request.clone()).map_err(InvalidPrompt::Messages);
             }
             _ => values.iter().map(Message::deserialize).collect(),
         };
         let messages = messages.map_err(invalid)?;
-        if messages.is_empty() { Err(InvalidPrompt::Empty) } else { Ok(Self::Chat(messages)) }
+        if messages.is_empty() { Err(InvalidPrompt::Empty) } else { Ok(messages.into()) }
     }
 
-    /// Reads a prompt from each line that is not blank.
-    ///
-    /// If the first such line is a JSON string, array or object, then all are JSON: a string, an
-    /// array of messages, or an object with `prompt`, with `messages`, or with `user` and perhaps
-    /// `system`. The lines may also form one JSON array of those. Otherwise each line is a text,
-    /// and such an array or object among them is refused.
-    pub fn parse_list(text: &str) -> Result<Vec<Self>, InvalidPrompt> {
-        let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-        let (_, first) = lines.clone().next().ok_or(InvalidPrompt::Empty)?;
-        if let Ok(Value::Array(items)) = serde_json::from_str(text)
-            && items.first().is_none_or(|item| item.get("role").is_none())
-        {
-            let prompts = (1..).zip(&items).map(|(number, item)| {
-                Self::from_json(item).map_err(|cause| InvalidPrompt::Line {
-                    line: 1,
-                    cause: format!("item {number} of the array: {cause}"),
-                })
-            });
-            return if items.is_empty() { Err(InvalidPrompt::Empty) } else { prompts.collect() };
-        }
-        let opens_json = ["{\"", "[{", "[\""].iter().any(|start| first.starts_with(start));
-        let is_json = opens_json
-            || ["{", "["].contains(&first.trim())
-            || serde_json::from_str::<Value>(first)
-                .is_ok_and(|value| value.is_string() || value.is_array() || value.is_object());
-        let read = |(line, text): (usize, &str)| {
-            if !is_json {
-                let is_prompt =
-                    |value: Value| !value.is_string() && Self::from_json(&value).is_ok();
-                if serde_json::from_str(text).is_ok_and(is_prompt) {
-                    let cause = "a prompt in JSON among plain ones; write them all as JSON, with \
-                                 each text in double quotes";
-                    return Err(InvalidPrompt::Line { line, cause: cause.to_owned() });
-                }
-                return Ok(text.into());
+    /// Reads a string, or an array of messages.
+    pub(super) fn from_json(value: Value) -> Result<Self, String> {
+        match value {
+            Value::String(text) => Ok(text.into()),
+            Value::Array(messages) if messages.is_empty() => Err("`messages` is empty".to_owned()),
+            Value::Array(_) => {
+                Vec::deserialize(value).map(Self::from).map_err(|error| error.to_string())
             }
-            let value = serde_json::from_str(text).map_err(|error| format!("not JSON ({error})"));
-            let prompt = value.and_then(|value| Self::from_json(&value));
-            prompt.map_err(|cause| InvalidPrompt::Line { line, cause })
-        };
-        lines.map(read).collect()
-    }
-
-    fn from_json(value: &Value) -> Result<Self, String> {
-        let value = value.get("messages").or(value.get("prompt")).unwrap_or(value);
-        match (value, value["user"].as_str()) {
-            (Value::String(text), _) => Ok(text.as_str().into()),
-            (Value::Array(messages), _) if !messages.is_empty() => {
-                Vec::deserialize(value).map(Self::Chat).map_err(|error| error.to_string())
-            }
-            (_, user @ Some(_)) => Ok(Self::chat(value["system"].as_str(), user)),
             _ => Err("a prompt is a string, an array of messages, or an object with \"prompt\", \
                       \"messages\" or \"user\""
                 .to_owned()),
         }
+    }
+
+    /// Reads the prompt in an object, and leaves the fields that are no part of it. A null counts
+    /// as absent.
+    pub(super) fn take_from(object: &mut Map<String, Value>) -> Result<Self, String> {
+        const PARTS: [&str; 6] =
+            ["messages", "prompt", "user", "system", "tools", "chat_template_kwargs"];
+        object.retain(|key, value| !(value.is_null() && PARTS.contains(&key.as_str())));
+        if object.get("continue_final_message").is_some_and(|value| *value == true) {
+            return Err(
+                "`continue_final_message` is not supported; write the text out as a plain \
+                        prompt"
+                    .to_owned(),
+            );
+        }
+        let mut take = |name: &str| {
+            let value = object.get(name).cloned();
+            object.retain(|key, _| key != name);
+            value
+        };
+        let turn = |role: &str, content| json!([{"role": role, "content": content}]);
+        let body = take("messages").or_else(|| take("prompt"));
+        let body = body.or_else(|| Some(turn("user", take("user")?))).unwrap_or_default();
+        let system =
+            take("system").map(|text| Self::from_json(turn("system", text))).transpose()?;
+        let mut prompt = system.unwrap_or_default().followed_by(Self::from_json(body)?);
+
+        let mut variables = match take("chat_template_kwargs") {
+            None => Map::new(),
+            Some(Value::Object(variables)) => variables,
+            Some(_) => return Err("`chat_template_kwargs` must be an object".to_owned()),
+        };
+        for name in ["tools", "add_generation_prompt"] {
+            let value = take(name).filter(|value| !value.is_null());
+            variables.extend(value.map(|value| (name.to_owned(), value)));
+        }
+        match &mut prompt {
+            _ if variables.get("tools").is_some_and(|tools| !tools.is_array()) => {
+                return Err("`tools` must be an array".to_owned());
+            }
+            Self::Chat(chat) => chat.variables = variables,
+            Self::Text(_) if variables.is_empty() => {}
+            Self::Text(_) => {
+                return Err("`tools` and `chat_template_kwargs` are for a chat template, so give \
+                            \"user\" or \"messages\" in place of \"prompt\""
+                    .to_owned());
+            }
+        }
+        Ok(prompt)
+    }
+}
+
+impl Serialize for Prompt {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Text(text) => text.serialize(out),
+            Self::Chat(chat) if chat.variables.is_empty() => chat.messages.serialize(out),
+            Self::Chat(Conversation { messages, variables }) => {
+                json!({"messages": messages, "chat_template_kwargs": variables}).serialize(out)
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Prompt {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let prompt = match Value::deserialize(json)? {
+            Value::Object(mut request) => Self::take_from(&mut request),
+            value => Self::from_json(value),
+        };
+        prompt.map_err(serde::de::Error::custom)
     }
 }
 
@@ -193,15 +237,22 @@ impl From<String> for Prompt {
     }
 }
 
-/// The text itself, or a line `role: content` for each message.
+impl From<Vec<Message>> for Prompt {
+    fn from(messages: Vec<Message>) -> Self {
+        Self::Chat(Conversation { messages, variables: Map::new() })
+    }
+}
+
+/// The text itself, or a line `name: value` for each variable and each message.
 impl fmt::Display for Prompt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => formatter.write_str(text),
-            Self::Chat(messages) => messages.iter().enumerate().try_for_each(|(at, message)| {
-                let separator = if at == 0 { "" } else { "\n" };
-                write!(formatter, "{separator}{}: {}", message.role, message.content)
-            }),
+            Self::Chat(Conversation { messages, variables }) => {
+                let variables = variables.iter().map(|(name, value)| format!("{name}: {value}"));
+                let turns = messages.iter().map(|turn| format!("{}: {}", turn.role, turn.content));
+                formatter.write_str(&Vec::from_iter(variables.chain(turns)).join("\n"))
+            }
         }
     }
 }
@@ -226,19 +277,5 @@ mod tests {
             let message = Prompt::parse_messages(json).unwrap_err().to_string();
             assert!(message.contains(part), "{message}");
         }
-    }
-
-    #[test]
-    fn a_list_is_all_text_or_all_json() {
-        let list = |text| Prompt::parse_list(text).map_err(|error| error.to_string());
-        assert_eq!(list("12\r\n\r\n\"b\" \n").unwrap(), ["12".into(), "\"b\" ".into()]);
-        let expected = ["a\n".into(), "b".into(), Prompt::chat(None, Some("c"))];
-        assert_eq!(list("\"a\\n\"\n{\"prompt\": \"b\"}\n{\"user\": \"c\"}").unwrap(), expected);
-        assert_eq!(list("[\n\"a\\n\",\n\"b\", {\"user\": \"c\"}]").unwrap(), expected);
-        assert_eq!(list(r#"[{"role": "user", "content": "c"}]"#).unwrap(), expected[2..]);
-        assert!(list("{\"prompt\": \"a\"}\n\nb").unwrap_err().starts_with("line 3: not JSON"));
-        assert!(list("{\"text\": \"a\"}").unwrap_err().contains("\"prompt\""));
-        assert!(list("a\n{\"prompt\":\"b\"}").unwrap_err().starts_with("line 2: a prompt in JSON"));
-        assert!(list(" \n").unwrap_err().contains("empty"));
     }
 }

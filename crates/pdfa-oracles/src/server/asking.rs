@@ -20,6 +20,9 @@ const GROWTH: usize = 25;
 const ENTRIES_PER_REQUEST: usize = 2000;
 /// The most tokens to ask about one by one, when no longer list is to be had.
 const MAX_SINGLE_TOKENS: usize = 256;
+/// The most tokens that vLLM takes in `logprob_token_ids`, and the most to ask about in that way.
+const NAMED_PER_REQUEST: usize = 256;
+const MAX_NAMED_TOKENS: usize = 16 * NAMED_PER_REQUEST;
 
 /// One served model, and what has been found out about its server.
 pub(super) struct Asker {
@@ -33,6 +36,7 @@ pub(super) struct Asker {
     harmless_token: Option<TokenId>,
     longest_list: AtomicUsize,
     takes_id_option: AtomicBool,
+    takes_named_tokens: AtomicBool,
     echoes: AtomicBool,
     is_tokenizer_checked: Mutex<bool>,
 }
@@ -54,6 +58,7 @@ impl Asker {
             harmless_token: letter.filter(|_| is_llama_cpp),
             longest_list: size.into(),
             takes_id_option: (!is_llama_cpp).into(),
+            takes_named_tokens: (!is_llama_cpp).into(),
             echoes: (!is_llama_cpp).into(),
             is_tokenizer_checked: Mutex::new(false),
         }
@@ -80,7 +85,15 @@ impl Asker {
                 && missing.iter().all(|&token| self.can_force(token));
             // A limit that was inferred from a reply may count the drawn token as one more.
             let is_longer = next > asked + usize::from(next < self.size);
-            if is_longer && !is_cheaper_singly {
+            let most_named = if is_longer { NAMED_PER_REQUEST } else { MAX_NAMED_TOKENS };
+            if missing.len() <= most_named && self.can_name_tokens() {
+                for named in
+                    missing.chunks(NAMED_PER_REQUEST).take_while(|_| self.can_name_tokens())
+                {
+                    listing.known.extend(self.named(prompt, named)?);
+                }
+                continue;
+            } else if is_longer && !is_cheaper_singly {
                 (asked, listing) = (next, self.list_if_longer(prompt, next, listing)?);
                 continue;
             }
@@ -158,6 +171,30 @@ impl Asker {
         found
             .filter(|(_, entries)| !entries.is_empty())
             .ok_or_else(|| ServerError::NoLogProbabilities(self.connection.url(ENDPOINT)))
+    }
+
+    fn can_name_tokens(&self) -> bool {
+        self.takes_named_tokens.load(Relaxed) && self.takes_id_option.load(Relaxed)
+    }
+
+    /// The log-probabilities of these tokens, by vLLM's `logprob_token_ids`. A server that refuses
+    /// the option or passes over it is not asked in this way again.
+    fn named(
+        &self,
+        prompt: &[TokenId],
+        tokens: &[TokenId],
+    ) -> Result<Vec<(TokenId, f64)>, ServerError> {
+        let options =
+            json!({"logprobs": 1, "logprob_token_ids": tokens, "return_tokens_as_token_ids": true});
+        let reply = match self.complete(prompt, None, options) {
+            Err(error) if error.complaint().is_some() => None,
+            reply => reply?.and_then(LogProbabilities::first_position),
+        };
+        let entries = reply.iter().flat_map(|(_, entries)| entries);
+        let logs: Vec<_> = entries.filter_map(|it| Some((it.number()?, it.log()))).collect();
+        let has_all = tokens.iter().all(|token| logs.iter().any(|entry| entry.0 == *token));
+        self.takes_named_tokens.fetch_and(has_all, Relaxed);
+        Ok(if has_all { logs } else { Vec::new() })
     }
 
     /// Whether llama.cpp can be made to draw this token, and so to tell its probability.

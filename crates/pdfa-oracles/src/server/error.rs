@@ -23,7 +23,7 @@ pub enum ServerError {
     )]
     TimedOut { url: String, timeout: Duration },
     /// `url` replied with an error `status` and this `message`, after so many `tries`.
-    #[error("{url} replied with HTTP {status}{}: {message}", explain(*status, *tries))]
+    #[error("{url} replied with HTTP {status}{}: {message}", explain(*status, *tries, message))]
     Refused { url: String, status: u16, tries: u32, message: String },
     /// A reply from `url` is not that of a completions server.
     #[error("{url} sent a bad reply: {cause}")]
@@ -54,8 +54,12 @@ pub enum ServerError {
     Interrupted,
 }
 
-fn explain(status: u16, tries: u32) -> String {
+fn explain(status: u16, tries: u32, message: &str) -> String {
     let meaning = match status {
+        // Ollama's words for a prompt that is not a string.
+        400 if message.contains("cannot unmarshal array") => {
+            " (it takes no token ids, as Ollama does not; serve the model with llama-server or vLLM)"
+        }
         401 | 403 => " (is the key in OPENAI_API_KEY right?)",
         404 => " (are the address and the model's name right?)",
         429 => " (too many requests)",

@@ -118,6 +118,14 @@ impl Source {
         }
     }
 
+    /// See [`LanguageModel::end_of_turn`].
+    pub(crate) fn end_of_turn(&self) -> Option<String> {
+        match &self.base {
+            Base::Automaton(_) => None,
+            Base::Model(loaded) => loaded.model.end_of_turn(),
+        }
+    }
+
     /// The cache file, which counts the answers that it gives.
     pub fn cache(&self) -> Option<Cache> {
         self.cache.clone()
@@ -170,7 +178,7 @@ fn named(error: ModelError, name: &str) -> ModelError {
         ModelError::TooLong(problem) => ModelError::TooLong(format!("{name}: {problem}")),
         #[cfg(feature = "hf")]
         ModelError::Failed(cause) if cause.is::<crate::hf::HfError>() => {
-            ModelError::failed(format!("{name}: {cause}"))
+            ModelError::Refused(format!("{name}: {cause}"))
         }
         error => error,
     }

@@ -1,5 +1,6 @@
 //! Audits against brute force.
 
+mod evaluation;
 mod toy;
 
 use std::collections::HashSet;
@@ -8,7 +9,7 @@ use std::num::NonZeroUsize;
 use pdfa_core::{Alphabet, Outcome, Pdfa, seeded};
 use pdfa_oracles::Decoding;
 use pdfa_oracles::audit::{
-    Audit, AuditError, Options, Probability, Sides, Status, Text, audit_prompts, page,
+    Audit, AuditError, Options, Probability, Sides, Status, Text, audit_prompts,
 };
 use pdfa_oracles::budget::{Budget, Limit, Run};
 use pdfa_oracles::constraint::Constraint;
@@ -301,7 +302,7 @@ fn audit_automaton(states: &str, choices: &[&str]) -> Result<Audit, AuditError> 
 }
 
 #[test]
-fn a_forced_word_is_named_and_stays_text_on_the_page() {
+fn a_forced_word_is_named() {
     let states = r#"{"stop": 0, "next": {"a": [0.9, 1], "law": [0.1, 2]}},
                     {"stop": 0, "next": {"rt": [0.01, 2], "<b>": [0.99, 2]}}"#;
     let audit = audit_automaton(states, &["art", "law"]).unwrap();
@@ -310,9 +311,6 @@ fn a_forced_word_is_named_and_stays_text_on_the_page() {
         "`a` at the start gets 90% constrained, 8.3% conditioned. Then the mask keeps 1.0% of what \
          the model would say (it wants `<b>`), and it is forced into `art`."
     );
-    let page = page(&[audit]);
-    assert!(page.contains("<code>&lt;b&gt;</code>"));
-    assert!(page.contains("&lt;i&gt;") && !page.contains("<i>"));
 }
 
 #[test]

@@ -135,7 +135,7 @@ impl LanguageModel for Toy {
                 tempered(self.next(&prefixes.symbols(query.prefix)), temperature).ranked();
             let open = ranked.iter().skip(self.listed).map(|entry| entry.1).sum();
             let likeliest = Some(ranked[0]);
-            let mut answer = Probabilities { stop: 0.0, next: Vec::new(), open, likeliest };
+            let mut answer = Probabilities { open, likeliest, ..Probabilities::default() };
             ranked.truncate(self.listed);
             ranked.retain(|entry| query.allowed.is_none_or(|allowed| allowed.contains(entry.0)));
             ranked.sort_by_key(|entry| entry.0);

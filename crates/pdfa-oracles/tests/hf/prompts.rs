@@ -69,6 +69,17 @@ fn templates_give_what_they_give_in_transformers() {
 }
 
 #[test]
+fn a_configured_prefix_space_is_honoured_and_a_model_that_is_not_causal_is_refused() {
+    let folder = tiny(Architecture::Gpt2);
+    let (spaced, identity) = (tokens(&mut folder.load(), " x"), folder.load().identity());
+    folder.edit_json("tokenizer_config.json", |all| all["add_prefix_space"] = json!(true));
+    assert_eq!(tokens(&mut folder.load(), "x"), spaced);
+    assert_ne!(folder.load().identity(), identity);
+    folder.edit_json("config.json", |config| config["is_causal"] = json!(false));
+    assert_fails(HfModel::load(&folder.path("tiny"), &HfOptions::default()), &["is_causal"]);
+}
+
+#[test]
 fn a_changed_prompt_gives_the_answers_of_a_fresh_load_and_reuses_the_shared_start() {
     let folder = tiny(Architecture::Llama);
     let options = |prompt: &str| HfOptions { prompt: prompt.into(), ..HfOptions::default() };

@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use pdfa_core::Symbol;
+use pdfa_oracles::audit::audit;
 use pdfa_oracles::budget::{Budget, Run};
+use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::language_model::{Allowed, Probabilities};
 use pdfa_oracles::server::{ServerError, ServerModel};
-use pdfa_oracles::source::{Cache, Settings};
-use pdfa_oracles::{LanguageModel, ModelError, PrefixTrie, Query};
+use pdfa_oracles::source::{self, Cache, Settings, Source};
+use pdfa_oracles::{Decoding, LanguageModel, ModelError, PrefixTrie, Query};
 use rand::RngExt;
 use serde_json::{Map, Value, json};
 
@@ -44,12 +46,20 @@ struct Dialect {
     cuts_silently: bool,
     echoes: bool,
     knows_ids: bool,
+    /// Whether it knows `logprob_token_ids`, or else passes over it.
+    takes_names: bool,
     /// Adds this to each token's number to get its text, as another tokenizer would.
     shift: usize,
 }
 
-const VLLM: Dialect =
-    Dialect { limit: 20, cuts_silently: false, echoes: true, knows_ids: true, shift: 0 };
+const VLLM: Dialect = Dialect {
+    limit: 20,
+    cuts_silently: false,
+    echoes: true,
+    knows_ids: true,
+    takes_names: false,
+    shift: 0,
+};
 const UNLIMITED: Dialect = Dialect { limit: TOKENS, echoes: false, ..VLLM };
 const STINGY: Dialect = Dialect { echoes: false, ..VLLM };
 
@@ -94,7 +104,12 @@ impl Dialect {
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         // The drawn token is listed too, however unlikely it is.
         let drawn = ranked[TOKENS - 1];
-        let listed = ranked[..length.min(limit)].iter().chain([&drawn]);
+        let named = body["logprob_token_ids"].as_array().filter(|_| self.takes_names);
+        assert!(named.is_none_or(|named| named.len() <= 256));
+        let is_listed = |&(rank, entry): &(usize, &(usize, f64))| {
+            named.map_or(rank < length.min(limit), |named| named.contains(&json!(entry.0)))
+        };
+        let listed = ranked.iter().enumerate().filter(is_listed).map(|it| it.1).chain([&drawn]);
         let top: Map<_, _> = listed.map(|&(token, log)| (name(token), json!(log))).collect();
         let mut logs = vec![json!(drawn.1)];
         if body["echo"] == true && self.echoes {
@@ -163,6 +178,39 @@ fn a_die_has_all_six_faces_from_any_server_that_can_tell() {
     }
     let answer = roll(&mut connect(&UNLIMITED.serve()), 2.0).unwrap();
     assert!(answer.open == 0.0 && shortfalls(&answer, 2.0).iter().all(|gap| gap.abs() < 1e-12));
+}
+
+#[test]
+fn tokens_are_asked_for_by_name_and_a_temperature_leaves_the_constrained_side_exact() {
+    let count = Arc::new(AtomicUsize::new(0));
+    let shared = Arc::clone(&count);
+    let address = Dialect { takes_names: true, ..STINGY }.serve_with(move |number, _| {
+        shared.store(number + 1, Relaxed);
+        None
+    });
+    let answer = roll(&mut connect(&address), 1.0).unwrap();
+    assert!(answer.open == 0.0 && shortfalls(&answer, 1.0).iter().all(|gap| gap.abs() < 1e-12));
+    // A list, the check of the tokenizer, and the missing tokens.
+    assert_eq!(count.load(Relaxed), 3);
+
+    let folder = tiny(Architecture::Gpt2);
+    let request = source::Request {
+        constraint: Constraint::pattern("[1-6]").ok(),
+        decoding: Decoding::new(Some(2.0), None, None).unwrap(),
+        ..Default::default()
+    };
+    for address in [address, VLLM.serve()] {
+        let mut source = Source::open(address, &settings(&folder)).unwrap();
+        let found = audit(&mut source, &request.clone().into(), &Run::default()).unwrap();
+        let tempered = truth(&[BEGIN], 2.0);
+        assert_eq!(found.texts.len(), 6);
+        for text in found.texts {
+            let face = usize::from(text.text.as_bytes()[0]);
+            let share = tempered[face] / tempered[FACES].iter().sum::<f64>();
+            assert_close(text.constrained.low, share, 1e-9);
+            assert_close(text.constrained.high, share, 1e-9);
+        }
+    }
 }
 
 #[test]

@@ -1,5 +1,8 @@
-//! An audit as people read it.
+//! Audits as people and programs read them.
 
-pub mod page;
+mod bars;
+mod json;
+mod overview;
+mod page;
 mod text;
 mod wording;

@@ -6,6 +6,7 @@ use pdfa_core::escape::{EMPTY, STOP};
 use pdfa_core::internal::{figure, percent, short};
 
 use crate::audit::results::{Audit, Bend, Field, FieldValue, Probability, Sides, Status, Text};
+use crate::source::Then;
 
 /// Two ends with three digits each, rounded outwards; or one number, if both round to it.
 fn range(low: f64, high: f64) -> String {
@@ -20,9 +21,15 @@ fn range(low: f64, high: f64) -> String {
 }
 
 impl Probability {
-    /// Whether the estimate is worth showing, which it is not if it could be almost anything.
-    pub(super) fn has_estimate(&self) -> bool {
-        self.estimate.is_some()
+    /// The estimate from draws and its interval.
+    pub(super) fn drawn_estimate(&self) -> Option<(f64, [f64; 2])> {
+        self.estimate.zip(self.interval)
+    }
+
+    /// The bounds on what is left beside some probabilities that exclude each other.
+    pub(super) fn rest(parts: impl Iterator<Item = Self>) -> Self {
+        let (low, high) = parts.fold((1.0, 1.0), |(low, high), it| (low - it.high, high - it.low));
+        Self::new(f64::max(low, 0.0), high, f64::NAN)
     }
 }
 
@@ -30,21 +37,17 @@ impl Probability {
 impl Display for Probability {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let bounds = range(self.low, self.high);
-        let interval = self.interval.filter(|_| self.has_estimate());
-        formatter.pad(&match interval.map(|[from, to]| range(from, to)) {
+        let drawn = self.drawn_estimate().map(|(it, [from, to])| (figure(it), range(from, to)));
+        formatter.pad(&match drawn {
             None => bounds,
-            Some(same) if same == bounds => {
-                format!("≈{} (surely {bounds})", figure(self.estimate_or_low()))
-            }
-            Some(likely) => {
-                format!("≈{} (95%: {likely}; surely {bounds})", figure(self.estimate_or_low()))
-            }
+            Some((estimate, same)) if same == bounds => format!("≈{estimate} (surely {bounds})"),
+            Some((estimate, likely)) => format!("≈{estimate} (95%: {likely}; surely {bounds})"),
         })
     }
 }
 
 /// The bounds as a percentage, or as two.
-fn percentage(probability: Probability) -> String {
+pub(super) fn percentage(probability: Probability) -> String {
     match (percent(probability.low), percent(probability.high)) {
         (low, high) if low == high || probability.high < 1e-4 => high,
         (_, high) if probability.low < 1e-4 => format!("at most {high}"),
@@ -53,13 +56,13 @@ fn percentage(probability: Probability) -> String {
 }
 
 /// Like [`short`], for a text in which the bytes that are not UTF-8 are escaped already.
-fn shown(text: &str, longest: usize) -> String {
+pub(super) fn shown(text: &str, longest: usize) -> String {
     let once =
         |text: String, digit| text.replace(&format!("<0x3C>0x{digit}"), &format!("<0x{digit}"));
     "89ABCDEF".chars().fold(short(text, longest), once)
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!("`{}`", shown(text, 60).replace('`', "<0x60>"))
 }
 
@@ -109,6 +112,16 @@ impl Display for Status {
             Self::Incomplete => {
                 write!(out, "not settled: some probabilities were left out, or too small to use")
             }
+        }
+    }
+}
+
+/// What the conditioned side takes to follow an allowed text, after the name of its setting.
+pub(super) fn what_follows(then: Then) -> &'static str {
+    match then {
+        Then::End => "end (the conditioned side has the model end after an allowed text)",
+        Then::Anything => {
+            "anything (the conditioned side lets the model go on after an allowed text)"
         }
     }
 }

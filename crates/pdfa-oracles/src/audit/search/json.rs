@@ -32,7 +32,7 @@ pub fn read_fields(mut text: &[u8], fields: &[Vec<String>]) -> Values {
             return values;
         }
         // Next comes a key, unless objects end first.
-        while let [mark @ (b' ' | b',' | b'}'), rest @ ..] = text {
+        while let [mark @ (b',' | b'}'), rest @ ..] = text.trim_ascii_start() {
             if *mark == b'}' {
                 close(&path, "");
                 path.pop();
@@ -74,5 +74,6 @@ mod tests {
         assert_eq!(read(r#"{ "n" : 12 , "o": {"s": "},"#), "12|?|?|?");
         assert_eq!(read(r#"{"n":12,"o":{"s":"},"},"a":[1, {"n": 2}"#), r#"12|"},"||?"#);
         assert_eq!(read(r#"{"o":null,"a":[1, 2] }"#), "|||[1,2]");
+        assert_eq!(read("{\r\n\t\"n\"\t:\n1\n,\n\"o\":{\n}\n}"), "1|||");
     }
 }

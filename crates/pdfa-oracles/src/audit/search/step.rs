@@ -119,6 +119,8 @@ impl Step {
             return Err(AuditError::OverlappingSymbols { prefix: prefix() });
         }
 
+        // The constrained side needs only the ratios.
+        let open = if answer.has_exact_ratios { 0.0 } else { answer.open };
         let mut unknown = Mass { constrained: 0.0, unmasked: answer.open };
         // Free text is the source's own distribution, over the symbols that it has.
         let unmasked = if row.is_none() { (total.unmasked + answer.open).recip() } else { 1.0 };
@@ -128,10 +130,10 @@ impl Step {
         } else if total.constrained < UNDERFLOW {
             unknown.constrained = 1.0;
         } else if decoding.cuts() {
-            unknown.constrained = cut(&mut outcomes, answer.open, decoding);
+            unknown.constrained = cut(&mut outcomes, open, decoding);
         } else {
-            scale.constrained = (total.constrained + answer.open).recip();
-            unknown.constrained = answer.open;
+            scale.constrained = (total.constrained + open).recip();
+            unknown.constrained = open;
         }
         outcomes.iter_mut().for_each(|outcome| outcome.1 = outcome.1 * scale);
         let unknown = unknown * scale;

@@ -37,7 +37,7 @@ struct Rest {
 }
 
 impl From<&Probabilities> for Stored {
-    fn from(&Probabilities { stop, ref next, open, likeliest }: &Probabilities) -> Self {
+    fn from(&Probabilities { stop, ref next, open, likeliest, .. }: &Probabilities) -> Self {
         let likeliest = likeliest.map(|(outcome, p)| match outcome {
             Outcome::Stop => (None, p),
             Outcome::Symbol(symbol) => (Some(symbol.index() as u32), p),
@@ -68,6 +68,7 @@ impl Stored {
             next: self.1.iter().map(|&(index, p)| (symbol(index), p)).collect(),
             open,
             likeliest: likeliest.map(|(index, p)| (outcome(index), p)),
+            ..Probabilities::default()
         }
     }
 

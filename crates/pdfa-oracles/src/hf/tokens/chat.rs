@@ -1,19 +1,22 @@
 //! Chat templates, run as transformers' `apply_chat_template` runs them.
 
+use std::collections::BTreeMap;
+
 use minijinja::value::{Kwargs, Value};
-use minijinja::{Environment, Error, ErrorKind, context};
+use minijinja::{Environment, Error, ErrorKind};
 use serde::Serialize;
+use serde_json::json;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use crate::hf::error::HfError;
-use crate::language_model::Message;
+use crate::language_model::Conversation;
 
 /// Writes out a conversation, up to where the model's reply starts. `special_tokens` gives the
 /// template its variables, such as `bos_token`.
 pub(super) fn render(
     template: &str,
-    messages: &[Message],
-    special_tokens: &impl Serialize,
+    Conversation { messages, variables }: &Conversation,
+    special_tokens: &BTreeMap<String, String>,
 ) -> Result<String, HfError> {
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
@@ -25,11 +28,14 @@ pub(super) fn render(
     });
     environment.add_filter("tojson", to_json);
 
-    let variables = context! {
-        messages, add_generation_prompt => true, tools => (), documents => (),
-        ..Value::from_serialize(special_tokens)
-    };
-    environment.render_str(&without_generation_tags(template), variables).map_err(|error| {
+    // To minijinja, `none` is an empty sequence. To Python it is not.
+    environment.add_test("iterable", |value: &Value| !value.is_none() && value.try_iter().is_ok());
+
+    let mut context = json!({"add_generation_prompt": true, "tools": null, "documents": null});
+    special_tokens.iter().for_each(|(name, text)| context[name] = json!(text));
+    variables.iter().for_each(|(name, value)| context[name] = value.clone());
+    context["messages"] = json!(messages);
+    environment.render_str(&without_generation_tags(template), context).map_err(|error| {
         let cause = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
         let line = error.line().map_or(String::new(), |line| format!(" (its line {line})"));
         HfError::ChatTemplate(cause + &line)
@@ -57,6 +63,11 @@ fn without_generation_tags(template: &str) -> String {
 /// Python's `json.dumps`. Jinja's own filter escapes HTML, and puts no space after `,` or `:`.
 fn to_json(value: &Value, options: Kwargs) -> Result<String, Error> {
     let width = options.get::<Option<usize>>("indent")?;
+    for name in ["ensure_ascii", "sort_keys", "separators"] {
+        if options.get::<Option<Value>>(name)?.is_some_and(|value| value.is_true()) {
+            return Err(failure(format!("`tojson` with `{name}` is not supported")));
+        }
+    }
     let (mut json, indent) = (Vec::new(), vec![b' '; width.unwrap_or(0)]);
     let formatter = PrettyFormatter::with_indent(&indent);
     value.serialize(&mut Serializer::with_formatter(&mut json, formatter)).map_err(failure)?;

@@ -18,8 +18,8 @@ pub(crate) use model::Backend;
 pub use model::TokenModel;
 pub(crate) use plan::{Plan, Reading, Scores};
 pub(crate) use tokenizer::{TOKENIZER_FILE, Tokenizer};
-pub(crate) use vocabulary::OPTIONAL_FILES;
 pub use vocabulary::Vocabulary;
+pub(crate) use vocabulary::{CHAT_TEMPLATE, OPTIONAL_FILES, TOOL_TEMPLATE};
 
 /// A token's number in the model's vocabulary.
 pub(crate) type TokenId = u32;

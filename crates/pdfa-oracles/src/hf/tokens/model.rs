@@ -204,6 +204,12 @@ impl<B: Backend> LanguageModel for TokenModel<B> {
         Ok(self.start_with(prompt)?)
     }
 
+    fn end_of_turn(&self) -> Option<String> {
+        const MESSAGE: &str = "(a message)";
+        let text = self.vocabulary.prompt_text(&Prompt::chat(None, Some(MESSAGE))).ok()?;
+        text.rsplit_once(MESSAGE)?.1.split_whitespace().next().map(str::to_owned)
+    }
+
     fn set_symbols(&mut self, listed: Option<&[String]>) -> Result<(), ModelError> {
         (self.alphabet, self.spellings) =
             spell(&mut self.vocabulary, listed, self.backend.token_count())?;

@@ -204,7 +204,10 @@ impl<'a> Plan<'a> {
                 Some(((*self.spellings.outcomes.get(token as usize)?)?, log.exp()))
             });
             let next = next.filter(|entry| entry.1 > 0.0).collect();
-            Probabilities { stop, next, open, likeliest }
+            // Later tokens have denominators of their own, which do not cancel.
+            let has_exact_ratios =
+                open > 0.0 && recipe.later.is_empty() && logs.iter().all(|log| log.is_finite());
+            Probabilities { stop, next, open, has_exact_ratios, likeliest }
         };
         self.recipes.par_iter().map(probabilities).collect()
     }

@@ -18,6 +18,8 @@ pub(crate) struct Tokenizer {
     notation: Notation,
     /// The tokens added on top of the vocabulary: each one's text, or `None` if it is special.
     added: HashMap<TokenId, Option<String>>,
+    /// Whether it differs from its file in putting a space before a text.
+    pub has_other_prefix_space: bool,
 }
 
 /// How the vocabulary writes a token's bytes.
@@ -46,7 +48,7 @@ impl Tokenizer {
         let added = (inner.get_added_tokens_decoder().into_iter())
             .map(|(id, token)| (id, (!token.special).then_some(token.content)))
             .collect();
-        Ok(Self { path, inner, notation, added })
+        Ok(Self { path, inner, notation, added, has_other_prefix_space: false })
     }
 
     /// The bytes that a token adds to the text. Special tokens and unused numbers have none.
@@ -101,14 +103,36 @@ impl Tokenizer {
         Ok(self.inner.encode_fast(text, true).in_file(&self.path)?.get_ids().to_vec())
     }
 
+    /// Has it put a space before a text, or not, as a `tokenizer_config.json` may say.
+    pub fn set_prefix_space(&mut self, adds: bool) -> Result<(), HfError> {
+        let adds_now = |it: &Self| {
+            let first = it.encode("a")?.first().and_then(|&token| it.bytes(token));
+            Ok::<_, HfError>(first.is_some_and(|text| text.starts_with(b" ")))
+        };
+        if adds_now(self)? != adds {
+            self.edit_steps(adds)?;
+            self.has_other_prefix_space = true;
+        }
+        let problem = "this tokenizer with the `add_prefix_space` of its tokenizer_config.json";
+        if adds_now(self)? == adds { Ok(()) } else { Err(HfError::Unsupported(problem.to_owned())) }
+    }
+
+    /// Sets whether the steps that can put a space before a text do so.
+    fn edit_steps(&mut self, adds: bool) -> Result<(), HfError> {
+        let normalizer =
+            with_prefix_space(self.inner.get_normalizer(), adds).in_file(&self.path)?;
+        let splitter =
+            with_prefix_space(self.inner.get_pre_tokenizer(), adds).in_file(&self.path)?;
+        self.inner.with_normalizer(normalizer).in_file(&self.path)?;
+        self.inner.with_pre_tokenizer(splitter);
+        Ok(())
+    }
+
     /// The tokens of each piece from the middle of a text: they spell exactly its bytes.
     pub fn spell(&mut self, pieces: &[String]) -> Result<Vec<Vec<TokenId>>, HfError> {
         let for_prompts =
             (self.inner.get_normalizer().cloned(), self.inner.get_pre_tokenizer().cloned());
-        let normalizer = without_added_space(self.inner.get_normalizer()).in_file(&self.path)?;
-        let splitter = without_added_space(self.inner.get_pre_tokenizer()).in_file(&self.path)?;
-        self.inner.with_normalizer(normalizer).in_file(&self.path)?;
-        self.inner.with_pre_tokenizer(splitter);
+        self.edit_steps(false)?;
         self.inner.set_encode_special_tokens(true);
 
         let spell = |piece: &String| {
@@ -139,27 +163,27 @@ fn has_step(steps: &Value, kind: &str) -> bool {
     }
 }
 
-/// A step of the tokenizer, changed so that it puts no space in front of the text.
-fn without_added_space<T>(step: Option<&T>) -> serde_json::Result<Option<T>>
+/// A step of the tokenizer, changed so that it `adds` a space in front of the text, or does not.
+fn with_prefix_space<T>(step: Option<&T>, adds: bool) -> serde_json::Result<Option<T>>
 where
     T: Serialize + DeserializeOwned,
 {
-    fn edit(description: &mut Value) {
+    fn edit(description: &mut Value, adds: bool) {
         match description {
-            Value::Array(steps) => steps.iter_mut().for_each(edit),
+            Value::Array(steps) => steps.iter_mut().for_each(|step| edit(step, adds)),
             Value::Object(fields) => {
                 fields.iter_mut().for_each(|(key, value)| match key.as_str() {
-                    "prepend" => *value = "".into(),
-                    "prepend_scheme" => *value = "never".into(),
-                    "add_prefix_space" => *value = false.into(),
-                    _ => edit(value),
+                    "prepend" if !adds => *value = "".into(),
+                    "prepend_scheme" => *value = if adds { "first" } else { "never" }.into(),
+                    "add_prefix_space" => *value = adds.into(),
+                    _ => edit(value, adds),
                 })
             }
             _ => {}
         }
     }
     let mut description = serde_json::to_value(step)?;
-    edit(&mut description);
+    edit(&mut description, adds);
     serde_json::from_str(&description.to_string())
 }
 

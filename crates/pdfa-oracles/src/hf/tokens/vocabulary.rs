@@ -17,7 +17,8 @@ const CONFIG: &str = "config.json";
 const GENERATION_CONFIG: &str = "generation_config.json";
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const SPECIAL_TOKENS: &str = "special_tokens_map.json";
-const CHAT_TEMPLATE: &str = "chat_template.jinja";
+pub(crate) const CHAT_TEMPLATE: &str = "chat_template.jinja";
+pub(crate) const TOOL_TEMPLATE: &str = "additional_chat_templates/tool_use.jinja";
 
 /// The files that are read beside the tokenizer's own, if the model has them.
 pub(crate) const OPTIONAL_FILES: [&str; 5] =
@@ -37,6 +38,8 @@ pub struct Vocabulary {
     /// The texts of `bos_token`, `eos_token` and the like.
     special_tokens: BTreeMap<String, String>,
     chat_template: Option<String>,
+    /// The template for a conversation with tools, if the model has one apart.
+    tool_template: Option<String>,
 }
 
 impl Vocabulary {
@@ -63,7 +66,7 @@ impl Vocabulary {
 
     /// `file` gives the text of each of the [`OPTIONAL_FILES`] that there is.
     fn new(
-        tokenizer: Tokenizer,
+        mut tokenizer: Tokenizer,
         folder: &Path,
         file: impl Fn(&str) -> Result<Option<String>, HfError>,
     ) -> Result<Self, HfError> {
@@ -73,6 +76,13 @@ impl Vocabulary {
         };
         let (config, generation) = (json(CONFIG)?, json(GENERATION_CONFIG)?);
         let tokenizer_config = json(TOKENIZER_CONFIG)?;
+        // transformers' general classes leave `tokenizer.json` as it is, and the others do not.
+        let class = tokenizer_config["tokenizer_class"].as_str().unwrap_or_default();
+        if let Some(adds) = tokenizer_config["add_prefix_space"].as_bool()
+            && !["PreTrainedTokenizerFast", "TokenizersBackend"].contains(&class)
+        {
+            tokenizer.set_prefix_space(adds)?;
+        }
 
         let mut special_tokens = BTreeMap::new();
         for file in [&json(SPECIAL_TOKENS)?, &tokenizer_config] {
@@ -95,29 +105,41 @@ impl Vocabulary {
         let configured =
             (token_ids(&config["bos_token_id"]).pop(), token_ids(&config["eos_token_id"]));
 
-        let chat_template = file(CHAT_TEMPLATE)?.or_else(|| {
-            let template = match &tokenizer_config["chat_template"] {
-                Value::Array(named) => &named.iter().find(|t| t["name"] == "default")?["template"],
-                template => template,
-            };
-            template.as_str().map(str::to_owned)
-        });
+        let named = |name: &str| {
+            let templates = tokenizer_config["chat_template"].as_array()?;
+            templates.iter().find(|it| it["name"] == name)?["template"].as_str()
+        };
+        let in_config = tokenizer_config["chat_template"].as_str().or(named("default"));
+        let (chat_template, tool_template) = match file(CHAT_TEMPLATE)? {
+            None => (in_config.map(str::to_owned), named("tool_use").map(str::to_owned)),
+            in_file => (in_file, file(TOOL_TEMPLATE)?),
+        };
         let size = tokenizer.token_count().max(config["vocab_size"].as_u64().unwrap_or(0) as usize);
-        Ok(Self { tokenizer, size, ends, begin, configured, special_tokens, chat_template })
+        Ok(Self {
+            tokenizer,
+            size,
+            ends,
+            begin,
+            configured,
+            special_tokens,
+            chat_template,
+            tool_template,
+        })
     }
 
     /// A prompt as text: a conversation goes through the chat template.
     pub(crate) fn prompt_text(&self, prompt: &Prompt) -> Result<String, HfError> {
-        match (prompt, &self.chat_template) {
-            (Prompt::Text(text), _) => Ok(text.clone()),
-            (Prompt::Chat(_), None) => Err(HfError::NoChatTemplate),
-            (Prompt::Chat(messages), Some(template)) => {
-                chat::render(template, messages, &self.special_tokens)
-            }
-        }
+        let chat = match prompt {
+            Prompt::Text(text) => return Ok(text.clone()),
+            Prompt::Chat(chat) => chat,
+        };
+        let for_tools =
+            self.tool_template.as_ref().filter(|_| chat.variables.contains_key("tools"));
+        let template = for_tools.or(self.chat_template.as_ref()).ok_or(HfError::NoChatTemplate)?;
+        chat::render(template, chat, &self.special_tokens)
     }
 
-    /// The tokens that transformers gives the model for a prompt. A text gets a begin token only
+    /// The tokens that the model reads for a prompt. A text gets a begin token only
     /// from a tokenizer that adds one, and a conversation only from its template. If that leaves
     /// no token at all, the begin token stands alone.
     pub(crate) fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<TokenId>, HfError> {

@@ -4,12 +4,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use pdfa_bench::jobs::{self, AuditParams, Spelling, audit_each};
-use pdfa_core::internal::short;
-use pdfa_oracles::audit::{Options, page};
+use anyhow::Result;
+use pdfa_bench::jobs::{self, AuditParams, Spelling, Table, audit};
+use pdfa_oracles::audit::Options;
 use pdfa_oracles::source::Request;
 
+use crate::Usage;
 use crate::options::budget::BudgetOptions;
 use crate::options::source::{SourceOptions, ThenOption};
 use crate::system::output::Output;
@@ -32,7 +32,8 @@ pub struct Args {
     /// How many texts to list, and how many values of each field
     #[arg(long, value_name = "N", default_value_t = Options::default().top)]
     top: usize,
-    /// Audit each prompt in this file, on one load: a prompt a line, as text or as JSON
+    /// Audit each prompt in this file, on one load, and sum up: a prompt a line, as text or as
+    /// JSON, which may add "expected" and fields of your own
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
     /// Stop once every probability's bounds are this close
@@ -50,7 +51,8 @@ pub struct Args {
     /// Print JSON, a line for each prompt
     #[arg(long)]
     json: bool,
-    /// Write to this file: a page if its name ends in .html, and JSON if in .json or .jsonl
+    /// Write to this file: a page if its name ends in .html, JSON if in .json or .jsonl, the
+    /// likeliest answers if in .csv, and text if in .txt
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -66,48 +68,40 @@ impl Args {
         let (start, budget) = (Instant::now(), self.budget.budget()?);
         let mut files = self.source.files();
         files.extend(self.prompts.as_deref());
+        let format = self.format()?;
         let output = Output::new(self.output.as_deref(), &files)?;
         let params = self.params()?;
         let mut source = self.source.open(&budget)?;
         let run = terminal::run(OnSignal::Cancel).with_budget(budget);
 
-        // A page goes to its file, and leaves standard output to the tables or the JSON.
-        let is_page = self.has_extension(&["html", "htm"]);
-        let is_json = self.json || self.has_extension(&["json", "jsonl"]);
-        let (standard, mut done) = (Output::new(None, &[])?, 0);
-        let result = if is_page { &standard } else { &output }.write(|out| {
-            audit_each(&mut source, &params, &run, |audit| {
-                let text = match &audit.description.prompt {
-                    _ if is_json => serde_json::to_string(audit)? + "\n",
-                    Some(prompt) if self.prompts.is_some() => {
-                        format!("=== {}\n\n{audit}", short(&prompt.to_string(), 200))
-                    }
-                    _ => audit.to_string(),
-                };
-                done += 1;
-                terminal::clear();
-                out.write_all(text.as_bytes())?;
-                Ok(out.flush()?)
+        let mut result = audit(&mut source, &params, &run)?;
+        let evaluation = &result.evaluation;
+        let write = |output: &Output, format| {
+            output.write(|out| {
+                match format {
+                    Format::Text => out.write_all(evaluation.text(Spelling::Flags).as_bytes()),
+                    Format::Page => out.write_all(evaluation.page(Spelling::Flags).as_bytes()),
+                    Format::Csv => evaluation.answers().write_csv(out),
+                    Format::Json => (evaluation.json_lines(Spelling::Flags))
+                        .try_for_each(|line| writeln!(out, "{line}")),
+                }?;
+                Ok(())
             })
-        });
-        let mut result = match result {
-            Err(error) if self.prompts.is_some() && error.is::<jobs::Error>() => {
-                Err(error).context(format!("prompt {}", done + 1))?
-            }
-            result => result?,
         };
-        if is_page {
-            output.write(|out| Ok(out.write_all(page(&result.audits).as_bytes())?))?;
+        write(&output, format)?;
+        // A page or a table of answers leaves standard output to the text or the JSON.
+        if matches!(format, Format::Page | Format::Csv) {
+            write(&Output::Standard, if self.json { Format::Json } else { Format::Text })?;
         }
         result.elapsed = start.elapsed();
         terminal::say(result.summary(Spelling::Flags));
-        Ok(())
+        result.failure().map_or(Ok(()), |failure| Err(jobs::Error::Input(failure).into()))
     }
 
     pub fn params(&self) -> Result<AuditParams> {
         let Self { top, tolerance, max_length, truncate, seed, .. } = *self;
         let prompts = self.prompts.as_ref().map(|path| self.source.prompts(path)).transpose()?;
-        let (request, events) = (self.source.request_with(prompts.as_deref())?, self.event.clone());
+        let (request, events) = (self.source.request_with(prompts.is_some())?, self.event.clone());
         let request = Request { then: self.then.then, ..request };
         let options = Options { request, events, top, tolerance, max_length, truncate, seed };
         // A slip should show before a model is loaded.
@@ -115,8 +109,30 @@ impl Args {
         Ok(AuditParams { options, prompts: prompts.unwrap_or_default() })
     }
 
-    fn has_extension(&self, names: &[&str]) -> bool {
-        let extension = self.output.as_deref().and_then(Path::extension);
-        extension.is_some_and(|given| names.iter().any(|name| given.eq_ignore_ascii_case(name)))
+    /// The format that the output's name asks for.
+    fn format(&self) -> Result<Format, Usage> {
+        let extension = |path: &Path| Some(path.extension()?.to_str()?.to_lowercase());
+        let path = self.output.as_deref().unwrap_or(Path::new(""));
+        let is_gzip = extension(path).is_some_and(|it| it == "gz");
+        match extension(&if is_gzip { path.with_extension("") } else { path.into() }).as_deref() {
+            Some("html" | "htm") => Ok(Format::Page),
+            Some("json" | "jsonl" | "ndjson") => Ok(Format::Json),
+            Some("csv") => Ok(Format::Csv),
+            Some(
+                other
+                @ ("svg" | "png" | "jpg" | "jpeg" | "pdf" | "dot" | "gv" | "xlsx" | "parquet"),
+            ) => Err(Usage(format!(
+                "an audit cannot be written as .{other}; use .html, .json, .csv or .txt"
+            ))),
+            _ => Ok(if self.json { Format::Json } else { Format::Text }),
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Page,
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use pdfa_bench::jobs::{self, Explained, Question};
 use serde::Serialize;
 
-use crate::options::constraint::text_constraint;
+use crate::options::constraint::{Whitespace, text_constraint};
 use crate::system::input;
 use crate::system::output::Output;
 use crate::system::terminal::{self, OnSignal};
@@ -32,6 +32,8 @@ pub struct Args {
     /// Match any JSON that fits the schema in this file instead
     #[arg(long, value_name = "FILE", group = "event")]
     json_schema: Option<PathBuf>,
+    #[command(flatten)]
+    whitespace: Whitespace,
     /// Count only the traces that match this
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     given: Option<String>,
@@ -52,8 +54,12 @@ impl Args {
     }
 
     pub fn answer(&self) -> Result<Explained<impl Serialize + use<>>> {
-        let event =
-            text_constraint(self.pattern.as_deref(), &self.choice, self.json_schema.as_deref())?;
+        let event = text_constraint(
+            self.pattern.as_deref(),
+            &self.choice,
+            self.json_schema.as_deref(),
+            &self.whitespace,
+        )?;
         let pattern =
             event.as_ref().and_then(|event| event.regex()).expect("one of them is required");
         let question =

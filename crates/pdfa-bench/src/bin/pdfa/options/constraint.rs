@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pdfa_oracles::constraint::Constraint;
+use pdfa_oracles::constraint::{Constraint, ConstraintError, DEFAULT_WHITESPACE};
 
 use crate::Usage;
 use crate::system::input;
@@ -11,7 +11,7 @@ use crate::system::input;
 pub const HEADING: &str = "Constraining the source";
 
 #[derive(clap::Args)]
-#[group(id = "constraint", multiple = false)]
+#[group(id = "constraint", multiple = false, args = ["pattern", "choice", "json_schema", "guide"])]
 pub struct ConstraintOptions {
     /// Allow only traces whose whole text matches this regular expression
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
@@ -22,9 +22,19 @@ pub struct ConstraintOptions {
     /// Allow only JSON that fits the schema in this file
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
     json_schema: Option<PathBuf>,
+    #[command(flatten)]
+    whitespace: Whitespace,
     /// Multiply each probability by this model's
     #[arg(long, value_name = "MODEL", help_heading = HEADING)]
     guide: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Whitespace {
+    /// What the schema allows between its parts: '\s*' as XGrammar and llguidance do [default:
+    /// '[ ]?', as Outlines does]
+    #[arg(long, value_name = "REGEX", help_heading = HEADING)]
+    whitespace: Option<String>,
 }
 
 impl ConstraintOptions {
@@ -35,10 +45,10 @@ impl ConstraintOptions {
 
     /// The constraint, if one was given. A slip in it shows here, before a model is loaded.
     pub fn constraint(&self) -> Result<Option<Constraint>> {
-        if let Some(path) = &self.guide {
-            return Ok(Some(Constraint::weights(input::model(path)?, &input::name(path))));
-        }
-        text_constraint(self.pattern.as_deref(), &self.choice, self.json_schema.as_deref())
+        let (pattern, schema) = (self.pattern.as_deref(), self.json_schema.as_deref());
+        let texts = text_constraint(pattern, &self.choice, schema, &self.whitespace)?;
+        let Some(path) = &self.guide else { return Ok(texts) };
+        Ok(Some(Constraint::weights(input::model(path)?, &input::name(path))))
     }
 }
 
@@ -47,23 +57,36 @@ pub fn text_constraint(
     pattern: Option<&str>,
     choices: &[String],
     schema: Option<&Path>,
+    Whitespace { whitespace }: &Whitespace,
 ) -> Result<Option<Constraint>> {
+    if whitespace.is_some() && schema.is_none() {
+        return Err(Usage("--whitespace is only for --json-schema".to_owned()).into());
+    }
     Ok(Some(match (pattern, choices, schema) {
         (Some(regex), ..) => {
             Constraint::pattern(regex).map_err(|error| Usage(format!("--pattern: {error}")))?
         }
         (_, [_, ..], _) => Constraint::choices(choices)?,
-        (.., Some(path)) => json_schema(&input::bytes(path)?).with_context(|| input::name(path))?,
+        (.., Some(path)) => {
+            let made = json_schema(
+                &input::bytes(path)?,
+                whitespace.as_deref().unwrap_or(DEFAULT_WHITESPACE),
+            )?;
+            if let Err(error @ ConstraintError::Whitespace(_)) = &made {
+                return Err(Usage(format!("--whitespace {error}")).into());
+            }
+            made.with_context(|| input::name(path))?
+        }
         _ => return Ok(None),
     }))
 }
 
 #[cfg(feature = "json-schema")]
-fn json_schema(json: &[u8]) -> Result<Constraint> {
-    Ok(Constraint::json_schema(json)?)
+fn json_schema(json: &[u8], whitespace: &str) -> Result<Result<Constraint, ConstraintError>> {
+    Ok(Constraint::json_schema_with(json, whitespace))
 }
 
 #[cfg(not(feature = "json-schema"))]
-fn json_schema(_json: &[u8]) -> Result<Constraint> {
+fn json_schema(_json: &[u8], _whitespace: &str) -> Result<Result<Constraint, ConstraintError>> {
     Err(Usage("this pdfa was built without the json-schema feature".to_owned()).into())
 }

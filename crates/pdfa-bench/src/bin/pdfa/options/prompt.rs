@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pdfa_oracles::language_model::Prompt;
+use pdfa_oracles::language_model::{Example, Prompt};
 
 use crate::Usage;
 use crate::system::input;
@@ -26,7 +26,8 @@ pub struct PromptOptions {
     /// A message for the model to reply to, through its chat template
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = HEADING)]
     user: Option<String>,
-    /// A conversation as a JSON array of {"role": …, "content": …}; --user adds a turn to it
+    /// A conversation as a JSON array of {"role": …, "content": …}, or a request with
+    /// "messages" and perhaps "tools" and "chat_template_kwargs"; --user adds a turn to it
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
     messages: Option<PathBuf>,
     /// A JSON array of strings to use as the symbols [default: the model's own tokens]
@@ -60,14 +61,16 @@ impl PromptOptions {
     }
 
     /// The prompts in a file. After `--system` or `--messages`, a text is the user's message.
-    pub fn prompts(&self, path: &Path) -> Result<Vec<Prompt>> {
+    pub fn prompts(&self, path: &Path) -> Result<Vec<Example>> {
         if self.prompt.is_some() || self.prompt_file.is_some() || self.user.is_some() {
             let problem = "--prompts takes the place of --prompt, --prompt-file and --user";
             return Err(Usage(problem.to_owned()).into());
         }
-        let prompts = Prompt::parse_list(&text_of(path)?).with_context(|| input::name(path))?;
+        let prompts = Example::parse_list(&text_of(path)?).with_context(|| input::name(path))?;
         let start = self.conversation()?;
-        Ok(prompts.into_iter().map(|prompt| start.clone().followed_by(prompt)).collect())
+        let after_start =
+            |it: Example| Example { prompt: start.clone().followed_by(it.prompt), ..it };
+        Ok(prompts.into_iter().map(after_start).collect())
     }
 
     pub fn symbols(&self) -> Result<Option<Vec<String>>> {

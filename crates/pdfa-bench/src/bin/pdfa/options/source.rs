@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use pdfa_bench::jobs;
 use pdfa_core::job::{Budget, InvalidParameter, Run};
-use pdfa_oracles::language_model::Prompt;
+use pdfa_oracles::language_model::{Example, Prompt};
 use pdfa_oracles::source::{Cache, Constrained, Kind, Request, Settings, Source, Then};
 use pdfa_oracles::{Decoding, command};
 
@@ -101,14 +101,14 @@ impl SourceOptions {
 
     /// What is asked of the source. A slip in it shows here, before a model is loaded.
     pub fn request(&self) -> Result<Request> {
-        self.request_with(None)
+        self.request_with(false)
     }
 
     /// The same for a run whose prompts may come from [a file](Self::prompts).
-    pub fn request_with(&self, prompts: Option<&[Prompt]>) -> Result<Request> {
+    pub fn request_with(&self, has_prompts: bool) -> Result<Request> {
         self.refuse_idle_options()?;
         Ok(Request {
-            prompt: if prompts.is_some() { Prompt::default() } else { self.prompt.prompt()? },
+            prompt: if has_prompts { Prompt::default() } else { self.prompt.prompt()? },
             characters: self.characters,
             decoding: Decoding::new(self.temperature, self.top_k, self.top_p)?,
             constraint: self.constraint.constraint()?,
@@ -118,7 +118,7 @@ impl SourceOptions {
     }
 
     /// Reads a file of prompts.
-    pub fn prompts(&self, path: &Path) -> Result<Vec<Prompt>> {
+    pub fn prompts(&self, path: &Path) -> Result<Vec<Example>> {
         if !Kind::of(&self.source).reads_tokens() {
             return Err(Usage("--prompts is only for an hf: source or a server".to_owned()).into());
         }
