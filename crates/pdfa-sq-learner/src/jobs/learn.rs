@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use pdfa_core::internal::{counted, grouped, percent};
+use pdfa_core::internal::{counted, figure, grouped, percent};
 use pdfa_core::job::{JobError, Run, Spelling};
 use pdfa_core::traces::{Log, Report};
 
 use super::{LearnedModel, Stats};
-use crate::traces::{self, Config, HeldOut, Learned};
+use crate::traces::{self, Config, HeldOut, Learned, Thorough};
 
 /// The summary of a larger model says how to get a small one.
 const MANY_STATES: usize = 200;
@@ -38,6 +38,12 @@ pub struct LearnStats {
     unlimited_states: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unlimited_held_out_bits_per_symbol: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hidden_states_won: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hidden_states_gain_bits_per_symbol: Option<f64>,
+    #[serde(skip)]
+    thorough: Option<Thorough>,
     #[serde(skip)]
     kinds: usize,
     #[serde(skip)]
@@ -58,6 +64,7 @@ impl Stats for LearnStats {
             self.copies_line(spelling),
             Some(format!("learned {states} and {transitions} in {seconds:.2} s")),
             Some(self.held_out_line()),
+            self.thorough.map(thorough_line),
             config.anomaly_rule.then(|| self.rule_line(config.contamination)),
             self.size_line(spelling),
         ];
@@ -66,6 +73,24 @@ impl Stats for LearnStats {
 
     fn set_duration(&mut self, duration: Duration) {
         self.seconds = duration.as_secs_f64();
+    }
+}
+
+fn thorough_line(thorough: Thorough) -> String {
+    let bits = |gain: f64| format!("{} held-out bits a symbol", figure(gain.abs()));
+    let kept = |reason: String| format!("thorough: kept the ordinary model, since {reason}");
+    match thorough {
+        Thorough::Won { gain } => {
+            format!("thorough: hidden states beat the ordinary model by {}", bits(gain))
+        }
+        Thorough::Lost { gain: 0.0 } => kept("hidden states gained nothing".to_owned()),
+        Thorough::Lost { gain } if gain < 0.0 => {
+            kept(format!("hidden states lost by {}", bits(gain)))
+        }
+        Thorough::Lost { gain } => {
+            kept(format!("hidden states gained only {}, which may be chance", bits(gain)))
+        }
+        Thorough::Skipped(reason) => kept(reason.to_string()),
     }
 }
 
@@ -88,6 +113,9 @@ impl LearnStats {
             false_positive_rate: model.anomaly_rule().map(|rule| rule.false_positive_rate()),
             unlimited_states: unlimited.map(|model| model.states),
             unlimited_held_out_bits_per_symbol: unlimited.and_then(|model| bits(model.held_out)),
+            hidden_states_won: learned.thorough.map(|it| matches!(it, Thorough::Won { .. })),
+            hidden_states_gain_bits_per_symbol: learned.thorough.and_then(Thorough::gain),
+            thorough: learned.thorough,
             kinds: model.alphabet().len(),
             report: log.report().clone(),
             config: config.clone(),

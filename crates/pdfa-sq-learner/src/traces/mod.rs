@@ -7,6 +7,7 @@
 //! | `contexts` | Splits a state by the way into it, where that still says what comes next |
 //! | `smoothing` | Smooths each state's probabilities toward those of the state that it backs off to |
 //! | `selection` | Measures the model on a tenth of the draws that it held out, and carries it on to all of them |
+//! | `hidden` | Under [`Config::thorough`], splits the states by the beliefs of automata with hidden states |
 //!
 //! Each stage is a folder. They share the files beside this one: `corpus` is the traces with their
 //! draws, `training` joins contexts and smoothing, and `constants` has the tuned numbers.
@@ -16,6 +17,7 @@ mod contexts;
 mod copies;
 mod corpus;
 mod dirichlet;
+mod hidden;
 mod selection;
 mod skeleton;
 mod smoothing;
@@ -33,8 +35,8 @@ use pdfa_core::{Pdfa, Sample};
 use crate::anomaly::fit_rule;
 pub use copies::independent_draws;
 use corpus::Corpus;
-pub use selection::HeldOut;
 use selection::Selection;
+pub use selection::{HeldOut, Skipped, Thorough};
 pub(crate) use training::fold_learner;
 
 /// What kind of model is wanted. The default suits most uses.
@@ -52,6 +54,9 @@ pub struct Config {
     pub contamination: f64,
     /// Whether repeats that chance cannot explain count as copies; see [`independent_draws`].
     pub discount_copies: bool,
+    /// Whether hidden states are tried too. That takes some seconds, and gives a larger and more
+    /// accurate model of a source that is not deterministic.
+    pub thorough: bool,
 }
 
 impl Default for Config {
@@ -63,6 +68,7 @@ impl Default for Config {
             anomaly_rule: true,
             contamination: 0.0,
             discount_copies: true,
+            thorough: false,
         }
     }
 }
@@ -71,6 +77,8 @@ impl Config {
     /// Fails if a setting is out of its range, or would have no effect.
     pub fn check(&self) -> Result<(), InvalidParameter> {
         InvalidParameter::check_share("contamination", Some(self.contamination))?;
+        let can_refine = self.smoothing || !self.thorough;
+        InvalidParameter::check("thorough", can_refine, "off if there is to be no smoothing")?;
         let is_used = self.anomaly_rule || self.contamination == 0.0;
         InvalidParameter::check("contamination", is_used, "0 if there is to be no anomaly rule")
     }
@@ -83,6 +91,7 @@ pub struct Learned {
     pub model: Pdfa,
     /// How many of its states come from merging. Of the rest, one may be there only for the others
     /// to back off to, and each other is a merged state together with the last steps into it.
+    /// If hidden states won, this is the count for the ordinary model.
     pub skeleton_states: usize,
     /// How many of the sample's traces were taken for copies, and not counted.
     pub copies: u64,
@@ -90,6 +99,8 @@ pub struct Learned {
     pub held_out: Option<HeldOut>,
     /// What there would have been without [`Config::max_states`], if that made a difference.
     pub unlimited: Option<Unlimited>,
+    /// What came of [`Config::thorough`], if that was set.
+    pub thorough: Option<Thorough>,
 }
 
 /// The model that was too large.
@@ -129,7 +140,8 @@ fn learn_from(sample: &Sample, log: Option<&Log>, config: &Config) -> Result<Lea
     };
     let draws = &draws_of(sample);
     // The rule can weigh the model's own steps only if the folds' rough models are like it.
-    let refit = (config.smoothing && config.max_states.is_none()).then(|| fold_learner(sample));
+    let is_like_folds = config.smoothing && config.max_states.is_none() && !config.thorough;
+    let refit = is_like_folds.then(|| fold_learner(sample));
     let find_rule = || fit_rule(sample, log, draws, refit, config.contamination, config.seed);
     let find_model = || {
         // The model learns the cut cases too, with drawn endings. The rule ranks only real ones.
@@ -138,22 +150,30 @@ fn learn_from(sample: &Sample, log: Option<&Log>, config: &Config) -> Result<Lea
         let (sample, draws) = completed.as_ref().map_or((sample, draws), |it| (&*it.1, &it.0));
         begin("learning from nine tenths");
         let selection = Selection::new(Corpus::new(sample, draws), config.smoothing, config.seed);
-        let best = selection.best();
+        let mut best = selection.best();
         begin("learning from all the traces");
         let (mut model, mut skeleton_states) = selection.conclude(&best);
         let (mut held_out, mut unlimited) = (selection.measured(&best), None);
         if let Some(max_states) = config.max_states.filter(|max| max.get() < model.state_count()) {
             begin("looking for a smaller model");
             unlimited = Some(Unlimited { states: model.state_count(), held_out });
-            let small = selection.best_within(max_states, &best, config.seed);
-            (model, skeleton_states) = selection.conclude(&small);
-            held_out = selection.measured(&small);
+            best = selection.best_within(max_states, &best, config.seed);
+            (model, skeleton_states) = selection.conclude(&best);
+            held_out = selection.measured(&best);
         }
+        let thorough = (config.thorough && config.smoothing).then(|| {
+            let (outcome, winner) =
+                selection.try_hidden_states(&best, &model, config.max_states, config.seed);
+            if let Some((refined, measured)) = winner {
+                (model, held_out, unlimited) = (refined, Some(measured), None);
+            }
+            outcome
+        });
         if config.anomaly_rule {
             begin("calibrating the anomaly rule");
         }
         let copies = sample.trace_count() - draws.iter().sum::<u64>();
-        Learned { model, skeleton_states, copies, held_out, unlimited }
+        Learned { model, skeleton_states, copies, held_out, unlimited, thorough }
     };
     let (rule, learned) =
         if config.anomaly_rule { both(find_rule, find_model) } else { (None, find_model()) };

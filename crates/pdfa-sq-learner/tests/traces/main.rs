@@ -4,6 +4,7 @@ mod copies;
 mod counting;
 mod options;
 mod structure;
+mod thorough;
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;

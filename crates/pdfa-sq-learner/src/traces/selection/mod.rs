@@ -1,6 +1,7 @@
 //! Choosing a model by held-out traces, and carrying it on to all the traces.
 
 mod held_out;
+mod thorough;
 
 use std::num::NonZeroUsize;
 
@@ -14,6 +15,7 @@ use super::smoothing::Smoothing;
 use super::training::{Trained, train};
 pub use held_out::HeldOut;
 use held_out::Scores;
+pub use thorough::{Skipped, Thorough};
 
 /// A corpus, split in two.
 pub(super) struct Selection<'a> {

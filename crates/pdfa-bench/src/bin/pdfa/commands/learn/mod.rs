@@ -28,6 +28,10 @@ pub struct Args {
     /// Where to write the model [default: standard output]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Also try hidden states. This takes some seconds, and gives a larger and more accurate model
+    /// of a source with noise, mixed populations or hidden causes
+    #[arg(long, conflicts_with = "no_smoothing")]
+    thorough: bool,
     /// Look for the best model with at most N states, for reading
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     max_states: Option<NonZeroUsize>,
@@ -80,6 +84,7 @@ impl Args {
             anomaly_rule: !self.no_anomaly_rule,
             contamination: self.contamination,
             discount_copies: !self.keep_copies,
+            thorough: self.thorough,
         };
         let published = self.published.for_target();
         params.check().and(published.check())?;

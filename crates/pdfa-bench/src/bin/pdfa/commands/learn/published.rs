@@ -7,7 +7,7 @@ use pdfa_sq_learner::published::{DEFAULT_EPSILON, FiniteSample, KnownTarget};
 #[derive(clap::Args)]
 #[command(next_help_heading = "The published algorithm (with --target, or with traces and --mu)")]
 #[command(group = clap::ArgGroup::new("published").multiple(true)
-    .conflicts_with_all(["max_states", "no_smoothing", "contamination", "keep_copies"]))]
+    .conflicts_with_all(["max_states", "no_smoothing", "contamination", "keep_copies", "thorough"]))]
 pub struct PublishedOptions {
     /// Learn this model through exact statistical and L∞ queries, instead of from traces
     #[arg(long, value_name = "MODEL", group = "published")]
