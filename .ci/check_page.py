@@ -6,7 +6,11 @@ Usage: check_page.py PDFA. It needs Playwright, and chromium on the PATH.
 from __future__ import annotations
 
 import csv
+import html
+import json
+import math
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -19,6 +23,7 @@ from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 # Chooses each listed trace, in the sidebar and in every card, and gives the faults it finds. The
 # lit arrows must all be in view, be reached from the start, and carry or lead to each listed name.
+# Those that were added must pass under no box, and an unusual case must have its odd step marked.
 LIGHT_EVERY_TRACE = """() => {
   const faults = [];
   let count = 0;
@@ -31,10 +36,23 @@ LIGHT_EVERY_TRACE = """() => {
       const lit = [...view.querySelectorAll(".edge.lit, .state:not(.faded)")];
       const isOut = ({ left, right, top, bottom }) =>
         left < frame.left - 9 || right > frame.right + 9 || top < frame.top - 9 || bottom > frame.bottom + 9;
-      if (lit.some((node) => isOut(node.getBoundingClientRect()))) faults.push(`out of view: ${row.textContent}`);
+      // An unusual case that is too large to read is shown at its odd step.
+      const isShown = (node) => !isOut(node.getBoundingClientRect());
+      const odd = [...view.querySelectorAll(".state.odd")];
+      if (!lit.every(isShown) && !odd.some(isShown)) faults.push(`out of view: ${row.textContent}`);
+      if (row.closest(".unusual") && !(odd.length && row.querySelector(".odd"))) faults.push(`unmarked: ${row.textContent}`);
+      const boxes = [...view.querySelectorAll(".state > .body")].map((body) => grown(bounds([body]), -3));
+      for (const line of view.querySelectorAll(".edge.added > .line")) {
+        for (let length = 0; length < line.getTotalLength(); length += 15) {
+          const { x, y } = line.getPointAtLength(length);
+          const covers = ({ left, right, top, bottom }) => left < x && x < right && top < y && y < bottom;
+          if (boxes.some(covers)) faults.push(`under a box: ${row.textContent}`);
+        }
+      }
       const arrows = lit.filter((node) => node.querySelector(".line")).map((node) => Number(node.dataset.arrow));
       let places = new Set([0]);
-      for (const chip of row.querySelectorAll(".name")) {
+      for (const chip of row.querySelectorAll(".name, .remark")) {
+        if (chip.matches(".remark")) break;
         const [, name, times = 1] = chip.textContent.match(/^(.*?)(?: ×(\\d+))?$/);
         const spots = data.index.find((entry) => entry[0] === name)[1];
         const onward = (arrow) => data.cards[ends(arrow)[0]].sections.find(({ kind }) => kind === "next").rows;
@@ -51,6 +69,15 @@ LIGHT_EVERY_TRACE = """() => {
   data.cards.forEach((_, place) => (choosePlace(place), check(byId("card"))));
   choosePlace(undefined);
   return [count, faults];
+}"""
+
+# The boxes from which no drawn path leads to an ending.
+DEAD_ENDS = """() => {
+  const boxes = [...view.querySelectorAll(".state")];
+  const leading = new Set(boxes.filter((box) => / ends? here/.test(box.textContent)).map((box) => +box.dataset.place));
+  const arrows = [...view.querySelectorAll(".edge")].map((edge) => ends(edge.dataset.arrow));
+  for (const place of leading) arrows.forEach(([from, to]) => to === place && leading.add(from));
+  return boxes.filter((box) => !leading.has(+box.dataset.place)).map((box) => box.ariaLabel);
 }"""
 
 
@@ -100,6 +127,7 @@ def check_figures(page: Page) -> None:
 
 
 def check_pointer(page: Page) -> None:
+    page.click("#fit")
     first = page.locator(".state > .body").first
     left, top, width, _ = box(first)
     page.mouse.move(300, 400)
@@ -147,18 +175,72 @@ def check_keyboard(page: Page) -> None:
     page.click("#fit")
 
 
+def resize(page: Page, width: int, height: int) -> None:
+    page.set_viewport_size({"width": width, "height": height})
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+
 def check_fit(page: Page) -> None:
-    """The whole picture shows at any size, and so does the card of a place that is chosen."""
+    """At any size, the page opens readable at the start, can show all, and shows a chosen card."""
     for width, height in [(900, 500), (420, 800), (1400, 900)]:
-        page.set_viewport_size({"width": width, "height": height})
-        page.evaluate(
-            "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-        )
+        resize(page, width, height)
+        page.reload()
+        assert page.evaluate("camera.scale") > 0.6
+        assert is_inside(page.locator('[data-place="0"] > .body'), page.locator("#map"))
+        page.click("#fit")
         assert is_inside(page.locator("#view"), page.locator("#map"))
         click(page.locator(".state > .body").nth(1))
         expect(page.locator("#card-title")).to_be_in_viewport(ratio=0.9)
         expect(page.locator("#map")).to_be_in_viewport(ratio=0.9)
         page.keyboard.press("Escape")
+
+
+def check_view_stays(page: Page) -> None:
+    """The slider and a resize keep the chosen box where it is, and Back keeps the controls true."""
+    page.locator(".state").nth(2).press("Enter")
+    chosen = page.locator(".state.marked > .body")
+    width = box(chosen)[2]
+    page.keyboard.press("+")
+    assert box(chosen)[2] > 1.3 * width
+    page.evaluate("frame(bounds([placeNode(chosen.place)]), 1)")
+    before = box(chosen)
+    for key in ["ArrowRight", "Home", "End"]:
+        page.locator("#detail").press(key)
+        assert math.dist(box(chosen), before) < 2, key
+    resize(page, 1500, 950)
+    assert math.dist(box(chosen), before) < 2
+    resize(page, 1400, 900)
+
+    page.locator("#detail").press("Home")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_timeout(100)
+    drawn = "document.querySelectorAll('template.level')[slider.value].content"
+    lines = page.evaluate(f"{drawn}.querySelectorAll('.line').length")
+    expect(page.locator(".line:not(.added > *)")).to_have_count(lines)
+    page.reload()
+    page.click("#fit")
+
+
+def check_endings(page: Page) -> None:
+    page.locator("#detail").press("Home")
+    for _ in range(page.evaluate("data.captions.length")):
+        assert not page.evaluate(DEAD_ENDS)
+        page.locator("#detail").press("ArrowRight")
+
+
+def check_found_box(page: Page) -> None:
+    """Enter goes to the first result, which has its steps even if the level leaves it out."""
+    page.locator("#detail").press("Home")
+    hidden = "data.index.find(([, spots]) => !placeNode(spots[0][0]))[0]"
+    name = page.evaluate(hidden)
+    page.fill("#search", name)
+    page.keyboard.press("Enter")
+    expect(page.locator("#card-title")).to_contain_text(name)
+    assert is_inside(page.locator(".state.marked"), page.locator("#map"))
+    assert page.locator(".edge.added").count() > 0
+    page.keyboard.press("Escape")
+    page.fill("#search", "")
 
 
 def check_slider(page: Page) -> None:
@@ -171,9 +253,8 @@ def check_slider(page: Page) -> None:
         expect(page.locator("#card-title")).to_have_text(title)
         expect(page.locator(".state.marked")).to_have_attribute("aria-label", title)
     assert counts[1] < counts[0] <= counts[2], counts
-    assert not any(
-        "<0.01%" in label for label in page.locator(".edge > text").all_text_contents()
-    )
+    labels = page.locator(".edge > text:first-of-type").all_text_contents()
+    assert not any("<0.01%" in label for label in labels)
     page.keyboard.press("Escape")
 
 
@@ -216,6 +297,49 @@ def check_orders(page: Page) -> None:
     expect(page.locator(".typical .row")).to_have_count(2)
     page.keyboard.press("Escape")
     expect(page.locator(".unusual .row").first).to_contain_text("Case order-")
+    expect(page.locator("body > main")).not_to_contain_text(re.compile("symbol|trace"))
+    expect(page.locator("#key")).to_contain_text("cases end")
+
+
+def check_work(page: Page) -> None:
+    """Each of 6 cases is welded twice. Then 4 are painted, and all are shipped."""
+    expect(activity(page, "Weld")).to_contain_text("6 · 10 h work")
+    expect(page.locator(".bottlenecks .row").first).to_contain_text("Work: Weld")
+    expect(page.locator(".bottlenecks .wait").first).to_contain_text("median wait 10 min")
+    page.fill("#search", "ship")
+    expect(page.locator("#found .row")).to_have_text("6Shipcases, 4 of them after Paint")
+    click(activity(page, "Weld"))
+    before = page.locator(".before .row")
+    expect(before.filter(has_text="Weld")).to_contain_text("50%")
+
+
+def check_in_a_notebook(page: Page) -> None:
+    """Two copies work side by side in frames with no address, even if they were hidden at first."""
+    source = Path(page.url.removeprefix("file://")).read_text(encoding="utf-8")
+    copy = f'<iframe hidden width="900" height="600" srcdoc="{html.escape(source)}"></iframe>'
+    page.goto("about:blank")
+    page.set_content(2 * copy)
+    page.evaluate("document.querySelectorAll('iframe').forEach(it => it.hidden = false)")
+    first, second = (page.frame_locator("iframe").nth(at) for at in range(2))
+    first.locator('[data-place="0"]').click()
+    expect(first.locator("#card-title")).to_have_text("Start")
+    expect(second.locator("#card")).to_be_hidden()
+
+
+def check_numbers(page: Page) -> None:
+    """A model of the numbers from 1 to 100, extracted with too small a budget to be exact."""
+    listed = page.locator(".variants .row")
+    expect(listed.first).to_contain_text(re.compile("≈.* in the source"))
+    expect(page.locator("#view")).to_contain_text("others")
+    for text in ["12", "97", "100", *listed.locator(".name").all_text_contents()]:
+        page.fill("#search", text)
+        expect(page.locator("#found .row").first).to_be_visible()
+    page.fill("#search", "0000")
+    expect(page.locator("#found .row")).to_have_count(0)
+    for place in range(1, page.evaluate("data.cards.length")):
+        page.evaluate(f"choosePlace({place})")
+        shares = page.locator(".before .figure").all_text_contents()
+        assert len(shares) == 1 or "≈100%" not in shares, shares
 
 
 def check_names_are_text(page: Page) -> None:
@@ -246,6 +370,7 @@ USING: list[Check] = [
     check_pointer,
     check_keyboard,
     check_fit,
+    check_view_stays,
     check_slider,
     check_lists,
 ]
@@ -256,8 +381,10 @@ CHECKS: dict[str, list[Check]] = {
     "hostile": [check_names_are_text],
     "endless": [check_endless],
     "empty": [check_empty],
-    "orders": [check_orders, *USING],
-    "tangled": USING,
+    "orders": [check_orders, *USING, check_in_a_notebook],
+    "tangled": [check_endings, check_found_box, *USING],
+    "work": [check_work],
+    "numbers": [check_numbers],
     "hostile-log": [check_names_are_text],
 }
 
@@ -272,6 +399,30 @@ def write_log(path: Path, cases: list[list[str]]) -> Path:
                 time = start + timedelta(hours=case + step**2)
                 rows.writerow([f"<b>{case}", name, time.isoformat()])
     return path
+
+
+def write_work(path: Path) -> Path:
+    """A log with starts and ends, in which each activity waits 10 minutes."""
+    rows = ["case,activity,start time,end time"]
+    for case in range(6):
+        time = datetime(2025, 1, 1, tzinfo=UTC)
+        for name in ["Weld", "Weld", *["Paint"] * (case < 4), "Ship"]:
+            end = time + timedelta(hours=10 if name == "Weld" else 1)
+            rows.append(f"{case},{name},{time.isoformat()},{end.isoformat()}")
+            time = end + timedelta(minutes=10)
+    path.write_text("\n".join(rows), encoding="utf-8")
+    return path
+
+
+def extract_numbers(pdfa: Path, folder: Path) -> Path:
+    source, model = folder / "digits.json", folder / "numbers.json"
+    shares = [0.01, 0.4, 0.2, 0.1, 0.05, 0.01, 0.01, 0.01, 0.005, 0.005]
+    state = {"stop": 0.2, "next": {str(at): [p, 0] for at, p in enumerate(shares)}}
+    digits = {"alphabet": list("0123456789"), "separator": "", "states": [state]}
+    source.write_text(json.dumps({"format": "pdfa", "version": 1, "initial": 0, **digits}))
+    pattern = ["--pattern", "[1-9][0-9]?|100"]
+    run(pdfa, "extract", source, *pattern, "--max-queries", "3", "-o", model)
+    return model
 
 
 def tangled_cases() -> list[list[str]]:
@@ -318,9 +469,11 @@ def main() -> None:
         logs = {
             "orders": ROOT / "examples/orders.csv",
             "tangled": write_log(folder / "tangled.csv", tangled_cases()),
+            "work": write_work(folder / "work.csv"),
             "hostile-log": write_log(folder / "names.csv", [HOSTILE_NAMES[:8]] * 3),
         }
         models = write_models(pdfa, folder)
+        models["numbers"] = extract_numbers(pdfa, folder)
         models["tangled-model"] = folder / "tangled.json"
         run(pdfa, "learn", logs["tangled"], "-o", models["tangled-model"])
         for subject, checks in CHECKS.items():

@@ -176,11 +176,8 @@ pub fn draw_map(
             MapFormat::Dot => picture.write_dot(out),
             MapFormat::Json => MapData::new(map, params.max_edges).write_json(out),
         }?;
-        // The map counts the cases that the log cuts, so it has left none of them out.
-        let mut report = map.report().clone();
-        report.cut = 0;
         Ok(DrawnMap {
-            summary: format!("{} ({report})", picture.summary()),
+            summary: format!("{} ({})", picture.summary(), map.report()),
             coverage: picture.coverage(),
             cases: map.states()[0].count.cases,
             events: map.event_count(),

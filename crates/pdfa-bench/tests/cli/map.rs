@@ -1,6 +1,6 @@
 //! `.ci/check_page.py` also uses the page in a browser.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::Folder;
 
@@ -30,7 +30,23 @@ fn every_format_has_the_cases_and_the_waits() {
 }
 
 #[test]
-fn lifecycle_transitions_tell_activities_apart() {
+fn json_has_every_box_and_step() {
+    let folder = Folder::with(&[("log.csv", TICKETS)]);
+    folder.run("map log.csv -o map.json");
+    let map: Value = serde_json::from_str(&folder.read("map.json")).unwrap();
+    let resolve = json!({
+        "id": 2, "name": "Resolve", "activities": ["Resolve"], "cases": 2, "times": 2, "ends": 1,
+        "running": 0, "median_work": null, "total_work": null, "shown": true,
+    });
+    let step = json!({
+        "from": 1, "to": 2, "cases": 2, "times": 2, "median_wait": 10_800.0,
+        "total_wait": 21_600.0, "shown": true,
+    });
+    assert_eq!((&map["boxes"][2], &map["steps"][1]), (&resolve, &step));
+}
+
+#[test]
+fn statuses_tell_activities_apart() {
     let event = |transition| {
         format!(
             r#"<event><string key="concept:name" value="Accepted"/>
@@ -45,6 +61,7 @@ fn lifecycle_transitions_tell_activities_apart() {
 #[test]
 fn mistakes_leave_the_output_alone() {
     let folder = Folder::with(&[("log.csv", TICKETS), ("old.svg", "old")]);
+    folder.fails("export log.csv --to svg", 1, &["pdfa map"]);
     folder.fails("map log.csv", 2, &["--to"]);
     folder.fails("map log.csv -o map.png", 2, &["html|svg|dot"]);
     folder.fails("map log.csv -o old.svg --max-edges 1001", 2, &["1000"]);

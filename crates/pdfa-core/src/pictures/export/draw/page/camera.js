@@ -8,13 +8,19 @@ const view = byId("view");
 
 // Panning and zooming.
 
-const camera = { x: 0, y: 0, scale: 1 };
+/** `isMoved` says that it has left the view that the page opened with. */
+const camera = { x: 0, y: 0, scale: 1, isMoved: false };
 const MARGIN = 14;
 const LARGEST_FIT = 1.25;
+/** The least scale at which text is easy to read. */
+const LEGIBLE = 0.7;
+/** A drawing opens whole if it fits at this scale, and else at the second. */
+const LEAST_WHOLE = 0.62;
+const OPENING = 0.8;
 const KEY_STEP = 80;
 
 function move(x, y, scale = camera.scale) {
-  Object.assign(camera, { x, y, scale });
+  Object.assign(camera, { x, y, scale, isMoved: true });
   view.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
 }
 
@@ -47,6 +53,28 @@ function frame({ left, top, right, bottom }, largest) {
 }
 
 const fit = () => frame(bounds([view]), LARGEST_FIT);
+
+/** Shows the whole drawing if it can then be read, and else its start. */
+function openAt(start) {
+  fit();
+  if (camera.scale < LEAST_WHOLE) {
+    const [all, first] = [view, start].map((element) => bounds([element]));
+    // Along one axis, the start is in the middle, unless that leaves a side of the canvas empty.
+    const offset = (size, low, high) => {
+      const [least, most] = [size - MARGIN - all[high] * OPENING, MARGIN - all[low] * OPENING];
+      const centred = (size - (first[low] + first[high]) * OPENING) / 2;
+      return least > most ? (least + most) / 2 : Math.min(Math.max(centred, least), most);
+    };
+    move(offset(canvas.clientWidth, "left", "right"), offset(canvas.clientHeight, "top", "bottom"), OPENING);
+  }
+  camera.isMoved = false;
+}
+
+/** The middle of a place's shape on the canvas. */
+function onCanvas(node) {
+  const { x, y } = centre(bounds([node.querySelector(".body")]));
+  return { x: camera.x + x * camera.scale, y: camera.y + y * camera.scale };
+}
 
 /** Brings elements into view, and to at least a scale if they fit at that. */
 function reveal(elements, least = 0) {
@@ -101,8 +129,9 @@ const KEYS = {
   "+": () => zoom(1.4), "=": () => zoom(1.4), "-": () => zoom(1 / 1.4), 0: fit,
 };
 addEventListener("keydown", (event) => {
-  const isTaken = event.target.closest("input, aside, footer") || event.ctrlKey || event.metaKey || event.altKey;
-  if (isTaken || !KEYS[event.key]) return;
+  // The arrow keys scroll a list and move the slider, and the search takes every key.
+  const takers = event.key.startsWith("Arrow") ? "input, aside, footer" : "#search";
+  if (event.target.closest(takers) || event.ctrlKey || event.metaKey || event.altKey || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
 });

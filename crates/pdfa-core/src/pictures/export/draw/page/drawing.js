@@ -19,7 +19,25 @@ function makeFocusable(node) {
   node.setAttribute("aria-label", data.cards[node.dataset.place].title);
 }
 
+/** The level that is drawn. */
+let level;
+
+const touching = (place) => [...data.arrows.keys()].filter((arrow) => ends(arrow).includes(place));
+const isDrawn = (place) => Boolean(placeNode(place)?.matches(":not(.added)"));
+
+/** The drawn arrows of some places. A place that this level leaves out gets its `most` main ones each way. */
+function arrowsOf(places, most) {
+  const drawn = [...view.querySelectorAll(".edge:not(.added)")].map((edge) => Number(edge.dataset.arrow));
+  const main = (place) => [0, 1].flatMap((end) => {
+    const own = touching(place).filter((arrow) => ends(arrow)[end] === place);
+    return own.filter((arrow) => most > 1 || ends(arrow)[1 - end] !== place).slice(0, most);
+  });
+  const isOwn = (arrow) => ends(arrow).some((place) => places.includes(place));
+  return [...drawn.filter(isOwn), ...places.filter((place) => !isDrawn(place)).flatMap(main)];
+}
+
 function drawLevel() {
+  level = slider.value;
   const drawing = document.querySelectorAll("template.level")[slider.value].content.querySelector("g");
   view.replaceChildren(drawing.cloneNode(true));
   view.querySelectorAll(".state").forEach(makeFocusable);
@@ -28,60 +46,64 @@ function drawLevel() {
   byId("legend").textContent = legend.join(" ");
 }
 
-/** Adds a place that this level leaves out, to the right of the drawing and level with a neighbour. */
-function addPlace(place, neighbour, column) {
+/** Adds a place that this level leaves out, in the free space that is nearest to a neighbour. */
+function addPlace(place, neighbour, taken) {
   const node = byId("places").content.querySelector(`[data-place="${place}"]`).cloneNode(true);
   node.classList.add("added");
   makeFocusable(node);
   view.firstChild.append(node);
-  const { x, y, height } = node.getBBox();
-  let top = neighbour ? bounds([neighbour]).bottom + 20 : 0;
-  for (const [from, to] of column.taken.sort((a, b) => a[0] - b[0])) {
-    if (top < to + 40 && from < top + height + 40) top = to + 40;
+  const { x, y, width, height } = node.getBBox();
+  const near = neighbour ? centre(bounds([neighbour])) : { x: 0, y: 0 };
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  // It tries the points of a spiral, which leaves the drawing in the end.
+  for (let step = 0; ; step++) {
+    const [radius, angle] = [120 + 30 * Math.sqrt(step), 2.4 * step];
+    const [left, top] = [near.x + 1.5 * radius * Math.cos(angle) - width / 2, near.y + radius * Math.sin(angle) - height / 2];
+    const box = { left, top, right: left + width, bottom: top + height };
+    const room = grown(box, 3 * CLEARANCE);
+    if (taken.some((other) => overlap(room, other))) continue;
+    taken.push(box);
+    return node.setAttribute("transform", `translate(${left - x} ${top - y})`);
   }
-  column.taken.push([top, top + height]);
-  node.setAttribute("transform", `translate(${column.left - x} ${top - y})`);
 }
 
-/** Adds an arrow that this level leaves out, as a dashed arc. */
-function addArrow(arrow) {
-  const [a, b] = ends(arrow).map((place) => bounds([placeNode(place).querySelector(".body")]));
-  const [from, to] = [a, b].map((box) => ({ x: (box.left + box.right) / 2, y: (box.top + box.bottom) / 2 }));
-  const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const length = Math.hypot(dx, dy);
-  const at = (t) => {
-    if (!length) return { x: a.right + 28 * Math.sin(Math.PI * t), y: from.y - 12 * Math.cos(Math.PI * t) };
-    const bulge = 4 * t * (1 - t) * (0.1 + 30 / length);
-    return { x: from.x + t * dx + bulge * dy, y: from.y + t * dy - bulge * dx };
-  };
-  const isIn = ({ x, y }, box) => x > box.left - 2 && x < box.right + 2 && y > box.top - 2 && y < box.bottom + 2;
-  const all = Array.from({ length: 121 }, (_, step) => at(step / 120));
-  const outside = all.filter((point) => !isIn(point, a) && !isIn(point, b));
-  const points = outside.length > 1 ? outside : all;
+/** Adds an arrow that this level leaves out, as a dashed line. `boxes` has each drawn place's. */
+function addArrow(arrow, boxes) {
+  const [source, target] = ends(arrow).map((place) => boxes.get(place));
+  const others = [...boxes.values()].filter((box) => box !== source && box !== target);
+  const points = source === target ? loop(source) : route(source, target, others);
   const [before, tip] = points.slice(-2);
   const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
-  const middle = points[points.length >> 1];
-  view.querySelector(".state").before(svg("g", { class: "edge added", "data-arrow": arrow },
-    svg("path", { class: "line", d: `M${points.map(({ x, y }) => `${x} ${y}`).join("L")}` }),
+  const pieces = points.slice(1).map((point, at) => [points[at], point]);
+  const [longest] = pieces.sort((a, b) => distance(...b) - distance(...a));
+  const label = source === target ? { x: source.right + 30, y: centre(source).y + 4, "text-anchor": "start" } : along(...longest, 0.4);
+  view.firstChild.append(svg("g", { class: "edge added", "data-arrow": arrow },
+    svg("path", { class: "line", d: rounded(points) }),
     svg("path", { class: "head", d: "M0 0l-11 5v-10z", transform: `translate(${tip.x} ${tip.y}) rotate(${angle})` }),
-    svg("text", { ...middle, "text-anchor": length ? "middle" : "start" }, data.arrows[arrow][2])));
+    svg("text", label, data.arrows[arrow][2])));
+}
+
+function addMissing(places, arrows) {
+  const missing = places.filter((place) => !placeNode(place));
+  const taken = missing.length ? [...view.querySelectorAll(".state, .edge > rect")].map((node) => bounds([node])) : [];
+  for (const place of missing) {
+    const own = [...arrows.filter((arrow) => ends(arrow).includes(place)), ...touching(place)];
+    addPlace(place, own.flatMap(ends).map(placeNode).find(Boolean), taken);
+  }
+  const undrawn = [...new Set(arrows)].filter((arrow) => !arrowNodes(arrow).length);
+  const states = undrawn.length ? [...view.querySelectorAll(".state")] : [];
+  const boxes = new Map(states.map((node) => [Number(node.dataset.place), bounds([node.querySelector(".body")])]));
+  for (const arrow of undrawn) addArrow(arrow, boxes);
 }
 
 /**
  * Fades all but these arrows and places, adds those that are not drawn, and gives the lit elements.
- * `marked` places get an outline, and `tags` name what an arrow's label may not.
+ * `marked` places get an outline, odd steps another colour, and `tags` name what an arrow's label may not.
  */
-function light({ arrows = [], places = [], marked = [], tags = [] }) {
+function light({ arrows = [], places = [], marked = [], tags = [], oddArrows = [], oddPlaces = [] }) {
   for (const node of view.querySelectorAll(".added, .tag")) node.remove();
   const litPlaces = new Set([...places, ...marked, ...arrows.flatMap(ends)]);
-  const column = { left: bounds([view]).right + 50, taken: [] };
-  for (const place of litPlaces) {
-    if (placeNode(place)) continue;
-    const touching = [...arrows.map(ends), ...data.arrows].filter(([from, to]) => from === place || to === place);
-    addPlace(place, touching.flatMap(([from, to]) => [placeNode(from), placeNode(to)]).find(Boolean), column);
-  }
-  const missing = [...new Set(arrows)].filter((arrow) => !arrowNodes(arrow).length);
-  missing.forEach(addArrow);
+  addMissing([...litPlaces], arrows);
   for (const [arrow, name] of new Map(tags)) {
     const label = arrowNodes(arrow).at(-1);
     const lines = [...label.querySelectorAll("text")];
@@ -96,12 +118,14 @@ function light({ arrows = [], places = [], marked = [], tags = [] }) {
   for (const edge of view.querySelectorAll(".edge")) {
     const isLit = litArrows.has(Number(edge.dataset.arrow));
     edge.classList.toggle("lit", isLit);
+    edge.classList.toggle("odd", oddArrows.includes(Number(edge.dataset.arrow)));
     edge.classList.toggle("faded", litPlaces.size > 0 && !isLit);
   }
   for (const state of view.querySelectorAll(".state")) {
     const place = Number(state.dataset.place);
     state.classList.toggle("faded", litPlaces.size > 0 && !litPlaces.has(place));
     state.classList.toggle("marked", marked.includes(place));
+    state.classList.toggle("odd", oddPlaces.includes(place));
   }
   return [...[...litPlaces].map(placeNode), ...view.querySelectorAll(".edge.lit")];
 }

@@ -1,8 +1,8 @@
 
 // Choosing a place, a row or a name, and the lists that offer them.
 
-const LEGIBLE = 0.7;
-const MOST_FOUND = 100;
+/** A chosen place that the level leaves out is drawn with so many of its arrows each way. */
+const ADDED_ARROWS = 4;
 /** `via` is the arrows by which a link led to the place, and `found` is what the search marks. */
 const chosen = { place: undefined, via: [], row: undefined, found: undefined };
 
@@ -17,10 +17,10 @@ function element(tag, className, ...children) {
 function highlight() {
   const { place, via, row, found } = chosen;
   const marked = place === undefined ? [] : [place];
-  if (row) return light({ marked: row.arrows ? marked : row.places, ...row });
-  if (place === undefined) return light(found ?? {});
-  const drawn = [...view.querySelectorAll(".edge:not(.added)")].map((edge) => Number(edge.dataset.arrow));
-  return light({ arrows: [...via, ...drawn.filter((arrow) => ends(arrow).includes(place))], marked });
+  const withArrows = (places) => ({ marked: places, arrows: arrowsOf(places, 1) });
+  if (row) return light(row.arrows ? { marked, ...row } : withArrows(row.places));
+  if (place === undefined) return light(found?.marked.length ? withArrows(found.marked) : (found ?? {}));
+  return light({ arrows: [...via, ...arrowsOf(marked, ADDED_ARROWS)], marked });
 }
 
 function chooseRow(row, button) {
@@ -28,7 +28,10 @@ function chooseRow(row, button) {
   for (const other of document.querySelectorAll(".row.chosen")) other.classList.remove("chosen");
   if (row) button.classList.add("chosen");
   const lit = highlight();
-  if (row) reveal(lit, LEGIBLE);
+  if (!row) return;
+  reveal(lit, LEGIBLE);
+  // Where a whole case is too large to read, its odd step matters most.
+  if (row.oddPlaces && camera.scale < LEAST_WHOLE) frame(bounds([placeNode(row.oddPlaces[0])]), OPENING);
 }
 
 function choosePlace(place, via = []) {
@@ -46,7 +49,7 @@ function choosePlace(place, via = []) {
 /** Chooses a place that may be out of view, and moves the focus to its card. */
 function goTo(place, via) {
   choosePlace(place, via);
-  reveal([placeNode(place)], LEGIBLE);
+  reveal([placeNode(place), ...(isDrawn(place) ? [] : view.querySelectorAll(".added"))], LEGIBLE);
   byId("card-title").focus();
 }
 
@@ -58,11 +61,13 @@ function closeCard() {
 }
 
 function rowNode(row) {
-  const parts = (row.names ?? []).map((name) => element("bdi", "name", name));
+  const parts = (row.names ?? []).map((name, at) => element("bdi", row.remarks?.includes(at) ? "remark" : "name", name));
+  row.oddNames?.forEach((at) => parts[at].classList.add("odd"));
   const body = element("span", "", element("span", "names", ...parts, element("bdi", "text", row.text ?? "")));
   if (row.bar !== undefined) body.appendChild(element("span", "bar")).style.width = `${100 * row.bar}%`;
   body.append(element("span", "note", row.note ?? ""));
   const node = element(row.arrows || row.places ? "button" : "div", "row", element("span", "figure", row.figure), body);
+  if (row.kind) node.classList.add(row.kind);
   if (row.link !== undefined) {
     node.classList.add("link");
     node.onclick = () => goTo(row.link, row.arrows);
@@ -100,65 +105,3 @@ function sectionNode({ kind, title, note, open, rows }) {
   }
   return [element("section", kind, element("h2", "", title), ...nodes, element("p", "note", note))];
 }
-
-function search() {
-  const plain = (text) => text.replaceAll("␣", " ").trim().toLowerCase();
-  const query = plain(byId("search").value);
-  const matches = query ? data.index.filter(([name]) => plain(name).includes(query)) : [];
-  matches.sort((a, b) => (plain(b[0]) === query) - (plain(a[0]) === query));
-  const rows = matches.flatMap(([name, spots]) => spots.map(([place, arrow, figure]) => {
-    const lit = arrow === null ? { marked: [place] } : { arrows: [arrow], tags: [[arrow, name]] };
-    return { figure, text: name, note: data.cards[place].context, places: [place], ...lit };
-  }));
-  const all = (key) => rows.flatMap((row) => row[key] ?? []);
-  chosen.found = { arrows: [...new Set(all("arrows"))], marked: [...new Set(all("marked"))], tags: all("tags") };
-  choosePlace(undefined);
-  reveal(highlight());
-  const title = `Found in ${rows.length} ${rows.length === 1 ? "place" : "places"}`;
-  const note = rows.length > MOST_FOUND ? `The first ${MOST_FOUND} are listed.` : "";
-  const section = sectionNode({ kind: "found", title, note, open: 8, rows: rows.slice(0, MOST_FOUND) });
-  if (query && !rows.length) section.push(element("section", "found", "Nothing has that name."));
-  byId("found").replaceChildren(...section);
-  document.querySelector("aside").scrollTop = 0;
-}
-
-function showLevel() {
-  drawLevel();
-  highlight();
-  fit();
-}
-
-const placeAt = (event) => {
-  const node = event.target.closest(".state");
-  return node ? Number(node.dataset.place) : undefined;
-};
-canvas.addEventListener("click", (event) => wasDragged() || choosePlace(placeAt(event)));
-// A listener for the focus on the SVG itself would make its groups stops for the Tab key.
-byId("map").addEventListener("focusin", (event) => {
-  if (event.target.matches(".state:focus-visible")) reveal([event.target], LEGIBLE);
-});
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape") closeCard();
-  if (["Enter", " "].includes(event.key) && placeAt(event) !== undefined) {
-    event.preventDefault();
-    goTo(placeAt(event));
-  }
-});
-byId("close").onclick = closeCard;
-byId("search").oninput = search;
-byId("search").placeholder = byId("search").ariaLabel = `Find ${data.sought}`;
-byId("waiting").onchange = (event) => view.classList.toggle("waiting", event.target.checked);
-byId("waiting-label").hidden = !data.hasTimes;
-
-byId("title").textContent = document.title;
-byId("hint").textContent = data.hint;
-for (const [name, value] of data.facts) {
-  byId("facts").append(element("div", "", element("dt", "", name), element("dd", "", value)));
-}
-byId("sections").append(...data.sections.flatMap(sectionNode));
-slider.max = data.captions.length - 1;
-slider.value = data.firstLevel;
-slider.disabled = data.captions.length === 1;
-slider.oninput = showLevel;
-showLevel();
-new ResizeObserver(fit).observe(byId("map"));
