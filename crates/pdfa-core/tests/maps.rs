@@ -35,7 +35,8 @@ fn case(events: &str) -> Log {
     let case = builder.case("A");
     for event in events.split(',') {
         let parts: Vec<_> = event.trim().split([':', '@', '#']).collect();
-        let (symbol, time) = (builder.symbol(parts[0]), Time::from_seconds(parts[2].parse().unwrap()));
+        let (symbol, time) =
+            (builder.symbol(parts[0]), Time::from_seconds(parts[2].parse().unwrap()));
         let (transition, instance) = (parts[1], parts.get(3).copied().unwrap_or_default());
         let event = Event { time: Some(time), transition, instance, ..Event::new(symbol) };
         builder.add_event(case, event).unwrap();
@@ -83,7 +84,8 @@ fn work_that_overlaps_is_no_wait() {
 
 #[test]
 fn every_way_to_write_work_gives_one_map() {
-    let work = [("Register", "08:00", "08:05"), ("Machine", "08:15", "18:15"), ("Ship", "19:15", "19:20")];
+    let work =
+        [("Register", "08:00", "08:05"), ("Machine", "08:15", "18:15"), ("Ship", "19:15", "19:20")];
     let at = |time: &str| format!("2026-01-05T{time}:00");
     let table = |header: &str, row: &dyn Fn(&str, &str, &str) -> String| {
         let rows = work.map(|(name, start, end)| row(name, start, end));
@@ -115,7 +117,8 @@ fn every_way_to_write_work_gives_one_map() {
             event(name, format!(r#"<date key="startTime" value="{}"/>"#, at(start)), end)
         })),
     ];
-    let by_start = ReadOptions { order: Order::Columns(vec!["Start Time".into()]), ..Default::default() };
+    let by_start =
+        ReadOptions { order: Order::Columns(vec!["Start Time".into()]), ..Default::default() };
     let logs = files.iter().map(|file| read(file, ReadOptions::default()));
     for (index, log) in logs.chain([read(&files[1], map::reading(by_start))]).enumerate() {
         let data = data(&log);
@@ -127,7 +130,8 @@ fn every_way_to_write_work_gives_one_map() {
 
 #[test]
 fn the_start_of_a_case_is_not_that_of_its_activities() {
-    let rows = (0..9).map(|row| format!("{},a{},2026-01-01,2026-01-0{}\n", row / 3, row % 3, 2 + row % 3));
+    let rows =
+        (0..9).map(|row| format!("{},a{},2026-01-01,2026-01-0{}\n", row / 3, row % 3, 2 + row % 3));
     let table = "case,activity,start date,timestamp\n".to_owned() + &rows.collect::<String>();
     let data = data(&read(&table, ReadOptions::default()));
     assert_eq!(box_of(&data, "a1").median_work, None);
@@ -147,7 +151,8 @@ fn a_cut_is_neither_a_beginning_nor_an_ending() {
         }
     }
     let data = data(&builder.build().unwrap());
-    let figures = |name| (box_of(&data, name).cases, box_of(&data, name).ends, box_of(&data, name).running);
+    let figures =
+        |name| (box_of(&data, name).cases, box_of(&data, name).ends, box_of(&data, name).running);
     assert_eq!(["order", "pay", "close"].map(figures), [(200, 0, 5), (200, 0, 5), (200, 200, 0)]);
     assert!(step(&data, "Start", "ship").is_none());
     assert_eq!(step(&data, "Began before the log", "ship").unwrap().cases, 5);
@@ -175,7 +180,11 @@ fn random_log(seed: u64) -> Log {
 /// The numbers after each `name="` in some markup.
 fn numbers(markup: &str, name: &str) -> BTreeSet<usize> {
     let start = format!("{name}=\"");
-    markup.split(&start).skip(1).map(|rest| rest[..rest.find('"').unwrap()].parse().unwrap()).collect()
+    markup
+        .split(&start)
+        .skip(1)
+        .map(|rest| rest[..rest.find('"').unwrap()].parse().unwrap())
+        .collect()
 }
 
 #[test]
@@ -186,15 +195,19 @@ fn every_box_leads_to_an_ending_at_every_level() {
         Picture::of_map(&map, max_edges).write_html("", &mut page).unwrap();
         let page = String::from_utf8(page).unwrap();
         let json = page.split("application/json\">").nth(1).unwrap().lines().next().unwrap();
-        let json: serde_json::Value = serde_json::from_str(json.trim_end_matches("</script>")).unwrap();
-        let ends = |arrow: usize| [0, 1].map(|end| json["arrows"][arrow][end].as_u64().unwrap() as usize);
+        let json: serde_json::Value =
+            serde_json::from_str(json.trim_end_matches("</script>")).unwrap();
+        let ends =
+            |arrow: usize| [0, 1].map(|end| json["arrows"][arrow][end].as_u64().unwrap() as usize);
         let levels: Vec<_> = page.split(r#"<template class="level">"#).skip(1).collect();
         assert!(!levels.is_empty());
         for level in levels.iter().map(|level| level.split("</template>").next().unwrap()) {
             let endings = level.lines().filter(|line| line.contains(" here</text>"));
             let mut leading = numbers(&endings.collect::<String>(), "data-place");
             let arrows: Vec<_> = numbers(level, "data-arrow").into_iter().map(ends).collect();
-            while let Some([from, _]) = arrows.iter().find(|[from, to]| leading.contains(to) && !leading.contains(from)) {
+            while let Some([from, _]) =
+                arrows.iter().find(|[from, to]| leading.contains(to) && !leading.contains(from))
+            {
                 leading.insert(*from);
             }
             assert_eq!(leading, numbers(level, "data-place"), "seed {seed}");
