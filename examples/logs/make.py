@@ -1,6 +1,8 @@
-"""Writes the guide's two logs of a made-up checkout service, monday.log and tuesday.log.
+"""Writes the logs of a made-up checkout service. Run it in this folder.
 
-Run it in this folder. Monday's orders are all normal, and three of Tuesday's go wrong.
+In monday.log all orders are normal, and in tuesday.log three go wrong. The guide's app.log.1 and
+app.log are one busy log that was rotated. In app.log four payments are slow, one has a wrong
+status, and one order is charged twice.
 """
 
 from __future__ import annotations
@@ -46,6 +48,24 @@ def write(name: str, day: int, ids: range, faults: dict[int, str]) -> None:
     Path(name).write_text("".join(stamped))
 
 
+def write_rotated(ids: range, faults: dict[int, str]) -> None:
+    events, start = [], datetime(2026, 3, 4, 9)
+    for number in ids:
+        start += timedelta(seconds=CHANCE.expovariate(4))
+        time, fault = start, faults.get(number)
+        for line in order(fault):
+            time += timedelta(seconds=CHANCE.uniform(0.1, 2))
+            if "Charged" in line:
+                time += timedelta(seconds=25 if fault == "slow" else 0)
+                line += f", status {502 if fault == 'status' else 200}"
+            level, message = line.split(" ", 1)
+            stamp = time.isoformat(" ", "milliseconds")
+            events.append(f"{stamp} {level} [order-{number}] {message}\n")
+    events.sort()
+    Path("app.log.1").write_text("".join(events[100:2500]))
+    Path("app.log").write_text("".join(events[2500:3800]))
+
+
 if __name__ == "__main__":
     write("monday.log", 2, range(1000, 1500), {})
     write(
@@ -54,3 +74,5 @@ if __name__ == "__main__":
         range(2000, 2300),
         {2041: "unpaid", 2127: "charged twice", 2210: "retries"},
     )
+    slow = dict.fromkeys([3560, 3570, 3580, 3590], "slow")
+    write_rotated(range(3000, 3900), slow | {3650: "status", 3700: "charged twice"})

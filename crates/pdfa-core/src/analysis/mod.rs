@@ -53,7 +53,10 @@ mod suffixes;
 pub(crate) mod tests;
 
 pub use crate::automaton::solver::{AnalysisError, Bounds, Chain, MAX_BRANCHES, MatchingError};
-pub use logs::{Activity, Change, EmptyLog, LogDifferences, NextStep, Variant, compare_logs};
+pub use logs::{
+    Activity, Change, EmptyLog, LogDifferences, NextStep, SlotValue, Subject, Variant, Wait,
+    compare_cases, compare_logs,
+};
 pub use pair::compare::compare;
 pub use pair::comparison::{Comparison, StatePair};
 pub use pair::estimate::{Estimate, estimate_l1};

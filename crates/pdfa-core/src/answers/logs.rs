@@ -4,8 +4,10 @@ use std::io::{self, Write};
 
 use super::Explained;
 use super::wording::{trace, visible};
-use crate::analysis::{self, Activity, Change, CompareOptions, LogDifferences, NextStep, Variant};
-use crate::internal::{counted, figure, grouped, percent};
+use crate::analysis::{
+    self, Activity, Change, CompareOptions, LogDifferences, NextStep, SlotValue, Variant, Wait,
+};
+use crate::internal::{counted, duration, figure, grouped, percent};
 use crate::job::{JobError, Run};
 use crate::traces::Log;
 
@@ -20,18 +22,34 @@ pub fn compare_logs(
 ) -> Result<Explained<LogDifferences>, JobError> {
     options.check()?;
     run.begin("comparing")?;
-    let found = run.watch(|| analysis::compare_logs(a.sample(), b.sample(), options))?;
-    Ok(Explained::new(found.map_err(JobError::input)?, |out, found, _| {
-        write(out, found, options.top)
+    let found = run.watch(|| analysis::compare_cases(a, b, options))?;
+    let found = found.map_err(JobError::input)?;
+    // The cases past the whole ones are those that were completed.
+    let completed =
+        found.cases.iter().sum::<u64>() - a.sample().trace_count() - b.sample().trace_count();
+    let time = if a.report().has_dates { duration } else { figure };
+    Ok(Explained::new(found, |out, found, _| {
+        write_verdict(out, found, completed)?;
+        write_lists(out, found, options.top, time)
     }))
 }
 
-fn write(out: &mut impl Write, found: &LogDifferences, top: usize) -> io::Result<()> {
+fn write_verdict(out: &mut impl Write, found: &LogDifferences, completed: u64) -> io::Result<()> {
     let (p, splits) = (found.p_value, found.random_splits);
-    let verdict = if p <= LEVEL {
-        "The logs differ by more than chance"
-    } else {
-        "The difference could be chance"
+    let details = match (found.waits.is_empty(), found.values.is_empty()) {
+        (true, true) => None,
+        (false, true) => Some("waits"),
+        (true, false) => Some("values"),
+        (false, false) => Some("waits and values"),
+    };
+    if let Some(details) = details {
+        writeln!(out, "The logs differ by more than chance in their {details}.")?;
+    }
+    let verdict = match (p <= LEVEL, details) {
+        (true, None) => "The logs differ by more than chance",
+        (false, None) => "The difference could be chance",
+        (true, Some(_)) => "So they do in their steps",
+        (false, Some(_)) => "In their steps, the difference could be chance",
     };
     let as_far = (p * (splits + 1) as f64).round() as usize - 1;
     writeln!(
@@ -43,9 +61,51 @@ fn write(out: &mut impl Write, found: &LogDifferences, top: usize) -> io::Result
         let cases = counted(found.cases[side], "case");
         writeln!(out, "{name} has {cases}, of {length} events on average.")?;
     }
-    if p <= LEVEL {
+    if completed > 0 {
+        let cases = counted(completed, "cut case");
+        writeln!(out, "That includes {cases}, with a beginning or ending drawn from the others.")?;
+    }
+    if p <= LEVEL || details.is_some() {
         writeln!(out, "A * marks each difference that is more than chance by itself.")?;
     }
+    Ok(())
+}
+
+/// `time` puts a wait into words.
+fn write_lists(
+    out: &mut impl Write,
+    found: &LogDifferences,
+    top: usize,
+    time: fn(f64) -> String,
+) -> io::Result<()> {
+    table(
+        out,
+        "Waits that changed, by the cases that wait so long",
+        &found.waits,
+        top,
+        |of: &Wait| {
+            let [median, p95] = [of.median, of.p95].map(|sides| sides.map(time).join(" → "));
+            let (over, next, after) = (time(of.over), visible(&of.next), visible(&of.after));
+            format!(
+                "over {over} for  {next}  after  {after}\n{:43}median {median}, 95th percentile {p95}",
+                ""
+            )
+        },
+    )?;
+    table(
+        out,
+        "Values that changed, by the cases that have them",
+        &found.values,
+        top,
+        |of: &SlotValue| {
+            format!(
+                "{} is {}  in  {}",
+                visible(&of.slot),
+                visible(&of.value),
+                visible(&of.activity)
+            )
+        },
+    )?;
     for (title, activities) in [
         ("New activities, by the cases that have them", &found.new_activities),
         ("Activities that are gone", &found.gone_activities),

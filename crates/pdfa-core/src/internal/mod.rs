@@ -10,4 +10,4 @@ pub use crate::automaton::look_ahead;
 pub use groups::Groups;
 pub use priority::Priority;
 pub use threads::both;
-pub use wording::{counted, figure, grouped, markup, percent, rounded, short};
+pub use wording::{counted, duration, figure, grouped, markup, percent, rounded, short};

@@ -59,6 +59,27 @@ pub fn rounded(number: f64) -> f64 {
     figure(number).parse().unwrap_or(number)
 }
 
+/// A length of time in its natural unit, such as "3.5 h".
+pub fn duration(seconds: f64) -> String {
+    const DAY: f64 = 86_400.0;
+    // Each unit's name and length, and how many of it call for the next.
+    const UNITS: [(&str, f64, f64); 5] = [
+        ("ms", 1e-3, 999.5),
+        ("s", 1.0, 90.0),
+        ("min", 60.0, 90.0),
+        ("h", 3_600.0, 48.0),
+        ("days", DAY, 730.0),
+    ];
+    let fitting = UNITS.into_iter().find(|&(_, length, most)| seconds < length * most);
+    let (unit, length, _) = fitting.unwrap_or(("years", 365.25 * DAY, f64::INFINITY));
+    match seconds / length {
+        0.0 => "0 s".to_owned(),
+        ..0.05 => format!("<0.1 {unit}"),
+        count @ ..9.95 => format!("{} {unit}", (10.0 * count).round() / 10.0),
+        count => format!("{} {unit}", grouped(count.round())),
+    }
+}
+
 /// A count with commas, such as "12,500".
 pub fn grouped(count: impl Display) -> String {
     let mut digits = count.to_string();

@@ -135,7 +135,7 @@ impl fmt::Display for Report {
             phrase(self.blank_lines, "", "blank"),
             phrase(self.sessionless, "line", &format!("with no session{errors}")),
             phrase(self.unreadable, "line", "with no readable event"),
-            phrase(self.skipped_windows, "empty window", "after the first of a long gap"),
+            phrase(self.skipped_windows, "empty window", "of gaps too long to list"),
             phrase(self.loose_events, "event", "in no trace"),
         ];
         let left_out: Vec<_> = left_out.into_iter().flatten().collect();

@@ -6,7 +6,7 @@ use pdfa_core::anomaly::{AnomalyRule, Detector, Names, Reason, Verdict};
 use pdfa_core::internal::{percent, rounded};
 use pdfa_core::job::{Cell, ColumnType, InvalidParameter, Message, Progress, Run, Table};
 use pdfa_core::log::{Case, Log};
-use pdfa_core::scoring::{Causes, Judge, Judged, ScoreColumns, ScoredCase, Scores};
+use pdfa_core::scoring::{Causes, Judge, Judged, ScoreColumns, ScoredCase, Scores, Silence};
 use pdfa_core::traces::{Format, Report, Trace, TraceError, TraceReader};
 use pdfa_core::{Alphabet, Pdfa, Symbol};
 
@@ -105,9 +105,14 @@ pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>
 ) -> Result<ScoreSummary, E> {
     let (plan, mut causes) =
         (&Plan::new(model, are_texts(model, reader), options)?, Causes::default());
-    let mut reasons = Vec::new();
+    let (mut reasons, mut silence) = (Vec::new(), plan.silence());
     let mut report = |judged: Judged<'_>| {
         run.check().map_err(ModelError::from)?;
+        let weighed = silence.as_mut().map(|silence| {
+            let pairs = judged.traces.iter().zip(judged.verdicts);
+            Vec::from_iter(pairs.map(|(trace, &verdict)| silence.weigh(trace.case(), verdict)))
+        });
+        let judged = Judged { verdicts: weighed.as_deref().unwrap_or(judged.verdicts), ..judged };
         causes.count(judged.traces.len(), judged.traces.iter().map(|it| it.symbols.len()).sum());
         reasons.clear();
         for (trace, verdict) in judged.traces.iter().zip(judged.verdicts) {
@@ -148,7 +153,7 @@ pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
     let rename =
         |case: &Case<'_>| case.symbols.iter().map(|symbol| renamed[symbol.index()]).collect();
     let names = Names { alphabet: &alphabet, slots: log.slots() };
-    let mut detector = plan.detector();
+    let (mut detector, mut silence) = (plan.detector(), plan.silence());
     let mut judge = detector.as_mut().map(Judge::new);
     let (total, mut rows, mut causes) = (log.cases().count(), Vec::new(), Causes::default());
     while rows.len() < total {
@@ -163,6 +168,7 @@ pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
             None => plan.ask(model, &cases, &alphabet, run)?,
         };
         rows.extend(cases.into_iter().zip(verdicts).map(|(case, verdict)| {
+            let verdict = silence.as_mut().map_or(verdict, |silence| silence.weigh(case, verdict));
             causes.count(1, case.symbols.len());
             let reason =
                 verdict.needs_reason().then(|| plan.reason(case, names, &verdict, &mut causes));
@@ -226,6 +232,11 @@ impl Plan {
 
     fn detector(&self) -> Option<Detector<'_>> {
         Some(Detector::new(self.automaton.as_ref()?, self.options.false_positive_rate))
+    }
+
+    fn silence(&self) -> Option<Silence> {
+        let rate = self.options.false_positive_rate.unwrap_or(self.rule()?.false_positive_rate());
+        Silence::new(self.automaton.as_ref()?, rate)
     }
 
     /// The verdicts of a source that has no detector: only what is impossible is flagged.

@@ -97,6 +97,7 @@ fn thorough_line(thorough: Thorough) -> String {
 impl LearnStats {
     fn new(log: &Log, config: &Config, learned: &Learned, start: Instant) -> Self {
         let sample = log.sample();
+        let cut = || log.cases().filter(|case| case.cut.any());
         let Learned { model, held_out, unlimited, .. } = learned;
         let bits = |held_out: Option<HeldOut>| held_out?.bits_per_symbol;
         Self {
@@ -104,8 +105,9 @@ impl LearnStats {
             transitions: model.transition_count(),
             seconds: start.elapsed().as_secs_f64(),
             skeleton_states: learned.skeleton_states,
-            traces: sample.trace_count(),
-            symbols: sample.symbol_count(),
+            traces: sample.trace_count() + cut().map(|case| case.count).sum::<u64>(),
+            symbols: sample.symbol_count()
+                + cut().map(|case| case.count * case.symbols.len() as u64).sum::<u64>(),
             discounted_copies: learned.copies,
             held_out_traces: held_out.map_or(0, |held_out| held_out.traces),
             held_out_impossible: held_out.map_or(0, |held_out| held_out.impossible),

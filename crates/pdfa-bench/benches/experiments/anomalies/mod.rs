@@ -2,6 +2,7 @@
 
 mod detection;
 mod false_alarms;
+mod running;
 
 use std::path::Path;
 
@@ -14,6 +15,7 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
     let mut tables = vec![false_alarms::run(context)?];
     if let Some(data) = &context.data {
         tables.extend([detection::run(context, data)?, cost(context, &data.join("pautomac"))?]);
+        tables.push(running::run(data)?);
     }
     Ok(tables)
 }

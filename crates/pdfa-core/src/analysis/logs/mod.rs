@@ -1,17 +1,23 @@
 //! Where two logs differ, and whether by more than chance.
 
 mod counts;
+mod details;
 mod permutation;
+mod tables;
 
 use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::CompareOptions;
+use crate::log::Log;
 use crate::{Outcome, Sample};
 use counts::{CASES, Count, Logs, Part, STEPS};
+pub use details::{SlotValue, Wait};
 use permutation::Test;
+pub use tables::Subject;
 
-/// What differs between two logs A and B. Each list has the strongest evidence first.
+/// What differs between two logs A and B. Each list has the strongest evidence first, and is a
+/// [`Table`](crate::job::Table).
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct LogDifferences {
@@ -19,7 +25,8 @@ pub struct LogDifferences {
     pub cases: [u64; 2],
     /// The number of events in each log.
     pub events: [u64; 2],
-    /// The share of the random splits of the cases, the real one among them, that differ as much.
+    /// The share of the random splits of the cases, the real one among them, that differ as much
+    /// in their steps.
     /// If all cases are independent draws from one source, it is at most α with a chance of at most α.
     pub p_value: f64,
     /// The number of random splits.
@@ -34,6 +41,10 @@ pub struct LogDifferences {
     pub steps: Vec<Change<NextStep>>,
     /// The whole traces whose share of cases differs most.
     pub traces: Vec<Change<Variant>>,
+    /// The waits that differ by more than chance. Only [`compare_cases`] finds them.
+    pub waits: Vec<Change<Wait>>,
+    /// The values, such as statuses, that do.
+    pub values: Vec<Change<SlotValue>>,
 }
 
 /// A share that was observed in both logs.
@@ -127,7 +138,23 @@ pub fn compare_logs(
             .take(top)
             .collect(),
         traces: ranked().filter_map(|number| lister.variant(number)).take(top).collect(),
+        waits: Vec::new(),
+        values: Vec::new(),
     })
+}
+
+/// Like [`compare_logs`], and also for waits and values. The steps of cut cases are compared as they
+/// are [completed](Log::completed_sample).
+pub fn compare_cases(
+    a: &Log,
+    b: &Log,
+    options: &CompareOptions,
+) -> Result<LogDifferences, EmptyLog> {
+    let found = compare_logs(&a.completed_sample(), &b.completed_sample(), options)?;
+    let (mut waits, mut values) = (details::waits([a, b]), details::values([a, b], Vec::new()));
+    waits.truncate(options.top);
+    values.truncate(options.top);
+    Ok(LogDifferences { waits, values, ..found })
 }
 
 /// Puts counts, by their numbers, into words.

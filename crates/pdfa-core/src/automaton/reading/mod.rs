@@ -20,9 +20,9 @@ pub struct SavedReading {
     pub(crate) case_pattern: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) window: Option<Window>,
-    /// Whether a window of time with no events was a trace. In the first releases it was not.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) empty_windows: bool,
+    /// The most windows of time in a row that were empty. The first releases left such windows out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) longest_silence: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) symbols: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -17,6 +17,9 @@ use crate::log::{Cuts, Time};
 /// Added to the cases that ended at each symbol, so that it takes three longer waits to call a case
 /// running. A handful of cases then cannot excuse each other.
 const PRIOR_ENDINGS: f64 = 2.0;
+/// So is this share of them. Else a few reopened cases would, round by round, make all the closed
+/// ones running in a log that is too short to show that they stay closed.
+const PRIOR_SHARE: f64 = 0.01;
 /// The rounds stop when the expected number of running cases grows by less than this.
 const SETTLED: f64 = 1e-3;
 /// The most rounds, and the most rounds times cases once the least rounds are done.
@@ -92,7 +95,7 @@ fn running_probabilities(silences: &[Silence]) -> Vec<f64> {
     let all_waits: f64 = silences.iter().map(|it| f64::from(it.waits)).sum();
     let (mut running, mut expected) = (vec![0.0; in_doubt], 0.0);
     for _ in 0..(MOST_WORK / in_doubt.max(1)).clamp(LEAST_ROUNDS, MOST_ROUNDS) {
-        let ended = silences.len() as f64 - expected + PRIOR_ENDINGS;
+        let ended = (1.0 + PRIOR_SHARE) * silences.len() as f64 - expected + PRIOR_ENDINGS;
         // The waits that are known to last as long as the silence at hand, and the running cases
         // with shorter silences that will wait so long too, by the Kaplan-Meier estimate.
         let (mut known, mut carried) = (all_waits + expected, 0.0);

@@ -1,6 +1,6 @@
 //! Reading files as a model's training files were read.
 
-use super::{Format, Order, ReadOptions, SavedReading, Window};
+use super::{Format, Order, ReadOptions, SavedReading};
 use crate::automaton::reading::Edition;
 use crate::{Alphabet, Pdfa};
 
@@ -17,7 +17,6 @@ impl SavedReading {
             case: options.case.clone(),
             case_pattern: options.case_pattern.clone(),
             window: options.window,
-            empty_windows: matches!(options.window, Some(Window::Milliseconds(_))),
             symbols: options.symbols.clone(),
             message: options.message.clone(),
             lifecycle: options.lifecycle,

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::error::{TraceError, malformed};
 use super::reader::TraceReader;
 use super::source::{Need, Purpose};
-use super::{ModelSymbols, ReadOptions};
+use super::{Format, ModelSymbols, ReadOptions};
 use crate::Sample;
 use crate::log::{Collector, Log, LogError, Report, Trace};
 
@@ -20,38 +20,48 @@ impl Sample {
         sample_of(reader(options, Need::Symbols).start_paths(paths)?)
     }
 
-    /// A sample for each file, to compare them. Raw logs get one set of templates, so that their
-    /// symbols match, and then one report too, which counts what was left out of them all.
+    /// A sample for each file, as [`Log::read_apart`] gives a log for each.
     pub fn read_apart(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<Vec<(Self, Report)>, TraceError> {
-        let purpose =
-            Purpose { need: Need::Symbols, keeps_files_apart: true, ..Purpose::default() };
-        let mut reader = TraceReader::unopened(options, None, purpose).start_paths(paths)?;
-        if !reader.keep_only_files_to_mine() {
-            let others = paths[1..].iter().map(|path| Self::read(&[path], options));
-            return [sample_of(reader)].into_iter().chain(others).collect();
-        }
-        let log = collect(reader, Need::Details)?;
-        let (sample, report) = (log.sample(), log.report());
-        let of_file = |file: usize| {
-            let own = || log.cases().filter(move |case| case.file == file);
-            let complete = own().filter(|case| !case.cut.any());
-            let name = |&symbol| sample.alphabet().name(symbol);
-            let traces = complete.map(|case| case.symbols.iter().map(name));
-            let learned = Self::from_traces(traces).expect("it is part of a sample");
-            let (files, rows) = (vec![report.files[file].clone()], own().count() as u64);
-            if learned.trace_count() == 0 {
-                let error = if rows == 0 { LogError::Empty } else { LogError::NoCompleteCase };
-                return Err(report.blame(error.into(), file));
-            }
-            let cut = rows - learned.trace_count();
-            let report = Report { files, rows, cut, ..report.clone() };
-            Ok((learned.with_reading(sample.reading().cloned()), report))
-        };
-        (0..paths.len()).map(of_file).collect()
+        Ok(read_apart(paths, options, Need::Symbols)?.into_iter().map(Log::into_sample).collect())
     }
+}
+
+fn read_apart(
+    paths: &[impl AsRef<Path>],
+    options: &ReadOptions,
+    need: Need,
+) -> Result<Vec<Log>, TraceError> {
+    let purpose = Purpose { need, keeps_files_apart: true, ..Purpose::default() };
+    let mut first = TraceReader::unopened(options, None, purpose).start_paths(paths)?;
+    if !first.keep_only_files_to_mine() {
+        let others = paths[1..].iter().map(|path| reader(options, need).start_paths(&[path]));
+        let log_of = |reader: TraceReader<'_>| {
+            // A file with a trace a row seldom has times or values, and may be very large.
+            let format = reader.report().format;
+            let has_details =
+                format.has_event_rows() || matches!(format, Format::Xes | Format::Jsonl);
+            collect(reader, if has_details { need } else { Need::Symbols })
+        };
+        return [Ok(first)].into_iter().chain(others).map(|reader| log_of(reader?)).collect();
+    }
+    let log = collect(first, Need::Details)?;
+    let of_file = |file: usize| {
+        let (mut collector, mut report) = (Collector::default(), log.report().clone());
+        report.files = vec![report.files[file].clone()];
+        (report.rows, report.cut, report.cut_at_start, report.cut_at_end) = (0, 0, 0, 0);
+        let added = log.cases().filter(|case| case.file == file).try_for_each(|case| {
+            report.count(case.cut);
+            collector.add(case)
+        });
+        let own =
+            added.and_then(|()| collector.finish(log.alphabet(), log.slots().clone(), report));
+        let own = own.map_err(|error| log.report().blame(error.into(), file))?;
+        Ok(own.describe_sample(|sample| sample.with_reading(log.sample().reading().cloned())))
+    };
+    (0..paths.len()).map(of_file).collect()
 }
 
 /// Like [`Sample::read`], for bytes that have no path.
@@ -94,6 +104,15 @@ impl Log {
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
         collect(TraceReader::open_for(paths, options, model)?, Need::Details)
+    }
+
+    /// A log for each file, to compare them. Raw logs get one set of templates, so that their
+    /// symbols match, and then their reports count what was left out of them all.
+    pub fn read_apart(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<Vec<Self>, TraceError> {
+        read_apart(paths, options, Need::Waits)
     }
 
     /// Reads bytes that have no path.

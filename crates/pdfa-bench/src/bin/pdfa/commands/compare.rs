@@ -9,7 +9,6 @@ use pdfa_core::Pdfa;
 use pdfa_core::analysis::LogDifferences;
 use pdfa_core::files::{could_be_model, looks_like_model};
 use pdfa_core::internal::both;
-use pdfa_core::log::Log;
 use tempfile::TempDir;
 
 use crate::Usage;
@@ -21,8 +20,8 @@ use crate::system::{input, signals};
 /// Show where two logs or two models differ most, and by how much
 #[derive(clap::Args)]
 #[command(after_help = "\
-For two logs, it names the activities that are new or gone, and tests whether the difference is more
-than chance. For two models, it measures the L1 distance and the KL divergence.")]
+For two logs, it names the activities that are new or gone and the waits and values that changed,
+and tests whether the difference is more than chance. For two models, it measures the L1 distance and the KL divergence.")]
 pub struct Args {
     /// A trace file, or a model file
     a: PathBuf,
@@ -113,7 +112,7 @@ impl Args {
     /// Compares the logs that are read from these two paths.
     pub fn logs(&self, paths: &[PathBuf]) -> Result<Explained<LogDifferences>> {
         let (options, run) = (self.options()?, terminal::run(OnSignal::Abort));
-        let logs: Vec<_> = self.reading.read_apart(paths)?.into_iter().map(Log::from).collect();
+        let logs = self.reading.read_apart(paths)?;
         for (log, path) in logs.iter().zip([&self.a, &self.b]) {
             terminal::say(format_args!("read {} ({})", input::name(path), log.report()));
         }

@@ -138,9 +138,9 @@ impl TraceOptions {
         Ok(Sample::read(paths, &self.options())?)
     }
 
-    /// A sample for each file.
-    pub fn read_apart(&self, paths: &[PathBuf]) -> Result<Vec<(Sample, Report)>> {
-        Ok(Sample::read_apart(paths, &self.options())?)
+    /// A log for each file.
+    pub fn read_apart(&self, paths: &[PathBuf]) -> Result<Vec<Log>> {
+        Ok(Log::read_apart(paths, &self.options())?)
     }
 
     /// Every trace, with its id, lines and times, as a map needs them.

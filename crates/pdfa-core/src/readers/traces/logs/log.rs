@@ -82,7 +82,8 @@ impl<'a> LogSource<'a> {
         let templates = file.plan.saved.as_ref().and_then(|saved| saved.templates.clone());
         // A model that was learned without empty windows would flag them all.
         let saved = file.plan.saved.as_ref();
-        let keeps_empty = saved.is_none_or(|saved| saved.window.is_none() || saved.empty_windows);
+        let keeps_empty =
+            saved.is_none_or(|saved| saved.window.is_none() || saved.longest_silence.is_some());
         let keeps_values = file.plan.keeps_values();
         let (mut file, pattern) = open(file)?;
         let timing = file.timing.clone();
@@ -489,7 +490,10 @@ impl Cases {
         if !self.grouper.is_live() {
             self.settle_times(report)?;
         }
-        self.windows.iter_mut().for_each(|windows| windows.end_log(file));
+        if let Some(windows) = &mut self.windows {
+            windows.end_log(file);
+            self.reading.iter_mut().for_each(|it| it.longest_silence = windows.longest_silence());
+        }
         let are_cut = match self.windows {
             Some(_) => self.grouper.is_live(),
             None => is_stopped,

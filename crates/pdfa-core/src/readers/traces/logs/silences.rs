@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-/// A gap of more windows than this comes out as its first window alone.
+/// Of a longer gap, only so many windows come out.
 const LONGEST_GAP: u64 = 1_000;
-/// So does any gap once there are more empty windows than this, and this for each other window.
+/// Only one does, once there are more empty windows than this, and this for each other window.
 const ALLOWANCE: u64 = 100_000;
 const ALLOWANCE_A_WINDOW: u64 = 100;
 
@@ -16,6 +16,8 @@ pub(super) struct Allowance {
     spent: u64,
     /// The empty windows that were left out.
     pub left_out: u64,
+    /// The windows of the longest gap.
+    pub longest: u64,
 }
 
 impl Allowance {
@@ -24,15 +26,17 @@ impl Allowance {
         self.earned += ALLOWANCE_A_WINDOW;
     }
 
-    /// The windows of a gap that are to come out.
-    pub fn limit(&mut self, gap: Range<i64>) -> Range<i64> {
-        let length = if gap.is_empty() { 0 } else { gap.end.abs_diff(gap.start) };
-        if length <= 1 || length <= LONGEST_GAP && self.spent + length <= ALLOWANCE + self.earned {
-            self.spent += length;
-            return gap;
-        }
-        self.left_out = self.left_out.saturating_add(length - 1);
-        gap.start..gap.start + 1
+    /// The windows of a gap that are to come out. A long gap that has a single window on its far side
+    /// is likelier a stray time than a silence, and so is hardly learned from.
+    pub fn limit(&mut self, gap: Range<i64>, is_at_edge: bool) -> Range<i64> {
+        let length = gap.end.abs_diff(gap.start);
+        let is_stray = is_at_edge && length > LONGEST_GAP;
+        let is_spent = self.spent > ALLOWANCE + self.earned;
+        let kept = length.min(if is_stray || is_spent { 1 } else { LONGEST_GAP });
+        self.spent += kept;
+        self.left_out = self.left_out.saturating_add(length - kept);
+        self.longest = self.longest.max(if is_stray { kept } else { length });
+        gap.start..gap.start + kept as i64
     }
 }
 

@@ -158,17 +158,24 @@ impl Windows {
     pub fn end_log(&mut self, file: usize) {
         self.follower.settle();
         let seen = mem::take(&mut self.log.seen);
-        if let Some(&(last, _)) = seen.iter().max() {
+        let edges = [seen.iter().min(), seen.iter().max()].map(|edge| edge.map(|it| it.0));
+        if let [_, Some(last)] = edges {
             self.note_start(file);
             self.note(file, last).cut.end |= !self.is_full();
         }
         for gap in if self.keeps_empty() { gaps(seen) } else { Vec::new() } {
-            let gap = self.allowance.limit(gap);
+            let is_at_edge = edges[0] == Some(gap.start - 1) || edges[1] == Some(gap.end);
+            let gap = self.allowance.limit(gap, is_at_edge);
             self.note(file, gap.start - 1).gap = Some((gap.clone(), self.log.naming));
         }
         if !self.cutting.is_live {
             self.log = OneLog::default();
         }
+    }
+
+    /// Once the log has ended, the most windows in a row that were empty, if empty ones are traces.
+    pub fn longest_silence(&self) -> Option<u64> {
+        self.keeps_empty().then_some(self.allowance.longest)
     }
 
     fn keeps_empty(&self) -> bool {
@@ -218,7 +225,7 @@ impl Windows {
         if self.empty.is_empty()
             && let Some(gap) = self.follower.gaps.pop_front().filter(|_| self.keeps_empty())
         {
-            (self.empty, self.empty_naming) = (self.allowance.limit(gap), self.log.naming);
+            (self.empty, self.empty_naming) = (self.allowance.limit(gap, false), self.log.naming);
         }
         let Some(window) = self.empty.next() else { return false };
         trace.id = self.empty_naming.id(window, self.cutting.size);

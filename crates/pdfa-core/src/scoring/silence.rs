@@ -1,0 +1,39 @@
+//! Silences that last for many windows of time.
+//!
+//! One empty window may be chance, and the rule judges it as any other trace. Many in a row are not.
+//! Past the longest silence of training, the p-value falls by a factor of e for each further silence
+//! of that length and one window.
+
+use crate::Pdfa;
+use crate::anomaly::Verdict;
+use crate::log::Case;
+
+/// Follows the windows of a log, in their order.
+#[derive(Clone, Copy, Debug)]
+pub struct Silence {
+    /// The most empty windows in a row in training, and how many have now come.
+    longest: u64,
+    windows: u64,
+    rate: f64,
+}
+
+impl Silence {
+    /// `None` unless the model was learned from windows of time. The rate is that of false alarms.
+    pub fn new(model: &Pdfa, rate: f64) -> Option<Self> {
+        Some(Self { longest: model.reading()?.longest_silence?, windows: 0, rate })
+    }
+
+    /// The verdict on the next window, given the rule's.
+    pub fn weigh(&mut self, case: Case<'_>, verdict: Verdict) -> Verdict {
+        self.windows = if case.symbols.is_empty() { self.windows + 1 } else { 0 };
+        let excess = self.windows.saturating_sub(self.longest);
+        let Some(p_value) = verdict.p_value.filter(|_| excess > 0) else { return verdict };
+        let factor = (-(excess as f64) / (self.longest as f64 + 1.0)).exp();
+        let p_value = (p_value * factor).max(f64::MIN_POSITIVE);
+        Verdict {
+            p_value: Some(p_value),
+            anomalous: verdict.anomalous || p_value <= self.rate,
+            ..verdict
+        }
+    }
+}
