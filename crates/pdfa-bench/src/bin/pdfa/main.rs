@@ -20,7 +20,7 @@ use system::terminal;
 #[command(name = "pdfa", version, propagate_version = true, max_term_width = 100)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    command: commands::Command,
+    pub command: commands::Command,
 }
 
 /// Options that make no sense, found after they were parsed. The exit status is 2.

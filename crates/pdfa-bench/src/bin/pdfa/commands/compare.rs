@@ -24,9 +24,9 @@ For two logs, it names the activities that are new or gone and the waits and val
 and tests whether the difference is more than chance. For two models, it measures the L1 distance and the KL divergence.")]
 pub struct Args {
     /// A trace file, or a model file
-    a: PathBuf,
+    pub a: PathBuf,
     /// Another of the same kind. Symbols are matched by name
-    b: PathBuf,
+    pub b: PathBuf,
     /// How many differences of each kind to list
     #[arg(long, default_value_t = 10, value_name = "N")]
     top: usize,

@@ -1,10 +1,12 @@
 //! `pdfa map`.
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
 use pdfa_bench::jobs::{self, DrawParams, DrawnMap, MapFormat, MapParams};
+use pdfa_core::log::Log;
 
 use super::export::{format_of, title};
 use crate::options::traces::TraceOptions;
@@ -47,6 +49,11 @@ struct Stats<'a> {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        self.draw(|| self.reading.read_for_map(&self.traces))
+    }
+
+    /// Writes the map of the log that `read` gives, once the output is known to be usable.
+    pub fn draw<L: Borrow<Log>>(&self, read: impl FnOnce() -> Result<L>) -> Result<()> {
         let start = Instant::now();
         let paths: Vec<&Path> = self.traces.iter().map(PathBuf::as_path).collect();
         let to = format_of(self.to, self.output.as_deref())?;
@@ -56,8 +63,8 @@ impl Args {
             Output::with_stats(self.output.as_deref(), self.stats.as_deref(), &paths)?;
 
         let run = terminal::run(OnSignal::Abort);
-        let log = self.reading.read_for_map(&self.traces)?;
-        let map = jobs::map(&log, &MapParams { unusual_cases: to == MapFormat::Html }, &run)?;
+        let unusual_cases = to == MapFormat::Html;
+        let map = jobs::map(read()?.borrow(), &MapParams { unusual_cases }, &run)?;
         let drawn = output.write(|out| Ok(jobs::draw_map(&map, &params, &run, out)?))?;
         let stats = Stats { drawn: &drawn, seconds: start.elapsed().as_secs_f64() };
         stats_file.map(|file| file.write_json(&stats)).transpose()?;

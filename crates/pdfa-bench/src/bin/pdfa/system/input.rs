@@ -9,7 +9,7 @@ use pdfa_bench::jobs;
 use pdfa_core::Pdfa;
 use pdfa_core::files::read_whole;
 
-use crate::system::host;
+use crate::system::host::{self, Host};
 
 /// Whether a path stands for a standard stream.
 pub fn is_standard(path: &Path) -> bool {
@@ -23,7 +23,8 @@ pub fn name(path: &Path) -> String {
 
 /// A file's whole text.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
-    if let Some(Some(text)) = host::with(|host| host.texts.get(path).cloned()) {
+    let of_model = |host: &Host| Some(host.models.get(path)?.to_json().into_bytes());
+    if let Some(Some(text)) = host::with(|host| host.texts.get(path).cloned().or_else(|| of_model(host))) {
         return Ok(text);
     }
     let text = if is_standard(path) {
