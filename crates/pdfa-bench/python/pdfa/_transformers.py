@@ -66,7 +66,9 @@ class Network:
         with self.serving(), torch.inference_mode():
             probe = model(input_ids=self._tensor([[0]]), use_cache=True)
         self.token_count: int = probe.logits.shape[-1]
-        cache = getattr(probe, "past_key_values", None)
+        # Releases of transformers differ in this name.
+        self._cache_name = "cache" if "cache" in self._takes else "past_key_values"
+        cache = getattr(probe, self._cache_name, None)
         self._reuses = "position_ids" in self._takes and _has_plain_layers(cache)
 
     @contextlib.contextmanager
@@ -121,7 +123,7 @@ class Network:
         if self._reuses:
             lasts = self._tensor([[len(row.tokens) - 1] for row in rows])
             inputs["position_ids"] = torch.minimum(starts + steps[:new], lasts)
-            inputs["past_key_values"] = self._store.cache(rows, old)
+            inputs[self._cache_name] = self._store.cache(rows, old)
         wanted = [
             (index, position - row.start - new, place)
             for index, row in enumerate(rows)
@@ -134,7 +136,7 @@ class Network:
             indices, backs, places = (list(column) for column in zip(*wanted))
             logits[places] = output.logits[indices, backs].to("cpu", torch.float32)
         if self._reuses:
-            self._store.add(rows, old, output.past_key_values)
+            self._store.add(rows, old, getattr(output, self._cache_name))
 
     def _tensor(self, rows: list[list[int]]) -> torch.Tensor:
         return torch.tensor(rows, device=self._model.device)

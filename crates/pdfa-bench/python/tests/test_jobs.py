@@ -86,7 +86,9 @@ def test_compare(orders, model, model_file, command, tmp_path):
     a.to_csv(tmp_path / "a.csv", index=False)
     b.to_csv(tmp_path / "b.csv", index=False)
     expected = command("compare", "a.csv", "b.csv", "--json", cwd=tmp_path)
-    assert pdfa.compare(a, b).figures == json.loads(expected)
+    found = pdfa.compare(a, b)
+    assert found.figures == json.loads(expected)
+    assert found.activities.a.tolist() == [row["a"] for row in found["activities"]]
 
     pdfa.learn(a).save(tmp_path / "a.json")
     expected = command("compare", tmp_path / "a.json", model_file, "--json")

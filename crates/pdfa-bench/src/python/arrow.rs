@@ -9,7 +9,8 @@ use pyo3::types::PyCapsule;
 /// The array of an object that has `__arrow_c_array__`.
 #[allow(unsafe_code)]
 pub fn import(object: &Bound<'_, PyAny>) -> PyResult<ArrayRef> {
-    let capsules: [Bound<'_, PyCapsule>; 2] = object.call_method0("__arrow_c_array__")?.extract()?;
+    let capsules: [Bound<'_, PyCapsule>; 2] =
+        object.call_method0("__arrow_c_array__")?.extract()?;
     let schema = capsules[0].pointer_checked(Some(c"arrow_schema"))?.cast::<FFI_ArrowSchema>();
     let array = capsules[1].pointer_checked(Some(c"arrow_array"))?.cast::<FFI_ArrowArray>();
     // SAFETY: by Arrow's PyCapsule interface, capsules of these names hold an array and its schema.

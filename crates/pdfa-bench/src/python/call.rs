@@ -86,7 +86,8 @@ impl Call<'_> {
         });
         let (sender, mut messages) = channel();
         let caller = Caller { messages: sender, run: run.clone() };
-        let frames = frames.iter().map(|frame| Ok(Arc::new(PythonFrame::new(frame, &caller)?) as _));
+        let frames =
+            frames.iter().map(|frame| Ok(Arc::new(PythonFrame::new(frame, &caller)?) as _));
         let host = Host {
             run: run.clone(),
             texts: texts.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(),

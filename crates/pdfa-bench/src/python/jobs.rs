@@ -62,7 +62,11 @@ impl Outcome {
 /// Does a job. A source takes the place of its SOURCE, and a log that of a map's files.
 #[pyfunction]
 #[pyo3(signature = (call, source=None, log=None))]
-pub fn run(call: Call<'_>, source: Option<&LoadedSource>, log: Option<&EventLog>) -> PyResult<Outcome> {
+pub fn run(
+    call: Call<'_>,
+    source: Option<&LoadedSource>,
+    log: Option<&EventLog>,
+) -> PyResult<Outcome> {
     let (source, log) = (source.cloned(), log.map(|log| Arc::clone(&log.0)));
     call.run(move |command, caller| {
         let mut outcome = match &source {
@@ -125,7 +129,8 @@ fn on_source(command: Command, source: &mut Source, run: &Run) -> Result<Outcome
 fn map(args: &map::Args, run: &Run) -> Result<Outcome> {
     let log = args.reading.read_for_map(&args.traces)?;
     let map = jobs::map(&log, &jobs::MapParams::default(), run)?;
-    let jobs::MapData { boxes, steps, .. } = run.watch(|| jobs::MapData::new(&map, args.max_edges))?;
+    let jobs::MapData { boxes, steps, .. } =
+        run.watch(|| jobs::MapData::new(&map, args.max_edges))?;
     let activities = boxes.0.iter().map(|row| &row.activities);
     let boxes = ArrowTable::of(&boxes).with_lists("activities", activities);
     let cases = counted(log.cases().map(|case| case.count).sum::<u64>(), "case");
@@ -142,7 +147,18 @@ fn compare(args: &compare::Args, run: &Run) -> Result<Outcome> {
     if let (Some(a), Some(b)) = (model(&args.a), model(&args.b)) {
         return Outcome::of_answer(&jobs::compare_models([&a, &b], &args.options()?, run)?);
     }
-    Outcome::of_answer(&args.logs(&[args.a.clone(), args.b.clone()])?)
+    let answer = args.logs(&[args.a.clone(), args.b.clone()])?;
+    let found = &answer.figures;
+    let tables = [
+        ("new_activities", ArrowTable::of(&found.new_activities)),
+        ("gone_activities", ArrowTable::of(&found.gone_activities)),
+        ("activities", ArrowTable::of(&found.activities)),
+        ("steps", ArrowTable::of(&found.steps)),
+        ("traces", ArrowTable::of(&found.traces)),
+        ("waits", ArrowTable::of(&found.waits)),
+        ("values", ArrowTable::of(&found.values)),
+    ];
+    Ok(Outcome { tables: tables.into(), ..Outcome::of_answer(&answer)? })
 }
 
 fn traces(args: &traces::Args, run: &Run) -> Result<Outcome> {

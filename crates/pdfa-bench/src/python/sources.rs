@@ -49,7 +49,12 @@ impl LoadedSource {
     /// A function as a source. It speaks as a `cmd:` program does: the greeting is its first line,
     /// and it gives the reply to a list of prefixes.
     #[staticmethod]
-    fn of_function(call: Call<'_>, name: String, greeting: String, function: Py<PyAny>) -> PyResult<Self> {
+    fn of_function(
+        call: Call<'_>,
+        name: String,
+        greeting: String,
+        function: Py<PyAny>,
+    ) -> PyResult<Self> {
         Self::new(call, move |options, caller| {
             let greeting = protocol::read_greeting(greeting.as_bytes())?;
             let model = FunctionModel { function: Callback(Arc::new(function), caller), greeting };
@@ -61,7 +66,8 @@ impl LoadedSource {
     #[staticmethod]
     fn of_network(call: Call<'_>, network: Network) -> PyResult<Self> {
         Self::new(call, move |options, caller| {
-            let Network { name, identity, tokenizer, config, token_count, context_window, logits } = network;
+            let Network { name, identity, tokenizer, config, token_count, context_window, logits } =
+                network;
             let vocabulary = Vocabulary::from_json(&tokenizer, &config)?;
             let logits = Callback(Arc::new(logits), caller);
             let engine = NetworkEngine { logits, identity, token_count, context_window };
@@ -134,10 +140,13 @@ impl LanguageModel for FunctionModel {
             return Ok(Vec::new());
         }
         let prefixes: Vec<_> = queries.iter().map(|query| trie.symbols(query.prefix)).collect();
-        let indices = prefixes.iter().map(|prefix| Vec::from_iter(prefix.iter().map(|it| it.index())));
-        let reply: String = self.function.call((Vec::from_iter(indices),), |reply| reply.extract())?;
+        let indices =
+            prefixes.iter().map(|prefix| Vec::from_iter(prefix.iter().map(|it| it.index())));
+        let reply: String =
+            self.function.call((Vec::from_iter(indices),), |reply| reply.extract())?;
         let answers = protocol::read_reply(reply.as_bytes(), self.alphabet(), &prefixes);
-        let answers = answers.map_err(|fault| ModelError::failed(format!("the function: {fault}")))?;
+        let answers =
+            answers.map_err(|fault| ModelError::failed(format!("the function: {fault}")))?;
         Ok(answers.into_iter().map(Some).collect())
     }
 }

@@ -34,7 +34,8 @@ impl ArrowTable {
         let batch = RecordBatch::try_from_iter_with_nullable(columns)
             .map_err(|error| PyValueError::new_err(error.to_string()))?;
         let schema = batch.schema();
-        let stream = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch)], schema)));
+        let stream =
+            FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch)], schema)));
         PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
     }
 }
@@ -106,7 +107,9 @@ impl Column {
         match (self, cell) {
             (Self::Bool(column), Cell::Bool(value)) => column.append_value(value),
             (Self::Bool(column), _) => column.append_null(),
-            (Self::Count(column), Cell::Count(count)) => column.append_option(count.try_into().ok()),
+            (Self::Count(column), Cell::Count(count)) => {
+                column.append_option(count.try_into().ok())
+            }
             (Self::Count(column), _) => column.append_null(),
             (Self::Number(column), Cell::Number(number)) => column.append_value(number),
             (Self::Number(column), Cell::Count(count)) => column.append_value(count as f64),

@@ -24,7 +24,9 @@ pub fn name(path: &Path) -> String {
 /// A file's whole text.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
     let of_model = |host: &Host| Some(host.models.get(path)?.to_json().into_bytes());
-    if let Some(Some(text)) = host::with(|host| host.texts.get(path).cloned().or_else(|| of_model(host))) {
+    if let Some(Some(text)) =
+        host::with(|host| host.texts.get(path).cloned().or_else(|| of_model(host)))
+    {
         return Ok(text);
     }
     let text = if is_standard(path) {
