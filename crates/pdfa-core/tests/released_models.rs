@@ -47,3 +47,23 @@ fn a_model_of_a_log_still_reads_and_judges_new_lines() {
         assert!((verdict.p_value.unwrap() - p_value).abs() < 1e-12, "{verdict:?}");
     }
 }
+
+/// Each row has a log that is read in another way today, the model that the release learned from it,
+/// and the traces that it read.
+#[cfg(feature = "raw-logs")]
+#[test]
+fn a_model_of_a_log_keeps_the_rules_that_gave_its_symbols() {
+    use pdfa_core::traces::{ReadOptions, Trace, TraceReader};
+
+    for row in include_str!("released/raw-logs.jsonl").lines() {
+        let row: Value = serde_json::from_str(row).unwrap();
+        let (model, log) = (model(row["model"].as_str().unwrap()), row["log"].as_str().unwrap());
+        let mut reader =
+            TraceReader::new_for(log.as_bytes(), &ReadOptions::default(), &model).unwrap();
+        let mut trace = Trace::default();
+        for expected in row["traces"].as_array().unwrap() {
+            assert!(reader.read(&mut trace).unwrap());
+            assert_eq!(Value::from(reader.alphabet().names_of(&trace.symbols)), *expected);
+        }
+    }
+}

@@ -23,7 +23,7 @@ fn level_of(field: &str, edition: Edition) -> Option<Level> {
         err error severe crit critical fatal e f";
     let bare = field.trim_matches(['[', ']', ':', ',']);
     let was_known = || OF_FIRST_EDITION.split(' ').any(|level| level.eq_ignore_ascii_case(bare));
-    Level::of_word(bare).filter(|_| edition != Edition::First || was_known())
+    Level::of_word(bare).filter(|_| !edition.is_first() || was_known())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -54,7 +54,7 @@ impl Kind {
     fn of(field: &str, after: &str, edition: Edition) -> Self {
         if level_of(field, edition).is_some() {
             Self::Level
-        } else if edition != Edition::First && is_method(field.as_bytes()) {
+        } else if !edition.is_first() && is_method(field.as_bytes()) {
             Self::Content
         } else if after.trim_start().starts_with('|') {
             Self::Column

@@ -102,6 +102,9 @@ impl Level {
     /// The level in a field that is plainly no word of a sentence: `ERROR`, `app.ERROR:`, `panic:`,
     /// `[core:error]` or `level=error`.
     pub(super) fn marked(field: &str) -> Option<Self> {
+        // Logrus writes `ERRO[0012]`.
+        let field =
+            field.split_once('[').map(|it| it.0).filter(|it| !it.is_empty()).unwrap_or(field);
         let bare = field.trim_matches(['[', ']', '<', '>', ':', ',', '"']);
         let (before, word) = bare.rsplit_once([':', '.', '=', '"']).unwrap_or(("", bare));
         let is_marked = match before.trim_end_matches('=') {

@@ -12,8 +12,9 @@ pub const VALUE: &str = "<*>";
 /// Only this many bytes of a line count toward its template.
 const MAX_LINE: usize = 2_000;
 
-/// The word of one of a line's first `key=word` pairs may say what happened. Later ones are values.
-const NAMING_PAIRS: usize = 4;
+/// The word of a `key=word` pair may say what happened, but hardly in a line with so many pairs,
+/// which is a record. For each pair fewer, one more of the first pairs keeps its word.
+const RECORD_PAIRS: usize = 16;
 
 // What a byte is. A word is a run of bytes with any of these flags.
 const OTHER: u8 = 1;
@@ -73,7 +74,7 @@ impl Masked {
         self.names.clear();
         let text = line.text[..line.text.len().min(MAX_LINE)].trim_ascii_end();
         let start = text.len() - text.trim_ascii_start().len();
-        if edition == Edition::First {
+        if edition.is_first() {
             return self.mask_from(text, start, 0..0, edition);
         }
         // A container's time may stand before the program's own prefix.
@@ -93,12 +94,32 @@ impl Masked {
     }
 
     fn mask_from(&mut self, line: &[u8], mut at: usize, time: Range<usize>, edition: Edition) {
+        let is_first_edition = edition.is_first();
         let (mut pairs, mut date_end) = (0, usize::MAX);
+        let naming_pairs = RECORD_PAIRS.saturating_sub(memchr::memchr_iter(b'=', line).count());
         while at < line.len() {
             let (start, mut flags) = (at, 0);
             if at == time.start && !time.is_empty() {
                 self.push_value(0..0);
                 at = time.end;
+                continue;
+            }
+            // A line may also end in JSON, as zap's do.
+            let is_in_record = !is_first_edition
+                && match self.shape[..] {
+                    [.., b'='] | [.., b'=', b'"'] => pairs > naming_pairs,
+                    [.., b'"', b':', b'"'] | [.., b'"', b':', b' ', b'"'] => true,
+                    _ => false,
+                }
+                && !NAMING_KEYS.contains(&last_word(&self.shape));
+            if is_in_record
+                && self.shape.ends_with(b"\"")
+                && let Some(length @ 1..) = memchr::memchr(b'"', &line[at..])
+            {
+                at += length;
+                self.push_value(start..at);
+                self.shape.push(b'"');
+                at += 1;
                 continue;
             }
             while let Some(&byte) = line.get(at)
@@ -113,10 +134,14 @@ impl Masked {
                 at += line[at..].iter().take_while(|byte| !b" \t\"'".contains(byte)).count();
             }
             let (word, before) = (&line[start..at], &self.shape[..]);
-            if flags & NOT_ASCII != 0 {
+            let is_in_microseconds =
+                || word.strip_suffix("µs".as_bytes()).is_some_and(<[u8]>::is_ascii);
+            if flags & NOT_ASCII != 0
+                && (is_first_edition || flags & DIGIT == 0 || !is_in_microseconds())
+            {
                 self.push_mixed(word, start);
             } else if flags & DIGIT != 0 {
-                if flags & SLASH != 0 && follows_method(before) {
+                if flags & SLASH != 0 && is_before_route(before) {
                     self.note_name(path);
                 }
                 self.push_value(if start == date_end { 0..0 } else { start..at });
@@ -132,7 +157,7 @@ impl Masked {
                 }
                 let is_empty = matches!(kind, ValueKind::Unit | ValueKind::Date);
                 self.push_value(if is_empty { 0..0 } else { start..at });
-            } else if pairs > NAMING_PAIRS && flags != 0 && before.ends_with(b"=") {
+            } else if is_in_record && flags != 0 {
                 self.push_value(start..at);
             } else {
                 self.shape.extend_from_slice(word);
@@ -143,11 +168,17 @@ impl Masked {
                     if out.ends_with(b"] ") && mask_request(&line[at + 1..], out).is_some() =>
                 {
                     self.spans.clear();
-                    return self.names.clear();
+                    self.spans.resize(memchr::memmem::find_iter(&self.shape, VALUE).count(), 0..0);
+                    self.names.clear();
+                    if let Some(time) = request_time(line, at).filter(|_| !is_first_edition) {
+                        self.shape.extend_from_slice(b" time=");
+                        self.push_value(time);
+                    }
+                    return;
                 }
                 Some(&byte) if byte > b' ' => {
                     out.push(byte);
-                    pairs += usize::from(byte == b'=' && edition != Edition::First);
+                    pairs += usize::from(byte == b'=');
                     if byte == b'>' && out.ends_with(VALUE.as_bytes()) {
                         self.spans.push(0..0);
                     }
@@ -211,10 +242,31 @@ pub fn is_method(word: &[u8]) -> bool {
     matches!(word, b"GET" | b"POST" | b"PUT" | b"PATCH" | b"DELETE" | b"HEAD" | b"OPTIONS")
 }
 
-fn follows_method(before: &[u8]) -> bool {
-    let before = before.strip_suffix(b"\"").unwrap_or(before).strip_suffix(b" ");
-    let last = before.and_then(|it| it.rsplit(|byte| !byte.is_ascii_uppercase()).next());
-    last.is_some_and(is_method)
+/// The keys whose value says what happened, wherever they stand.
+const NAMING_KEYS: [&[u8]; 9] =
+    [b"msg", b"message", b"event", b"action", b"method", b"path", b"route", b"uri", b"url"];
+
+/// The word that a shape ends with, but for the marks between a key and its value.
+fn last_word(shape: &[u8]) -> &[u8] {
+    let end = shape.iter().rposition(|byte| !b"=\": ".contains(byte)).map_or(0, |last| last + 1);
+    shape[..end].rsplit(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default()
+}
+
+fn is_before_route(shape: &[u8]) -> bool {
+    is_method(last_word(shape)) || NAMING_KEYS.contains(&last_word(shape))
+}
+
+/// The seconds that a web server took, if it adds them to the request that is quoted at `quote`.
+/// They are the first number with a fraction.
+fn request_time(line: &[u8], quote: usize) -> Option<Range<usize>> {
+    let mut end = quote;
+    line[quote..].split_inclusive(|byte| b" =".contains(byte)).find_map(|field| {
+        let (start, number) = (end, field.trim_ascii_end());
+        end += field.len();
+        let mut marks = number.iter().filter(|byte| !byte.is_ascii_digit());
+        let is_time = number.len() > 2 && marks.next() == Some(&b'.') && marks.next().is_none();
+        is_time.then_some(start..start + number.len())
+    })
 }
 
 /// Writes a path without its query, and with `<*>` for each segment that has a digit.
@@ -295,7 +347,7 @@ fn kind_of_value(word: &[u8], flags: u8, before: &[u8], after: &[u8]) -> Option<
 pub fn tokens(mut text: &str, edition: Edition) -> impl Iterator<Item = &str> + Clone {
     let stands_alone = move |c: char| {
         let is_thai_or_han = matches!(c, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{9fff}');
-        edition != Edition::First && (is_thai_or_han || matches!(c, '\u{ff00}'..='\u{ffef}'))
+        !edition.is_first() && (is_thai_or_han || matches!(c, '\u{ff00}'..='\u{ffef}'))
     };
     let ends_word =
         move |c: char| if c.is_ascii() { FLAGS[c as usize] == 0 } else { stands_alone(c) };

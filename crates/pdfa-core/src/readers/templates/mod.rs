@@ -89,7 +89,7 @@ impl<'a> Message<'a> {
         let level = shape.level.max(header.level(cut, edition)).or_else(|| {
             // The line lacks the header, or the log's headers have no level.
             let first = text.split(' ').find(|field| has_letters(field));
-            Level::marked(first.filter(|_| edition != Edition::First)?)
+            Level::marked(first.filter(|_| !edition.is_first())?)
         });
         Self { shape, text, level, edition }
     }
@@ -108,9 +108,13 @@ impl<'a> Message<'a> {
             name = slots::fill(self.text, &blanks, slots);
             blanks.retain(|blank| blank.text().is_none() || !slots.contains(&blank.slot));
         }
-        let is_marked = name.starts_with(ERROR) && self.edition != Edition::First;
-        if self.level.is_some_and(Level::is_error) && !is_marked {
-            name.insert_str(0, ERROR);
+        if self.level.is_some_and(Level::is_error) {
+            // The message may say so itself.
+            let own = [ERROR, "ERROR: "].into_iter().find(|own| name.starts_with(own));
+            name.replace_range(
+                ..own.filter(|_| !self.edition.is_first()).map_or(0, str::len),
+                ERROR,
+            );
         }
         Meaning { name, level: self.level, blanks }
     }
