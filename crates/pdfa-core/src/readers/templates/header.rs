@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Edition;
 use super::level::Level;
-use super::mask::{VALUE, has_letters, is_method, tokens};
+use super::requests::is_method;
+use super::mask::{VALUE, has_letters, tokens};
 
 /// A header has at most this many fields.
 const MAX_FIELDS: usize = 16;

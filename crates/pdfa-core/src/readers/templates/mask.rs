@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Edition;
 use super::level::Level;
+use super::requests::{is_method, mask_request, request_time, write_route};
 
 /// What stands for a value.
 pub const VALUE: &str = "<*>";
@@ -237,11 +238,6 @@ impl<'a> Unmasked<'a> {
     }
 }
 
-/// Whether a word is a method of HTTP.
-pub fn is_method(word: &[u8]) -> bool {
-    matches!(word, b"GET" | b"POST" | b"PUT" | b"PATCH" | b"DELETE" | b"HEAD" | b"OPTIONS")
-}
-
 /// The keys whose value says what happened, wherever they stand.
 const NAMING_KEYS: [&[u8]; 9] =
     [b"msg", b"message", b"event", b"action", b"method", b"path", b"route", b"uri", b"url"];
@@ -254,43 +250,6 @@ fn last_word(shape: &[u8]) -> &[u8] {
 
 fn is_before_route(shape: &[u8]) -> bool {
     is_method(last_word(shape)) || NAMING_KEYS.contains(&last_word(shape))
-}
-
-/// The seconds that a web server took, if it adds them to the request that is quoted at `quote`.
-/// They are the first number with a fraction.
-fn request_time(line: &[u8], quote: usize) -> Option<Range<usize>> {
-    let mut end = quote;
-    line[quote..].split_inclusive(|byte| b" =".contains(byte)).find_map(|field| {
-        let (start, number) = (end, field.trim_ascii_end());
-        end += field.len();
-        let mut marks = number.iter().filter(|byte| !byte.is_ascii_digit());
-        let is_time = number.len() > 2 && marks.next() == Some(&b'.') && marks.next().is_none();
-        is_time.then_some(start..start + number.len())
-    })
-}
-
-/// Writes a path without its query, and with `<*>` for each segment that has a digit.
-fn write_route(path: &[u8], out: &mut Vec<u8>) {
-    let route = path.split(|&byte| byte == b'?').next().unwrap_or_default();
-    for segment in route.split(|&byte| byte == b'/') {
-        let is_id = segment.iter().any(u8::is_ascii_digit);
-        out.extend(if is_id { VALUE.as_bytes() } else { segment }.iter().chain(b"/"));
-    }
-    out.pop();
-}
-
-/// In the Common Log Format of web servers, the path and the status are all that a line says. If
-/// this is `GET /item/7?a=b HTTP/1.1" 200 …`, the whole line becomes `GET /item/<*> 200`.
-fn mask_request(request: &[u8], out: &mut Vec<u8>) -> Option<()> {
-    let mut fields = request.split(|&byte| byte == b' ');
-    let [method, path, protocol, status] = [(); 4].map(|()| fields.next().unwrap_or_default());
-    let is_status = status.len() == 3 && status.iter().all(u8::is_ascii_digit);
-    (protocol.starts_with(b"HTTP/") && is_status).then_some(())?;
-    out.clear();
-    out.extend(method.iter().chain(b" "));
-    write_route(path, out);
-    out.extend(b" ".iter().chain(status));
-    Some(())
 }
 
 /// Why a word with no digit is a value all the same.

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::mask::{VALUE, is_method, tokens};
+use super::requests::is_method;
+use super::mask::{VALUE, tokens};
 use super::slots::{Blank, Filling};
 use super::{Edition, Shape};
 
@@ -18,8 +19,8 @@ const FEW_NAMES: usize = 12;
 /// In a closed set, at most one line in so many has a text that comes only once.
 const LINES_A_SINGLE: u64 = 20;
 const MIN_LINES: u64 = 30;
-/// The share of a name's lines on which it must follow from what came before.
-const PREDICTED: f64 = 0.8;
+/// The share of a name's changes in which it must follow from what came before.
+const PREDICTED: f64 = 0.7;
 /// Only so many first events of a log are looked at in their cases.
 const MAX_EVENTS: usize = 200_000;
 
@@ -39,11 +40,13 @@ struct Tally<'a> {
     /// Whether it holds a dotted name or a route that is all that the message says.
     is_whole_message: bool,
     is_route: bool,
-    /// Of the lines that were looked at in their cases: how many there are, how many have another
-    /// text than the case's last one in this slot, and how many have the text that was last seen
-    /// after the same template and the same last text.
+    /// The lines that were looked at in their cases.
     seen: u64,
+    /// Those that have another text than the case's last one in this slot.
     changed: u64,
+    /// The changes whose context, which is the template before and that last text, had come before.
+    repeated: u64,
+    /// Those of them that went to the same text as the last time.
     predicted: u64,
 }
 
@@ -57,7 +60,7 @@ impl Tally<'_> {
 
     fn holds_names(&self) -> bool {
         let changes = self.changed > 0 && 4 * self.changed >= self.seen;
-        let follows = self.predicted as f64 >= PREDICTED * self.seen as f64;
+        let follows = 2 * self.repeated >= self.changed && self.predicted as f64 >= PREDICTED * self.repeated as f64;
         self.is_whole_message || (changes && (follows || self.is_route))
     }
 }
@@ -107,10 +110,13 @@ pub fn find(
         for shape in case.take(MAX_EVENTS - events) {
             for &(index, text) in &texts[shape.index()] {
                 let (tally, last) = (&mut tallies[index], last_in_case.insert(index, text));
-                let expected = last_in_context.insert((index, before, last), text);
                 tally.seen += 1;
-                tally.changed += u64::from(last.is_some_and(|last| last != text));
-                tally.predicted += u64::from(expected == Some(text));
+                if last.is_some_and(|last| last != text) {
+                    let expected = last_in_context.insert((index, before, last), text);
+                    tally.changed += 1;
+                    tally.repeated += u64::from(expected.is_some());
+                    tally.predicted += u64::from(expected == Some(text));
+                }
             }
             (before, events) = (Some(shapes[shape.index()].words), events + 1);
         }

@@ -5,6 +5,7 @@ mod entries;
 mod fields;
 mod json;
 mod pairs;
+mod roles;
 mod stack_traces;
 mod stamps;
 mod suggest;
@@ -89,7 +90,7 @@ pub(super) fn open<'a>(feed: Feed<'a>, plan: &Plan) -> Result<EventFile<'a>, Tra
     let leading =
         if is_json { json::leading(head, batches.as_ref()) } else { pairs::leading(head) };
     let options =
-        fields::choose(&leading, plan).ok_or_else(|| suggest::uncut(head, format, &leading))?;
+        roles::choose(&leading, plan).ok_or_else(|| suggest::uncut(head, format, &leading))?;
     if is_json && !is_first_edition && options.symbols.is_empty() && options.message.is_none() {
         return Err(suggest::no_message(&leading));
     }
