@@ -246,7 +246,10 @@ fn messages_are_found_wherever_json_has_them() {
     }
     let error =
         Log::from_reader(&br#"{"id": "req-1", "what": "a b"}"#[..], &by_request()).unwrap_err();
-    assert_eq!((error.remedies[0].setting, error.remedies[0].value.as_deref()), (Setting::Message, Some("what")));
+    assert_eq!(
+        (error.remedies[0].setting, error.remedies[0].value.as_deref()),
+        (Setting::Message, Some("what"))
+    );
 }
 
 #[test]

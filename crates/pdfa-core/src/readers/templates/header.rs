@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Edition;
 use super::level::Level;
-use super::requests::is_method;
 use super::mask::{VALUE, has_letters, tokens};
+use super::requests::is_method;
 
 /// A header has at most this many fields.
 const MAX_FIELDS: usize = 16;

@@ -248,4 +248,3 @@ pub struct Templates {
     named: Named,
     names: Vec<String>,
 }
-

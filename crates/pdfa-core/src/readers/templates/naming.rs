@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::requests::is_method;
 use super::mask::{VALUE, tokens};
+use super::requests::is_method;
 use super::slots::{Blank, Filling};
 use super::{Edition, Shape};
 
@@ -60,7 +60,8 @@ impl Tally<'_> {
 
     fn holds_names(&self) -> bool {
         let changes = self.changed > 0 && 4 * self.changed >= self.seen;
-        let follows = 2 * self.repeated >= self.changed && self.predicted as f64 >= PREDICTED * self.repeated as f64;
+        let follows = 2 * self.repeated >= self.changed
+            && self.predicted as f64 >= PREDICTED * self.repeated as f64;
         self.is_whole_message || (changes && (follows || self.is_route))
     }
 }

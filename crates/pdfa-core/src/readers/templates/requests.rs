@@ -45,4 +45,3 @@ pub fn mask_request(request: &[u8], out: &mut Vec<u8>) -> Option<()> {
     out.extend(b" ".iter().chain(status));
     Some(())
 }
-

@@ -8,8 +8,8 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::Edition;
-use super::requests::is_method;
 use super::mask::{Unmasked, VALUE, has_letters, join_values, tokens};
+use super::requests::is_method;
 
 /// Of a list of values with no word between them, only so many have slots.
 const MAX_LISTED: usize = 16;

@@ -163,7 +163,7 @@ impl Fields {
         let case = if self.keys[0].is_empty() { text } else { case };
         let mut raw = Raw { text, ..Raw::default() };
         if !self.is_first_edition {
-            raw.level = Level::of_field(&self.keys[2], level);
+            raw.level = Level::of_field(&self.keys[2], level.trim());
         }
         let symbol = match parts {
             [] if message.is_empty() && self.is_json && !self.is_first_edition => NO_MESSAGE,
@@ -196,8 +196,10 @@ impl Fields {
         let mut values = Vec::new();
         if let Some(Others { text, pairs, .. }) = &self.others {
             values.extend(pairs.iter().cloned().map(|[key, value]| (&text[key], &text[value])));
-            let level = raw.level.filter(|_| !parts.is_empty());
-            values.extend(level.map(|level| (templater::LEVEL, level.name())));
+            // The templater gives a message its level, if that is a usual one.
+            if raw.level.is_none() || !parts.is_empty() {
+                values.push((templater::LEVEL, raw.level.map_or(level.as_str(), |it| it.name())));
+            }
         }
         Row::Event(EventRow {
             line,

@@ -3,7 +3,9 @@
 use hashbrown::HashSet;
 
 use super::fields::{Record, keys};
-use crate::traces::logs::columns::{CASE, LEVEL, MESSAGE, OTHER_MESSAGE, Role, SYMBOL, TIME, time_columns};
+use crate::traces::logs::columns::{
+    CASE, LEVEL, MESSAGE, OTHER_MESSAGE, Role, SYMBOL, TIME, time_columns,
+};
 use crate::traces::logs::time::dates;
 use crate::traces::source::Plan;
 use crate::traces::{Format, Order, ReadOptions};
@@ -87,4 +89,3 @@ fn is_free_text<'a>(values: impl Iterator<Item = &'a str>, has_level: bool) -> b
     let wordings: HashSet<_> = sentences.iter().map(without_digits).collect();
     sentences.len() > wordings.len() + 50 || (has_level && !sentences.is_empty())
 }
-

@@ -63,7 +63,11 @@ impl Events for TextEvents<'_> {
 
     fn next(&mut self, report: &mut Report) -> Result<Row<'_>, TraceError> {
         let Some((number, line)) = self.lines.next()? else { return Ok(Row::End) };
-        let line = match uncoloured(line) {
+        let mut line = uncoloured(line);
+        if !line.is_ascii() && line.contains('\u{a0}') {
+            line = line.replace('\u{a0}', " ").into();
+        }
+        let line = match line {
             Cow::Borrowed(line) => line,
             Cow::Owned(plain) => {
                 self.plain = plain;
