@@ -253,7 +253,7 @@ def check_slider(page: Page) -> None:
         expect(page.locator("#card-title")).to_have_text(title)
         expect(page.locator(".state.marked")).to_have_attribute("aria-label", title)
     assert counts[1] < counts[0] <= counts[2], counts
-    labels = page.locator(".edge > text:first-of-type").all_text_contents()
+    labels = page.locator(".edge > text").all_text_contents()
     assert not any("<0.01%" in label for label in labels)
     page.keyboard.press("Escape")
 
@@ -305,9 +305,14 @@ def check_work(page: Page) -> None:
     """Each of 6 cases is welded twice. Then 4 are painted, and all are shipped."""
     expect(activity(page, "Weld")).to_contain_text("6 · 10 h work")
     expect(page.locator(".bottlenecks .row").first).to_contain_text("Work: Weld")
-    expect(page.locator(".bottlenecks .wait").first).to_contain_text("median wait 10 min")
+    page.click(".bottlenecks .more")
+    expect(page.locator(".bottlenecks .wait").first).to_contain_text(
+        "median wait 10 min"
+    )
     page.fill("#search", "ship")
-    expect(page.locator("#found .row")).to_have_text("6Shipcases, 4 of them after Paint")
+    expect(page.locator("#found .row")).to_have_text(
+        "6Shipcases, 4 of them after Paint"
+    )
     click(activity(page, "Weld"))
     before = page.locator(".before .row")
     expect(before.filter(has_text="Weld")).to_contain_text("50%")
@@ -319,7 +324,9 @@ def check_in_a_notebook(page: Page) -> None:
     copy = f'<iframe hidden width="900" height="600" srcdoc="{html.escape(source)}"></iframe>'
     page.goto("about:blank")
     page.set_content(2 * copy)
-    page.evaluate("document.querySelectorAll('iframe').forEach(it => it.hidden = false)")
+    page.evaluate(
+        "document.querySelectorAll('iframe').forEach(it => it.hidden = false)"
+    )
     first, second = (page.frame_locator("iframe").nth(at) for at in range(2))
     first.locator('[data-place="0"]').click()
     expect(first.locator("#card-title")).to_have_text("Start")
@@ -330,7 +337,6 @@ def check_numbers(page: Page) -> None:
     """A model of the numbers from 1 to 100, extracted with too small a budget to be exact."""
     listed = page.locator(".variants .row")
     expect(listed.first).to_contain_text(re.compile("≈.* in the source"))
-    expect(page.locator("#view")).to_contain_text("others")
     for text in ["12", "97", "100", *listed.locator(".name").all_text_contents()]:
         page.fill("#search", text)
         expect(page.locator("#found .row").first).to_be_visible()
@@ -416,10 +422,17 @@ def write_work(path: Path) -> Path:
 
 def extract_numbers(pdfa: Path, folder: Path) -> Path:
     source, model = folder / "digits.json", folder / "numbers.json"
+    # What follows a digit depends on it, so a digit that was not asked about is guessed wrongly.
     shares = [0.01, 0.4, 0.2, 0.1, 0.05, 0.01, 0.01, 0.01, 0.005, 0.005]
-    state = {"stop": 0.2, "next": {str(at): [p, 0] for at, p in enumerate(shares)}}
-    digits = {"alphabet": list("0123456789"), "separator": "", "states": [state]}
-    source.write_text(json.dumps({"format": "pdfa", "version": 1, "initial": 0, **digits}))
+    rows = [
+        {str(digit): [shares[digit - last], digit] for digit in range(10)}
+        for last in range(10)
+    ]
+    states = [{"stop": 0.2, "next": row} for row in rows]
+    digits = {"alphabet": list("0123456789"), "separator": "", "states": states}
+    source.write_text(
+        json.dumps({"format": "pdfa", "version": 1, "initial": 0, **digits})
+    )
     pattern = ["--pattern", "[1-9][0-9]?|100"]
     run(pdfa, "extract", source, *pattern, "--max-queries", "3", "-o", model)
     return model

@@ -39,7 +39,7 @@ fn json_has_every_box_and_step() {
         "running": 0, "median_work": null, "total_work": null, "shown": true,
     });
     let step = json!({
-        "from": 1, "to": 2, "cases": 2, "times": 2, "median_wait": 10_800.0,
+        "from": 1, "to": 2, "cases": 2, "times": 2, "unnamed": 0, "median_wait": 10_800.0,
         "total_wait": 21_600.0, "shown": true,
     });
     assert_eq!((&map["boxes"][2], &map["steps"][1]), (&resolve, &step));

@@ -66,6 +66,8 @@ pub struct StepRow {
     pub cases: u64,
     /// How often they do, with repeats.
     pub times: u64,
+    /// How many of those times a box does not name the activity before or after.
+    pub unnamed: u64,
     /// The median wait, if it is known.
     pub median_wait: Option<f64>,
     /// The sum of the waits that are known.
@@ -95,15 +97,17 @@ impl MapData {
             total_work: state.work.map(|work| work.total),
             shown: view.places.contains(&id),
         };
-        let step_row = |&Transition { source, target, count, wait, .. }: &Transition| StepRow {
-            from: source.index(),
-            to: target.index(),
-            cases: count.cases,
-            times: count.times,
-            median_wait: wait.map(|wait| wait.median),
-            total_wait: wait.map(|wait| wait.total),
-            shown: shown.binary_search(&(source.index(), target.index())).is_ok(),
-        };
+        let step_row =
+            |&Transition { source, target, count, unnamed, wait, .. }: &Transition| StepRow {
+                from: source.index(),
+                to: target.index(),
+                cases: count.cases,
+                times: count.times,
+                unnamed,
+                median_wait: wait.map(|wait| wait.median),
+                total_wait: wait.map(|wait| wait.total),
+                shown: shown.binary_search(&(source.index(), target.index())).is_ok(),
+            };
         Self {
             boxes: Boxes(map.states().iter().enumerate().map(box_row).collect()),
             steps: Steps(map.transitions().iter().map(step_row).collect()),
@@ -167,6 +171,7 @@ impl Table for Steps {
             ("to", Count),
             ("cases", Count),
             ("times", Count),
+            ("unnamed", Count),
             ("median_wait", Number),
             ("total_wait", Number),
             ("shown", Bool),
@@ -183,6 +188,7 @@ impl Table for Steps {
                 Cell::Count(it.to as u64),
                 Cell::Count(it.cases),
                 Cell::Count(it.times),
+                Cell::Count(it.unnamed),
                 time(it.median_wait),
                 time(it.total_wait),
                 Cell::Bool(it.shown),

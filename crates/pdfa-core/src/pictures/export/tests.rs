@@ -34,6 +34,19 @@ fn a_large_model_is_reduced_and_not_cut() {
 }
 
 #[test]
+fn a_whole_model_counts_the_symbols_that_have_no_line() {
+    let names: Vec<_> = (0..60).map(|at| format!("s{at}")).collect();
+    let edge = |(name, at): (&String, _)| {
+        (name.clone(), json!([if at == 0 { 0.9705 } else { 0.0005 }, 1]))
+    };
+    let next: serde_json::Map<_, _> = names.iter().zip(0..).map(edge).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let model = written(&names, " ", json!([{"stop": 0, "next": next}, {"stop": 1, "next": {}}]));
+    let dot = output(|out| Picture::new(&model, None).unwrap().write_dot(out));
+    assert!(dot.contains("The whole model") && dot.contains("+ 59 others"), "{dot}");
+}
+
+#[test]
 fn tokens_are_drawn_as_words_and_listed_as_texts() {
     let tokens =
         [" The", " man", " m", "an", "usic", " woman", " studied", " st", "udied", " medicine"];
@@ -51,10 +64,10 @@ fn tokens_are_drawn_as_words_and_listed_as_texts() {
     let picture = Picture::new(&model, None).unwrap();
     assert!(picture.coverage().states <= 4, "{}", picture.summary());
     let dot = output(|out| picture.write_dot(out));
-    let words = ["man studied 80%", "woman studied 20%", "music 75%", "medicine 25%"];
+    let words = ["man studied ≈80%", "woman studied ≈20%", "music ≈75%", "medicine ≈25%"];
     for part in words.into_iter().chain(["hf:tiny", "budget", "L1"]) {
         assert!(dot.contains(part), "{part} is not in {dot}");
     }
     let page = output(|out| picture.write_html("", out));
-    assert!(page.contains(r#"{"figure":"60%","names":["␣The man studied music"]"#));
+    assert!(page.contains(r#"{"figure":"≈60%","names":["␣The man studied music"]"#));
 }

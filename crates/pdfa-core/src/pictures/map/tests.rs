@@ -77,7 +77,9 @@ fn a_default_picture_is_small_and_shows_most_of_the_log() {
         let map = ProcessMap::new(log);
         let picture = crate::export::Picture::of_map(&map, None);
         let (coverage, mut dot) = (picture.coverage(), Vec::new());
-        assert!(coverage.steps_shown.min(coverage.endings_shown) >= 0.9, "{index}: {coverage:?}");
+        let has_too_many = picture.summary().contains("too many activities");
+        assert!(coverage.steps_shown >= 0.9 || has_too_many, "{index}: {coverage:?}");
+        assert!(coverage.endings_shown >= 0.9, "{index}: {coverage:?}");
         picture.write_dot(&mut dot).unwrap();
         let dot = String::from_utf8(dot).unwrap();
         for (symbol, name) in log.alphabet().symbols().zip(log.alphabet().names()) {

@@ -63,7 +63,7 @@ pub struct Arrow {
     /// How often it is taken.
     pub flow: f64,
     /// How many of those times are steps of a trace, and how many of these it shows. It does not
-    /// show a step whose activity has no line in its box.
+    /// show a step whose name has no line in a label or a box.
     pub steps: f64,
     pub shown_steps: f64,
     /// What its width stands for. In a graph, the largest is 1.

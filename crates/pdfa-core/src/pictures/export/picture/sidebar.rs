@@ -109,16 +109,16 @@ impl Section {
         Self::new("before", "What came before", 3, steps)
     }
 
-    /// A card's typical traces. `row` gives the one for an arrow with its share of the arrivals.
+    /// A card's typical traces. `row` gives the one for an arrow, if it has one.
     pub fn typical(
         graph: &Graph,
         place: usize,
         noun: &str,
-        row: impl Fn(usize, f64) -> Option<Row>,
+        row: impl Fn(usize) -> Option<Row>,
     ) -> Self {
         let ways = ways_in(graph, place).enumerate();
         let main = ways.take_while(|&(rank, (_, share))| rank == 0 || share >= WAY_IN);
-        let rows = main.filter_map(|(_, (arrow, share))| row(arrow, share));
+        let rows = main.filter_map(|(_, (arrow, _))| row(arrow));
         Self::new("typical", &format!("Typical {noun}s"), 10, rows.collect())
     }
 }

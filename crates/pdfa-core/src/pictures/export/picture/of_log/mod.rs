@@ -76,7 +76,7 @@ impl OfLog<'_> {
         }
         format!(
             "{summary} The log has too many activities to name each, which hides {} of the steps. \
-             Take a column with fewer values as the activity (--symbol), or map only some of the cases.",
+             Take a column with fewer values as the activity (--symbol), or leave some out (--ignore).",
             percent(unnamed)
         )
     }

@@ -243,7 +243,7 @@ impl OfLog<'_> {
         });
         let source = |arrow: usize| self.name(graph.arrows[arrow].source);
         let after = |arrow: usize| format!("after {}", source(arrow));
-        let typical = |arrow: usize, _| {
+        let typical = |arrow: usize| {
             let row = self.variant(graph, self.transition(graph, arrow).example?);
             Some(Row { note: format!("{}, here {}", row.note, after(arrow)), ..row })
         };
@@ -254,8 +254,7 @@ impl OfLog<'_> {
         let listed = if state.activities.len() > 1 { LISTED_MEMBERS } else { 0 };
         let members = state.activities.iter().take(listed).map(member);
         let share = percent(state.count.cases as f64 / self.cases() as f64);
-        let work =
-            state.work.map(|work| format!(" Work here has a {}.", self.spent("time of", work)));
+        let work = state.work.map(|work| format!(" Here: {}.", self.spent("work", work)));
         Card {
             title: self.name(place),
             note: format!(

@@ -20,14 +20,15 @@ impl OfModel<'_> {
         self.certain_l1() > EXACT_ENOUGH
     }
 
-    pub(super) fn bound_in_words(&self) -> String {
-        let (noun, gap) = (self.noun(), self.certain_l1() / 2.0);
-        match gap < 1.0 {
-            true => format!(
-                "The model's share of any set of {noun}s is within {:.2} percentage points of the source's.",
-                (1e4 * gap).ceil() / 100.0
+    /// The legend's sentences on the figures of a model that is guessed.
+    pub(super) fn guess_in_words(&self) -> String {
+        let mark = "≈ marks a figure that may differ from the source's";
+        match (1e4 * self.certain_l1() / 2.0).ceil() / 100.0 {
+            points @ ..100.0 => format!(
+                "{mark}: the share of any set of {}s, by at most {points} percentage points.",
+                self.noun()
             ),
-            false => "Nothing bounds the model's error as a whole.".to_owned(),
+            _ => format!("{mark}."),
         }
     }
 

@@ -63,11 +63,8 @@ impl OfModel<'_> {
     /// A probability in the drawn model, marked if it is not the source's or the given model's own.
     fn share(&self, probability: f64) -> String {
         let is_rough = self.is_guessed() || self.reduction.is_some();
-        format!(
-            "{}{}",
-            if is_rough { "≈" } else { "" },
-            percent(probability.max(f64::MIN_POSITIVE))
-        )
+        let share = percent(probability.max(f64::MIN_POSITIVE));
+        if is_rough && !share.starts_with(['<', '>']) { format!("≈{share}") } else { share }
     }
 
     /// What a reader calls a trace.
@@ -142,6 +139,11 @@ impl OfModel<'_> {
             if is_small { (LABEL_LINES.0, 0.0) } else { (LABEL_LINES.1, NEGLIGIBLE * probability) };
         let worthy = edges.partition_point(|edge| edge.probability >= least).max(1);
         let lines = if worthy > most { most - 1 } else { worthy };
+        // A line for a learned model's smoothing would only mislead. The caption counts it as left out.
+        let is_smoothing = !is_small
+            && self.given.provenance().is_none()
+            && total(&edges[lines..]) < SMOOTHING.min(least);
+        let (edges, left_out) = edges.split_at(if is_smoothing { lines } else { edges.len() });
         // A line that says "+ 1 other" may as well name it.
         let (named, others) =
             edges.split_at(if lines + 1 == edges.len() { edges.len() } else { lines });
@@ -157,7 +159,7 @@ impl OfModel<'_> {
             target: self.places[&edges[0].target],
             flow,
             steps: flow,
-            shown_steps: flow,
+            shown_steps: flow - visits * total(left_out),
             weight: flow,
             lines,
             tooltip: format!("A {} goes this way {} times, on average", self.noun(), figure(flow)),
@@ -181,6 +183,8 @@ impl OfModel<'_> {
             let states = format!("{} and ", counted(missing, "state"));
             let states = if missing == 0 { "" } else { &states };
             format!("{size}. Left out: {states}rarer edges, with {rest} of all steps.")
+        } else if view.graph.arrows.iter().any(|arrow| arrow.shown_steps < arrow.steps) {
+            format!("{size}. Left out: rarer transitions, with {rest} of all steps.")
         } else if self.reduction.is_some() {
             format!("{size}.")
         } else if unreached == 0 {
@@ -208,10 +212,7 @@ impl OfModel<'_> {
              go that way."
         )];
         if self.is_guessed() {
-            legend.push(format!(
-                "≈ marks a figure that may differ from the source's. {}",
-                self.bound_in_words()
-            ));
+            legend.push(self.guess_in_words());
         } else if self.reduction.is_some() {
             legend.push("≈ marks a figure of the reduced model.".to_owned());
         }

@@ -137,13 +137,7 @@ impl OfModel<'_> {
     }
 
     fn card(&self, graph: &Graph, paths: &[Paths<Symbol>; 2], place: usize) -> Card {
-        let typical = |arrow, share| {
-            let note = format!(
-                "{} of the arrivals from other circles take the same edge.",
-                self.share(share)
-            );
-            Some(Row { note, ..self.likeliest_through(graph, paths, arrow) })
-        };
+        let typical = |arrow| Some(self.likeliest_through(graph, paths, arrow));
         Card {
             title: self.title(&paths[0], place),
             note: format!("{}.", graph.places[place].tooltip),
