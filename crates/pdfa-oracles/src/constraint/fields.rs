@@ -34,7 +34,7 @@ pub(super) fn as_enum(schema: &Value, keys: &[String]) -> Option<EnumField> {
     let mut values = values(schema, keys)?;
     let mut seen = std::collections::HashSet::new();
     values.retain(|value| seen.insert(value.clone()));
-    (values.len() > 1).then(|| EnumField { keys: keys.to_vec(), values })
+    (values.iter().flatten().count() > 1).then(|| EnumField { keys: keys.to_vec(), values })
 }
 
 fn values(schema: &Value, keys: &[String]) -> Option<Vec<Option<Value>>> {

@@ -84,8 +84,9 @@ fn a_summary_counts_only_what_the_figures_show() {
 
 #[test]
 fn an_answer_that_is_not_listed_may_be_the_likeliest() {
-    let options = Options { top: 1, ..choices(&["art", "law"]) };
+    let options = choices(&["art", "law"]);
     let mut found = run(art_or_law(0.9), &options);
+    found.texts.truncate(1);
     found.texts[0].constrained.low = 0.4;
     found.unlisted = 0.6;
     let evaluation = evaluate(&options, json!([{"prompt": "p", "expected": "art"}]), vec![found]);

@@ -72,7 +72,7 @@ fn templates_give_what_they_give_in_transformers() {
 fn a_configured_prefix_space_is_honoured_and_a_model_that_is_not_causal_is_refused() {
     let folder = tiny(Architecture::Gpt2);
     let (spaced, identity) = (tokens(&mut folder.load(), " x"), folder.load().identity());
-    folder.edit_json("tokenizer_config.json", |all| all["add_prefix_space"] = json!(true));
+    folder.write("tiny/tokenizer_config.json", r#"{"add_prefix_space": true}"#);
     assert_eq!(tokens(&mut folder.load(), "x"), spaced);
     assert_ne!(folder.load().identity(), identity);
     folder.edit_json("config.json", |config| config["is_causal"] = json!(false));

@@ -46,10 +46,10 @@ impl Evaluation {
             let (changed, audited) = (grouped(summary.changed), counted(summary.audited, "prompt"));
             let undecided = match summary.undecided {
                 0 => String::new(),
-                count => format!(" For {} the figures do not tell.", grouped(count)),
+                count => format!(", and may for {} more, where the figures do not tell", grouped(count)),
             };
             findings.push(format!(
-                "The {cause} changes the likeliest answer for {changed} of {audited}.{undecided}"
+                "The {cause} changes the likeliest answer for {changed} of {audited}{undecided}."
             ));
         }
         for Accuracy { field, prompts, constrained, conditioned } in &summary.accuracy {
