@@ -49,9 +49,13 @@ def numbers_are_in_order_with_all_others(page: Page) -> None:
 
 def bars_are_solid_only_to_the_lower_bound(page: Page) -> None:
     expect(page.locator("article > :first-child")).to_contain_text("not settled")
-    texts = json.loads(Path(page.url.removeprefix("file://")).with_suffix(".out").read_text())
+    texts = json.loads(
+        Path(page.url.removeprefix("file://")).with_suffix(".out").read_text()
+    )
     first = texts["texts"][0]
-    row = page.locator("tbody tr").filter(has=page.get_by_text(first["text"], exact=True))
+    row = page.locator("tbody tr").filter(
+        has=page.get_by_text(first["text"], exact=True)
+    )
     sides = [first["constrained"], first["conditioned"]]
     bounds = [side[end] for side in sides for end in ("high", "low")]
     assert bounds[2] - bounds[3] > 0.05, bounds
@@ -88,14 +92,28 @@ def write_inputs(pdfa: Path, folder: Path) -> None:
     ]
     (folder / "prompts.jsonl").write_text("\n".join(map(json.dumps, lines)))
     extract = "extract hf:model --pattern [12] -o extracted.json"
-    subprocess.run([pdfa, *extract.split()], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [pdfa, *extract.split()], cwd=folder, check=True, capture_output=True
+    )
 
 
 # Each check, with the options of the audit that it reads and that command's exit status.
 CHECKS: list[tuple[Callable[[Page], None], str, int]] = [
-    (numbers_are_in_order_with_all_others, "numbers.json --pattern [129]{1,2} --top 4", 0),
-    (bars_are_solid_only_to_the_lower_bound, "numbers.json --pattern [19]+ --max-queries 4", 0),
-    (free_text_has_one_column_and_states_its_cut, "numbers.json --event 9.* --truncate 3", 0),
+    (
+        numbers_are_in_order_with_all_others,
+        "numbers.json --pattern [129]{1,2} --top 4",
+        0,
+    ),
+    (
+        bars_are_solid_only_to_the_lower_bound,
+        "numbers.json --pattern [19]+ --max-queries 4",
+        0,
+    ),
+    (
+        free_text_has_one_column_and_states_its_cut,
+        "numbers.json --event 9.* --truncate 3",
+        0,
+    ),
     (an_extracted_source_is_named, "extracted.json", 0),
     (
         an_evaluation_opens_with_its_summary,
@@ -121,7 +139,11 @@ def main() -> None:
                 page = browser.new_page(viewport={"width": width, "height": 800})
                 page.goto(path.as_uri())
                 check(page)
-                assert not (faults := page.evaluate(MISFITS)), (check.__name__, width, faults)
+                assert not (faults := page.evaluate(MISFITS)), (
+                    check.__name__,
+                    width,
+                    faults,
+                )
                 page.close()
             print("ok", check.__name__)
 

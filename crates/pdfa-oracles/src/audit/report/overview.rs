@@ -46,7 +46,9 @@ impl Evaluation {
             let (changed, audited) = (grouped(summary.changed), counted(summary.audited, "prompt"));
             let undecided = match summary.undecided {
                 0 => String::new(),
-                count => format!(", and may for {} more, where the figures do not tell", grouped(count)),
+                count => {
+                    format!(", and may for {} more, where the figures do not tell", grouped(count))
+                }
             };
             findings.push(format!(
                 "The {cause} changes the likeliest answer for {changed} of {audited}{undecided}."
