@@ -38,6 +38,20 @@ fn a_released_rule_flags_what_it_did_also_when_saved_again() {
 }
 
 #[test]
+fn a_version_1_detector_gives_the_p_values_of_the_release_that_wrote_it() {
+    let saved = model(include_str!("released/with-detector.json")).to_json();
+    assert!(saved.contains(r#""version":1,"#));
+    let model = model(&saved);
+    let (mut detector, mut alphabet) = (Detector::new(&model, None), model.alphabet().clone());
+    for line in include_str!("released/p-values.txt").lines() {
+        let cells: Vec<_> = line.splitn(3, ' ').collect();
+        let verdict = detector.judge(&symbols(&mut alphabet, cells[2]));
+        let ratio = verdict.p_value.unwrap() / cells[1].parse::<f64>().unwrap();
+        assert!(verdict.anomalous.to_string() == cells[0] && (ratio - 1.0).abs() < 1e-9, "{line}");
+    }
+}
+
+#[test]
 fn a_released_rule_still_names_what_a_set_lacks() {
     let model = model(RELEASED[0]);
     let trace = model.alphabet().trace(["read", "close"]).unwrap();

@@ -60,7 +60,7 @@ pub fn unusual_cases(log: &Log) -> Vec<UnusualCase> {
         let (reason, mut case) = (ranking.reason(ranked), Trace::default());
         case.copy_from(log.case(ranked.index));
         let odd_steps = reason.causes.iter().map(|cause| cause.position).collect();
-        UnusualCase { case, odd_steps, reason: reason.describe(sample.alphabet()) }
+        UnusualCase { case, odd_steps, reason: reason.describe_activities(sample.alphabet()) }
     };
     distinct.take(LISTED).filter(is_unusual).map(unusual).collect()
 }

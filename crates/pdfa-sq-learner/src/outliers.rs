@@ -17,11 +17,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use pdfa_core::anomaly::parts::Parts;
+use pdfa_core::anomaly::parts::{Evidence, Inquiry, Parts};
 use pdfa_core::anomaly::{
     AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, Detector, Names, Reason, Verdict,
 };
-use pdfa_core::job::begin;
+use pdfa_core::job::{begin, checkpoint};
 use pdfa_core::log::Log;
 use pdfa_core::{Pdfa, Sample};
 
@@ -63,6 +63,8 @@ pub struct Outlier {
 pub struct Ranking<'a> {
     sample: &'a Sample,
     outliers: Vec<Outlier>,
+    /// The distinct scores of the normal cases, from the largest down, with how many reach each.
+    ranks: Vec<(f64, u64)>,
     rate: f64,
     rule: Parts,
     fold_models: Vec<Pdfa>,
@@ -70,6 +72,16 @@ pub struct Ranking<'a> {
 
 /// Ranks a sample's traces. The result depends only on the sample and the configuration.
 pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooFewTraces> {
+    Ok(rank_traces(sample, None, config)?.0)
+}
+
+/// The ranking of a sample's traces by their symbols, among the cases of its log if that is given,
+/// and which of those cases the slots were fitted to.
+fn rank_traces<'a>(
+    sample: &'a Sample,
+    log: Option<&Log>,
+    config: &Config,
+) -> Result<(Ranking<'a>, Vec<bool>), TooFewTraces> {
     begin("ranking");
     let draws = independent_draws(sample);
     let total = draws.iter().sum();
@@ -77,33 +89,26 @@ pub fn rank<'a>(sample: &'a Sample, config: &Config) -> Result<Ranking<'a>, TooF
         return Err(TooFewTraces(total));
     }
     let folds = Folds::all(sample, &draws, config.seed);
-    let (traces, mut fold_models) = (&folds.held_out, Vec::new());
+    let mut fold_models = Vec::new();
     let held_out = folds.scores(fold_learner(sample), |model| fold_models.push(model));
-    let Calibration { rule, scores, ranks } =
-        calibrate(&folds, Some(&held_out), WITHIN_A_LOG, config.contamination);
+    let Calibration { rule, traces, fitted, ranks, .. } =
+        calibrate(&folds, log, Some(&held_out), WITHIN_A_LOG, config.contamination);
 
-    let normal = ranks[ranks.len() - 1].1;
-    let least = 1.0 / normal as f64;
+    let least = 1.0 / ranks[ranks.len() - 1].1 as f64;
     let rate = config.false_positive_rate.unwrap_or(DEFAULT_FALSE_POSITIVE_RATE.max(least));
-    let mut order: Vec<usize> = (0..traces.len()).collect();
-    order.sort_by(|&a, &b| scores[b].0.total_cmp(&scores[a].0));
-    let outlier = |at: usize| {
-        let (score, strongest) = scores[at];
-        let p_value = match &ranks[..ranks.partition_point(|rank| rank.0 >= score)] {
-            [.., (_, reached)] => *reached as f64 / normal as f64,
-            // It was set aside, and is beyond all the others.
-            [] => least / (1.0 + score - ranks[0].0),
-        };
-        let verdict = Verdict {
-            p_value: Some(p_value),
-            anomalous: p_value <= rate,
-            strongest,
-            ..held_out[at].score.into()
-        };
-        Outlier { trace: traces[at].0, p_value, verdict, fold: held_out[at].fold }
+    let ranking = Ranking { sample, outliers: Vec::new(), ranks, rate, rule, fold_models };
+    let outlier = |(at, evidence): (usize, Evidence)| {
+        let verdict = ranking.ranked(Verdict { evidence, ..held_out[at].score.into() });
+        let p_value = verdict.p_value.unwrap_or(1.0);
+        Outlier { trace: folds.held_out[at].0, p_value, verdict, fold: held_out[at].fold }
     };
-    let outliers = order.into_iter().map(outlier).collect();
-    Ok(Ranking { sample, outliers, rate, rule, fold_models })
+    let mut outliers: Vec<_> = traces.into_iter().enumerate().map(outlier).collect();
+    outliers.sort_by(|a, b| most_unusual_first(&a.verdict, &b.verdict));
+    Ok((Ranking { outliers, ..ranking }, fitted))
+}
+
+fn most_unusual_first(a: &Verdict, b: &Verdict) -> std::cmp::Ordering {
+    b.evidence.strongest().total_cmp(&a.evidence.strongest())
 }
 
 impl Ranking<'_> {
@@ -117,17 +122,30 @@ impl Ranking<'_> {
         self.rate
     }
 
-    /// A model with the ranking's rule, to judge traces that are not in the sample.
-    fn model(&self) -> Pdfa {
-        let model =
-            self.fold_models[0].clone().with_anomaly_rule(Some(AnomalyRule(self.rule.clone())));
-        model.expect("the rule is for the sample's alphabet")
-    }
-
     /// What is unusual about one of this ranking's traces.
     pub fn reason(&self, outlier: &Outlier) -> Reason {
-        let (model, trace) = (&self.fold_models[outlier.fold], self.sample.trace(outlier.trace));
-        outlier.verdict.reason_under(Some(&self.rule), model, trace, true)
+        self.inquiry(&outlier.verdict, outlier.fold).of_trace(self.sample.trace(outlier.trace))
+    }
+
+    fn inquiry<'i>(&'i self, verdict: &'i Verdict, fold: usize) -> Inquiry<'i> {
+        Inquiry {
+            verdict,
+            model: &self.fold_models[fold],
+            rule: Some(&self.rule),
+            with_expected: true,
+        }
+    }
+
+    /// A verdict with the p-value that its evidence has in this log.
+    fn ranked(&self, verdict: Verdict) -> Verdict {
+        let (ranks, score) = (&self.ranks, verdict.evidence.strongest());
+        let normal = ranks[ranks.len() - 1].1 as f64;
+        let p_value = match &ranks[..ranks.partition_point(|rank| rank.0 >= score)] {
+            [.., (_, reached)] => *reached as f64 / normal,
+            // It is cut or was set aside, and is beyond all the others.
+            [] => 1.0 / normal / (1.0 + score - ranks[0].0),
+        };
+        Verdict { p_value: Some(p_value), anomalous: p_value <= self.rate, ..verdict }
     }
 }
 
@@ -147,28 +165,42 @@ pub struct CaseRanking<'a> {
     log: &'a Log,
     cases: Vec<RankedCase>,
     traces: Ranking<'a>,
+    /// Whether the rule's slots were fitted to each of the log's cases.
+    fitted: Vec<bool>,
 }
 
-/// Ranks a log's cases. One that is cut is blamed for what it has, and not for what it lacks.
+/// Ranks a log's cases, by their waits and values too. One that is cut is blamed for what it has, and not for what it lacks.
 pub fn rank_cases<'a>(log: &'a Log, config: &Config) -> Result<CaseRanking<'a>, TooFewTraces> {
-    let traces = rank(log.sample(), config)?;
+    let (traces, fitted) = rank_traces(log.sample(), Some(log), config)?;
     let mut places = vec![0; traces.outliers.len()];
     traces.outliers.iter().enumerate().for_each(|(place, outlier)| places[outlier.trace] = place);
-    let model = traces.model();
-    let mut detector = Detector::new(&model, Some(traces.rate));
+    // Cut cases are not in the sample, so any fold's model can judge them as new.
+    let model =
+        traces.fold_models[0].clone().with_anomaly_rule(Some(AnomalyRule(traces.rule.clone())));
+    let model = model.expect("the rule is for the sample's alphabet");
+    let mut detector = Detector::new(&model, None);
+    let families = traces.rule.families.as_ref().expect("a new rule has families");
     let ranked = |index| {
+        checkpoint();
         let case = log.case(index);
-        let Some(trace) = log.sample().position(case.symbols).filter(|_| !case.cut.any()) else {
-            let verdict = detector.judge_case(case, Names::of(log));
-            return (usize::MAX, RankedCase { index, verdict, fold: 0 });
+        let whole = log.sample().position(case.symbols).filter(|_| !case.cut.any());
+        let (mut verdict, fold) = match whole.map(|trace| &traces.outliers[places[trace]]) {
+            Some(outlier) => (outlier.verdict, outlier.fold),
+            None => {
+                let mut verdict = detector.judge_cut(case.symbols, case.cut);
+                verdict.evidence.details =
+                    families.of_errors(case.symbols, log.alphabet(), &traces.rule.vocabulary, 0);
+                (verdict, 0)
+            }
         };
-        let Outlier { verdict, fold, .. } = traces.outliers[places[trace]];
-        (places[trace], RankedCase { index, verdict, fold })
+        let details =
+            families.of_oddities(families.slots.oddities(case, log.slots(), fitted[index]));
+        verdict.evidence.details = details.into_iter().fold(verdict.evidence.details, f64::max);
+        RankedCase { index, verdict: traces.ranked(verdict), fold }
     };
     let mut cases: Vec<_> = (0..log.cases().len()).map(ranked).collect();
-    let p_value = |case: &RankedCase| case.verdict.p_value.unwrap_or(1.0);
-    cases.sort_by(|a, b| p_value(&a.1).total_cmp(&p_value(&b.1)).then(a.0.cmp(&b.0)));
-    Ok(CaseRanking { log, cases: cases.into_iter().map(|(_, case)| case).collect(), traces })
+    cases.sort_by(|a, b| most_unusual_first(&a.verdict, &b.verdict));
+    Ok(CaseRanking { log, cases, traces, fitted })
 }
 
 impl CaseRanking<'_> {
@@ -184,10 +216,7 @@ impl CaseRanking<'_> {
 
     /// What is unusual about one of this ranking's cases.
     pub fn reason(&self, ranked: &RankedCase) -> Reason {
-        let (model, case) = (&self.traces.fold_models[ranked.fold], self.log.case(ranked.index));
-        let mut reason =
-            ranked.verdict.reason_under(Some(&self.traces.rule), model, case.symbols, true);
-        reason.causes.iter_mut().for_each(|cause| cause.line = case.line_of(cause.position));
-        reason
+        let (case, is_own) = (self.log.case(ranked.index), self.fitted[ranked.index]);
+        self.traces.inquiry(&ranked.verdict, ranked.fold).of_case(case, Names::of(self.log), is_own)
     }
 }

@@ -126,4 +126,10 @@ mod tests {
         assert_eq!(counted(1_234_567, "state"), "1,234,567 states");
         assert_eq!(counted(100, "state"), "100 states");
     }
+
+    #[test]
+    fn durations_take_their_natural_unit() {
+        let shown = [0.0, 0.04, 61.0, 12_600.0, 259_200.0, 1e11].map(super::duration);
+        assert_eq!(shown, ["0 s", "40 ms", "61 s", "3.5 h", "3 days", "3,169 years"]);
+    }
 }

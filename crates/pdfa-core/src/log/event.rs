@@ -149,6 +149,11 @@ impl Details {
     }
 
     #[inline]
+    pub(crate) fn has_times_or_values(&self) -> bool {
+        !self.times.is_empty() || self.values != Values::default()
+    }
+
+    #[inline]
     pub(crate) fn time(&self, event: usize) -> Option<Time> {
         self.times.get(event).copied().flatten()
     }

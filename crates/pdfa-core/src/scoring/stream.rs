@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use hashbrown::HashMap;
 
 use crate::anomaly::{Detector, Names, Verdict};
-use crate::log::{Case, Slots};
+use crate::log::{Case, Cuts, Slots};
 use crate::traces::{Trace, TraceError, TraceReader};
 use crate::{Alphabet, Symbol};
 
@@ -45,18 +45,18 @@ impl<'a> Judged<'a> {
 #[derive(Default)]
 struct Work {
     symbols: Vec<Symbol>,
-    /// Each trace's length, and whether it is open.
-    shapes: Vec<(usize, bool)>,
+    /// Each trace's length, its cuts, and the evidence of its values and waits.
+    shapes: Vec<(usize, Cuts, f64)>,
     verdicts: Vec<Verdict>,
 }
 
 impl Work {
-    fn fill(mut self, traces: &[Trace]) -> Self {
+    fn fill(mut self, traces: &[Trace], details: impl Fn(&Trace) -> f64) -> Self {
         self.symbols.clear();
         self.shapes.clear();
         for trace in traces {
             self.symbols.extend_from_slice(&trace.symbols);
-            self.shapes.push((trace.symbols.len(), trace.cut.end));
+            self.shapes.push((trace.symbols.len(), trace.cut, details(trace)));
         }
         self
     }
@@ -64,9 +64,10 @@ impl Work {
     fn judge(mut self, judge: &mut Judge<'_, '_>) -> Self {
         let mut rest = &self.symbols[..];
         self.verdicts.clear();
-        for &(length, open) in &self.shapes {
+        for &(length, cut, details) in &self.shapes {
             let (trace, later) = rest.split_at(length);
-            self.verdicts.push(judge.verdict(trace, open));
+            let by_symbols = judge.verdict(trace, cut);
+            self.verdicts.push(judge.detector.with_details(by_symbols, details));
             rest = later;
         }
         self
@@ -87,16 +88,17 @@ impl<'d, 'm> Judge<'d, 'm> {
         Self { detector, remembered: HashMap::new() }
     }
 
-    /// The verdict on a case in the model's symbols. One whose end is cut is judged as open.
-    pub fn case(&mut self, case: Case<'_>, _: Names<'_>) -> Verdict {
-        self.verdict(case.symbols, case.cut.end)
+    /// The verdict on a case in the model's symbols. It is that of [`Detector::judge_case`].
+    pub fn case(&mut self, case: Case<'_>, names: Names<'_>) -> Verdict {
+        let by_symbols = self.verdict(case.symbols, case.cut);
+        self.detector.with_details(by_symbols, self.detector.details()(case, names))
     }
 
-    fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
+    fn verdict(&mut self, trace: &[Symbol], cut: Cuts) -> Verdict {
         // With no rule, a verdict costs no more than looking one up.
         let has_rule = self.detector.false_positive_rate().is_some();
-        if open || !has_rule || trace.len() > REMEMBERED_LENGTH {
-            return self.detector.verdict(trace, open);
+        if cut.any() || !has_rule || trace.len() > REMEMBERED_LENGTH {
+            return self.detector.judge_cut(trace, cut);
         }
         self.remembered.get(trace).copied().unwrap_or_else(|| {
             let verdict = self.detector.judge(trace);
@@ -132,6 +134,7 @@ impl Detector<'_> {
         reader: &mut TraceReader<'_>,
         mut report: impl FnMut(Judged<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
+        let details = self.details();
         std::thread::scope(|scope| {
             let (to_judge, unjudged) = mpsc::channel::<Work>();
             let (to_report, judged) = mpsc::channel();
@@ -147,7 +150,9 @@ impl Detector<'_> {
                     let (work, mut traces): (Work, Vec<Trace>) = spare.take().unwrap_or_default();
                     more = reader.read_batch(&mut traces, BATCH);
                     if matches!(more, Ok(true)) {
-                        to_judge.send(work.fill(&traces)).expect("the second thread is running");
+                        let names = Names { alphabet: reader.alphabet(), slots: reader.slots() };
+                        let work = work.fill(&traces, |trace| details(trace.case(), names));
+                        to_judge.send(work).expect("the second thread is running");
                         waiting.push_back(traces);
                     }
                 }

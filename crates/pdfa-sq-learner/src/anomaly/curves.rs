@@ -42,12 +42,46 @@ fn thinned(ranks: &[(f64, u64)], growth: f64) -> Vec<(f64, u64)> {
     kept
 }
 
+/// How a curve follows some ranks.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// Multiplies the evidence.
+    pub weight: f64,
+    /// A value that this share of the traces reach is no evidence.
+    pub common: f64,
+    /// The least rise in the measure that is worth one unit of evidence before weighting.
+    pub least_scale: f64,
+    /// The rise that is worth one unit in the tail, if that is not to be fitted.
+    pub fixed_scale: Option<f64>,
+    /// Whether the tail steepens as [`RUNAWAY`] says.
+    pub catches_runaways: bool,
+}
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self {
+            weight: 1.0,
+            common: 1.0,
+            least_scale: 1.0,
+            fixed_scale: None,
+            catches_runaways: false,
+        }
+    }
+}
+
+impl Shape {
+    /// The shape for one of the whole trace's measures.
+    pub fn of(measure: Measure, weight: f64, common: f64) -> Self {
+        let least_scale = if matches!(measure, Measure::Order | Measure::Set) { 0.05 } else { 0.5 };
+        let catches_runaways = measure == Measure::Counts;
+        Self { weight, common, least_scale, fixed_scale: None, catches_runaways }
+    }
+}
+
 /// The evidence that each value of a measure gives: the negative logarithm of the share of traces
-/// that reach it, relative to `common`.
-/// The tail is smooth, so a new trace gains nothing by just passing the largest.
-pub(super) fn evidence(measure: Measure, weight: f64, common: f64, ranks: &[(f64, u64)]) -> Curve {
-    // The least rise in the measure, in nats, that is worth one unit of evidence before weighting.
-    let least_scale = if matches!(measure, Measure::Order | Measure::Set) { 0.05 } else { 0.5 };
+/// that reach it. The tail is smooth, so a new trace gains nothing by just passing the largest.
+pub(super) fn evidence(shape: Shape, ranks: &[(f64, u64)]) -> Curve {
+    let Shape { weight, common, least_scale, .. } = shape;
     let total = ranks[ranks.len() - 1].1;
     let at_rank = |rank: u64| ranks.partition_point(|&(_, reached)| reached < rank);
     let tail = TAIL_TRACES.min(total / 2);
@@ -59,10 +93,11 @@ pub(super) fn evidence(measure: Measure, weight: f64, common: f64, ranks: &[(f64
         knots.push((value, (total as f64 / reached as f64).ln().min(steepest)));
     }
     // The median excess is not swayed by a few wild traces, as the mean is.
-    let scale = (ranks[middle].0 - ranks[edge].0) / std::f64::consts::LN_2;
+    let scale =
+        shape.fixed_scale.unwrap_or((ranks[middle].0 - ranks[edge].0) / std::f64::consts::LN_2);
     knots.iter_mut().for_each(|knot| knot.1 = rounded(weight * (knot.1 + common.ln()).max(0.0)));
     let mut curve = Curve { knots, slope: rounded(weight / scale.max(least_scale)) };
-    if measure == Measure::Counts {
+    if shape.catches_runaways {
         let start = rounded(RUNAWAY.0 * ranks[middle].0);
         curve.knots.push((start, curve.at(start)));
         curve.slope = rounded(weight / scale.min(RUNAWAY.1 * ranks[middle].0).max(least_scale));

@@ -4,20 +4,29 @@
 //!    from which the trace is taken out exactly (`automata`, `counted`). The model itself is
 //!    learned again without the trace's fold (`folds`).
 //! 2. Each measure's ranks among the training traces turn it into evidence (`curves`).
-//! 3. The evidence is added up into a score, and the scores are ranked once more. A new trace's
-//!    rank among them is its p-value, as in conformal prediction.
+//! 3. That evidence is added up into a score for the whole trace. It is one family of evidence. The
+//!    others are the oddest pair of neighbours (`pairs`), and the codes, amounts and waits (`slots`).
+//! 4. Each training case (`cases`) gets the evidence of its strongest family, and is ranked once
+//!    more. A new case's rank among them is its p-value, as in conformal prediction.
 
 mod automata;
+mod cases;
 mod counted;
 mod curves;
 mod folds;
+mod pairs;
+mod slots;
 
-use pdfa_core::anomaly::parts::{Check, Combination, Measure, Parts, STEP_WEIGHT};
+use pdfa_core::anomaly::parts::{
+    Check, Combination, Evidence, Families, Family, Measure, Parts, Vocabulary, is_error,
+};
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
-use pdfa_core::{Pdfa, Sample};
+use pdfa_core::log::Log;
+use pdfa_core::{Pdfa, Sample, Symbol};
 
 use self::automata::{Automata, vocabulary};
-use self::curves::ranks;
+use self::cases::{HeldCase, held_cases};
+use self::curves::{Shape, ranks};
 pub(crate) use self::folds::{FoldScore, Folds};
 
 /// A rule needs this many independent traces.
@@ -35,23 +44,28 @@ pub(crate) struct Weights {
     each: [f64; 5],
     /// A value that this share of the traces reach is no evidence.
     common: f64,
+    /// This is added to the evidence of amounts and waits.
+    quantities: f64,
 }
 
 /// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
-const AGAINST_NORMAL: Weights = Weights { each: [STEP_WEIGHT, 1.0, 0.5, 1.0, 0.75], common: 1.0 };
+const AGAINST_NORMAL: Weights =
+    Weights { each: [0.5, 1.0, 0.5, 1.0, 0.75], common: 1.0, quantities: 0.0 };
 /// A log's own faults teach the automata their order and counts, but what they have or lack stays
 /// rare. With such weights, a common variant would outrank one wrong step if it counted in full.
+/// Faults that share a cause share their ranks, so the slowest healthy case is held back.
 pub(crate) const WITHIN_A_LOG: Weights =
-    Weights { each: [STEP_WEIGHT, 1.0, 0.75, 1.5, 2.5], common: 0.1 };
+    Weights { each: [0.5, 1.0, 0.75, 1.5, 2.5], common: 0.1, quantities: -6.0 };
 
 /// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
-/// which the share `contamination` may be abnormal. `None` with under ten draws.
+/// which the share `contamination` may be abnormal. `None` with under ten draws. It knows the
+/// waits and values of the log that the sample is from, if that is given.
 ///
 /// With `refit`, the rule also weighs the least likely step under the model that will hold it.
 /// `refit` must then learn a model like that one, from so many draws of each distinct trace.
 pub(crate) fn fit_rule(
     sample: &Sample,
-    _: Option<&pdfa_core::log::Log>,
+    log: Option<&Log>,
     draws: &[u64],
     refit: Option<impl FnMut(&[u64]) -> Pdfa>,
     contamination: f64,
@@ -62,99 +76,213 @@ pub(crate) fn fit_rule(
     }
     let folds = Folds::enough(sample, draws, seed);
     let scores = refit.map(|refit| folds.scores(refit, drop));
-    Some(AnomalyRule(calibrate(&folds, scores.as_deref(), AGAINST_NORMAL, contamination).rule))
+    Some(AnomalyRule(calibrate(&folds, log, scores.as_deref(), AGAINST_NORMAL, contamination).rule))
 }
 
 /// A rule, and what it makes of the traces that it was calibrated on.
 pub(crate) struct Calibration {
     pub rule: Parts,
-    /// Each trace's score as if it were new, and the measure that gave the most evidence.
-    pub scores: Vec<(f64, Measure)>,
+    /// The evidence in each held-out trace's symbols, as if it were new.
+    pub traces: Vec<Evidence>,
+    /// Whether the slots were fitted to each of the log's cases.
+    pub fitted: Vec<bool>,
+    /// The strongest evidence of each [`HeldCase`].
+    scores: Vec<f64>,
     /// The distinct scores of those that count as normal, from the largest down, each with the
     /// draws that reach it.
     pub ranks: Vec<(f64, u64)>,
 }
 
-/// Calibrates on the traces that the folds hold out, less the most unusual, of which it sets aside up
+/// Calibrates on the cases that the folds hold out, less the most unusual, of which it sets aside up
 /// to the share `contamination`. With `model_scores`, the rule weighs the model's own steps.
 pub(crate) fn calibrate(
     folds: &Folds<'_>,
+    log: Option<&Log>,
     model_scores: Option<&[FoldScore]>,
     weights: Weights,
     contamination: f64,
 ) -> Calibration {
-    let draws: Vec<u64> = folds.held_out.iter().map(|&(_, draws)| draws).collect();
-    let total = draws.iter().sum::<u64>() as f64;
-    let abnormal = (contamination.clamp(0.0, 0.5) * total).round() as u64;
-    let mut calibration = calibrate_on(folds, model_scores, weights, &draws);
+    let cases = held_cases(folds, log);
+    let total = cases.iter().map(|case| case.draws).sum::<u64>();
+    let abnormal = (contamination.clamp(0.0, 0.5) * total as f64).round() as u64;
+    let round = |cases: &[HeldCase]| {
+        let mut draws = vec![0; folds.held_out.len()];
+        cases.iter().for_each(|case| draws[case.trace] += case.draws);
+        let set_aside = total - draws.iter().sum::<u64>();
+        Round { folds, log, model_scores, weights, cases, draws, set_aside }.calibrate()
+    };
+    let mut calibration = round(&cases);
     for _ in (0..TRIMMING_ROUNDS).filter(|_| abnormal > 0) {
-        let scored = calibration.scores.iter().map(|score| score.0).zip(draws.iter().copied());
-        let ranks = ranks(scored.clone());
+        let scored = cases.iter().zip(&calibration.scores);
+        let ranks = ranks(scored.clone().map(|(case, &score)| (score, case.draws)));
         let (highest_kept, _) = ranks[ranks.partition_point(|rank| rank.1 <= abnormal)];
-        let kept = scored.map(|(score, draws)| if score <= highest_kept { draws } else { 0 });
-        calibration = calibrate_on(folds, model_scores, weights, &kept.collect::<Vec<_>>());
+        let kept = scored.map(|(&case, &score)| HeldCase {
+            draws: case.draws * u64::from(score <= highest_kept),
+            ..case
+        });
+        calibration = round(&kept.collect::<Vec<_>>());
     }
     calibration
 }
 
-/// Calibrates on so many draws of each held-out trace.
-fn calibrate_on(
-    folds: &Folds<'_>,
-    model_scores: Option<&[FoldScore]>,
+/// One calibration, on the cases that are not set aside.
+struct Round<'a> {
+    folds: &'a Folds<'a>,
+    log: Option<&'a Log>,
+    model_scores: Option<&'a [FoldScore]>,
     weights: Weights,
-    kept: &[u64],
-) -> Calibration {
-    let (sample, traces) = (folds.sample, &folds.held_out);
-    let sequences = || traces.iter().map(|&(trace, _)| sample.trace(trace)).zip(kept);
-    // If some traces are set aside, those that were not scored are not known to be normal.
-    let (vocabulary, least_spread) = match kept.contains(&0) {
-        true => vocabulary(sample, sequences()),
-        false => vocabulary(sample, sample.iter().map(|(trace, _)| trace).zip(folds.draws)),
-    };
-    let mut automata = Automata::new(&vocabulary, sequences());
+    /// One that is set aside has no draws.
+    cases: &'a [HeldCase],
+    /// Their draws of each held-out trace.
+    draws: Vec<u64>,
+    set_aside: u64,
+}
 
-    let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
-    let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
-    let steps = sample.iter().zip(folds.draws).map(|((trace, _), n)| (trace.len() as u64 + 1) * n);
-    let never_seen = (steps.sum::<u64>() as f64).ln() + NEVER_SEEN;
-    let mut values = automata.measure(&vocabulary, least_spread, sequences(), measures);
-    for (values, held_out) in values.iter_mut().zip(model_scores.unwrap_or_default()) {
-        let surprise = -held_out.score.worst.log_probability;
-        values[0] = if held_out.has_unseen { never_seen } else { surprise.min(never_seen) };
+impl Round<'_> {
+    fn traces(&self) -> impl Iterator<Item = (&[Symbol], &u64)> + Clone {
+        self.folds
+            .held_out
+            .iter()
+            .map(|&(trace, _)| self.folds.sample.trace(trace))
+            .zip(&self.draws)
     }
 
-    let check = |(at, measure): (usize, Measure)| {
-        let ranks = ranks(values.iter().map(|values| values[at]).zip(kept.iter().copied()));
-        let mut evidence = curves::evidence(measure, weights.each[at], weights.common, &ranks);
-        if measure == Measure::ModelStep {
-            let last = evidence.knots.last().map_or(0.0, |knot| knot.0).max(never_seen);
-            evidence.knots.push((last, evidence.at(last)));
-            evidence.slope = 0.0;
+    fn calibrate(&self) -> Calibration {
+        let sample = self.folds.sample;
+        // If some traces are set aside, those that were not scored are not known to be normal.
+        let normal: Vec<_> = match self.set_aside {
+            0 => sample.iter().map(|(trace, _)| trace).zip(self.folds.draws).collect(),
+            _ => self.traces().collect(),
+        };
+        let (vocabulary, least_spread) = vocabulary(sample, normal.iter().copied());
+        let mut automata = Automata::new(&vocabulary, self.traces());
+        let (checks, sums) = self.checks(&mut automata, &vocabulary, least_spread);
+
+        let pairs = pairs::count(&vocabulary, normal.into_iter());
+        let step =
+            pairs.as_ref().and_then(|pairs| pairs::family(pairs, &vocabulary, self.traces()));
+        let (pairs, (step, steps)) = (pairs.filter(|_| step.is_some()), step.unwrap_or_default());
+        let sum_ranks = ranks(sums.iter().map(|sum| sum.0).zip(self.draws.iter().copied()));
+        let single =
+            |&symbol: &_| vocabulary.spread(symbol) == 1 && is_error(sample.alphabet(), symbol);
+        let mut families = Families {
+            whole: curves::evidence(Shape::default(), &sum_ranks),
+            step,
+            pairs,
+            details: Default::default(),
+            slots: Default::default(),
+            single_errors: sample.alphabet().symbols().filter(single).count() as u64,
+        };
+        let evidence = |(at, (trace, &draws)): (usize, (&[_], &u64))| {
+            let ((sum, measure), own) = (sums[at], draws.min(1));
+            let rarest = trace.iter().map(|&symbol| vocabulary.spread(symbol)).min();
+            Evidence {
+                whole: families.of_whole(sum, &vocabulary, rarest.unwrap_or(u64::MAX), own),
+                step: steps.get(at).copied().unwrap_or(0.0),
+                details: families.of_errors(trace, sample.alphabet(), &vocabulary, own),
+                measure,
+            }
+        };
+        let traces: Vec<_> = self.traces().enumerate().map(evidence).collect();
+        let (fitted, details) = self.fit_details(&mut families);
+
+        let score = |(case, details): (&HeldCase, f64)| traces[case.trace].strongest().max(details);
+        let scores: Vec<_> = self.cases.iter().zip(details).map(score).collect();
+        let ranks = self.ranks(scores.iter().copied());
+        let calibration_traces = self.draws.iter().sum();
+        let rule = Parts {
+            alphabet: sample.alphabet().clone(),
+            false_positive_rate: stated_rate(calibration_traces),
+            calibration_traces: Some(calibration_traces),
+            contamination: self.set_aside as f64 / (calibration_traces + self.set_aside) as f64,
+            automata: automata.saved.map(Some),
+            vocabulary,
+            checks,
+            combination: Combination::Sum,
+            families: Some(families),
+            calibration: curves::calibration(&ranks),
+        };
+        Calibration { rule, traces, fitted, scores, ranks }
+    }
+
+    /// The ranks of a number for each case.
+    fn ranks(&self, values: impl Iterator<Item = f64>) -> Vec<(f64, u64)> {
+        ranks(values.zip(self.cases.iter().map(|case| case.draws)))
+    }
+
+    /// The checks of the whole trace. Each held-out trace gets their sum, with the measure that gave
+    /// the most.
+    fn checks(
+        &self,
+        automata: &mut Automata,
+        vocabulary: &Vocabulary,
+        least_spread: u64,
+    ) -> (Vec<Check>, Vec<(f64, Measure)>) {
+        let Self { folds, model_scores, weights, .. } = *self;
+        let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
+        let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
+        let steps = folds
+            .sample
+            .iter()
+            .zip(folds.draws)
+            .map(|((trace, _), n)| (trace.len() as u64 + 1) * n);
+        let never_seen = (steps.sum::<u64>() as f64).ln() + NEVER_SEEN;
+        let mut values = automata.measure(vocabulary, least_spread, self.traces(), measures);
+        for (values, held_out) in values.iter_mut().zip(model_scores.unwrap_or_default()) {
+            let surprise = -held_out.score.worst.log_probability;
+            values[0] = if held_out.has_unseen { never_seen } else { surprise.min(never_seen) };
         }
-        Check { measure, evidence }
-    };
-    let checks: Vec<_> = measures.into_iter().enumerate().map(check).collect();
-    let combination = Combination::Sum;
-    let score = |values: &[f64; 5]| {
-        let evidence = checks.iter().zip(values);
-        combination.of(evidence.map(|(check, &value)| (check.measure, check.evidence.at(value))))
-    };
-    let scores: Vec<_> = values.iter().map(score).collect();
-    let ranks = ranks(scores.iter().map(|score| score.0).zip(kept.iter().copied()));
-    let calibration_traces = kept.iter().sum();
-    let all: u64 = traces.iter().map(|&(_, draws)| draws).sum();
-    let rule = Parts {
-        alphabet: sample.alphabet().clone(),
-        false_positive_rate: stated_rate(calibration_traces),
-        calibration_traces: Some(calibration_traces),
-        contamination: 1.0 - calibration_traces as f64 / all as f64,
-        automata: automata.saved.map(Some),
-        vocabulary,
-        checks,
-        combination,
-        calibration: curves::calibration(&ranks),
-    };
-    Calibration { rule, scores, ranks }
+
+        let check = |(at, measure): (usize, Measure)| {
+            let ranks =
+                ranks(values.iter().map(|values| values[at]).zip(self.draws.iter().copied()));
+            let shape = Shape::of(measure, weights.each[at], weights.common);
+            let mut evidence = curves::evidence(shape, &ranks);
+            if measure == Measure::ModelStep {
+                let last = evidence.knots.last().map_or(0.0, |knot| knot.0).max(never_seen);
+                evidence.knots.push((last, evidence.at(last)));
+                evidence.slope = 0.0;
+            }
+            Check { measure, evidence }
+        };
+        let checks: Vec<_> = measures.into_iter().enumerate().map(check).collect();
+        let sum = |values: &[f64; 5]| {
+            let evidence = checks.iter().zip(values);
+            Combination::Sum
+                .of(evidence.map(|(check, &value)| (check.measure, check.evidence.at(value))))
+        };
+        let sums = values.iter().map(sum).collect();
+        (checks, sums)
+    }
+
+    /// Fits the slots and their families. Returns which of the log's cases they were fitted to, and
+    /// the evidence of each held case's values and waits.
+    fn fit_details(&self, families: &mut Families) -> (Vec<bool>, Vec<f64>) {
+        let Some(log) = self.log else { return (Vec::new(), vec![0.0; self.cases.len()]) };
+        let mut fitted = vec![self.set_aside == 0; log.cases().len()];
+        let kept = self.cases.iter().filter(|held| held.draws > 0);
+        kept.filter_map(|held| held.case).for_each(|case| fitted[case] = true);
+        let cases =
+            log.cases().zip(&fitted).filter_map(|(case, &is_fitted)| is_fitted.then_some(case));
+        families.slots = slots::fit(log, cases);
+
+        let of_case = |case: usize| {
+            let oddities = families.slots.oddities(log.case(case), log.slots(), fitted[case]);
+            oddities.map(|oddity| oddity.surprise)
+        };
+        let surprises: Vec<_> =
+            self.cases.iter().map(|held| held.case.map_or([0.0; 3], of_case)).collect();
+        let quantities = self.weights.quantities;
+        for (kind, offset) in [0.0, quantities, quantities].into_iter().enumerate() {
+            // A slot's surprise is in nats already, so its tail needs no scale of its own.
+            let shape = Shape { fixed_scale: Some(1.0), ..Shape::default() };
+            let curve = curves::evidence(shape, &self.ranks(surprises.iter().map(|all| all[kind])));
+            families.details[kind] = Family { curve, offset };
+        }
+        let strongest =
+            |&all: &[f64; 3]| families.of_surprises(all).into_iter().fold(0.0, f64::max);
+        (fitted, surprises.iter().map(strongest).collect())
+    }
 }
 
 /// The default rate, or 1.5 / (n + 1) rounded up if that is more. A new trace then has

@@ -97,10 +97,11 @@ pub fn learn_published(
     settings: &FiniteSample,
     run: &Run,
 ) -> Result<LearnedModel<PublishedStats>, JobError> {
-    let (start, traces) = (Instant::now(), log.sample().trace_count());
+    let sample = log.completed_sample();
+    let (start, traces) = (Instant::now(), sample.trace_count());
     let FiniteSample { distinguishability: mu, epsilon, .. } = *settings;
     run.begin("finding states")?;
-    let found = run.watch(|| settings.learn(log.sample()))?.map_err(|error| match error {
+    let found = run.watch(|| settings.learn(&sample))?.map_err(|error| match error {
         LearnError::TooFewToJudge(least) => JobError::Input(Message::new(|spelling| {
             let mu = spelling.number("mu", mu);
             format!(

@@ -24,7 +24,6 @@ mod smoothing;
 mod tables;
 mod training;
 
-use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
 use pdfa_core::internal::both;
@@ -126,7 +125,7 @@ pub fn learn(sample: &Sample, config: &Config) -> Result<Learned, NoTraces> {
 
 /// Learns a model of a log. Its anomaly rule also knows the log's waits and values.
 pub fn learn_log(log: &Log, config: &Config) -> Result<Learned, NoTraces> {
-    learn_from(log.sample(), Some(log), config)
+    learn_from(&log.completed_sample(), Some(log), config)
 }
 
 fn learn_from(sample: &Sample, log: Option<&Log>, config: &Config) -> Result<Learned, NoTraces> {
@@ -134,20 +133,15 @@ fn learn_from(sample: &Sample, log: Option<&Log>, config: &Config) -> Result<Lea
         return Err(NoTraces);
     }
     begin("looking for copies");
-    let draws_of = |sample: &Sample| match config.discount_copies {
+    let draws = &match config.discount_copies {
         true => independent_draws(sample),
         false => sample.iter().map(|(_, count)| count).collect(),
     };
-    let draws = &draws_of(sample);
     // The rule can weigh the model's own steps only if the folds' rough models are like it.
     let is_like_folds = config.smoothing && config.max_states.is_none() && !config.thorough;
     let refit = is_like_folds.then(|| fold_learner(sample));
     let find_rule = || fit_rule(sample, log, draws, refit, config.contamination, config.seed);
     let find_model = || {
-        // The model learns the cut cases too, with drawn endings. The rule ranks only real ones.
-        let completed = log.map(Log::completed_sample).filter(|it| matches!(it, Cow::Owned(_)));
-        let completed = completed.map(|sample| (draws_of(&sample), sample));
-        let (sample, draws) = completed.as_ref().map_or((sample, draws), |it| (&*it.1, &it.0));
         begin("learning from nine tenths");
         let selection = Selection::new(Corpus::new(sample, draws), config.smoothing, config.seed);
         let mut best = selection.best();

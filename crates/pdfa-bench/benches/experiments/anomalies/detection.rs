@@ -94,7 +94,7 @@ fn measure(
 }
 
 /// As scikit-learn defines it: traces with equal scores are flagged together.
-fn average_precision<'a>(
+pub fn average_precision<'a>(
     scores: impl Iterator<Item = (&'a String, f64)>,
     abnormal: &HashSet<String>,
 ) -> f64 {

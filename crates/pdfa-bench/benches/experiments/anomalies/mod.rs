@@ -3,6 +3,7 @@
 mod detection;
 mod false_alarms;
 mod running;
+mod wrong_steps;
 
 use std::path::Path;
 
@@ -14,8 +15,10 @@ use crate::{Context, row};
 pub fn run(context: &Context) -> Result<Vec<Table>> {
     let mut tables = vec![false_alarms::run(context)?];
     if let Some(data) = &context.data {
-        tables.extend([detection::run(context, data)?, cost(context, &data.join("pautomac"))?]);
         tables.push(running::run(data)?);
+        tables
+            .extend([detection::run(context, data)?, wrong_steps::run(&data.join("event-logs"))?]);
+        tables.push(cost(context, &data.join("pautomac"))?);
     }
     Ok(tables)
 }

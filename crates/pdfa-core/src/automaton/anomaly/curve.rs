@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A rising, piecewise linear function. Its values are *evidence*: the negative logarithm of the
 /// share of normal traces that reach the argument. It is 0 before its first knot.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Curve {
     /// The corners, from left to right. Two at one place make a jump.
     pub knots: Vec<(f64, f64)>,

@@ -1,13 +1,12 @@
 //! The verdict on a trace.
 
-use super::rule::{Combination, Parts, STEP_WEIGHT};
-use super::views::{Measure, View, Views};
+use super::families::Evidence;
+use super::pairs::PairTable;
+use super::resumed::Entrances;
+use super::rule::Parts;
+use super::views::{View, Views};
 use crate::log::{Case, Cuts, Log, Slots};
-use crate::{Alphabet, Pdfa, Sampler, Scorer, Symbol, TraceScore, seeded};
-
-/// How many endings are drawn for an open trace with an unlikely step, and their greatest length.
-const ENDINGS: usize = 8;
-const LONGEST_ENDING: usize = 1_000;
+use crate::{Alphabet, Pdfa, Scorer, Symbol, TraceScore};
 
 /// How likely a trace is, and how unusual.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,9 +20,9 @@ pub struct Verdict {
     pub anomalous: bool,
     /// Which of the trace's ends are cut off. It is not blamed for what it lacks there.
     pub cut: Cuts,
-    /// The measure that gave the most evidence.
+    /// What the p-value rests on.
     #[doc(hidden)]
-    pub strongest: Measure,
+    pub evidence: Evidence,
 }
 
 impl Verdict {
@@ -53,13 +52,7 @@ impl From<TraceScore> for Verdict {
     /// The verdict where there is no rule, as for a language model.
     fn from(score: TraceScore) -> Self {
         let anomalous = score.log_probability == f64::NEG_INFINITY;
-        Self {
-            score,
-            p_value: None,
-            anomalous,
-            cut: Cuts::default(),
-            strongest: Measure::ModelStep,
-        }
+        Self { score, p_value: None, anomalous, cut: Cuts::default(), evidence: Evidence::NONE }
     }
 }
 
@@ -71,10 +64,11 @@ impl From<TraceScore> for Verdict {
 pub struct Detector<'a> {
     pdfa: &'a Pdfa,
     model: Scorer<'a>,
-    /// Made when an open trace first needs an ending.
-    sampler: Option<Sampler<'a>>,
+    /// Made when a trace first comes whose start is cut.
+    entrances: Option<Entrances>,
     rule: Option<&'a Parts>,
     automata: [Option<Scorer<'a>>; 3],
+    pairs: Option<PairTable>,
     rate: Option<f64>,
     views: Views,
 }
@@ -87,9 +81,10 @@ impl<'a> Detector<'a> {
         Self {
             pdfa: model,
             model: Scorer::new(model),
-            sampler: None,
+            entrances: None,
             rule,
             automata: View::ALL.map(|view| rule?.automata[view as usize].as_ref().map(Scorer::new)),
+            pairs: rule.and_then(|rule| rule.families.as_ref()?.pairs.as_ref()).map(PairTable::new),
             rate: rule.map(|rule| false_positive_rate.unwrap_or(rule.false_positive_rate)),
             views: Views::default(),
         }
@@ -100,107 +95,91 @@ impl<'a> Detector<'a> {
         self.rate
     }
 
-    /// The verdict on a trace that has ended.
+    /// The verdict on a trace that has ended, by its symbols alone.
     #[inline]
     pub fn judge(&mut self, trace: &[Symbol]) -> Verdict {
-        self.verdict(trace, false)
+        self.judge_cut(trace, Cuts::default())
     }
 
     /// The verdict on a trace that may still go on. It is blamed for what it has, and not for what
     /// it lacks. Its score leaves out the stop.
     pub fn judge_open(&mut self, trace: &[Symbol]) -> Verdict {
-        self.verdict(trace, true)
+        self.judge_cut(trace, Cuts { start: false, end: true })
     }
 
-    /// The verdict on a case in the model's symbols. One that is cut is judged on what it has.
-    pub fn judge_case(&mut self, case: Case<'_>, _: Names<'_>) -> Verdict {
-        self.verdict(case.symbols, case.cut.end)
+    /// The verdict on a case in the model's symbols, with its times and values. One that is cut is
+    /// judged on what it has.
+    pub fn judge_case(&mut self, case: Case<'_>, names: Names<'_>) -> Verdict {
+        let by_symbols = self.judge_cut(case.symbols, case.cut);
+        self.with_details(by_symbols, details(self.rule, case, names))
     }
 
     /// Whether a case that is still under way will be anomalous, whatever follows.
-    pub fn is_anomalous_already(&mut self, case: Case<'_>, _: Names<'_>) -> bool {
-        self.judge_open(case.symbols).anomalous
+    pub fn is_anomalous_already(&mut self, mut case: Case<'_>, names: Names<'_>) -> bool {
+        case.cut.end = true;
+        self.judge_case(case, names).anomalous
+    }
+
+    /// What gives the evidence of a case's values, waits and new errors. It borrows only the model,
+    /// so another thread can use it.
+    pub(crate) fn details(&self) -> impl Fn(Case<'_>, Names<'_>) -> f64 + use<'a> {
+        let rule = self.rule;
+        move |case, names| details(rule, case, names)
+    }
+
+    /// A verdict on some symbols, with that evidence too.
+    #[inline]
+    pub(crate) fn with_details(&self, verdict: Verdict, details: f64) -> Verdict {
+        match details > 0.0 {
+            true => self.with_evidence(verdict, Evidence { details, ..verdict.evidence }),
+            false => verdict,
+        }
     }
 
     #[inline]
-    pub(crate) fn verdict(&mut self, trace: &[Symbol], open: bool) -> Verdict {
-        let steps = self.model.steps(trace).take(trace.len() + usize::from(!open));
-        let plain = Verdict {
-            cut: Cuts { start: false, end: open },
-            ..TraceScore::from_steps(trace, steps).into()
+    fn with_evidence(&self, verdict: Verdict, evidence: Evidence) -> Verdict {
+        let Some((rule, rate)) = self.rule.zip(self.rate) else { return verdict };
+        let p_value = rule.p_value(evidence.strongest());
+        let is_impossible = verdict.score.log_probability == f64::NEG_INFINITY;
+        let anomalous = p_value <= rate || rate == 0.0 && is_impossible;
+        Verdict { p_value: Some(p_value), anomalous, evidence, ..verdict }
+    }
+
+    /// The verdict on a trace that may lack its start or its end, by its symbols alone.
+    #[inline]
+    pub fn judge_cut(&mut self, trace: &[Symbol], cut: Cuts) -> Verdict {
+        let count = trace.len() + usize::from(!cut.end);
+        let score = if cut.start {
+            let entrances = self.entrances.get_or_insert_with(|| Entrances::new(self.pdfa));
+            TraceScore::from_steps(trace, entrances.steps(self.pdfa, trace).into_iter().take(count))
+        } else {
+            TraceScore::from_steps(trace, self.model.steps(trace).take(count))
         };
-        let Some((rule, rate)) = self.rule.zip(self.rate) else { return plain };
+        let plain = Verdict { cut, ..score.into() };
+        let Some(rule) = self.rule else { return plain };
         self.views.arrange(trace, &rule.vocabulary);
-        let mut step = (0.0, Measure::ModelStep);
-        let (score, mut strongest) = rule.combination.of(rule.checks.iter().map(|check| {
-            let evidence = check.evidence.at(self.measure(rule, check.measure, &plain));
-            if matches!(check.measure, Measure::ModelStep | Measure::OrderStep) {
-                step = (evidence, check.measure);
-            }
-            (check.measure, evidence)
-        }));
-        let mut p_value = (-rule.calibration.at(score)).exp();
-        if open && rule.combination == Combination::Sum {
-            // The sum lacks the two means, so one wrong step could not lift it among the sums of
-            // whole traces. That step stays whatever follows, so it is also ranked by itself. Far
-            // out, that rank is only extrapolated, so the calibrated rule must agree with it.
-            let by_step = self.with_best_ending(trace, (-step.0 / STEP_WEIGHT).exp(), p_value);
-            if by_step < p_value {
-                (p_value, strongest) = (by_step, step.1);
-            }
-        }
-        let anomalous = p_value <= rate || rate == 0.0 && plain.anomalous;
-        Verdict { p_value: Some(p_value), anomalous, strongest, ..plain }
-    }
-
-    /// The largest of `least` and the p-values of an open trace with some endings that the model
-    /// draws for it. It stops drawing at `enough`.
-    #[cold]
-    fn with_best_ending(&mut self, trace: &[Symbol], least: f64, enough: f64) -> f64 {
-        let (model, mut random, mut best) = (self.pdfa, seeded(0), least);
-        let step = |state, &symbol| model.step(state, symbol).map_or(state, |edge| edge.target);
-        let last = trace.iter().fold(model.initial(), step);
-        for _ in 0..ENDINGS {
-            if best >= enough {
-                break;
-            }
-            let sampler = self.sampler.get_or_insert_with(|| Sampler::new(model));
-            let first = sampler.step(&mut random, last);
-            let ending =
-                std::iter::successors(first, |&(_, state)| sampler.step(&mut random, state));
-            let ending = ending.take(LONGEST_ENDING).map(|(symbol, _)| symbol);
-            let whole: Vec<_> = trace.iter().copied().chain(ending).collect();
-            best = best.max(self.judge(&whole).p_value.unwrap_or(1.0));
-        }
-        best
-    }
-
-    #[inline]
-    fn measure(&self, rule: &Parts, measure: Measure, plain: &Verdict) -> f64 {
-        let Some(view) = measure.view() else {
-            return match measure {
-                Measure::Presence => rule.vocabulary.presence(&self.views, 0, plain.cut.end),
-                _ => -plain.score.worst.log_probability,
-            };
+        let steps = |view: View, codes| {
+            self.automata[view as usize]
+                .as_ref()
+                .expect("each check has its automaton")
+                .steps(codes)
         };
-        let scorer = self.automata[view as usize].as_ref().expect("each check has its automaton");
-        let codes = self.views.of(view);
-        match measure {
-            _ if !plain.cut.end => measure.of_steps(&self.views, scorer.steps(codes)),
-            Measure::OrderStep => {
-                measure.of_steps(&self.views, scorer.steps(codes).take(codes.len()))
-            }
-            Measure::Counts => {
-                let runs = self.views.runs().map(|run| repeats_surprise(scorer, run));
-                runs.fold(0.0, f64::max)
-            }
-            // A mean over a part of a trace cannot be ranked among the means of whole ones.
-            _ => 0.0,
-        }
+        let oddness = |pair| self.pairs.as_ref().map_or(0.0, |table| table.oddness(pair));
+        let model_step = -score.worst.log_probability;
+        self.with_evidence(plain, rule.weigh(&self.views, cut, model_step, steps, oddness))
     }
 }
 
-/// The surprise that a run goes on for so long, whatever the other counts turn out to be.
-fn repeats_surprise(counts: &Scorer<'_>, run: &[Symbol]) -> f64 {
-    -counts.steps(run).take(run.len()).skip(1).sum::<f64>()
+#[inline]
+fn details(rule: Option<&Parts>, case: Case<'_>, names: Names<'_>) -> f64 {
+    let Some(rule @ Parts { families: Some(families), .. }) = rule else { return 0.0 };
+    if families.slots.is_empty() && names.alphabet.len() == rule.alphabet.len() {
+        return 0.0;
+    }
+    let errors = families.of_errors(case.symbols, names.alphabet, &rule.vocabulary, 0);
+    if families.slots.is_empty() {
+        return errors;
+    }
+    let oddities = families.slots.oddities(case, names.slots, false);
+    families.of_oddities(oddities).into_iter().fold(errors, f64::max)
 }

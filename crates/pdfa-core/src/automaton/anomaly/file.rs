@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::curve::Curve;
+use super::families::Families;
 use super::rule::{AnomalyRule, Check, Combination, Parts};
 use super::views::{View, Vocabulary};
 use crate::{Alphabet, Backoff, Edge, Pdfa, PdfaBuilder, StateId, Symbol};
@@ -17,6 +18,8 @@ pub(crate) struct RuleFile {
     ranked: Vec<u32>,
     checks: Vec<Check>,
     combination: Combination,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    families: Option<Families>,
     calibration: Curve,
     order: Option<Vec<State>>,
     counts: Option<Vec<State>>,
@@ -64,6 +67,7 @@ impl RuleFile {
             ranked: rule.vocabulary.ranked.iter().map(|symbol| symbol.index() as u32).collect(),
             checks: rule.checks.clone(),
             combination: rule.combination,
+            families: rule.families.clone(),
             calibration: rule.calibration.clone(),
             order,
             counts,
@@ -86,10 +90,14 @@ impl RuleFile {
         {
             return Err("ranks a symbol twice, or one that is not in the alphabet".to_owned());
         }
-        if !checks.iter().map(|check| &check.evidence).chain([&calibration]).all(Curve::rises) {
+        let curves = checks.iter().map(|check| &check.evidence).chain([&calibration]);
+        if !curves.chain(self.families.iter().flat_map(Families::curves)).all(Curve::rises) {
             return Err("has a curve that falls, or is negative".to_owned());
         }
         let vocabulary = Vocabulary::new(ranked, traces, spreads);
+        if self.families.as_ref().is_some_and(|families| !families.fits(&vocabulary)) {
+            return Err("has a damaged table of pairs or slots".to_owned());
+        }
         let [order, counts, set] = [self.order, self.counts, self.set]
             .map(|states| states.map(|states| automaton_of(states, &vocabulary)).transpose());
         let automata = [order?, counts?, set?];
@@ -106,6 +114,7 @@ impl RuleFile {
             automata,
             checks,
             combination: self.combination,
+            families: self.families,
             calibration,
         }))
     }

@@ -1,9 +1,9 @@
 //! How unusual a trace is, and why.
 //!
-//! A model that was learned from traces has an [`AnomalyRule`]. It measures a trace's surprise in
-//! several ways, by automata of its order, its counts and its set of symbols, and combines them
-//! into one *p-value*: the share of normal traces that are at least as surprising. A trace is
-//! anomalous if that is at or below the rate of false alarms.
+//! A model that was learned from traces has an [`AnomalyRule`]. It weighs several families of
+//! evidence: the whole trace, its oddest step, its values and its waits. The strongest gives one
+//! *p-value*: the share of normal traces that are at least as surprising. A trace is anomalous if
+//! that is at or below the rate of false alarms.
 //!
 //! A [`Detector`] gives the [`Verdict`] on a trace, and a [`Reason`] says what is wrong.
 //!
@@ -28,11 +28,16 @@
 mod blame;
 mod curve;
 mod detector;
+mod families;
 mod file;
+mod pairs;
 mod path;
 mod reason;
 mod released;
+mod resumed;
 mod rule;
+mod slots;
+mod suspect;
 mod views;
 
 pub use detector::{Detector, Names, Verdict};
@@ -44,7 +49,11 @@ pub use rule::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, OtherAlphabet};
 /// What a learner makes a rule from. This is no part of the stable interface.
 #[doc(hidden)]
 pub mod parts {
+    pub use super::blame::Inquiry;
     pub use super::curve::Curve;
-    pub use super::rule::{Check, Combination, Parts, STEP_WEIGHT};
+    pub use super::families::{Evidence, Families, Family, is_error};
+    pub use super::pairs::Pairs;
+    pub use super::rule::{Check, Combination, Parts};
+    pub use super::slots::{Closed, Code, Oddity, Quantity, SlotTable, Usual};
     pub use super::views::{Measure, View, Views, Vocabulary};
 }

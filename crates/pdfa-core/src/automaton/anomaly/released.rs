@@ -71,6 +71,7 @@ impl ReleasedRule {
             automata: [None, None, set],
             checks,
             combination: Combination::Max,
+            families: None,
             calibration: Curve { knots: vec![(0.0, 0.0)], slope: 1.0 },
         }))
     }

@@ -3,15 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::curve::Curve;
-use super::views::{Measure, Vocabulary};
-use crate::{Alphabet, Pdfa};
+use super::families::{Evidence, Families};
+use super::views::{Measure, View, Views, Vocabulary};
+use crate::log::Cuts;
+use crate::{Alphabet, Pdfa, Symbol};
 
 /// The share of normal traces that a rule flags, if its sample was large enough to honour that.
 pub const DEFAULT_FALSE_POSITIVE_RATE: f64 = 0.002;
-
-/// In a [sum](Combination::Sum), the evidence of the least likely step is this many times the
-/// negative logarithm of the share of normal traces that have so unlikely a step.
-pub const STEP_WEIGHT: f64 = 0.5;
 
 /// Gives each trace a p-value. It belongs to one alphabet, and to no model's state numbers.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,8 +34,67 @@ pub struct Parts {
     pub checks: Vec<Check>,
     /// How the checks' evidence becomes one score.
     pub combination: Combination,
-    /// From that score to the negative logarithm of the p-value.
+    /// The families of evidence. In a rule from a version 1 file, that score is the only evidence.
+    pub families: Option<Families>,
+    /// From the strongest evidence to the negative logarithm of the p-value.
     pub calibration: Curve,
+}
+
+impl Parts {
+    #[inline]
+    pub(super) fn p_value(&self, evidence: f64) -> f64 {
+        (-self.calibration.at(evidence)).exp()
+    }
+
+    /// The evidence from a trace's symbols. What a cut trace has gives no more evidence than the
+    /// whole of it would, so it can be ranked among whole traces.
+    ///
+    /// `model_step` is the surprise of its least likely step under the model. `steps` gives the
+    /// log-probabilities of some codes in a view, and `oddness` is that of a pair of codes.
+    #[inline]
+    pub(super) fn weigh<'v, Steps: Iterator<Item = f64>>(
+        &self,
+        views: &'v Views,
+        cut: Cuts,
+        model_step: f64,
+        steps: impl Fn(View, &'v [Symbol]) -> Steps,
+        oddness: impl Fn([usize; 2]) -> f64,
+    ) -> Evidence {
+        let value = |measure: Measure| match (measure, measure.view()) {
+            (Measure::Presence, _) => self.vocabulary.presence(views, 0, cut.any()),
+            (_, None) => model_step,
+            (_, Some(view)) if !cut.any() => measure.of_steps(views, steps(view, views.of(view))),
+            (Measure::OrderStep, Some(view)) => {
+                // The automaton remembers two symbols, so only two steps depend on a cut start.
+                let known =
+                    steps(view, views.of(view)).take(views.of(view).len() + usize::from(!cut.end));
+                measure.of_steps(views, known.skip(2 * usize::from(cut.start)))
+            }
+            (Measure::Counts, Some(view)) => {
+                // The surprise that a run goes on for so long, whatever the other counts are.
+                let repeats =
+                    |run: &'v [Symbol]| -steps(view, run).take(run.len()).skip(1).sum::<f64>();
+                views.runs().map(repeats).fold(0.0, f64::max)
+            }
+            // A mean over a part of a trace cannot be ranked among the means of whole ones.
+            _ => 0.0,
+        };
+        let checks = self.checks.iter();
+        let (score, measure) = self
+            .combination
+            .of(checks.map(|check| (check.measure, check.evidence.at(value(check.measure)))));
+        let Some(families) = &self.families else {
+            return Evidence { whole: score, measure, ..Evidence::NONE };
+        };
+        let step = families.pairs.as_ref().map_or(0.0, |pairs| {
+            let all = pairs.of(views.of(View::Order), cut).map(|(_, pair)| oddness(pair));
+            families
+                .step
+                .evidence(all.fold(0.0, |most, one| if one > most { one } else { most }).ln())
+        });
+        let whole = families.of_whole(score, &self.vocabulary, views.least_spread(), 0);
+        Evidence { whole, step, details: 0.0, measure }
+    }
 }
 
 /// A measure, and the evidence that each of its values gives.

@@ -79,6 +79,8 @@ pub struct Vocabulary {
     pub(super) traces: u64,
     /// How many of them had each symbol of the alphabet.
     pub(super) spreads: Vec<u64>,
+    /// How many symbols were in just one.
+    pub(super) singles: u64,
     codes: Vec<Symbol>,
 }
 
@@ -89,7 +91,8 @@ impl Vocabulary {
         for (code, symbol) in ranked.iter().enumerate() {
             codes[symbol.index()] = Symbol::new(code);
         }
-        Self { ranked, traces, spreads, codes }
+        let singles = spreads.iter().filter(|&&spread| spread == 1).count() as u64;
+        Self { ranked, traces, spreads, singles, codes }
     }
 
     /// The number of codes.
@@ -102,8 +105,9 @@ impl Vocabulary {
         Alphabet::new((0..self.code_count()).map(|code| code.to_string())).expect("numbers differ")
     }
 
+    /// A symbol's code.
     #[inline]
-    pub(super) fn code(&self, symbol: Symbol) -> Symbol {
+    pub fn code(&self, symbol: Symbol) -> Symbol {
         self.codes.get(symbol.index()).copied().unwrap_or(Symbol::new(self.ranked.len()))
     }
 
@@ -121,10 +125,10 @@ impl Vocabulary {
     }
 
     /// [`Measure::Presence`]. `own` is 1 for a training trace, which must not count itself. What
-    /// an open trace lacks may still come.
+    /// a cut trace lacks may be in the part that is cut off.
     #[inline]
-    pub fn presence(&self, views: &Views, own: u64, open: bool) -> f64 {
-        let absent = self.first_absent(views).filter(|_| !open);
+    pub fn presence(&self, views: &Views, own: u64, is_cut: bool) -> f64 {
+        let absent = self.first_absent(views).filter(|_| !is_cut);
         let lacking = self.traces - absent.map_or(0, |symbol| self.spread(symbol));
         let alike = lacking.min(views.least_spread) - own;
         (((self.traces - own) as f64 + 1.0) / (alike as f64 + 0.5)).ln()
@@ -179,6 +183,11 @@ impl Views {
     #[inline]
     pub fn of(&self, view: View) -> &[Symbol] {
         &self.sequences[view as usize]
+    }
+
+    /// How many training traces had the rarest of its symbols.
+    pub(super) fn least_spread(&self) -> u64 {
+        self.least_spread
     }
 
     /// The runs of [`View::Counts`].

@@ -16,7 +16,9 @@ use crate::{
 };
 
 const FORMAT: &str = "pdfa";
-const VERSION: u64 = 1;
+/// The newest version. A model that needs nothing of it is written as version 1, which more
+/// releases read.
+const VERSION: u64 = 2;
 
 /// Why some bytes are not a model file.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +40,7 @@ pub enum ModelFileError {
     #[error("the file's format is {0:?}, not {FORMAT:?}")]
     Format(String),
     /// The file is from a newer release, or its version never existed.
-    #[error("the model file has version {0}, and this release reads version {VERSION}")]
+    #[error("the model file has version {0}, and this release reads versions 1 to {VERSION}")]
     Version(u64),
     /// Two symbols have one name.
     #[error(transparent)]
@@ -179,7 +181,7 @@ fn entries<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<(Name<'de>, Link)>,
 
 fn check_header(format: &str, version: u64) -> Result<(), ModelFileError> {
     match (format, version) {
-        (FORMAT, VERSION) => Ok(()),
+        (FORMAT, 1..=VERSION) => Ok(()),
         (FORMAT, _) => Err(ModelFileError::Version(version)),
         _ => Err(ModelFileError::Format(format.to_owned())),
     }
@@ -235,9 +237,11 @@ impl Pdfa {
     pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
         let names: Vec<_> =
             self.alphabet.names().map(serde_json::to_string).collect::<Result<_, _>>()?;
+        let has_families = self.anomaly_rule().is_some_and(|rule| rule.0.families.is_some());
+        let version = if has_families { VERSION } else { 1 };
         write!(
             out,
-            r#"{{"format":"{FORMAT}","version":{VERSION},"alphabet":[{}],"#,
+            r#"{{"format":"{FORMAT}","version":{version},"alphabet":[{}],"#,
             names.join(",")
         )?;
         if !self.alphabet.unusual_texts.is_empty() {

@@ -96,6 +96,16 @@ impl Log {
         collect(TraceReader::open(paths, options)?, Need::Details)
     }
 
+    /// Reads some files to learn from. To save memory, the log lists only the cases that have times
+    /// or values, and has the others in its sample alone.
+    pub fn read_to_learn(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<Self, TraceError> {
+        let has_details = |trace: &Trace| trace.details.has_times_or_values();
+        collect_some(TraceReader::open(paths, options)?, has_details)
+    }
+
     /// Reads some files as a model's training files were read, with its templates. The log has the
     /// model's names and any new ones, but numbers them in its own way.
     pub fn read_for<'m>(
@@ -122,17 +132,25 @@ impl Log {
 }
 
 /// Reads to the end. If only symbols are needed, the log has its sample and no cases.
-fn collect(mut reader: TraceReader<'_>, need: Need) -> Result<Log, TraceError> {
+fn collect(reader: TraceReader<'_>, need: Need) -> Result<Log, TraceError> {
+    collect_some(reader, |_| need != Need::Symbols)
+}
+
+/// Reads to the end, into a log that lists only some of its cases.
+fn collect_some(
+    mut reader: TraceReader<'_>,
+    is_listed: impl Fn(&Trace) -> bool,
+) -> Result<Log, TraceError> {
     let (mut collector, mut trace, mut negative) = (Collector::default(), Trace::default(), 0);
     while reader.read(&mut trace)? {
-        let added = match need {
+        let added = match is_listed(&trace) {
             _ if !trace.is_positive() => {
                 negative += 1;
                 continue;
             }
             _ if trace.count == 0 => continue,
-            Need::Symbols => collector.count(&trace.symbols, trace.count, trace.cut),
-            _ => collector.add(trace.case()),
+            false => collector.count(&trace.symbols, trace.count, trace.cut),
+            true => collector.add(trace.case()),
         };
         let at_trace = |error| TraceError::from(error).at(trace.line);
         added.map_err(|error| reader.report().blame(at_trace(error), trace.file))?;

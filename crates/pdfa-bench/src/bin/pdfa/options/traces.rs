@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pdfa_core::Sample;
 use pdfa_core::traces::{
     BlankLines, DateOrder, Encoding, Format, Log, ModelSymbols, Order, ReadOptions, Report,
     TraceReader, Window,
@@ -133,9 +132,9 @@ impl TraceOptions {
         Self { is_text, ..self.clone() }
     }
 
-    /// The traces to learn from, and how they were read.
-    pub fn read_sample(&self, paths: &[PathBuf]) -> Result<(Sample, Report)> {
-        Ok(Sample::read(paths, &self.options())?)
+    /// The traces to learn from, with their times and values.
+    pub fn read_to_learn(&self, paths: &[PathBuf]) -> Result<Log> {
+        Ok(Log::read_to_learn(paths, &self.options())?)
     }
 
     /// A log for each file.

@@ -10,7 +10,6 @@ use anyhow::Result;
 use pdfa_bench::jobs::{
     self, LearnParams, LearnStats, LearnedModel, PublishedStats, Spelling, Stats,
 };
-use pdfa_core::log::Log;
 
 use self::published::PublishedOptions;
 use crate::options::traces::TraceOptions;
@@ -93,7 +92,7 @@ impl Args {
             let learned = jobs::learn_target(&input::model(target)?, &published, &run);
             return input::blame(learned, &inputs).map(Learned::Published);
         }
-        let log = Log::from(self.reading.read_sample(&self.traces)?);
+        let log = self.reading.read_to_learn(&self.traces)?;
         match self.published.for_sample() {
             Some(params) => input::blame(jobs::learn_published(&log, &params, &run), &inputs)
                 .map(Learned::Published),

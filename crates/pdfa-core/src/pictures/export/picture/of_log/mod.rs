@@ -4,7 +4,7 @@ mod sidebar;
 
 use super::graph::{Arrow, DrawnState, Graph, IN_LABEL, IN_LIST, Line, Need, Shape, View};
 use crate::Symbol;
-use crate::internal::{counted, figure, grouped, percent, short};
+use crate::internal::{counted, duration, figure, grouped, percent, short};
 use crate::map::{Activity, Count, Durations, ProcessMap, State, Transition, main_share};
 
 /// A map with no more arrows than this is drawn whole.
@@ -235,35 +235,5 @@ fn often(count: Count) -> String {
     match counted(count.cases, "case") {
         cases if count.times == count.cases => cases,
         cases => format!("{cases}, {} times", grouped(count.times)),
-    }
-}
-
-/// A number of seconds in its most natural unit, such as "3.5 h".
-fn duration(seconds: f64) -> String {
-    const DAY: f64 = 86_400.0;
-    // Each unit's name and length, and how many of it call for the next.
-    const UNITS: [(&str, f64, f64); 5] = [
-        ("ms", 1e-3, 999.5),
-        ("s", 1.0, 90.0),
-        ("min", 60.0, 90.0),
-        ("h", 3_600.0, 48.0),
-        ("days", DAY, 730.0),
-    ];
-    let fitting = UNITS.into_iter().find(|&(_, length, most)| seconds < length * most);
-    let (unit, length, _) = fitting.unwrap_or(("years", 365.25 * DAY, f64::INFINITY));
-    match seconds / length {
-        0.0 => "0 s".to_owned(),
-        ..0.05 => format!("<0.1 {unit}"),
-        count @ ..9.95 => format!("{} {unit}", (10.0 * count).round() / 10.0),
-        count => format!("{} {unit}", grouped(count.round())),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn durations_take_their_natural_unit() {
-        let shown = [0.0, 0.04, 61.0, 12_600.0, 259_200.0, 1e11].map(super::duration);
-        assert_eq!(shown, ["0 s", "40 ms", "61 s", "3.5 h", "3 days", "3,169 years"]);
     }
 }

@@ -1,0 +1,182 @@
+//! Decides which slots of a log are closed and which are quantities.
+//!
+//! What changes by the day anyway must stay open, or tomorrow's log would be full of alarms.
+
+use hashbrown::HashMap;
+use pdfa_core::Symbol;
+use pdfa_core::anomaly::parts::{Closed, Code, Quantity, SlotTable, Usual};
+use pdfa_core::job::checkpoint;
+use pdfa_core::log::{Case, Log, Slot, Value};
+
+/// The fewest lines that a closed slot has.
+const MIN_LINES: u32 = 30;
+/// The most values that it has, and the most of those that are numbers.
+const MAX_VALUES: usize = 64;
+const MAX_NUMBERS: usize = 20;
+/// A *stray* value came only once, or first came in the later half, or is no word or short code.
+/// A closed slot may have a few, since a log has its faults: so many, on this share of its lines,
+const MAX_STRAYS: (usize, f64) = (3, 0.02);
+/// if it has this many lines for each of its values.
+const LINES_A_VALUE: usize = 20;
+/// A training log may be from one process on one host on one day. Then only a slot's name tells
+/// that its value will change.
+const CHANGING: &str = "pid ppid tid process thread host hostname node pod container instance \
+    build version revision commit release date day month year hour minute timestamp port id uid";
+
+/// The table for some cases of a log, in the log's order.
+pub(super) fn fit<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> SlotTable {
+    let mut histories: HashMap<(Symbol, Slot), History<'a>> = HashMap::new();
+    let mut waits: HashMap<(Symbol, Symbol), Vec<f64>> = HashMap::new();
+    let mut tick = f64::INFINITY;
+    for (number, case) in cases.enumerate() {
+        checkpoint();
+        for (step, &symbol) in case.symbols.iter().enumerate() {
+            for (slot, value) in case.values(step) {
+                histories.entry((symbol, slot)).or_default().add(value, number);
+            }
+        }
+        for (pair, wait) in case.symbols.windows(2).zip(case.waits()) {
+            let Some(wait) = wait else { continue };
+            tick = if wait > 0.0 { tick.min(wait) } else { tick };
+            waits.entry((pair[0], pair[1])).or_default().push(wait.max(0.0));
+        }
+    }
+
+    let index = |symbol: Symbol| symbol.index() as u32;
+    let values = histories.into_iter().filter_map(|((symbol, slot), history)| {
+        let name = log.slots().name(slot);
+        Some((index(symbol), name.to_owned(), history.usual(name)?))
+    });
+    let waits = waits.into_iter().filter(|_| tick.is_finite()).filter_map(|((a, b), mut waits)| {
+        Some((index(a), index(b), Quantity::new(&mut waits, tick)?))
+    });
+    let (mut values, mut waits) = (Vec::from_iter(values), Vec::from_iter(waits));
+    values.sort_unstable_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    waits.sort_unstable_by_key(|entry| (entry.0, entry.1));
+    let in_seconds = log.report().has_dates && !waits.is_empty();
+    SlotTable { values, waits, in_seconds }
+}
+
+/// The values that one slot of one symbol has had.
+#[derive(Default)]
+struct History<'a> {
+    lines: u32,
+    /// The distinct values, until there are more than a closed slot may have.
+    kinds: Vec<Kind<'a>>,
+    /// The numbers among all the values, in order.
+    numbers: Vec<f64>,
+    /// The last value and its case; how often a line was in another case than the line before; and
+    /// how often it then had another value.
+    last: Option<(Value<'a>, usize)>,
+    new_cases: u32,
+    changes: u32,
+}
+
+struct Kind<'a> {
+    value: Value<'a>,
+    lines: u32,
+    /// How many lines came before its first.
+    first: u32,
+}
+
+impl<'a> History<'a> {
+    fn add(&mut self, value: Value<'a>, case: usize) {
+        if let Value::Number(number) = value {
+            if !number.is_finite() {
+                return;
+            }
+            self.numbers.push(number);
+        }
+        if self.kinds.len() <= MAX_VALUES {
+            match self.kinds.iter_mut().find(|kind| kind.value == value) {
+                Some(kind) => kind.lines += 1,
+                None => self.kinds.push(Kind { value, lines: 1, first: self.lines }),
+            }
+            if let Some(last) = self.last.replace((value, case)).filter(|last| last.1 != case) {
+                self.new_cases += 1;
+                self.changes += u32::from(last.0 != value);
+            }
+        }
+        self.lines += 1;
+    }
+
+    /// What is usual in the slot with this name, or `None` if it is open.
+    fn usual(mut self, name: &str) -> Option<Usual> {
+        let has_unit = name.ends_with(" (ms)") || name.ends_with(" (bytes)");
+        if !has_unit && names_what_changes(name) {
+            return None;
+        }
+        if !has_unit && self.is_closed() {
+            self.kinds.sort_by_key(|kind| std::cmp::Reverse(kind.lines));
+            let values = self.kinds.iter().map(|kind| (Code::from(kind.value), kind.lines));
+            return Some(Usual::Closed(Closed(values.collect())));
+        }
+        if self.numbers.len() < Quantity::MIN_VALUES || !has_unit && self.holds_ids() {
+            return None;
+        }
+        let positive = self.numbers.iter().copied().filter(|&number| number > 0.0);
+        let resolution = positive.fold(1.0, f64::min);
+        Quantity::new(&mut self.numbers, resolution).map(Usual::Quantity)
+    }
+
+    fn is_closed(&self) -> bool {
+        let Self { lines, ref kinds, .. } = *self;
+        let numbers = kinds.iter().filter(|kind| matches!(kind.value, Value::Number(_))).count();
+        if lines < MIN_LINES || kinds.len() > MAX_VALUES || numbers > MAX_NUMBERS {
+            return false;
+        }
+        let share = |kind: &Kind<'_>| f64::from(kind.lines) / f64::from(lines);
+        let is_stray =
+            |kind: &&Kind<'_>| kind.lines == 1 || kind.first > lines / 2 || !is_code(kind.value);
+        let strays: Vec<_> = kinds.iter().filter(is_stray).map(share).collect();
+        let has_few_strays = strays.len() <= MAX_STRAYS.0
+            && strays.iter().sum::<f64>() <= MAX_STRAYS.1
+            && lines as usize >= LINES_A_VALUE * kinds.len();
+        // Values that take turns, as days do, change far less often than chance would have it.
+        let by_chance = 1.0 - kinds.iter().map(|kind| share(kind).powi(2)).sum::<f64>();
+        let take_turns = by_chance > 0.2
+            && f64::from(self.changes) < 0.2 * by_chance * f64::from(self.new_cases);
+        (strays.is_empty() || has_few_strays) && !take_turns
+    }
+
+    /// Whether its numbers name things: they count upward, or keep to one for long, or are a few
+    /// long ones that come again and again.
+    fn holds_ids(&self) -> bool {
+        let numbers = &self.numbers;
+        let steps = |is: fn(&f64, &f64) -> bool| {
+            numbers.windows(2).filter(|pair| is(&pair[0], &pair[1])).count()
+        };
+        let (rises, falls) = (steps(f64::lt), steps(f64::gt));
+        let (earlier, later) = numbers.split_at(numbers.len() / 2);
+        let record = earlier.iter().copied().fold(f64::MIN, f64::max);
+        let records = later.iter().filter(|&&number| number > record).count();
+        let are_few = self.kinds.len() <= MAX_VALUES.min(numbers.len() / 5);
+        rises > 2 * falls
+            || 4 * records > later.len()
+            || 2 * (rises + falls) < numbers.len()
+            || are_few && earlier.iter().all(|&number| number >= 1_000.0)
+    }
+}
+
+/// Whether a value is a word, or a whole number of up to three digits.
+fn is_code(value: Value<'_>) -> bool {
+    match value {
+        Value::Number(number) => number.fract() == 0.0 && number.abs() < 1_000.0,
+        Value::Text(text) => {
+            text.len() <= 40 && text.chars().all(|c| c.is_alphabetic() || "_-/ ".contains(c))
+        }
+    }
+}
+
+/// Whether a name ends in one of the [`CHANGING`] words, as `hostName`, `app.version` and
+/// `build_number` do. `process.exit_code` does not.
+fn names_what_changes(name: &str) -> bool {
+    let (mut spaced, mut after_lower) = (String::new(), false);
+    for c in name.chars() {
+        spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
+        spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+        after_lower = c.is_lowercase();
+    }
+    let last = spaced.split_whitespace().rfind(|word| !["name", "number"].contains(word));
+    CHANGING.split_whitespace().any(|word| last == Some(word))
+}

@@ -1,0 +1,178 @@
+//! Rules that are learned from a log: its values, waits, errors and cut cases.
+
+use pdfa_core::anomaly::{Detector, Names};
+use pdfa_core::log::{Cuts, Event, Log, LogBuilder, Time, Value};
+use pdfa_core::{Pdfa, Symbol, seeded};
+use pdfa_sq_learner::outliers::rank_cases;
+use pdfa_sq_learner::traces::{Config, learn_log};
+use rand::RngExt;
+
+/// A line of a request: its symbol, the milliseconds since the line before, and its values.
+type Line = (&'static str, Option<f64>, Vec<(&'static str, Value<'static>)>);
+type Request = Vec<Line>;
+
+/// Normal requests of one day, on which the process, the build and the counter are that day's own.
+fn requests(count: usize, day: u64) -> Vec<Request> {
+    let mut random = seeded(day);
+    let request = |number: usize| {
+        let mut spread = |median: f64| median * (random.random::<f64>() + 1e-9).powf(-0.25);
+        let (query, reply, took) = (spread(40.0), spread(200.0), spread(30.0).round());
+        let of_the_day = [
+            ("pid", 400 * day),
+            ("the value after \"on\"", 20_260_300 + day),
+            ("offset", day.pow(4) * 10_000 + number as u64),
+        ];
+        let started = of_the_day.map(|(slot, number)| (slot, Value::Number(number as f64)));
+        let status = Value::Number(if random.random_bool(0.1) { 404.0 } else { 200.0 });
+        let mut lines = vec![("start", Some(0.0), started.to_vec())];
+        lines.extend(vec![("query", Some(query), Vec::new()); random.random_range(1..=2)]);
+        lines.push((
+            "reply",
+            Some(reply),
+            vec![("status", status), ("took (ms)", Value::Number(took))],
+        ));
+        lines
+    };
+    (0..count).map(request).collect()
+}
+
+fn log(requests: &[Request]) -> Log {
+    let mut builder = LogBuilder::default().complete();
+    for (number, request) in requests.iter().enumerate() {
+        let (case, mut now) = (builder.case(&number.to_string()), 1_000.0 * number as f64);
+        for (name, wait, values) in request {
+            now += wait.unwrap_or(1e6);
+            let time = wait.map(|_| Time::from_milliseconds(now as i64));
+            let values =
+                &Vec::from_iter(values.iter().map(|&(slot, value)| (builder.slot(slot), value)));
+            let event = Event { time, values, ..Event::new(builder.symbol(name)) };
+            builder.add_event(case, event).unwrap();
+        }
+    }
+    builder.build().unwrap()
+}
+
+fn model(requests: &[Request]) -> Pdfa {
+    let model = learn_log(&log(requests), &Config::default()).unwrap().model;
+    assert_eq!(Pdfa::from_json(model.to_json().as_bytes()).unwrap(), model);
+    model
+}
+
+/// The reason for each request that is flagged.
+fn alarms(model: &Pdfa, requests: &[Request], cut: Cuts) -> Vec<String> {
+    let (log, mut detector) = (log(requests), Detector::new(model, None));
+    let (alphabet, renamed) = model.alphabet().union(log.alphabet());
+    let names = Names { alphabet: &alphabet, slots: log.slots() };
+    let alarm = |index| {
+        let mut case = log.case(index);
+        let symbols: Vec<Symbol> =
+            case.symbols.iter().map(|symbol| renamed[symbol.index()]).collect();
+        (case.symbols, case.cut) = (&symbols, cut);
+        let verdict = detector.judge_case(case, names);
+        verdict.anomalous.then(|| verdict.reason_for(model, case, names).describe(&alphabet))
+    };
+    (0..requests.len()).filter_map(alarm).collect()
+}
+
+fn changed(change: impl Fn(&mut Request)) -> Request {
+    let usual = vec![("status", Value::Number(200.0)), ("took (ms)", Value::Number(35.0))];
+    let mut request = vec![
+        ("start", Some(0.0), vec![]),
+        ("query", Some(45.0), vec![]),
+        ("reply", Some(220.0), usual),
+    ];
+    change(&mut request);
+    request
+}
+
+fn faults() -> [(Request, &'static str); 3] {
+    [
+        (
+            changed(|lines| lines[2].2[0].1 = Value::Number(500.0)),
+            "new value: reply at 3: status is 500, which none of",
+        ),
+        (
+            changed(|lines| lines[2].2[1].1 = Value::Number(9e3)),
+            "large value: reply at 3: took (ms) is 9,000, where 30 to",
+        ),
+        (
+            changed(|lines| lines[2].1 = Some(4e4)),
+            "slow step: reply at 3 comes 40 s after query, where 20",
+        ),
+    ]
+}
+
+#[test]
+fn a_wrong_value_or_wait_is_found_and_named() {
+    let model = model(&requests(300, 1));
+    for (request, words) in faults() {
+        let found = alarms(&model, &[request], Cuts::default());
+        assert!(
+            found.first().is_some_and(|reason| reason.starts_with(words)),
+            "{words}: {found:?}"
+        );
+    }
+    let untimed = changed(|lines| lines[1].1 = None);
+    assert_eq!(alarms(&model, &[untimed], Cuts::default()), [""; 0]);
+}
+
+#[test]
+fn a_log_s_own_wrong_values_and_waits_come_first() {
+    let log = log(&[requests(500, 1), faults().map(|fault| fault.0).to_vec()].concat());
+    let ranking = rank_cases(&log, &Default::default()).unwrap();
+    for ranked in &ranking.cases()[..3] {
+        let words = faults()[ranked.index.checked_sub(500).expect("a fault")].1;
+        assert!(ranking.reason(ranked).describe(log.alphabet()).starts_with(words));
+    }
+}
+
+#[test]
+fn the_stated_rate_holds_on_another_day_with_or_without_details() {
+    let fresh = requests(2_000, 100);
+    let bare = |request: &Request| request.iter().map(|line| (line.0, None, Vec::new())).collect();
+    let bare: Vec<Request> = fresh.iter().map(bare).collect();
+    for (size, samples) in [(100, 30), (1_000, 8)] {
+        let models: Vec<_> = (1..=samples).map(|day| model(&requests(size, day))).collect();
+        let stated = models[0].anomaly_rule().unwrap().false_positive_rate();
+        for fresh in [&fresh, &bare] {
+            let flagged: usize =
+                models.iter().map(|model| alarms(model, fresh, Cuts::default()).len()).sum();
+            assert!(flagged as f64 <= stated * 2_000.0 * samples as f64, "{flagged} from {size}");
+        }
+    }
+}
+
+#[test]
+fn a_new_error_is_an_alarm_where_other_new_lines_are_routine() {
+    let with = |name: &'static str| changed(|lines| lines.insert(2, (name, Some(5.0), Vec::new())));
+    let notes = (0..100).map(|number| with(format!("note {number}").leak()));
+    let model = model(&requests(400, 1).into_iter().chain(notes).collect::<Vec<_>>());
+    let found = alarms(&model, &[with("another note"), with("ERROR disk full")], Cuts::default());
+    assert!(
+        found.len() == 1 && found[0].starts_with("unknown symbol: ERROR disk full"),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_harmless_new_line_hides_no_other_cause() {
+    let request = changed(|lines| {
+        lines[1].0 = "token checked";
+        lines[2].2[0].1 = Value::Number(500.0);
+    });
+    let found = &alarms(&model(&requests(1_000, 1)), &[request], Cuts::default())[0];
+    for words in ["unknown symbol: token checked at 2", "query", "status is 500"] {
+        assert!(found.contains(words) && found.matches("; also ").count() == 2, "{found}");
+    }
+}
+
+#[test]
+fn a_cut_is_no_beginning_and_hides_no_fault() {
+    let (model, cut) = (model(&requests(1_000, 1)), Cuts { start: true, end: false });
+    let late = [changed(|lines| drop(lines.remove(0))), changed(|lines| drop(lines.drain(..2)))];
+    assert_eq!(alarms(&model, &late, Cuts::default()).len(), 2);
+    assert_eq!(alarms(&model, &late, cut), [""; 0]);
+    let twice =
+        changed(|lines| *lines = vec![lines[1].clone(), lines[2].clone(), lines[2].clone()]);
+    assert!(alarms(&model, &[twice], cut)[0].contains("reply"));
+}
