@@ -11,6 +11,7 @@ mod jobs;
 mod learn;
 mod learn_published;
 mod map;
+mod on_call;
 mod outliers;
 mod outputs;
 mod predict;

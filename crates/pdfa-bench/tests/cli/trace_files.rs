@@ -108,7 +108,7 @@ fn traces_shows_several_files_as_one() {
     ]);
     let mut command = folder.command("traces feb.tsv empty.txt jan.csv -");
     command.write_stdin(gzipped("{\"trace\": [\"a\"], \"count\": 3}\n")).assert().success().stdout(
-        "{\"id\": \"o1\", \"trace\": [\"order\", \"pay up\"]}\n\
+        "{\"id\": \"o1\", \"trace\": [\"order\", \"pay up\"], \"times\": [1738281600, 1738368000]}\n\
          {\"id\": \"2\", \"trace\": [\"a\"], \"count\": 3}\n",
     );
     assert!(folder.run("traces jan.csv feb.tsv").summary.contains("1 case in more than one file"));

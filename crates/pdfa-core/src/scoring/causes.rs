@@ -159,7 +159,9 @@ impl Causes {
                 share(self.unknown_cases, self.cases),
                 spelling.option("ignore")
             )),
-            Some(CauseGroup { cases, .. }) if 2 * cases > self.flagged && *cases >= MANY => {
+            Some(CauseGroup { cases, .. })
+                if 2 * cases > self.flagged && *cases >= MANY && self.groups.len() > 1 =>
+            {
                 Some(format!(
                     "one cause, the first above, accounts for {} of the {} flagged traces",
                     grouped(cases),

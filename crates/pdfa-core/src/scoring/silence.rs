@@ -5,7 +5,7 @@
 //! of that length and one window.
 
 use crate::Pdfa;
-use crate::anomaly::Verdict;
+use crate::anomaly::{Cause, Finding, Reason, Verdict};
 use crate::log::Case;
 
 /// Follows the windows of a log, in their order.
@@ -21,6 +21,15 @@ impl Silence {
     /// `None` unless the model was learned from windows of time. The rate is that of false alarms.
     pub fn new(model: &Pdfa, rate: f64) -> Option<Self> {
         Some(Self { longest: model.reading()?.longest_silence?, windows: 0, rate })
+    }
+
+    /// The reason for the last window's verdict, if it has no events.
+    pub fn reason(&self, case: Case<'_>) -> Option<Reason> {
+        let Self { windows, longest, .. } = *self;
+        let (finding, line) = (Finding::Silence { windows, longest }, case.line_of(0));
+        (windows > 0).then(|| Reason {
+            causes: vec![Cause { position: 0, line, finding, expected: Vec::new() }],
+        })
     }
 
     /// The verdict on the next window, given the rule's.

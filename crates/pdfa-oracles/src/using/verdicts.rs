@@ -1,5 +1,6 @@
 //! The verdict on every case of a log or a stream, under any source.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use pdfa_core::anomaly::{AnomalyRule, Detector, Names, Reason, Verdict};
@@ -108,18 +109,24 @@ pub fn score_all<E: From<TraceError> + From<ModelError> + From<InvalidParameter>
     let (mut reasons, mut silence) = (Vec::new(), plan.silence());
     let mut report = |judged: Judged<'_>| {
         run.check().map_err(ModelError::from)?;
-        let weighed = silence.as_mut().map(|silence| {
-            let pairs = judged.traces.iter().zip(judged.verdicts);
-            Vec::from_iter(pairs.map(|(trace, &verdict)| silence.weigh(trace.case(), verdict)))
-        });
-        let judged = Judged { verdicts: weighed.as_deref().unwrap_or(judged.verdicts), ..judged };
         causes.count(judged.traces.len(), judged.traces.iter().map(|it| it.symbols.len()).sum());
         reasons.clear();
-        for (trace, verdict) in judged.traces.iter().zip(judged.verdicts) {
-            if verdict.needs_reason() {
-                reasons.push(plan.reason(trace.case(), judged.names(), verdict, &mut causes));
+        let mut verdicts = Cow::Borrowed(judged.verdicts);
+        for (at, trace) in judged.traces.iter().enumerate() {
+            if let Some(silence) = &mut silence {
+                verdicts.to_mut()[at] = silence.weigh(trace.case(), verdicts[at]);
+            }
+            if verdicts[at].needs_reason() {
+                reasons.push(plan.reason(
+                    trace.case(),
+                    judged.names(),
+                    &verdicts[at],
+                    silence,
+                    &mut causes,
+                ));
             }
         }
+        let judged = Judged { verdicts: &verdicts, ..judged };
         report(Scored { judged, reasons: &reasons, explain: options.explain })
     };
     if let Some(mut detector) = plan.detector() {
@@ -170,8 +177,9 @@ pub fn score_log<E: From<ModelError> + From<InvalidParameter>>(
         rows.extend(cases.into_iter().zip(verdicts).map(|(case, verdict)| {
             let verdict = silence.as_mut().map_or(verdict, |silence| silence.weigh(case, verdict));
             causes.count(1, case.symbols.len());
-            let reason =
-                verdict.needs_reason().then(|| plan.reason(case, names, &verdict, &mut causes));
+            let reason = verdict
+                .needs_reason()
+                .then(|| plan.reason(case, names, &verdict, silence, &mut causes));
             ScoredCase::new(case, verdict, reason).into_owned()
         }));
     }
@@ -258,9 +266,11 @@ impl Plan {
         case: Case<'_>,
         names: Names<'_>,
         verdict: &Verdict,
+        silence: Option<Silence>,
         causes: &mut Causes,
     ) -> Reason {
         let reason = match &self.automaton {
+            _ if let Some(reason) = silence.and_then(|it| it.reason(case)) => reason,
             Some(model) if self.options.explain => verdict.reason_for(model, case, names),
             Some(model) => verdict.blame(model, case, names),
             None => Reason::of_step(verdict.score.worst, self.known, case),

@@ -15,7 +15,6 @@ mod counted;
 mod curves;
 mod folds;
 mod pairs;
-mod slots;
 
 use pdfa_core::anomaly::parts::{
     Check, Combination, Evidence, Families, Family, Measure, Parts, Vocabulary, is_error,
@@ -264,7 +263,7 @@ impl Round<'_> {
         kept.filter_map(|held| held.case).for_each(|case| fitted[case] = true);
         let cases =
             log.cases().zip(&fitted).filter_map(|(case, &is_fitted)| is_fitted.then_some(case));
-        families.slots = slots::fit(log, cases);
+        families.slots = pdfa_core::anomaly::parts::fit_slots(log, cases);
 
         let of_case = |case: usize| {
             let oddities = families.slots.oddities(log.case(case), log.slots(), fitted[case]);

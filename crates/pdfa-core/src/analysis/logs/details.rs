@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::Change;
+use crate::anomaly::closed_slots;
 use crate::job::checkpoint;
 use crate::log::{Log, Value};
 
@@ -94,9 +95,9 @@ pub(super) fn waits(logs: [&Log; 2]) -> Vec<Change<Wait>> {
     significant(observed.iter().filter_map(change), observed.len() * THRESHOLDS.len())
 }
 
-/// The values of closed slots whose shares differ by more than chance, likewise. `closed` has the
-/// names of each such slot's activity and of the slot.
-pub(super) fn values<'a>(logs: [&'a Log; 2], closed: Vec<[&'a str; 2]>) -> Vec<Change<SlotValue>> {
+/// The values of closed slots whose shares differ by more than chance, likewise.
+pub(super) fn values(logs: [&Log; 2]) -> Vec<Change<SlotValue>> {
+    let closed = logs.map(closed_slots).concat();
     let mut observed: Observed<'_, Value<'_>> =
         closed.into_iter().map(|names| (names, Default::default())).collect();
     for (side, log) in logs.into_iter().enumerate() {

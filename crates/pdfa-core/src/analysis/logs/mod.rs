@@ -151,7 +151,7 @@ pub fn compare_cases(
     options: &CompareOptions,
 ) -> Result<LogDifferences, EmptyLog> {
     let found = compare_logs(&a.completed_sample(), &b.completed_sample(), options)?;
-    let (mut waits, mut values) = (details::waits([a, b]), details::values([a, b], Vec::new()));
+    let (mut waits, mut values) = (details::waits([a, b]), details::values([a, b]));
     waits.truncate(options.top);
     values.truncate(options.top);
     Ok(LogDifferences { waits, values, ..found })

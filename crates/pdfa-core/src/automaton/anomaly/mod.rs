@@ -45,6 +45,7 @@ pub(crate) use file::RuleFile;
 pub use reason::{Cause, CauseKey, Finding, Reason};
 pub(crate) use released::ReleasedRule;
 pub use rule::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, OtherAlphabet};
+pub(crate) use slots::closed_slots;
 
 /// What a learner makes a rule from. This is no part of the stable interface.
 #[doc(hidden)]
@@ -54,6 +55,6 @@ pub mod parts {
     pub use super::families::{Evidence, Families, Family, is_error};
     pub use super::pairs::Pairs;
     pub use super::rule::{Check, Combination, Parts};
-    pub use super::slots::{Closed, Code, Oddity, Quantity, SlotTable, Usual};
+    pub use super::slots::{Closed, Code, Oddity, Quantity, SlotTable, Usual, fit_slots};
     pub use super::views::{Measure, View, Views, Vocabulary};
 }

@@ -33,6 +33,13 @@ pub struct Cause {
 pub enum Finding {
     /// No training trace had this symbol.
     Unknown(Symbol),
+    /// It is a window of time with no events.
+    Silence {
+        /// How many such windows have now come in a row.
+        windows: u64,
+        /// The most that came in a row in training.
+        longest: u64,
+    },
     /// The step is unlikely at this point of the trace.
     Step {
         /// What came.
@@ -140,10 +147,14 @@ pub struct CauseKey {
 }
 
 const UNKNOWN: &str = "unknown symbol";
+const SILENCE: &str = "silence: no events in the window";
 
 impl CauseKey {
     /// A heading for the causes with this key, such as `missing: Pay`.
     pub fn describe(&self, alphabet: &Alphabet) -> String {
+        if self.kind == SILENCE {
+            return SILENCE.to_owned();
+        }
         let name = self.symbol.map_or(STOP, |symbol| alphabet.name(symbol));
         format!("{}: {name}{}", self.kind, self.detail)
     }
@@ -207,6 +218,7 @@ impl Cause {
         };
         let (kind, symbol) = match self.finding {
             Finding::Unknown(symbol) => (UNKNOWN, Some(symbol)),
+            Finding::Silence { .. } => (SILENCE, None),
             Finding::Step { outcome, probability: 0.0 } => ("impossible step", symbol_of(outcome)),
             Finding::Step { outcome, .. } | Finding::Pair { outcome, .. } => {
                 ("rare step", symbol_of(outcome))
@@ -245,6 +257,12 @@ impl Cause {
         let name = |symbol| alphabet.name(symbol);
         let at = self.position + 1;
         let finding = match self.finding {
+            Finding::Silence { windows, longest } => {
+                let windows = counted(windows, "window");
+                format!(
+                    "silence: {windows} in a row with no events, where training had {longest} at most"
+                )
+            }
             Finding::Unknown(symbol) => format!("unknown {symbol_noun}: {} at {at}", name(symbol)),
             Finding::Step { outcome, probability: 0.0 } => {
                 format!("impossible step: {} at {at}", outcome_name(outcome))

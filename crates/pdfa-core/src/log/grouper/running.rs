@@ -19,7 +19,7 @@ use crate::log::{Cuts, Time};
 const PRIOR_ENDINGS: f64 = 2.0;
 /// So is this share of them. Else a few reopened cases would, round by round, make all the closed
 /// ones running in a log that is too short to show that they stay closed.
-const PRIOR_SHARE: f64 = 0.01;
+const PRIOR_SHARE: f64 = 0.02;
 /// The rounds stop when the expected number of running cases grows by less than this.
 const SETTLED: f64 = 1e-3;
 /// The most rounds, and the most rounds times cases once the least rounds are done.

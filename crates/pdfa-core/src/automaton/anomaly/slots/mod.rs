@@ -5,11 +5,14 @@
 //! leaves those out.
 
 mod closed;
+mod fit;
 mod quantity;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::closed::{Closed, Code};
+pub(crate) use self::fit::closed_slots;
+pub use self::fit::fit_slots;
 pub use self::quantity::Quantity;
 use super::reason::{Cause, Finding};
 use crate::Symbol;

@@ -2,11 +2,11 @@
 //!
 //! What changes by the day anyway must stay open, or tomorrow's log would be full of alarms.
 
+use super::{Closed, Code, Quantity, SlotTable, Usual};
+use crate::Symbol;
+use crate::job::checkpoint;
+use crate::log::{Case, Log, Slot, Value};
 use hashbrown::HashMap;
-use pdfa_core::Symbol;
-use pdfa_core::anomaly::parts::{Closed, Code, Quantity, SlotTable, Usual};
-use pdfa_core::job::checkpoint;
-use pdfa_core::log::{Case, Log, Slot, Value};
 
 /// The fewest lines that a closed slot has.
 const MIN_LINES: u32 = 30;
@@ -24,17 +24,12 @@ const CHANGING: &str = "pid ppid tid process thread host hostname node pod conta
     build version revision commit release date day month year hour minute timestamp port id uid";
 
 /// The table for some cases of a log, in the log's order.
-pub(super) fn fit<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> SlotTable {
-    let mut histories: HashMap<(Symbol, Slot), History<'a>> = HashMap::new();
+pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> SlotTable {
+    let mut histories = Histories::new();
     let mut waits: HashMap<(Symbol, Symbol), Vec<f64>> = HashMap::new();
     let mut tick = f64::INFINITY;
     for (number, case) in cases.enumerate() {
-        checkpoint();
-        for (step, &symbol) in case.symbols.iter().enumerate() {
-            for (slot, value) in case.values(step) {
-                histories.entry((symbol, slot)).or_default().add(value, number);
-            }
-        }
+        add_values(&mut histories, case, number);
         for (pair, wait) in case.symbols.windows(2).zip(case.waits()) {
             let Some(wait) = wait else { continue };
             tick = if wait > 0.0 { tick.min(wait) } else { tick };
@@ -55,6 +50,30 @@ pub(super) fn fit<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> SlotT
     waits.sort_unstable_by_key(|entry| (entry.0, entry.1));
     let in_seconds = log.report().has_dates && !waits.is_empty();
     SlotTable { values, waits, in_seconds }
+}
+
+/// The closed slots of a log, each as the name of its symbol and its own name.
+pub(crate) fn closed_slots(log: &Log) -> Vec<[&str; 2]> {
+    let names = |((symbol, slot), history): (_, History<'_>)| {
+        let name = log.slots().name(slot);
+        matches!(history.usual(name)?, Usual::Closed(_))
+            .then(|| [log.alphabet().name(symbol), name])
+    };
+    let mut histories = Histories::new();
+    log.cases().enumerate().for_each(|(number, case)| add_values(&mut histories, case, number));
+    histories.into_iter().filter_map(names).collect()
+}
+
+type Histories<'a> = HashMap<(Symbol, Slot), History<'a>>;
+
+/// Adds the values of the case with this number.
+fn add_values<'a>(histories: &mut Histories<'a>, case: Case<'a>, number: usize) {
+    checkpoint();
+    for (step, &symbol) in case.symbols.iter().enumerate() {
+        for (slot, value) in case.values(step) {
+            histories.entry((symbol, slot)).or_default().add(value, number);
+        }
+    }
 }
 
 /// The values that one slot of one symbol has had.
