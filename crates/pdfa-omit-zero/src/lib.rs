@@ -79,7 +79,7 @@ mod result;
 pub use algorithm::tree::{Test, Tree};
 pub use config::{Algorithm, Config};
 pub use error::Error;
-pub use extract::{Extracted, Fidelity, MEASURING, Options, extract, extract_automaton};
+pub use extract::{Extracted, Fidelity, Options, extract, extract_automaton};
 pub use learner::Learner;
 pub use result::{Extraction, Statistics, Status};
 pub use {pdfa_core, pdfa_oracles};

@@ -64,6 +64,7 @@ fn cases(context: &Context) -> Result<Table> {
             "queries",
             "widest bounds",
             "seconds",
+            "seconds for 1,000 samples",
             "genlm's L1 error",
             "genlm's seconds",
             "times genlm",
@@ -75,7 +76,11 @@ fn cases(context: &Context) -> Result<Table> {
         fs::write(&file, &prompt_json)?;
         let messages = ["--messages", file.to_str().context("the path is not UTF-8")?];
         let given = prompt.as_str().map_or(messages, |text| ["--prompt", text]);
-        let options = [&given[..], &["--pattern", pattern, "--top", "100", "--json"]].concat();
+        // genlm-control takes a text to end with an end token.
+        let request = [&given[..], &["--pattern", pattern, "--then", "end"]].concat();
+        let drawing = [&request[..], &["--conditioned", "-n", PARTICLES]].concat();
+        let sampling = seconds(context, "sample", model, &drawing)?;
+        let options = [&request[..], &["--top", "100", "--json"]].concat();
         let time = (0..3).try_fold(f64::INFINITY, |best, _| {
             seconds(context, "audit", model, &options).map(|time| time.min(best))
         })?;
@@ -96,11 +101,29 @@ fn cases(context: &Context) -> Result<Table> {
         });
         let peer = peer.and_then(|peer| peer["seconds"].as_f64());
         let asked = number(&audit["queries"]);
-        table.push(row![name, asked, width, time, error, peer, peer.map(|peer| peer / time)]);
+        table.push(row![
+            name,
+            asked,
+            width,
+            time,
+            sampling,
+            error,
+            peer,
+            peer.map(|peer| peer / time)
+        ]);
         (queries, widest, ours) = (queries + asked, widest.max(width), ours + time);
         theirs = theirs.zip(peer).map(|(sum, peer)| sum + peer);
     }
-    table.push(row!["all four", queries, widest, ours, "", theirs, theirs.map(|sum| sum / ours)]);
+    table.push(row![
+        "all four",
+        queries,
+        widest,
+        ours,
+        "",
+        "",
+        theirs,
+        theirs.map(|sum| sum / ours)
+    ]);
     Ok(table)
 }
 

@@ -40,11 +40,16 @@ fn conditioning_differs_from_masking() {
     let source = r#"{"format": "pdfa", "version": 1, "alphabet": ["a", "b"], "initial": 0, "states": [
         {"stop": 0, "next": {"a": [0.5, 1], "b": [0.5, 2]}}, {"stop": 0.25, "next": {"b": [0.75, 2]}}, {"stop": 1}]}"#;
     let folder = Folder::with(&[("m.json", source)]);
-    for (option, expected) in [("", 0.5), ("--conditioned", 0.2)] {
+    for (option, expected, then) in [
+        ("", 0.5, None),
+        ("--conditioned", 0.2, Some("end")),
+        ("--conditioned --then anything", 0.5, Some("anything")),
+    ] {
         let printed = folder.run(&format!("extract m.json --pattern a|b {option}"));
         let model = Pdfa::from_json(printed.out.as_bytes()).unwrap();
         assert!((model.text_log_probability(b"a").exp() - expected).abs() < 1e-12);
         assert_eq!(model.provenance().unwrap().origin.conditioned, !option.is_empty());
+        assert_eq!(model.provenance().unwrap().origin.then.as_deref(), then);
     }
 }
 

@@ -16,6 +16,25 @@ fn the_seed_decides_the_traces() {
 }
 
 #[test]
+fn conditioned_draws_are_those_that_the_source_prefers() {
+    // Half of the traces start with "a", but only a quarter of those end there.
+    let source = r#"{"format": "pdfa", "version": 1, "alphabet": ["a", "b"], "initial": 0, "states": [
+        {"stop": 0, "next": {"a": [0.5, 1], "b": [0.5, 2]}}, {"stop": 0.25, "next": {"b": [0.75, 2]}}, {"stop": 1}]}"#;
+    let folder = Folder::with(&[("m.json", source)]);
+    for (options, share, summary) in [
+        ("", 0.5, ""),
+        ("--conditioned", 0.2, "conditioned with --then end: exact"),
+        ("--conditioned --then anything", 0.5, "--then anything, from 3 queries: exact"),
+    ] {
+        let printed = folder.run(&format!("sample m.json -n 2000 --pattern a|b {options}"));
+        let count = printed.out.lines().filter(|&line| line == "a").count();
+        assert!((count as f64 / 2000.0 - share).abs() < 0.04, "{options}: {count}");
+        assert!(printed.summary.contains(summary), "{}", printed.summary);
+    }
+    folder.fails("sample m.json --pattern a|b --then end", 2, &["--then", "conditioned"]);
+}
+
+#[test]
 fn the_output_cannot_replace_the_input() {
     let folder = Folder::with(&[("m.json", TWO_STATES)]);
     folder.fails("sample m.json -o ./m.json", 2, &["m.json", "replace"]);

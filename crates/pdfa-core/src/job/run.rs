@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::budget::{Budget, Limit};
@@ -15,9 +15,7 @@ use super::budget::{Budget, Limit};
 #[derive(Clone, Default)]
 pub struct Run {
     budget: Budget,
-    /// How often it has been cancelled, and how many of those times came before it was resumed.
-    cancellations: Arc<AtomicUsize>,
-    ignored_cancellations: usize,
+    is_cancelled: Arc<AtomicBool>,
     listener: Option<Arc<Listener>>,
 }
 
@@ -65,18 +63,12 @@ impl Run {
 
     /// Asks the job to end soon.
     pub fn cancel(&self) {
-        self.cancellations.fetch_add(1, Ordering::Relaxed);
-    }
-
-    /// The same run, which only a further [`cancel`](Self::cancel) ends. It is for the work that
-    /// finishes a partial result.
-    pub fn resumed(&self) -> Self {
-        Self { ignored_cancellations: self.cancellations.load(Ordering::Relaxed), ..self.clone() }
+        self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
     /// Whether this run or a clone of it was cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.cancellations.load(Ordering::Relaxed) > self.ignored_cancellations
+        self.is_cancelled.load(Ordering::Relaxed)
     }
 
     /// Fails if the run was cancelled or is past its deadline, and says which.
@@ -98,7 +90,7 @@ impl Run {
     /// How long a model may still take over an answer once the run is to end. It is short after a
     /// cancellation, since someone is waiting.
     pub fn grace(&self) -> Duration {
-        Duration::from_millis(if self.is_cancelled() { 200 } else { 1500 })
+        Duration::from_millis(if self.is_cancelled() { 200 } else { 1000 })
     }
 
     /// Tells the listener, if there is one, how far the job has come.

@@ -24,9 +24,6 @@ use schedule::{Schedule, measuring_queries};
 /// A result keeps its source's alphabet unless that has this many more symbols than edges use.
 const UNUSED_SYMBOLS: usize = 100;
 
-/// The [stage](Progress::stage) that follows learning. It takes a cancellation of its own to end.
-pub const MEASURING: &str = "measuring L1";
-
 /// How to [`extract`].
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -234,8 +231,8 @@ impl Job<'_> {
         let extraction = learner.run()?;
         let cache = learner.into_cache();
         let measured = cache.measured();
-        let run = schedule.measuring(self.run, &extraction.model, extraction.status);
-        run.report(Progress { stage: MEASURING, done: 0, total: None, unit: "" });
+        let run = schedule.measuring(self.run, &extraction.model);
+        run.report(Progress { stage: "measuring L1", done: 0, total: None, unit: "" });
         let queries = fidelity_queries.unwrap_or_else(|| measuring_queries(&extraction));
         let fidelity = Fidelity::against_model(&extraction.model, cache, queries, &run, seed)?;
         Ok((extraction, fidelity, measured))

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pdfa_core::Pdfa;
-use pdfa_core::job::{Budget, Limit, Progress, Run};
+use pdfa_core::job::{Budget, Progress, Run};
 
 use crate::algorithm::sift::Sifter;
 use crate::{Extraction, Learner, Status};
@@ -66,17 +66,13 @@ impl Schedule {
         cache.run.report(Progress { stage: "extracting", done, total, unit: "queries" });
     }
 
-    /// The run that measures a result. One that was cancelled is still measured, but only
-    /// briefly.
-    pub fn measuring(&self, run: &Run, model: &Pdfa, status: Status) -> Run {
+    /// The run that measures a result. After a cancellation it has only the answers so far to go by.
+    pub fn measuring(&self, run: &Run, model: &Pdfa) -> Run {
         let now = Instant::now();
         let writing = cost(WRITING, model.transition_count(), model.state_count());
         let left = self.budget.deadline.map(|end| end.saturating_duration_since(now + writing));
-        let hurry = (status == Status::Budget(Limit::Interrupt)).then_some(LEAST_MEASURING_TIME);
-        let allowed = left.into_iter().chain(hurry).min();
-        let deadline = allowed.map(|time| now + time.max(LEAST_MEASURING_TIME));
-        let run = if hurry.is_some() { run.resumed() } else { run.clone() };
-        run.with_budget(Budget { deadline, ..Budget::default() })
+        let deadline = left.map(|time| now + time.max(LEAST_MEASURING_TIME));
+        run.clone().with_budget(Budget { deadline, ..Budget::default() })
     }
 }
 

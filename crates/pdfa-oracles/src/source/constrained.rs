@@ -47,9 +47,7 @@ impl Source {
         run: &Run,
     ) -> Result<Constrained<'_>, ModelError> {
         let constrained = self.over_own_symbols(request, run, usize::MAX)?;
-        // A cancelled extraction still measures its result, so characters heed only the budget.
-        let uncancelled = Run::from(run.budget().clone());
-        if request.characters { constrained.over_characters(&uncancelled) } else { Ok(constrained) }
+        if request.characters { constrained.over_characters(run) } else { Ok(constrained) }
     }
 
     fn over_own_symbols(

@@ -1,5 +1,7 @@
 //! Audits against brute force.
 
+mod conditioned;
+mod estimates;
 mod evaluation;
 mod toy;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pdfa_core::{Alphabet, Distribution, Outcome, Symbol, seeded};
 use pdfa_oracles::language_model::{Probabilities, Prompt};
+use pdfa_oracles::source::Then;
 use pdfa_oracles::{Decoding, LanguageModel, ModelError, PrefixTrie, Query};
 use rand::RngExt;
 
@@ -29,6 +30,14 @@ impl Toy {
         Self { alphabet, seed, longest, listed: usize::MAX, window: usize::MAX, gives_up: false }
     }
 
+    /// Tokens of which some break off a word.
+    pub fn with_words(seed: u64, longest: usize) -> Self {
+        Self {
+            alphabet: Alphabet::new(["a", "b", "c", "ab", " ", " a", ","]).unwrap(),
+            ..Self::new(seed, longest)
+        }
+    }
+
     pub fn next(&self, prefix: &[Symbol]) -> Distribution {
         let mix = |seed: u64, symbol: &Symbol| seed.wrapping_mul(1_009) + symbol.index() as u64 + 1;
         let mut random =
@@ -40,6 +49,15 @@ impl Toy {
 
     /// Each text's constrained and raw probability. With no list, every text is allowed.
     pub fn brute_force(&self, allowed: Option<&[String]>, decoding: Decoding) -> Truth {
+        self.brute_force_then(allowed, decoding, Then::End)
+    }
+
+    pub fn brute_force_then(
+        &self,
+        allowed: Option<&[String]>,
+        decoding: Decoding,
+        then: Then,
+    ) -> Truth {
         let mut texts = BTreeMap::<String, [f64; 2]>::new();
         let mut open = vec![(Vec::new(), String::new(), 1.0, 1.0)];
         while let Some((prefix, text, constrained, raw)) = open.pop() {
@@ -54,9 +72,19 @@ impl Toy {
             let whole = self.next(&prefix);
             let masked = Distribution::from_outcomes(whole.outcomes().filter(is_allowed)).unwrap();
             let decoded = decoding.apply(masked);
-            for (outcome, p) in
-                tempered(whole, decoding.temperature()).outcomes().filter(is_allowed)
-            {
+            let whole = tempered(whole, decoding.temperature());
+            if then == Then::Anything && is_allowed(&(Outcome::Stop, 0.0)) {
+                let lengthens = |symbol| {
+                    text.ends_with(char::is_alphanumeric)
+                        && self.alphabet.name(symbol).starts_with(char::is_alphanumeric)
+                };
+                let moves_on = |next: &&(Symbol, f64)| {
+                    !is_allowed(&(Outcome::Symbol(next.0), 0.0)) && !lengthens(next.0)
+                };
+                let moving_on: f64 = whole.next().iter().filter(moves_on).map(|next| next.1).sum();
+                texts.entry(text.clone()).or_default()[1] += raw * moving_on;
+            }
+            for (outcome, p) in whole.outcomes().filter(is_allowed) {
                 let (constrained, raw) = (constrained * decoded.probability(outcome), raw * p);
                 if let Outcome::Symbol(symbol) = outcome {
                     let prefix = [&prefix[..], &[symbol]].concat();

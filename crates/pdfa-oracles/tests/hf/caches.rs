@@ -1,18 +1,20 @@
 //! Cache files: those that version 0.1 wrote, and those behind an unguided model.
 //!
 //! Each file in `released/caches` is from `pdfa extract hf:tiny --pattern '[xy]' --cache FILE`,
-//! with the model and the prompt that its name gives.
+//! with the model and the prompt that its name gives. `audit.jsonl` is from the later release's
+//! `pdfa audit hf:tiny --prompt Hi --pattern 'x[yz]'`, and `free.jsonl` from its `pdfa predict hf:tiny`.
 
 use std::fs;
 use std::path::Path;
 
 use pdfa_core::Symbol;
 use pdfa_oracles::ModelError;
+use pdfa_oracles::audit::{Options, audit};
 use pdfa_oracles::budget::Run;
 use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::hf::random::Architecture::{self, Gpt2, Llama, Qwen3};
 use pdfa_oracles::language_model::Allowed;
-use pdfa_oracles::source::{Cache, Request, Settings, Source};
+use pdfa_oracles::source::{Cache, Request, Settings, Source, Then};
 
 use super::{Folder, after, assert_close, assert_fails, at_start, tiny};
 
@@ -44,6 +46,48 @@ fn a_released_cache_is_kept_where_its_answers_hold() {
     let folder = tiny(Gpt2);
     folder.write("tiny/generation_config.json", r#"{"eos_token_id": [262]}"#);
     reopen(&folder, "gpt2.jsonl", "").unwrap();
+}
+
+/// The tiny GPT-2 behind a copy of a released cache file.
+fn behind(folder: &Folder, name: &str) -> (Source, Cache) {
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/caches").join(name);
+    fs::copy(released, folder.path(name)).unwrap();
+    let cache = Cache::new(folder.path(name));
+    let settings = Settings { cache: Some(cache.clone()), ..Settings::default() };
+    (Source::open(folder.source(), &settings).unwrap(), cache)
+}
+
+#[test]
+fn a_released_audits_cache_answers_all_but_what_follows_a_whole_text() {
+    let folder = tiny(Gpt2);
+    let (mut cached, cache) = behind(&folder, "audit.jsonl");
+    let mut fresh = Source::open(folder.source(), &Settings::default()).unwrap();
+    for (then, hits) in [(Then::Anything, 2), (Then::End, 4), (Then::Anything, 4)] {
+        let (constraint, before) = (Constraint::pattern("x[yz]").ok(), cache.hits());
+        let options = Options::from(Request {
+            prompt: "Hi".into(),
+            constraint,
+            then: Some(then),
+            ..Request::default()
+        });
+        let [found, truth] = [&mut cached, &mut fresh]
+            .map(|source| audit(source, &options, &Run::default()).unwrap().valid.low);
+        assert_close(found, truth, 1e-4);
+        assert_eq!(cache.hits() - before, hits, "then {then}");
+    }
+}
+
+#[test]
+fn a_released_answer_without_the_special_tokens_is_asked_again() {
+    let folder = tiny(Gpt2);
+    let (mut source, cache) = behind(&folder, "free.jsonl");
+    let mut model = source.constrained(&Request::default(), &Run::default()).unwrap().into_model();
+    for hits in [0, 1] {
+        assert_eq!(
+            (after(&mut model, &[]).next().len(), cache.hits()),
+            (model.alphabet().len(), hits)
+        );
+    }
 }
 
 #[test]

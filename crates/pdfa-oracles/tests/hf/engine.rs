@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use pdfa_core::Outcome;
 use pdfa_oracles::ModelError;
 use pdfa_oracles::audit::{Audit, AuditError, Options, audit};
 use pdfa_oracles::budget::Run;
@@ -9,7 +10,7 @@ use pdfa_oracles::constraint::Constraint;
 use pdfa_oracles::hf::random::Architecture;
 use pdfa_oracles::hf::{Engine, Sequence, Vocabulary};
 use pdfa_oracles::language_model::Prompt;
-use pdfa_oracles::source::{Request, Settings, Source};
+use pdfa_oracles::source::{Request, Settings, Source, Then};
 
 use super::{assert_close, assert_fails, tiny};
 
@@ -89,6 +90,45 @@ fn an_engine_gets_prompts_chat_templates_symbols_and_constraints() {
     }
     let ruled_out = choose(&mut source, after("-"), ["x", "-"]).unwrap();
     assert_close(ruled_out.texts[0].conditioned.low, 1.0, 1e-12);
+}
+
+#[test]
+fn after_a_plain_prompt_any_token_that_breaks_off_the_word_ends_the_text() {
+    let mut source = parrot();
+    let mut valid =
+        |then| choose(&mut source, Request { then, ..after("x") }, ["x", "x,"]).unwrap().valid.low;
+    // The x has a weight of 3, and so has the comma once it is written.
+    let (x, comma) = (3.0 / 265.0, 1.0 / 265.0);
+    assert_close(valid(Some(Then::End)), x * (1.0 / 265.0 + comma / 267.0), 1e-5);
+    let alphabet = parrot().constrained(&after("x"), &Run::default()).unwrap().alphabet().clone();
+    let is_word = |byte: u8| byte >= 0x80 || byte.is_ascii_alphanumeric() || byte == b'_';
+    let lengthening =
+        alphabet.symbols().filter(|&symbol| is_word(alphabet.text(symbol)[0])).count();
+    assert_close(valid(None), x * (1.0 - (lengthening + 2) as f64 / 265.0), 1e-5);
+}
+
+#[test]
+fn free_text_keeps_the_probability_of_special_tokens_and_a_constraint_forbids_them() {
+    let (mut source, run) = (parrot(), Run::default());
+    let mut first = |constraint| {
+        let request = Request { constraint, ..after("<|begin|>") };
+        let mut model = source.constrained(&request, &run).unwrap().into_model();
+        let special = Outcome::Symbol(model.alphabet().get("<|begin|>").unwrap());
+        let next = model.after(&[]).unwrap().unwrap();
+        (next.stop(), next.probability(special))
+    };
+    let (stop, special) = first(None);
+    assert_close(stop, 1.0 / 265.0, 1e-5);
+    assert_close(special, 3.0 / 265.0, 1e-5);
+    assert_eq!(first(Constraint::pattern("(?s).*").ok()).1, 0.0);
+    let options = Options { truncate: Some(1), top: 300, ..after("<|begin|>").into() };
+    let texts = audit(&mut source, &options, &run).unwrap().texts;
+    assert_eq!(texts[0].text, "<|begin|>");
+    assert_close(
+        texts.iter().find(|it| it.text.is_empty()).unwrap().constrained.low,
+        1.0 / 265.0,
+        1e-5,
+    );
 }
 
 #[test]

@@ -214,6 +214,27 @@ fn tokens_are_asked_for_by_name_and_a_temperature_leaves_the_constrained_side_ex
 }
 
 #[test]
+fn moving_on_has_bounds_that_hold_and_changes_no_allowed_outcome() {
+    let (faces, all) = (faces(), truth(&[BEGIN], 1.0));
+    let truth = 1.0 - all[FACES].iter().sum::<f64>() - all[END];
+    for (dialect, is_exact) in [(STINGY, false), (UNLIMITED, true)] {
+        let query = Query {
+            prefix: PrefixTrie::ROOT,
+            allowed: Some(Allowed { stop: true, symbols: &faces }),
+        };
+        let mut model = connect(&dialect.serve());
+        let answer = model
+            .open_ended_probabilities(&PrefixTrie::default(), &[query], 1.0)
+            .unwrap()
+            .remove(0);
+        let bounds = answer.moving_on;
+        assert_eq!(answer.asked, roll(&mut model, 1.0).unwrap());
+        assert!(0.0 < bounds.lower && bounds.lower <= truth + 1e-9 && truth <= bounds.upper + 1e-9);
+        assert_eq!(bounds.width() == 0.0, is_exact);
+    }
+}
+
+#[test]
 fn what_a_server_leaves_out_is_open_and_never_zero() {
     let texts_only = Dialect { knows_ids: false, ..STINGY };
     for dialect in [STINGY, Dialect { cuts_silently: true, ..STINGY }, texts_only] {

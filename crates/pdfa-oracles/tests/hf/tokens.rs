@@ -12,11 +12,16 @@ fn texts(model: &HfModel) -> Vec<&[u8]> {
 }
 
 #[test]
-fn the_vocabulary_is_every_token_that_writes_something() {
+fn the_vocabulary_is_every_token_but_the_end_with_the_special_ones_last() {
     let model = tiny(Architecture::Gpt2).load();
     let bytes = (0..=u8::MAX).map(|byte| vec![byte]);
     let merged = ["ab", " a", " ab", "12", "é"].map(Vec::from);
-    assert_eq!(texts(&model), bytes.chain(merged).collect::<Vec<_>>());
+    assert_eq!(texts(&model)[..261], bytes.chain(merged).collect::<Vec<_>>());
+    let alphabet = model.alphabet();
+    let special = alphabet.symbols().filter(|&symbol| alphabet.is_special(symbol));
+    let special = alphabet.names_of(&Vec::from_iter(special));
+    assert_eq!(special[..2], ["<|begin|>", "<|token 263|>"]);
+    assert_eq!(alphabet.len(), 261 + special.len());
 }
 
 /// Gives the model a tokenizer like Llama 2's, which puts a space in front of the text.
@@ -43,7 +48,7 @@ fn a_space_marker_is_a_space_and_is_added_only_to_the_prompt() {
         let folder = tiny(Architecture::Llama);
         use_sentence_piece(&folder, step, description);
         let mut tokens = folder.load();
-        assert_eq!(texts(&tokens)[256..], [" ", "a", "b", " a", "ab"].map(str::as_bytes));
+        assert_eq!(texts(&tokens)[256..261], [" ", "a", "b", " a", "ab"].map(str::as_bytes));
         // The byte and the letter are two symbols.
         assert_ne!(probability(&mut tokens, &[], "a"), probability(&mut tokens, &[], "a<#2>"));
 
@@ -77,7 +82,7 @@ fn the_end_tokens_of_the_generation_config_overrule_the_models() {
     folder.write("tiny/generation_config.json", r#"{"eos_token_id": [46, 33]}"#);
     let overruled = after(&mut folder.load(), &[]);
     let ends = probability(&mut plain, &[], ".") + probability(&mut plain, &[], "!");
-    assert_close(overruled.stop(), ends / (1.0 - after(&mut plain, &[]).stop()), 1e-9);
+    assert_close(overruled.stop(), ends, 1e-9);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use hashbrown::HashMap;
 
-use super::interval::{Estimate, Weights, effective_size};
+use super::interval::{Estimate, LEAST_DRAWS, Weights, effective_size};
 use crate::audit::results::{Probability, Sides};
 use crate::audit::search::{Draw, Draws, Leaf, Mass, Point, SearchTree, is_drawn_from};
 
@@ -282,7 +282,7 @@ impl<K: Ord + Clone> Answers<'_, K> {
         let share = self.leaves.answers.get(key).copied().unwrap_or_default();
         let measured = self.known.answers.get(key).copied().unwrap_or_default();
         let mut sides = measured.bounds(&self.known.undecided, &self.known.total);
-        if evidence.is_wide(sides.constrained) {
+        if evidence.is_wide(sides.constrained) && self.has_evidence() {
             let draws: Vec<_> = self.constrained.iter().map(|draw| draw.weights(key)).collect();
             let count = effective_size(draws.iter().map(|draw| draw.known + draw.unknown));
             if let Some(part) = Estimate::ratio(&draws, count) {
@@ -300,10 +300,19 @@ impl<K: Ord + Clone> Answers<'_, K> {
         sides
     }
 
+    /// Whether enough draws have an answer, their leaf's or their own, for an estimate.
+    fn has_evidence(&self) -> bool {
+        let unanswered = self.constrained.iter().filter(|draw| draw.unknown > 0.0).count();
+        (self.evidence.draws.len() - unanswered) as f64 >= LEAST_DRAWS
+    }
+
     /// The conditioned probability of an answer that has the unmasked mass `found` in the tree.
     fn conditioned(&self, key: &K, found: f64) -> Option<Estimate> {
         let Evidence { drawn_valid, total, undrawn, .. } = *self.evidence;
         let draws: Vec<_> = self.conditioned.iter().map(|draw| draw.weights(key)).collect();
+        if effective_size(draws.iter().map(|draw| draw.known)) < LEAST_DRAWS {
+            return None;
+        }
         // Importance weights have a long tail, so allow for missed draws as heavy as the heaviest seen.
         let weights = || draws.iter().map(|draw| draw.known + draw.unknown);
         let count = weights().sum::<f64>() / weights().fold(0.0, f64::max);

@@ -52,12 +52,12 @@ impl Estimate {
     /// The share of the draws' weight that is inside. The interval rests on their own spread, and
     /// allows for values that a sample of `count` equal draws could have missed.
     pub fn ratio(draws: &[Weights], count: f64) -> Option<Self> {
-        if effective_size(draws.iter().map(|draw| draw.known)) < LEAST_DRAWS - 1e-9 {
-            return None;
-        }
         let sum = |part: fn(&Weights) -> f64| draws.iter().map(part).sum::<f64>();
         let (inside, known, unknown) =
             (sum(|it| it.inside), sum(|it| it.known), sum(|it| it.unknown));
+        if known <= 0.0 {
+            return None;
+        }
         let (least, total) = (inside / (known + unknown), known + unknown);
         let errors =
             draws.iter().map(|draw| (draw.inside - least * (draw.known + draw.unknown)) / total);

@@ -82,7 +82,9 @@ pub fn grow(tree: &mut SearchTree<'_>) -> Result<Option<Limit>, AuditError> {
         let in_fields = Doubt::of(tree, |leaf| tree.can_split(leaf) && tree.can_settle_field(leaf));
         let has_fields = in_fields.constrained > tolerance / 2.0;
         let round = heaviest(tree, &doubt, |leaf, share| {
-            share >= least || has_fields && tree.can_settle_field(leaf)
+            // A group of unlikely outcomes may be heavy as a whole, but no prefix in it is.
+            let heaviest_part = if leaf.is_group() { 0.0 } else { share };
+            heaviest_part >= least || has_fields && tree.can_settle_field(leaf)
         });
         if round.is_empty() {
             return Ok(None);

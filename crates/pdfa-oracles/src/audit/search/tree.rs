@@ -68,6 +68,11 @@ impl Leaf {
         matches!(self.kind, Kind::Finished(_))
     }
 
+    /// Whether it holds only some of the outcomes after its node's prefix, the unlikely ones.
+    pub fn is_group(&self) -> bool {
+        matches!(&self.kind, Kind::Rest(taken) if !taken.is_empty())
+    }
+
     /// The outcome that follows the node's prefix in all its texts, or `Stop` if they differ.
     pub fn outcome(&self) -> Outcome {
         match self.kind {

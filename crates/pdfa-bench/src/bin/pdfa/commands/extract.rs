@@ -5,14 +5,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 use pdfa_bench::jobs::{ExtractParams, Spelling, extract};
-use pdfa_omit_zero::{Algorithm, MEASURING};
+use pdfa_omit_zero::Algorithm;
 use pdfa_oracles::source::Request;
 use pdfa_oracles::{SampledEquivalence, StandardPartition};
 
 use crate::options::budget::BudgetOptions;
 use crate::options::source::{SourceOptions, ThenOption};
 use crate::system::output::Output;
-use crate::system::signals;
 use crate::system::terminal::{self, OnSignal};
 
 const CHECKS: &str = "Checking a source that is not a model file";
@@ -80,14 +79,7 @@ impl Args {
         let (output, stats) = Output::with_stats(model_path, stats_path, &self.source.files())?;
         let mut source = self.source.open(&budget)?;
 
-        // One signal ends the learning, and another the measuring.
-        let shown = terminal::run(OnSignal::Cancel).with_budget(budget);
-        let run = shown.clone().with_progress(move |progress| {
-            if progress.stage == MEASURING {
-                signals::next_cancels(&shown);
-            }
-            shown.report(progress);
-        });
+        let run = terminal::run(OnSignal::Cancel).with_budget(budget);
         let mut result = self.source.named(extract(&mut source, &params, &run))?;
         output.write_model(&result.model)?;
         result.stats.seconds = start.elapsed().as_secs_f64();
