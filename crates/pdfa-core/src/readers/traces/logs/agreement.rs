@@ -99,7 +99,7 @@ proptest! {
         let (log, built) = (Log::from_reader(table.as_bytes(), &options).unwrap(), builder.build().unwrap());
         prop_assert_eq!(of_log(&log), of_log(&built));
         prop_assert_eq!(log.sample(), built.sample());
-        prop_assert_eq!(log.sample().symbol_count(), rows.len() as u64);
+        prop_assert_eq!(log.cases().map(|case| case.symbols.len()).sum::<usize>(), rows.len());
         prop_assert!(log.cases().all(|case| case.times.iter().flatten().is_sorted()));
 
         // A stream cannot know that its rows are newest first, nor that its cases have ended.
@@ -107,7 +107,9 @@ proptest! {
             let live = ReadOptions { idle: Some(Duration::from_secs(60)), ..options };
             let mut streamed = of_stream(TraceReader::new(table.as_bytes(), &live, Alphabet::default()).unwrap());
             prop_assert!(streamed.iter_mut().all(|case| std::mem::take(&mut case.2)));
-            prop_assert_eq!(streamed, of_log(&log));
+            let mut whole = of_log(&log);
+            whole.iter_mut().for_each(|case| case.2 = false);
+            prop_assert_eq!(streamed, whole);
         }
     }
 
@@ -129,8 +131,9 @@ proptest! {
         let (whole, Ok(log)) = (sorted(of_stream(whole)), Log::from_reader(file.as_bytes(), &options)) else {
             return Ok(());
         };
-        let complete = whole.iter().filter(|case| !case.2).count();
-        prop_assert_eq!(log.sample().trace_count(), complete as u64);
+        let running = whole.iter().filter(|case| case.2).count();
+        prop_assert_eq!(log.report().cut_at_end, running as u64);
+        prop_assert_eq!(log.sample().trace_count() + log.report().cut, whole.len() as u64);
         let live = TraceReader::new_for(file.as_bytes(), &options, model(&log)).unwrap();
         prop_assert_eq!(&sorted(of_stream(live)), &whole);
         if options.window != by_count(4).window {
