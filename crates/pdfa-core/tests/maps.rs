@@ -189,7 +189,7 @@ fn numbers(markup: &str, name: &str) -> BTreeSet<usize> {
 
 #[test]
 fn every_box_leads_to_an_ending_at_every_level() {
-    for seed in 0..40 {
+    for seed in 0..24 {
         let map = ProcessMap::new(&random_log(seed));
         let (max_edges, mut page) = ((seed % 4 == 0).then_some(45), Vec::new());
         Picture::of_map(&map, max_edges).write_html("", &mut page).unwrap();

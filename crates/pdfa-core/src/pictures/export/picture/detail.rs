@@ -20,6 +20,8 @@ const EXPLORABLE: usize = 250;
 /// Each position of the slider has about this many times the arrows of the one before.
 const LEVEL_RATIO: f64 = 1.7;
 const FEWEST_ARROWS: usize = 4;
+/// Even the first position of a map's slider has the boxes at which this share of the cases end.
+const FIRST_ENDINGS: f64 = 0.5;
 
 /// Every arrow, in an order in which each starts at place 0 or where an earlier one ends.
 #[derive(Clone, Debug)]
@@ -27,6 +29,8 @@ pub struct Detail {
     pub order: Vec<usize>,
     /// The numbers of arrows at which every place leads to an ending, if it can.
     rests: Vec<usize>,
+    /// The fewest arrows that a slider shows.
+    fewest: usize,
     /// The number of arrows in the default picture.
     pub readable: usize,
     /// The number of arrows before the first that is mere smoothing.
@@ -39,6 +43,20 @@ impl Detail {
         let arrows = || 0..graph.arrows.len();
         let needed = |need| arrows().filter(move |&arrow| graph.arrows[arrow].need == need);
 
+        let endings = main_share(graph.places.iter().map(|place| place.endings).zip(0..));
+        if !graph.has_entry() {
+            arrows().take(1).for_each(|heaviest| growth.admit(heaviest));
+            let mut missing =
+                FIRST_ENDINGS * graph.places.iter().map(|place| place.endings).sum::<f64>();
+            for &place in &endings {
+                if missing > 0.0 {
+                    growth.admit_place(place);
+                }
+                missing -= graph.places[place].endings;
+            }
+        }
+        let fewest = growth.order.len();
+
         // If even all arrows show too few of the steps, the aim is that share of the flow.
         let enough = SHOWN_SHARE * graph.steps();
         let can_show = graph.arrows.iter().map(|arrow| arrow.shown_steps).sum::<f64>() > enough;
@@ -50,7 +68,6 @@ impl Detail {
             growth.admit(arrow);
         }
         let essential = (0..graph.places.len()).filter(|&place| graph.places[place].essential);
-        let endings = main_share(graph.places.iter().map(|place| place.endings).zip(0..));
         essential.chain(endings).for_each(|place| growth.admit_place(place));
         needed(Need::Essential).for_each(|arrow| growth.admit(arrow));
         growth.balance();
@@ -63,7 +80,7 @@ impl Detail {
         needed(Need::Ordinary).for_each(|arrow| growth.admit(arrow));
         let supported = growth.order.len();
         arrows().for_each(|arrow| growth.admit(arrow));
-        Self { order: growth.order, rests: growth.rests, readable, supported }
+        Self { order: growth.order, rests: growth.rests, fewest, readable, supported }
     }
 
     /// Makes a picture of at most so many arrows one with no dead end, and gives its number of
@@ -92,7 +109,7 @@ impl Detail {
         let most = last.map_or(first, |&last| last.max(first));
         let rest = |power| {
             let wish = first.max(1) as f64 * LEVEL_RATIO.powi(power);
-            self.rests.iter().copied().find(|&rest| rest as f64 >= wish)
+            self.rests.iter().copied().find(|&rest| rest as f64 >= wish && rest >= self.fewest)
         };
         let between = (-3..12).filter(|&power| power != 0).filter_map(rest);
         let mut counts: Vec<_> =
