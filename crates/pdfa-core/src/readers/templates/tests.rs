@@ -66,7 +66,7 @@ fn regular_messages_are_not_taken_for_headers() {
     assert_eq!(distinct(&lines(["opened: N", "closed: N"])), ["closed: <*>", "opened: <*>"]);
     assert_eq!(
         distinct(&lines(["- \"GET /a\" N N", "- \"PUT /a?b=c\" N N"])),
-        ["\"GET <*>\" <*>", "\"PUT <*>\" <*>"]
+        ["- \"GET /a\" <*>", "- \"PUT /a\" <*>"]
     );
 }
 
@@ -107,7 +107,7 @@ fn an_error_is_not_the_same_event_as_its_message_at_another_level() {
 fn a_line_without_the_header_keeps_its_first_words() {
     let lines = ["2026-03-01 09:00:01 INFO opened a file", "2026-03-01 09:00:02 INFO closed it"];
     let mut matcher = names(&lines).1.matcher();
-    assert_eq!(matcher.name(b"PANIC req-7 out of memory"), "PANIC <*> out of memory");
+    assert_eq!(matcher.name(b"PANIC req-7 out of memory"), "ERROR PANIC <*> out of memory");
 }
 
 #[test]
