@@ -98,8 +98,10 @@ pub const MAX_ENTRIES: usize = 9_000_000;
 /// A level takes only its share of the entries that are left, as if this many levels were to come.
 pub const LEVELS_AHEAD: usize = 3;
 /// On text, thousands of contexts that each gain little add up. They are worth their room in
-/// the file only up to this many states.
-pub const LARGE_MODEL: usize = 90_000;
+/// the file only up to this many states for each symbol read.
+pub const LARGE_MODEL_SHARE: f64 = 0.1;
+/// That number of states is kept within these bounds.
+pub const LARGE_MODEL: (usize, usize) = (20_000, 90_000);
 /// Past that, each must gain this many nats: what a free parameter gains by chance alone.
 pub const LARGE_MODEL_PRICE: f64 = 0.5;
 

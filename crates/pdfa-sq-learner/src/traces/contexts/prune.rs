@@ -1,6 +1,6 @@
 //! Choosing the contexts that pay for a state.
 
-use super::{Context, ContextId, ContextTree, Rows, SKELETON};
+use super::{Context, ContextId, ContextTree, ROOT, Rows, SKELETON};
 use crate::traces::constants::*;
 
 /// Says which contexts to keep.
@@ -18,6 +18,8 @@ pub fn prune(tree: &ContextTree, rows: &Rows, room: usize) -> Vec<bool> {
             worth[needed] = worth[needed].max(worth[id]);
         }
     }
+    let in_proportion = (LARGE_MODEL_SHARE * tree.contexts[ROOT].weight) as usize;
+    let large = in_proportion.clamp(LARGE_MODEL.0, LARGE_MODEL.1);
     let mut allowance = CHANCE_NATS;
     // Of equals the deeper comes first, so no context goes before one that needs it.
     let mut order: Vec<usize> = deep.rev().collect();
@@ -25,7 +27,7 @@ pub fn prune(tree: &ContextTree, rows: &Rows, room: usize) -> Vec<bool> {
     let mut kept = vec![true; worth.len()];
     for (dropped, &id) in order.iter().enumerate() {
         allowance -= gains[id];
-        let pays = worth.len() - dropped <= LARGE_MODEL || worth[id] >= LARGE_MODEL_PRICE;
+        let pays = worth.len() - dropped <= large || worth[id] >= LARGE_MODEL_PRICE;
         if allowance < 0.0 && pays && order.len() - dropped <= room {
             break;
         }

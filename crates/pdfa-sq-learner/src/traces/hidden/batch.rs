@@ -123,6 +123,12 @@ impl Batch {
     }
 }
 
+/// The nats that some steps take, given each one's probability and weight.
+pub fn code_length(steps: impl Iterator<Item = (f32, f32)>) -> f64 {
+    checkpoint();
+    steps.map(|(probability, weight)| -f64::from(weight * probability.ln())).sum()
+}
+
 /// Shares the draws of a corpus out at random among batches of equal size.
 pub fn shuffled(corpus: Corpus<'_>, random: &mut Random) -> Vec<Batch> {
     let mut draws = draws(corpus, MAX_POSITIONS);

@@ -13,9 +13,9 @@ pub const MAX_ORDINARY_EDGES: usize = 1_000_000;
 
 /// Each batch has one in so many of the traces. The noise of so small a part shakes a fit out of
 /// local optima. With a much smaller part, it drowns the weak patterns.
-pub const BATCHES: usize = 80;
+pub const BATCHES: usize = 200;
 /// A smaller batch leaves most of the vector instructions' speed unused.
-pub const MIN_BATCH_TRACES: usize = 128;
+pub const MIN_BATCH_TRACES: usize = 225;
 /// Bounds the time and memory of one step.
 pub const MAX_BATCH_POSITIONS: usize = 16_384;
 /// A larger corpus is thinned to about this many positions.
@@ -50,18 +50,37 @@ pub const SPLIT_PRIOR: f32 = 3.0;
 /// No count falls below this, since arithmetic on subnormal numbers is very slow.
 pub const LEAST_COUNT: f32 = 1e-9;
 
+/// The pseudo-counts shrink by this factor as a fit cools. Left as they are, they would give a
+/// sparse source's impossible steps too much.
+pub const COLD_PRIOR_SHARE: f32 = 0.3;
+
+
+// Merging states.
+
+/// Two states are merged if that loses fewer nats on the whole corpus: about what the
+/// probabilities of a needless state gain by chance. The higher price is tried if the lower gains.
+pub const MERGING_PRICES: [f32; 2] = [20.0, 60.0];
+/// A round at most halves the copies of a state, so it takes a few.
+pub const MERGING_ROUNDS: usize = 4;
+/// The losses are estimated on so many batches.
+pub const JUDGING_BATCHES: usize = 12;
+/// Bounds the passes that confirm one round's merges.
+pub const MAX_MERGING_TRIALS: usize = 12;
+/// A state with fewer expected visits is dropped.
+pub const MIN_VISITS: f32 = 0.5;
+
 // The search.
 
 /// What all the fits together may cost, in the units of `Fit::work`: a few seconds.
-pub const MAX_WORK: f64 = 4.4e10;
+pub const MAX_WORK: f64 = 5e10;
 /// A fit that is behind another at this size, and is not catching up, grows no further.
 pub const DECIDING_SIZE: usize = 64;
 /// Two good fits of one size differ by about this much on the held-out traces.
 pub const NOTICEABLE_NATS: f64 = 3.0;
 /// A further fit starts so many sizes below the one that it is to reach.
 pub const SIZES_REPEATED: usize = 2;
-/// More fits of the best kind and size are made two at a time, up to so many times.
-pub const MAX_ROUNDS: usize = 4;
+/// More fits of the best kind and size are made while the work allows, up to so many.
+pub const MAX_FURTHER_FITS: usize = 6;
 /// The mixture is made of this many equal shares, of which a model may have several.
 pub const SHARES: usize = 10;
 /// Fits err in different ways, so the held-out traces must favour one that is already in the
@@ -77,11 +96,11 @@ pub const MIN_FLOW: f32 = 0.02;
 /// Each round adds up to this share of states.
 pub const GROWTH: f64 = 0.5;
 /// The rounds end when a new state gains fewer nats than this on the whole corpus.
-pub const MIN_NATS_PER_STATE: f64 = 0.05;
+pub const MIN_NATS_PER_STATE: f64 = 0.1;
 /// The same as a share of the code length, for a large corpus.
 pub const MIN_SHARE_PER_STATE: f64 = 2e-8;
 /// Bounds the states that are added by splitting, and with them the size of the file.
-pub const MAX_SPLITS: usize = 6_000;
+pub const MAX_SPLITS: usize = 5_000;
 /// Bounds the multiplications that find each edge's nearest state, in one round.
 pub const MAX_ROUND_WORK: usize = 2_000_000_000;
 /// After each round, the visits are carried so many steps along the edges.

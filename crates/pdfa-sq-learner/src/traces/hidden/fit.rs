@@ -13,7 +13,7 @@ use super::matrix::{add_scaled, rescale, sum};
 /// How often each of an automaton's choices is expected to be made in the whole corpus.
 #[derive(Clone)]
 pub struct Fit {
-    counts: Automaton,
+    pub counts: Automaton,
 }
 
 /// A random factor whose logarithm is about normal, with this standard deviation.
@@ -33,12 +33,17 @@ impl Fit {
         self.counts.states()
     }
 
+    /// How often each state is expected to be visited.
+    pub fn visits(&self) -> Vec<f32> {
+        let outcomes = || (0..=self.counts.stop_row()).map(|row| self.counts.table.row(row));
+        (0..self.states()).map(|state| outcomes().map(|counts| counts[state]).sum()).collect()
+    }
+
     /// A larger fit, in which the busier states have been split into copies that differ at random.
     pub fn split(&self, states: usize, random: &mut Random) -> Self {
         let old = &self.counts;
-        let visits = |state| (0..=old.stop_row()).map(|row| old.table.row(row)[state]).sum::<f32>();
         // By the square root, so that rare states get their turn.
-        let claims: Vec<f32> = (0..old.states()).map(|state| visits(state).sqrt()).collect();
+        let claims: Vec<f32> = self.visits().into_iter().map(f32::sqrt).collect();
         let mut origins: Vec<usize> = (0..old.states()).collect();
         let mut copies = vec![1.0; old.states()];
         while origins.len() < states {
@@ -71,53 +76,53 @@ impl Fit {
         steps as f64 * (nodes + 16 * matrices) as f64 * (states * states + 500) as f64
     }
 
-    /// Takes large steps, then smaller ones, and then settles.
-    pub fn train(self, batches: &[Batch]) -> Self {
-        self.run(batches, HOT_BATCHES, COOLING_BATCHES)
+    /// Takes large steps, and then cools.
+    pub fn train(mut self, batches: &[Batch]) -> Self {
+        self.take_steps(batches, std::iter::repeat_n(0.0, HOT_BATCHES));
+        self.cool(batches)
     }
 
-    /// Carries a trained fit on to more traces from the same source.
-    pub fn adapt(self, batches: &[Batch]) -> Self {
-        self.run(batches, 0, COOLING_BATCHES)
+    /// Takes ever smaller steps, and then makes a whole pass at the smallest. The sum of that pass's
+    /// counts is the result, which is free of the noise of single batches.
+    pub fn cool(mut self, batches: &[Batch]) -> Self {
+        let steps = COOLING_BATCHES;
+        self.take_steps(batches, (0..steps).map(|step| step as f32 / steps as f32));
+        Self { counts: self.take_steps(batches, batches.iter().map(|_| 1.0)) }
     }
 
-    /// Ends with a whole pass at the small step. The sum of that pass's counts is the result, which
-    /// is free of the noise of single batches.
-    fn run(mut self, batches: &[Batch], hot: usize, cooling: usize) -> Self {
+    /// Takes a step on each batch in turn, given how far the fit has cooled by then, from 0 to 1.
+    /// Gives the sum of the counts that it saw.
+    fn take_steps(&mut self, batches: &[Batch], schedule: impl Iterator<Item = f32>) -> Automaton {
         let whole: f32 = batches.iter().map(Batch::weight).sum();
         let (mut automaton, mut seen) = (self.counts.clone(), self.counts.clone());
         let mut total = Automaton::zeros(seen.kind, seen.states(), seen.symbols);
         let mut passes = Passes::default();
-        let order = batches.iter().cycle().take(hot + cooling + batches.len());
-        for (number, batch) in order.enumerate() {
-            self.estimate(&mut automaton);
+        for (batch, cooled) in batches.iter().cycle().zip(schedule) {
+            self.estimate(COLD_PRIOR_SHARE.powf(cooled), &mut automaton);
             passes.count(&automaton, batch, &mut seen);
-            let cooled = (number.saturating_sub(hot) as f32 / cooling as f32).min(1.0);
             let step = LARGE_STEP * (SMALL_STEP / LARGE_STEP).powf(cooled);
             dispatch!(Level::new(), simd => {
                 let (counts, seen) = (self.counts.table.all_mut(), seen.table.all());
                 rescale(simd, counts, 1.0 - step, LEAST_COUNT);
                 add_scaled(simd, counts, step * whole / batch.weight(), seen);
-                if number >= hot + cooling {
-                    add_scaled(simd, total.table.all_mut(), 1.0, seen);
-                }
+                add_scaled(simd, total.table.all_mut(), 1.0, seen);
             });
         }
-        Self { counts: total }
+        total
     }
 
     /// The automaton with these frequencies, smoothed so that every choice is possible.
     pub fn automaton(&self) -> Automaton {
         let mut automaton = self.counts.clone();
-        self.estimate(&mut automaton);
+        self.estimate(COLD_PRIOR_SHARE, &mut automaton);
         automaton
     }
 
-    fn estimate(&self, automaton: &mut Automaton) {
+    fn estimate(&self, prior_share: f32, automaton: &mut Automaton) {
         let (states, start_row) = (self.states(), self.counts.start_row());
         let (table, mut visits) = (&mut automaton.table, vec![0.0; states]);
         table.all_mut().copy_from_slice(self.counts.table.all());
-        let (outcome_prior, transition_prior) = (OUTCOME_PRIOR, TRANSITION_PRIOR);
+        let (outcome_prior, transition_prior) = (prior_share * OUTCOME_PRIOR, prior_share * TRANSITION_PRIOR);
         dispatch!(Level::new(), simd => {
             for outcome in 0..start_row {
                 rescale(simd, table.row_mut(outcome), 1.0, outcome_prior);

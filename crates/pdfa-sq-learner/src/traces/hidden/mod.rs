@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `search` | Grows fits of two kinds while the held-out traces gain, and mixes them with the ordinary model |
 //! | `fit` | Stepwise EM, on the passes of `automaton` over the prefix trees of `batch` |
+//! | `merge` | Merges the states of a fit that do not pay for themselves |
 //! | `clusters` | Splits each ordinary state by the beliefs with which traces come there |
 //! | `assemble` | Makes a PDFA of the clusters |
 
@@ -18,6 +19,7 @@ mod clusters;
 mod constants;
 mod fit;
 mod matrix;
+mod merge;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -60,7 +62,7 @@ pub(super) fn refine(
     begin("making hidden states deterministic");
     let (mut whole, all_batches) = (measured.clone(), batch::shuffled(training.whole(), random));
     whole.sort_by_key(|(fit, _)| fit.states());
-    in_two_threads(whole.iter_mut().collect(), |(fit, _)| *fit = fit.clone().adapt(&all_batches));
+    in_two_threads(whole.iter_mut().collect(), |(fit, _)| *fit = fit.clone().cool(&all_batches));
     let (measured, whole) = both(
         || deterministic(ordinary.measured, &measured, &batches, max_states),
         || deterministic(ordinary.whole, &whole, &all_batches, max_states),

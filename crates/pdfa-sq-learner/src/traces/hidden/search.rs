@@ -1,12 +1,11 @@
 //! Choosing the kinds and sizes to fit, and mixing the fits, by the held-out traces.
 
 use pdfa_core::internal::{Priority, both};
-use pdfa_core::job::checkpoint;
 use pdfa_core::{Pdfa, Random, seeded};
 use rand::RngExt;
 
 use super::automaton::{Kind, Passes};
-use super::batch::Batch;
+use super::batch::{Batch, code_length};
 use super::constants::*;
 use super::fit::Fit;
 use crate::traces::constants::SIGNIFICANT_NATS;
@@ -22,11 +21,13 @@ struct Candidate {
     nats: f64,
 }
 
-/// The fits that have grown from one random start, one of each size.
+/// The fits that have grown from one random start.
 struct Lineage {
     kind: Kind,
     random: Random,
+    /// One of each size that it has grown to, and then those that merging made.
     candidates: Vec<Candidate>,
+    grown: usize,
 }
 
 pub struct Search<'a> {
@@ -43,13 +44,25 @@ impl Lineage {
         self.candidates.iter().map(|candidate| candidate.nats).fold(f64::INFINITY, f64::min)
     }
 
-    /// Whether its last size gained, and as much again would bring it level with the best fit.
+    /// The place of the last fit that did about as well as any.
+    fn best(&self) -> Option<usize> {
+        let good_enough = self.least_nats() + NOTICEABLE_NATS;
+        self.candidates.iter().rposition(|candidate| candidate.nats <= good_enough)
+    }
+
+    /// The nats of its next size, if that gains half as much as the last did.
+    fn prospect(&self) -> f64 {
+        let [.., before, last] = &self.candidates[..] else { return 0.0 };
+        last.nats - (before.nats - last.nats) / 2.0
+    }
+
+    /// Whether its last size gained, and the next could beat the best fit so far.
     fn is_promising(&self, least_nats: f64) -> bool {
         let [.., before, last] = &self.candidates[..] else { return true };
         let gain = before.nats - last.nats;
         match last.fit.states() < DECIDING_SIZE {
             true => gain > -SIGNIFICANT_NATS,
-            false => gain > NOTICEABLE_NATS && last.nats - gain <= least_nats,
+            false => gain > NOTICEABLE_NATS && self.prospect() <= least_nats,
         }
     }
 }
@@ -68,8 +81,7 @@ impl<'a> Search<'a> {
     /// The best mixture that it finds, which may have no fits. Work is counted and not timed, so
     /// the result does not depend on the machine's load.
     pub fn run(&self, random: &mut Random) -> Mixture {
-        let mut start =
-            |kind| Lineage { kind, random: seeded(random.random()), candidates: vec![] };
+        let mut start = |kind| Lineage { kind, random: seeded(random.random()), candidates: vec![], grown: 0 };
         let work = |kind, states| Fit::work(kind, states, self.training);
         let mut work_left = MAX_WORK;
         let mut pay = |work: f64| {
@@ -78,34 +90,38 @@ impl<'a> Search<'a> {
             can_pay
         };
 
-        // One lineage of each kind grows for as long as it is promising.
+        // One lineage of each kind grows for as long as it is promising. The better one is paid first.
         let mut lineages = vec![start(Kind::Markov), start(Kind::Free)];
         for (grown, states) in SIZES.into_iter().enumerate() {
-            lineages.sort_by_key(|lineage| Priority(lineage.least_nats()));
-            let least_nats = lineages[0].least_nats();
+            lineages.sort_by_key(|lineage| Priority(lineage.prospect()));
+            let least_nats = lineages[0].least_nats().min(lineages[1].least_nats());
             let growing = lineages.iter_mut().filter(|lineage| {
-                let is_alive =
-                    lineage.candidates.len() == grown && lineage.is_promising(least_nats);
+                let is_alive = lineage.grown == grown && lineage.is_promising(least_nats);
                 is_alive && pay(work(lineage.kind, states))
             });
             in_two_threads(growing.collect(), |lineage| self.grow(lineage, states));
         }
+        lineages.sort_by_key(|lineage| Priority(lineage.least_nats()));
+        let Some(best) = lineages[0].best() else { return Mixture::new() };
+        let (kind, sizes) = (lineages[0].kind, &SIZES[best.saturating_sub(SIZES_REPEATED)..=best]);
+        let unmerged = lineages[0].least_nats();
+        self.shrink(&mut lineages[0], &MERGING_PRICES);
         let (mixture, gain) = self.mix(&lineages);
         if gain < NOTICEABLE_NATS {
             return mixture;
         }
 
-        // Further ones, of the better kind, grow to the largest size that did about as well as any.
-        lineages.sort_by_key(|lineage| Priority(lineage.least_nats()));
-        let (kind, good_enough) = (lineages[0].kind, lineages[0].least_nats() + NOTICEABLE_NATS);
-        let best = lineages[0].candidates.iter().rposition(|fit| fit.nats <= good_enough);
-        let best = best.expect("a mixture that gains has a fit");
-        let sizes = &SIZES[best.saturating_sub(SIZES_REPEATED)..=best];
-        let each: f64 = sizes.iter().map(|&states| work(kind, states)).sum();
-        let affordable = (0..2 * MAX_ROUNDS).take_while(|_| pay(each));
+        // Further ones of the better kind go the same way, from other starts.
+        let merged = &lineages[0].candidates[lineages[0].grown..];
+        let helped = merged.iter().take_while(|fit| fit.nats <= unmerged).count();
+        let prices = &MERGING_PRICES[helped.saturating_sub(1)..helped];
+        let steps = sizes.iter().chain(prices.iter().map(|_| &SIZES[best]));
+        let each: f64 = steps.map(|&states| work(kind, states)).sum();
+        let affordable = (0..MAX_FURTHER_FITS).take_while(|_| pay(each));
         lineages.extend(affordable.map(|_| start(kind)));
         in_two_threads(lineages[2..].iter_mut().collect(), |lineage| {
             sizes.iter().for_each(|&states| self.grow(lineage, states));
+            self.shrink(lineage, prices);
         });
         self.mix(&lineages).0
     }
@@ -116,17 +132,35 @@ impl<'a> Search<'a> {
             Some(last) => last.fit.split(states, &mut lineage.random),
             None => Fit::random(lineage.kind, states, self.symbols, &mut lineage.random),
         };
-        let fit = fit.train(self.training);
+        lineage.candidates.push(self.judge(fit.train(self.training)));
+        lineage.grown += 1;
+    }
+
+    /// Merges the states of a lineage's best fit at each price in turn, for as long as that gains.
+    fn shrink(&self, lineage: &mut Lineage, prices: &[f32]) {
+        let Some(mut best) = lineage.best() else { return };
+        for &price in prices {
+            let Candidate { fit, nats, .. } = &lineage.candidates[best];
+            let merged = self.judge(fit.merged(self.training, price).cool(self.training));
+            let has_gained = merged.nats <= *nats;
+            best = lineage.candidates.len();
+            lineage.candidates.push(merged);
+            if !has_gained {
+                break;
+            }
+        }
+    }
+
+    fn judge(&self, fit: Fit) -> Candidate {
         let (automaton, mut passes) = (fit.automaton(), Passes::default());
         let steps = self.held_out.iter().flat_map(|batch| passes.predict(&automaton, batch));
         let steps: Vec<f32> = steps.collect();
-        lineage.candidates.push(Candidate { fit, nats: self.nats(steps.iter().copied()), steps });
+        Candidate { fit, nats: self.nats(steps.iter().copied()), steps }
     }
 
     /// The code length of the held-out steps, given their probabilities.
     fn nats(&self, steps: impl Iterator<Item = f32>) -> f64 {
-        checkpoint();
-        steps.zip(&self.weights).map(|(step, weight)| -f64::from(weight * step.ln())).sum()
+        code_length(steps.zip(self.weights.iter().copied()))
     }
 
     /// Gives each share in turn to the model that improves the mixture most (Caruana and others,
@@ -162,8 +196,7 @@ impl<'a> Search<'a> {
 
 /// Does the same to each item, to every other one on a second thread.
 pub fn in_two_threads<T: Send>(items: Vec<&mut T>, work: impl Fn(&mut T) + Sync) {
-    let (odd, even): (Vec<_>, Vec<_>) =
-        items.into_iter().enumerate().partition(|(at, _)| at % 2 == 1);
+    let (odd, even): (Vec<_>, Vec<_>) = items.into_iter().enumerate().partition(|(at, _)| at % 2 == 1);
     let each = |half: Vec<(usize, &mut T)>| half.into_iter().for_each(|(_, item)| work(item));
     both(|| each(odd), || each(even));
 }
