@@ -56,6 +56,16 @@ fn the_shop_has_few_states_however_often_it_is_read() {
 }
 
 #[test]
+fn thorough_says_why_it_kept_the_ordinary_model() {
+    let folder = Folder::with(&[("few.txt", "a b\na c\nb\n")]);
+    let (thorough, ordinary) =
+        (folder.run("learn few.txt --thorough"), folder.run("learn few.txt"));
+    let line = "thorough: kept the ordinary model, since hidden states need 200 independent traces";
+    assert!(thorough.summary.contains(line), "{}", thorough.summary);
+    assert_eq!(thorough.out, ordinary.out);
+}
+
+#[test]
 fn the_format_does_not_matter() {
     let folder = log();
     let counted = |trace| format!("{{\"trace\": {trace}, \"count\": 500}}\n");

@@ -3,6 +3,7 @@
 mod generated;
 mod public;
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -30,8 +31,17 @@ pub fn run(context: &Context) -> Result<Vec<Table>> {
 
 /// Runs `pdfa learn` for a model alone.
 fn learn(context: &Context, traces: &Path) -> Result<(Pdfa, Usage)> {
+    learn_with(context, traces, &[])
+}
+
+fn learn_with(
+    context: &Context,
+    traces: &Path,
+    options: &[&dyn AsRef<OsStr>],
+) -> Result<(Pdfa, Usage)> {
     let path = context.scratch("learned.json");
-    let usage = context.pdfa(&[&"learn", &traces, &"--no-anomaly-rule", &"-o", &path])?;
+    let usual: [&dyn AsRef<OsStr>; 5] = [&"learn", &traces, &"--no-anomaly-rule", &"-o", &path];
+    let usage = context.pdfa(&[&usual, options].concat())?;
     Ok((Pdfa::load(path)?, usage))
 }
 
@@ -78,8 +88,16 @@ impl Split {
 }
 
 fn against_kneser_ney_table(name: &str, title: &str) -> Table {
-    let columns =
-        ["data", "pdfa bits", "Kneser-Ney bits", "its order", "states", "CPU s", "peak MB"];
+    let columns = [
+        "data",
+        "pdfa bits",
+        "Kneser-Ney bits",
+        "its order",
+        "states",
+        "CPU s",
+        "peak MB",
+        "--thorough bits",
+    ];
     Table::new(name, title, &columns).plot("held-out bits a symbol", &[1, 2])
 }
 
@@ -99,5 +117,7 @@ fn against_kneser_ney(context: &Context, name: &str, split: &Split) -> Result<Ve
         }
     }
     let (ours, states) = (split.bits(&model)?, model.state_count());
-    Ok(row![name, ours, best_bits, best_order, states, usage.cpu_seconds, usage.peak_megabytes])
+    let thorough = split.bits(&learn_with(context, &split.path, &[&"--thorough"])?.0)?;
+    let Usage { cpu_seconds, peak_megabytes, .. } = usage;
+    Ok(row![name, ours, best_bits, best_order, states, cpu_seconds, peak_megabytes, thorough])
 }

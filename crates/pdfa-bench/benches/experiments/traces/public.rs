@@ -1,11 +1,12 @@
 //! The experiments on public data: PAutomaC, SPiCe, HDFS and event logs.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::{Split, against_kneser_ney, against_kneser_ney_table, learn};
+use super::{Split, against_kneser_ney, against_kneser_ney_table, learn, learn_with};
 use crate::anomalies::lines;
 use crate::table::Table;
 use crate::{Context, row};
@@ -30,6 +31,7 @@ const LOGS: [(&str, &str); 6] = [
 pub fn run(context: &Context, data: &Path) -> Result<Vec<Table>> {
     Ok(vec![
         pautomac(context, &data.join("pautomac"))?,
+        thorough(context, &data.join("pautomac"))?,
         real_data(context, data, "traces-real", 10, &REAL)?,
         real_data(context, data, "traces-logs", 5, &LOGS)?,
     ])
@@ -80,14 +82,10 @@ fn pautomac(context: &Context, folder: &Path) -> Result<Table> {
     };
     for recorded in peers.deserialize() {
         let recorded: Recorded = recorded?;
-        let file = |suffix: &str| folder.join(format!("{}.pautomac{suffix}.gz", recorded.problem));
+        let file = |suffix| problem_file(folder, recorded.problem, suffix);
         let (model, usage) = learn(context, &file(".train"))?;
-        let solution = lines(&file("_solution.txt"))?;
-        let truth =
-            solution.iter().flat_map(|line| line.split_whitespace()).skip(1).map(str::parse);
-        let truth = truth.collect::<Result<Vec<f64>, _>>()?;
         let figures = [
-            100.0 * excess(&truth, &score(context, &file(".test"))?)?,
+            100.0 * excess(context, folder, recorded.problem)?,
             100.0 * recorded.flexfringe_best_excess,
             usage.cpu_seconds,
             recorded.flexfringe_least_cpu_s,
@@ -104,12 +102,73 @@ fn pautomac(context: &Context, folder: &Path) -> Result<Table> {
     Ok(table)
 }
 
-/// Both distributions are normalised over the test traces, and the excess is e^KL - 1.
-fn excess(truth: &[f64], scores: &[Scored]) -> Result<f64> {
+/// A row of `winner.tsv`: the competition's best entry, as recorded.
+#[derive(Deserialize)]
+struct Winner {
+    problem: usize,
+    target: String,
+    winner_excess: f64,
+}
+
+fn thorough(context: &Context, folder: &Path) -> Result<Table> {
+    let columns = [
+        "problem",
+        "--thorough excess %",
+        "the winner's excess % (recorded)",
+        "default excess %",
+        "--thorough CPU s",
+        "default CPU s",
+        "--thorough states",
+    ];
+    let title = "PAutomaC with hidden states, beside the competition's winner";
+    let mut table = Table::new("traces-thorough", title, &columns).plot("excess %", &[1, 2, 3]);
+    let mut push = |name: String, figures: [f64; 6]| {
+        table.push(row![name].into_iter().chain(figures.map(Into::into)).collect());
+    };
+    let mut winners =
+        csv::ReaderBuilder::new().delimiter(b'\t').from_path(folder.join("winner.tsv"))?;
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    for winner in winners.deserialize() {
+        let Winner { problem, target, winner_excess } = winner?;
+        let traces = problem_file(folder, problem, ".train");
+        let (_, default) = learn(context, &traces)?;
+        let default_excess = excess(context, folder, problem)?;
+        let (model, usage) = learn_with(context, &traces, &[&"--thorough"])?;
+        let figures = [
+            100.0 * excess(context, folder, problem)?,
+            100.0 * winner_excess,
+            100.0 * default_excess,
+            usage.cpu_seconds,
+            default.cpu_seconds,
+            model.state_count() as f64,
+        ];
+        push(format!("{problem} ({target})"), figures);
+        let kind = if target == "DPFA" { "deterministic" } else { "not deterministic" };
+        by_kind.entry(kind).or_default().push(figures);
+    }
+    for (kind, rows) in by_kind {
+        let mean =
+            |column: usize| rows.iter().map(|row| row[column]).sum::<f64>() / rows.len() as f64;
+        push(format!("mean, {kind}"), std::array::from_fn(mean));
+    }
+    Ok(table)
+}
+
+fn problem_file(folder: &Path, problem: usize, suffix: &str) -> PathBuf {
+    folder.join(format!("{problem}.pautomac{suffix}.gz"))
+}
+
+/// The excess of the model that was learned last. Its distribution and the true one are normalised
+/// over the test traces, and the excess is e^KL - 1.
+fn excess(context: &Context, folder: &Path, problem: usize) -> Result<f64> {
+    let solution = lines(&problem_file(folder, problem, "_solution.txt"))?;
+    let truth = solution.iter().flat_map(|line| line.split_whitespace()).skip(1).map(str::parse);
+    let truth = truth.collect::<Result<Vec<f64>, _>>()?;
+    let scores = score(context, &problem_file(folder, problem, ".test"))?;
     ensure!(truth.len() == scores.len(), "the solution and the test file differ in length");
     let true_mass: f64 = truth.iter().sum();
     let log_mass = scores.iter().map(|row| row.log_probability.exp()).sum::<f64>().ln();
-    let pairs = truth.iter().map(|p| p / true_mass).zip(scores).filter(|(p, _)| *p > 0.0);
+    let pairs = truth.iter().map(|p| p / true_mass).zip(&scores).filter(|(p, _)| *p > 0.0);
     Ok(pairs.map(|(p, row)| p * (p.ln() - row.log_probability + log_mass)).sum::<f64>().exp_m1())
 }
 

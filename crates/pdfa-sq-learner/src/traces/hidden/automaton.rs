@@ -107,7 +107,12 @@ impl Passes {
 
     /// Sets `counts` to how often the automaton is expected to have made each choice in a batch.
     /// Also gives the beliefs, and the slopes with respect to them.
-    pub fn count(&mut self, automaton: &Automaton, batch: &Batch, counts: &mut Automaton) -> (&Matrix, &Matrix) {
+    pub fn count(
+        &mut self,
+        automaton: &Automaton,
+        batch: &Batch,
+        counts: &mut Automaton,
+    ) -> (&Matrix, &Matrix) {
         let (table, states) = (&automaton.table, automaton.states());
         self.transposed.reshape(table.height(), states);
         for rows in automaton.matrices() {
@@ -148,7 +153,13 @@ impl Passes {
 
     /// Adds the slope of the batch's log-likelihood with respect to each probability.
     #[inline(always)]
-    fn backward<S: Simd>(&mut self, simd: S, automaton: &Automaton, batch: &Batch, out: &mut Matrix) {
+    fn backward<S: Simd>(
+        &mut self,
+        simd: S,
+        automaton: &Automaton,
+        batch: &Batch,
+        out: &mut Matrix,
+    ) {
         let Self { sources, beliefs, slopes, probabilities, source_slopes, transposed } = self;
         let (table, states) = (&automaton.table, automaton.states());
         slopes.reshape(batch.nodes.len(), states);

@@ -108,7 +108,8 @@ impl<'a> Clusters<'a> {
             let (misfits, work) = dispatch!(Level::new(), simd => self.choose_targets(simd));
             let (gain, code_length) = self.gain();
             let price = MIN_NATS_PER_STATE.max(MIN_SHARE_PER_STATE * code_length);
-            let is_paying = (added == 0 || gain - gained >= price * added as f64) && work <= MAX_ROUND_WORK;
+            let is_paying =
+                (added == 0 || gain - gained >= price * added as f64) && work <= MAX_ROUND_WORK;
             let wanted = ((self.bases.len() as f64 * GROWTH) as usize).max(64);
             let wanted = if is_paying { wanted.min(room - self.bases.len()) } else { 0 };
             let worth = |misfit: &Misfit| f64::from(misfit.loss) >= price;
@@ -156,7 +157,9 @@ impl<'a> Clusters<'a> {
         let rest = (1.0 - self.members.iter().map(|member| member.weight).sum::<f32>()).max(0.0);
         let rows = self.bases.iter().map(|base| &self.ordinary_rows[base.index() * outcomes..]);
         self.probabilities.clear();
-        rows.for_each(|row| self.probabilities.extend(row[..outcomes].iter().map(|it| rest * it.1)));
+        rows.for_each(|row| {
+            self.probabilities.extend(row[..outcomes].iter().map(|it| rest * it.1))
+        });
         self.visits.resize(clusters, 0.0);
         for member in &mut self.members {
             checkpoint();
@@ -189,7 +192,9 @@ impl<'a> Clusters<'a> {
             let (mut targets, mut edges) = (Vec::new(), Vec::new());
             for cluster in 0..clusters {
                 let flow = self.flow(cluster, symbol);
-                if let Some(target) = self.target(cluster, symbol).filter(|_| flow > MIN_FLOW / 16.0) {
+                if let Some(target) =
+                    self.target(cluster, symbol).filter(|_| flow > MIN_FLOW / 16.0)
+                {
                     if targets.get(slots[target]) != Some(&target) {
                         slots[target] = targets.len();
                         targets.push(target);
@@ -198,7 +203,14 @@ impl<'a> Clusters<'a> {
                 }
             }
             for (member, sums) in self.members.iter().zip(&mut sums) {
-                self.follow(simd, member, symbol, &edges, targets.len(), [&mut sources, &mut arrivals]);
+                self.follow(
+                    simd,
+                    member,
+                    symbol,
+                    &edges,
+                    targets.len(),
+                    [&mut sources, &mut arrivals],
+                );
                 for (slot, &target) in targets.iter().enumerate() {
                     add_scaled(simd, sums.row_mut(target), 1.0, arrivals.row(slot));
                 }
@@ -240,8 +252,10 @@ impl<'a> Clusters<'a> {
     /// For each member, the beliefs after a symbol from some clusters.
     #[inline(always)]
     fn beliefs_after<S: Simd>(&self, simd: S, clusters: &[usize], symbol: Symbol) -> Vec<Matrix> {
-        let edges: Vec<_> = clusters.iter().zip(0..).map(|(&from, slot)| (from, slot, 1.0)).collect();
-        let (mut sources, mut all) = (Matrix::default(), vec![Matrix::default(); self.members.len()]);
+        let edges: Vec<_> =
+            clusters.iter().zip(0..).map(|(&from, slot)| (from, slot, 1.0)).collect();
+        let (mut sources, mut all) =
+            (Matrix::default(), vec![Matrix::default(); self.members.len()]);
         for (member, arrivals) in self.members.iter().zip(&mut all) {
             self.follow(simd, member, symbol, &edges, edges.len(), [&mut sources, arrivals]);
         }
@@ -268,7 +282,8 @@ impl<'a> Clusters<'a> {
     #[inline(always)]
     fn choose_targets<S: Simd>(&mut self, simd: S) -> (Vec<Misfit>, usize) {
         let centres = self.points(simd, self.members.iter().map(|member| &member.beliefs));
-        let visited = (0..self.bases.len()).filter(|&cluster| self.visits[cluster] > MIN_FLOW / 16.0);
+        let visited =
+            (0..self.bases.len()).filter(|&cluster| self.visits[cluster] > MIN_FLOW / 16.0);
         let by_base = visited.map(|cluster| (self.bases[cluster].index(), cluster));
         let by_base = Groups::new(self.ordinary.state_count(), by_base);
         let greatest: f32 = self.members.iter().map(|member| member.weight).sum();
@@ -292,7 +307,8 @@ impl<'a> Clusters<'a> {
                         }
                     }
                     work += by_base[base].len() * centres.width();
-                    let (cell, distance) = (self.cell(cluster, symbol.index()), greatest - likeness);
+                    let (cell, distance) =
+                        (self.cell(cluster, symbol.index()), greatest - likeness);
                     self.targets[cell] = nearest as u32;
                     let loss = self.flow(cluster, symbol) * distance;
                     misfits.push(Misfit { cluster, symbol, distance, loss });

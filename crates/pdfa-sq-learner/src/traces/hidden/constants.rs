@@ -54,7 +54,6 @@ pub const LEAST_COUNT: f32 = 1e-9;
 /// sparse source's impossible steps too much.
 pub const COLD_PRIOR_SHARE: f32 = 0.3;
 
-
 // Merging states.
 
 /// Two states are merged if that loses fewer nats on the whole corpus: about what the

@@ -122,7 +122,8 @@ impl Fit {
         let (states, start_row) = (self.states(), self.counts.start_row());
         let (table, mut visits) = (&mut automaton.table, vec![0.0; states]);
         table.all_mut().copy_from_slice(self.counts.table.all());
-        let (outcome_prior, transition_prior) = (prior_share * OUTCOME_PRIOR, prior_share * TRANSITION_PRIOR);
+        let (outcome_prior, transition_prior) =
+            (prior_share * OUTCOME_PRIOR, prior_share * TRANSITION_PRIOR);
         dispatch!(Level::new(), simd => {
             for outcome in 0..start_row {
                 rescale(simd, table.row_mut(outcome), 1.0, outcome_prior);

@@ -237,7 +237,12 @@ impl<S: Simd, const TRANSPOSED: bool> Operands<'_, S, TRANSPOSED> {
 
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "constant ranges unroll reliably")]
-    fn tile<const ROWS: usize, const BLOCKS: usize>(&self, top: usize, column: usize, out: &mut [f32]) {
+    fn tile<const ROWS: usize, const BLOCKS: usize>(
+        &self,
+        top: usize,
+        column: usize,
+        out: &mut [f32],
+    ) {
         let Self { simd, left, right, width, inner } = *self;
         let mut sums = [[f32x16::splat(simd, 0.0); BLOCKS]; ROWS];
         let mut lefts = [left; ROWS];
@@ -253,7 +258,8 @@ impl<S: Simd, const TRANSPOSED: bool> Operands<'_, S, TRANSPOSED> {
             for row in 0..ROWS {
                 let factor = if TRANSPOSED { across[row] } else { lefts[row][index] };
                 for block in 0..BLOCKS {
-                    sums[row][block] = load(simd, &weights[block]).mul_add(factor, sums[row][block]);
+                    sums[row][block] =
+                        load(simd, &weights[block]).mul_add(factor, sums[row][block]);
                 }
             }
         }

@@ -105,14 +105,17 @@ impl Fit {
     /// The fit in which each pair is one state, and which has no unvisited states but as padding.
     fn joined(&self, pairs: &[Pair]) -> Self {
         let (old, visits) = (&self.counts, self.visits());
-        let is_kept = |&state: &usize| visits[state] >= MIN_VISITS && pairs.iter().all(|it| it.later != state);
+        let is_kept = |&state: &usize| {
+            visits[state] >= MIN_VISITS && pairs.iter().all(|it| it.later != state)
+        };
         let kept: Vec<_> = (0..old.states()).filter(is_kept).collect();
         // What little the unvisited states have goes to the first.
         let mut places = vec![0; old.states()];
         kept.iter().enumerate().for_each(|(place, &state)| places[state] = place);
         pairs.iter().for_each(|pair| places[pair.later] = places[pair.earlier]);
 
-        let mut counts = Automaton::zeros(old.kind, kept.len().next_multiple_of(LANES), old.symbols);
+        let mut counts =
+            Automaton::zeros(old.kind, kept.len().next_multiple_of(LANES), old.symbols);
         let mut rows: Vec<_> = (0..=old.start_row()).collect();
         for matrix in counts.matrices() {
             rows.extend(places.iter().map(|place| matrix.start + place));

@@ -81,7 +81,8 @@ impl<'a> Search<'a> {
     /// The best mixture that it finds, which may have no fits. Work is counted and not timed, so
     /// the result does not depend on the machine's load.
     pub fn run(&self, random: &mut Random) -> Mixture {
-        let mut start = |kind| Lineage { kind, random: seeded(random.random()), candidates: vec![], grown: 0 };
+        let mut start =
+            |kind| Lineage { kind, random: seeded(random.random()), candidates: vec![], grown: 0 };
         let work = |kind, states| Fit::work(kind, states, self.training);
         let mut work_left = MAX_WORK;
         let mut pay = |work: f64| {
@@ -196,7 +197,8 @@ impl<'a> Search<'a> {
 
 /// Does the same to each item, to every other one on a second thread.
 pub fn in_two_threads<T: Send>(items: Vec<&mut T>, work: impl Fn(&mut T) + Sync) {
-    let (odd, even): (Vec<_>, Vec<_>) = items.into_iter().enumerate().partition(|(at, _)| at % 2 == 1);
+    let (odd, even): (Vec<_>, Vec<_>) =
+        items.into_iter().enumerate().partition(|(at, _)| at % 2 == 1);
     let each = |half: Vec<(usize, &mut T)>| half.into_iter().for_each(|(_, item)| work(item));
     both(|| each(odd), || each(even));
 }

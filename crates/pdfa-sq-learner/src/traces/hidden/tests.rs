@@ -10,7 +10,8 @@ use super::matrix::{add_transposed_product, multiply};
 #[test]
 fn products_equal_the_definition_at_every_edge_of_a_tile() {
     // Small integers are exact in every order of summation.
-    let filled = |len: usize, seed| Vec::from_iter((0..len).map(|at| ((at * at + seed) % 7) as f32));
+    let filled =
+        |len: usize, seed| Vec::from_iter((0..len).map(|at| ((at * at + seed) % 7) as f32));
     for width in [16, 32, 48, 112] {
         for rows in (0..15).chain([200]) {
             let (left, right) = (filled(rows * width, 1), filled(rows * width, 2));
@@ -41,7 +42,8 @@ fn by_every_path(automaton: &Automaton, draw: Draw<'_>) -> (f64, Vec<f64>) {
             let row = automaton.transition_rows(symbol).start + state(step);
             choices.extend([symbol.index() * states + state(step), row * states + state(step + 1)]);
         }
-        choices.extend(draw.stops.then(|| automaton.stop_row() * states + state(draw.symbols.len())));
+        choices
+            .extend(draw.stops.then(|| automaton.stop_row() * states + state(draw.symbols.len())));
         let probability: f64 = choices.iter().map(|&choice| f64::from(table[choice])).product();
         choices.iter().for_each(|&choice| counts[choice] += probability);
         total += probability;
@@ -51,7 +53,8 @@ fn by_every_path(automaton: &Automaton, draw: Draw<'_>) -> (f64, Vec<f64>) {
 
 #[test]
 fn the_passes_agree_with_a_sum_over_every_path() {
-    let traces: [&[usize]; 8] = [&[], &[0], &[0, 1], &[0, 1], &[0, 1, 1], &[1, 0], &[2, 1, 0], &[2, 2]];
+    let traces: [&[usize]; 8] =
+        [&[], &[0], &[0, 1], &[0, 1], &[0, 1, 1], &[1, 0], &[2, 1, 0], &[2, 2]];
     let traces = traces.map(|trace| Vec::from_iter(trace.iter().map(|&index| Symbol::new(index))));
     let draws = traces.each_ref().map(|symbols| Draw { symbols, stops: *symbols != traces[5] });
     let (batch, mut passes) = (Batch::new(&draws), Passes::default());
