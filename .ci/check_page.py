@@ -253,7 +253,7 @@ def check_slider(page: Page) -> None:
         expect(page.locator("#card-title")).to_have_text(title)
         expect(page.locator(".state.marked")).to_have_attribute("aria-label", title)
     assert counts[1] < counts[0] <= counts[2], counts
-    labels = page.locator(".edge > text").all_text_contents()
+    labels = page.locator(".edge > text:first-of-type").all_text_contents()
     assert not any("<0.01%" in label for label in labels)
     page.keyboard.press("Escape")
 
