@@ -45,16 +45,18 @@ pub(crate) struct Weights {
     common: f64,
     /// This is added to the evidence of amounts and waits.
     quantities: f64,
+    /// And this to that of the oddest pair, where the order is strict.
+    step: f64,
 }
 
 /// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
 const AGAINST_NORMAL: Weights =
-    Weights { each: [0.5, 1.0, 0.5, 1.0, 0.75], common: 1.0, quantities: 0.0 };
+    Weights { each: [0.5, 1.0, 0.5, 1.0, 0.75], common: 1.0, quantities: 0.0, step: 0.9 };
 /// A log's own faults teach the automata their order and counts, but what they have or lack stays
 /// rare. With such weights, a common variant would outrank one wrong step if it counted in full.
-/// Faults that share a cause share their ranks, so the slowest healthy case is held back.
+/// Faults that share a cause share their ranks, so a healthy case's odd pair or long wait is held back.
 pub(crate) const WITHIN_A_LOG: Weights =
-    Weights { each: [0.5, 1.0, 0.75, 1.5, 2.5], common: 0.1, quantities: -6.0 };
+    Weights { each: [0.5, 1.0, 0.75, 1.5, 2.5], common: 0.1, quantities: -6.0, step: -3.0 };
 
 /// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
 /// which the share `contamination` may be abnormal. `None` with under ten draws. It knows the
@@ -158,8 +160,9 @@ impl Round<'_> {
         let (checks, sums) = self.checks(&mut automata, &vocabulary, least_spread);
 
         let pairs = pairs::count(&vocabulary, normal.into_iter());
-        let step =
-            pairs.as_ref().and_then(|pairs| pairs::family(pairs, &vocabulary, self.traces()));
+        let step = pairs
+            .as_ref()
+            .and_then(|pairs| pairs::family(pairs, &vocabulary, self.traces(), self.weights.step));
         let (pairs, (step, steps)) = (pairs.filter(|_| step.is_some()), step.unwrap_or_default());
         let sum_ranks = ranks(sums.iter().map(|sum| sum.0).zip(self.draws.iter().copied()));
         let single =

@@ -10,9 +10,7 @@ use super::curves::{self, Shape, ranks};
 
 /// A sample with more distinct pairs has no use for them.
 const MAX_PAIRS: usize = 20_000;
-/// Where the order is strict, an odd pair says more than an odd whole, by so many nats.
-const HEAD_START: f64 = 0.9;
-/// It says less where normal traces make odd pairs by chance: by this many times the square of the
+/// An odd pair says less where normal traces make odd pairs by chance: by this many times the square of the
 /// order's [`looseness`],
 const FOR_LOOSENESS: f64 = 0.6;
 /// and by this many times the share of traces that have a pair which no other has.
@@ -45,11 +43,13 @@ pub(super) fn count<'t>(
 }
 
 /// The family of the oddest pair, and the evidence that it gives each of some traces as if that
-/// were new. `None` if it would say too little.
+/// were new. Where the order is strict, `head_start` is added to it. `None` if it would say too
+/// little.
 pub(super) fn family<'t>(
     pairs: &Pairs,
     vocabulary: &Vocabulary,
     traces: impl Iterator<Item = (&'t [Symbol], &'t u64)> + Clone,
+    head_start: f64,
 ) -> Option<(Family, Vec<f64>)> {
     let (mut total, mut with_new_pair) = (0, 0);
     let mut known: HashMap<([usize; 2], u64), (f64, bool)> = HashMap::new();
@@ -68,7 +68,7 @@ pub(super) fn family<'t>(
     let measures: Vec<_> = traces.clone().map(measure).collect();
     let new_share = with_new_pair as f64 / total as f64;
     let loose = looseness(traces);
-    let offset = rounded(HEAD_START - FOR_LOOSENESS * loose * loose - FOR_NEW_PAIRS * new_share);
+    let offset = rounded(head_start - FOR_LOOSENESS * loose * loose - FOR_NEW_PAIRS * new_share);
     let shape = Shape { least_scale: 0.1, fixed_scale: Some(1.0), ..Shape::default() };
     let curve = curves::evidence(shape, &ranks(measures.iter().copied()));
     let family = Family { curve, offset };
