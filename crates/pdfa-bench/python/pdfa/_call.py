@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _frames, _native
 from ._errors import Error, UsageError
-from ._keywords import OPENING, aliases, keywords, respell
+from ._keywords import OPENING, aliases, keywords, respell, subcommand
 
 if TYPE_CHECKING:
     from ._native import Option, Outcome
@@ -46,8 +46,7 @@ class Call:
 
     @property
     def arguments(self) -> list[str]:
-        subcommand = "extract" if self.job == "open" else self.job
-        return [subcommand, *self.options, "--", *self.paths]
+        return [subcommand(self.job), *self.options, "--", *self.paths]
 
     def add_path(self, path: str | os.PathLike[str]) -> Call:
         self.paths.append(os.fspath(path))

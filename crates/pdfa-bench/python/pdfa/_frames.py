@@ -34,7 +34,7 @@ def paths_or_frame(traces: Any, name: str) -> list[str] | Frame:
     if kind := kind_of(traces):
         return Frame(traces, kind, name)
     if isinstance(traces, (str, os.PathLike)):
-        traces = [traces]
+        return [os.fspath(traces)]
     expected = "traces are a frame of events, a list of lists of symbols, or paths"
     if not _is_list(traces):
         raise TypeError(f"{expected}; not {type(traces).__name__}")
@@ -42,6 +42,11 @@ def paths_or_frame(traces: Any, name: str) -> list[str] | Frame:
     if not items:
         raise InputError("there are no traces")
     if all(isinstance(item, (str, os.PathLike)) for item in items):
+        if not any(map(os.path.exists, items)):
+            raise FileNotFoundError(
+                f"there is no file {os.fspath(items[0])!r:.80}; a string stands for a path, and "
+                "a trace is a list of its symbols, as in [['open', 'close']]"
+            )
         return [os.fspath(item) for item in items]
     for index, item in enumerate(items):
         if type(item) is not list:

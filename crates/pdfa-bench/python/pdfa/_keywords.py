@@ -28,18 +28,27 @@ def keyword_of(name: str) -> str:
     return RENAMED.get(name, name.replace("-", "_"))
 
 
+def subcommand(job: str) -> str:
+    """The subcommand that has a job's options. The job "open" only loads a source."""
+    return "extract" if job == "open" else job
+
+
+@functools.cache
+def _options(job: str) -> dict[str, Option]:
+    return {option["name"]: option for option in _native.options(subcommand(job))}
+
+
 @functools.cache
 def keywords(job: str) -> dict[str, Option]:
-    """A job's keywords. The job "open" loads a source."""
-    options = _native.options("extract" if job == "open" else job)
-    names = {option["name"] for option in options} - COMMAND_ONLY
+    """A job's keywords."""
+    names = _options(job).keys() - COMMAND_ONLY
     if job == "open":
         names &= OPENING
     elif OPENING <= names:
         names -= OPENING
     elif job == "map":
         names.remove("to")
-    return {keyword_of(it["name"]): it for it in options if it["name"] in names}
+    return {keyword_of(name): it for name, it in _options(job).items() if name in names}
 
 
 @functools.cache
@@ -56,10 +65,9 @@ def aliases(job: str) -> dict[str, str]:
 
 def respell(text: str, job: str) -> str:
     """A text of the command's, with its options as keywords."""
-    names = {it["name"] for it in _native.options("extract" if job == "open" else job)}
 
     def keyword(match: re.Match[str]) -> str:
-        return keyword_of(match[1]) if match[1] in names else match[0]
+        return keyword_of(match[1]) if match[1] in _options(job) else match[0]
 
     return re.sub(r"(?<![\w-])--([a-z][a-z-]*)(?: <\w+>)?", keyword, text)
 

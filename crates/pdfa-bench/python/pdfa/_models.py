@@ -41,6 +41,7 @@ class Source:
         """Says how likely and how unusual each trace is, in a frame with a row for each.
 
         Its `line` is that of the event to blame: for a frame, the row, counted from 1.
+        To score texts, however a model splits them, give `[["a text"]]` and `characters=True`.
         """
         call = self._call("score").add_traces(traces).add_keywords(keywords)
         with self._borrow() as source:

@@ -48,6 +48,7 @@ def test_errors_name_keywords(keywords, kind, message):
         (pd.DataFrame({"x": [object()]}), pdfa.InputError),
         (pd.DataFrame({"trace": [["a"]], "count": [-1]}), pdfa.InputError),
         ("no such file", FileNotFoundError),
+        (["open close"], FileNotFoundError),
     ],
 )
 def test_bad_traces_are_refused(traces, kind):

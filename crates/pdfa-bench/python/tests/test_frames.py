@@ -133,3 +133,14 @@ def test_partitions_that_dask_scores(model, orders):
         scores.log_probability.tolist()
         == whole.sort_values("trace").log_probability.tolist()
     )
+
+
+def test_keywords_for_reading_apply_to_frames(orders, tmp_path):
+    orders["start"] = orders.timestamp - pd.Timedelta(minutes=5)
+    orders["amount"] = orders.index % 7 * 1.5
+    orders.to_csv(tmp_path / "log.csv", index=False)
+    keywords = {"ignore": ["Check credit"], "value": "amount"}
+    read = pdfa.traces(orders, **keywords)
+    assert rows(read) == rows(pdfa.traces(tmp_path / "log.csv", **keywords))
+    assert {"starts", "values"} <= set(read.columns)
+    assert pdfa.traces([["a", "b"]], ignore="a").trace[0] == ["b"]

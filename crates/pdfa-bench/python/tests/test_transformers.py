@@ -101,3 +101,13 @@ def test_prompts_may_be_a_frame(tokenizer):
     assert texts.conditioned.tolist()[2:] == pytest.approx(
         alone.conditioned.tolist(), abs=1e-4
     )
+
+
+def test_a_text_is_summed_over_its_tokenisations(tokenizer):
+    model = network("gpt_neox")
+    scores = pdfa.LanguageModel(model, tokenizer).score(
+        [["cab"]], prompt="c", characters=True
+    )
+    ways = [log_probability(model, "c", way) for way in ["cab", ["c", "ab"]]]
+    expected = torch.tensor(ways).logsumexp(0).item()
+    assert scores.log_probability[0] == pytest.approx(expected, abs=1e-3)
