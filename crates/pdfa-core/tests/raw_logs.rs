@@ -21,8 +21,12 @@ fn piped(
 ) -> (TraceReader<'static>, PipeWriter) {
     let (out, mut into) = std::io::pipe().unwrap();
     into.write_all(first.as_bytes()).unwrap();
-    let model =
-        ModelSymbols { alphabet: sample.alphabet(), separator: " ", reading: sample.reading() };
+    let model = ModelSymbols {
+        alphabet: sample.alphabet(),
+        separator: " ",
+        reading: sample.reading(),
+        pace: None,
+    };
     (
         TraceReader::open_for(&[format!("/dev/fd/{}", out.as_raw_fd())], options, model).unwrap(),
         into,

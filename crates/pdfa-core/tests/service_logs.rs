@@ -32,8 +32,12 @@ fn all_events(log: &Log) -> Vec<String> {
 fn read_after(log: &Log, file: &str) -> Vec<String> {
     let saved = serde_json::to_string(&log.sample().reading()).unwrap();
     let reading: Option<_> = serde_json::from_str(&saved).unwrap();
-    let model =
-        ModelSymbols { alphabet: log.alphabet(), separator: " ", reading: reading.as_ref() };
+    let model = ModelSymbols {
+        alphabet: log.alphabet(),
+        separator: " ",
+        reading: reading.as_ref(),
+        pace: None,
+    };
     let mut reader = TraceReader::new_for(file.as_bytes(), &ReadOptions::default(), model).unwrap();
     let (mut trace, mut all) = (Trace::default(), Vec::new());
     while reader.read(&mut trace).unwrap() {

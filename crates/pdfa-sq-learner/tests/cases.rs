@@ -1,7 +1,8 @@
 //! Rules that are learned from a log: its values, waits, errors and cut cases.
 
 use pdfa_core::anomaly::{Detector, Names};
-use pdfa_core::log::{Cuts, Event, Log, LogBuilder, Time, Value};
+use pdfa_core::log::{Cuts, Event, Log, LogBuilder, Time, Trace, Value};
+use pdfa_core::traces::{ReadOptions, TraceReader};
 use pdfa_core::{Pdfa, Symbol, seeded};
 use pdfa_sq_learner::outliers::rank_cases;
 use pdfa_sq_learner::traces::{Config, learn_log};
@@ -175,4 +176,29 @@ fn a_cut_is_no_beginning_and_hides_no_fault() {
     let twice =
         changed(|lines| *lines = vec![lines[1].clone(), lines[2].clone(), lines[2].clone()]);
     assert!(alarms(&model, &[twice], cut)[0].contains("reply"));
+}
+
+#[test]
+fn a_model_s_waits_show_which_cases_of_a_short_log_are_running() {
+    // Orders are paid within 10 s, and shipped after up to 5,000 s.
+    let rows = |case: usize| {
+        let (start, wait) = (100 * case, 1_000 + 37 * case % 4_000);
+        format!("{case},order,{start}\n{case},pay,{}\n{case},ship,{}\n", start + 10, start + wait)
+    };
+    let header = "case,activity,timestamp\n";
+    let training = header.to_owned() + &(0..300).map(rows).collect::<String>();
+    let options = ReadOptions::default();
+    let training = Log::from_reader(training.as_bytes(), &options).unwrap();
+    let model = learn_log(&training, &Config::default()).unwrap().model;
+    let model = Pdfa::from_json(model.to_json().as_bytes()).unwrap();
+
+    let today = "old,order,0\nold,pay,10\nunpaid,order,9000\n\
+        a,order,9100\na,pay,9110\nb,order,9500\nb,pay,9510\n";
+    let today = header.to_owned() + today;
+    let mut reader = TraceReader::new_for(today.as_bytes(), &options, &model).unwrap();
+    let (mut trace, mut running) = (Trace::default(), Vec::new());
+    while reader.read(&mut trace).unwrap() {
+        running.extend(trace.cut.end.then(|| trace.id.clone()));
+    }
+    assert_eq!(running, ["a", "b"]);
 }

@@ -28,6 +28,7 @@ mod event;
 #[cfg_attr(not(feature = "raw-logs"), allow(dead_code))]
 pub(crate) mod grouper;
 mod lifecycle;
+mod pace;
 mod report;
 mod time;
 mod values;
@@ -41,6 +42,7 @@ pub(crate) use event::push_sparse;
 pub use event::{Details, Event, FileLine};
 pub use grouper::CaseKey;
 pub use lifecycle::is_standard_transition;
+pub use pace::Pace;
 pub use report::{ClockChange, Report};
 pub use time::Time;
 pub use values::{Slot, Slots, Value};

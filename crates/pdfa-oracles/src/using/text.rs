@@ -40,9 +40,12 @@ impl<'a> From<&'a Constrained<'_>> for ModelSymbols<'a> {
     fn from(source: &'a Constrained<'_>) -> Self {
         match source {
             Constrained::Automaton { model, .. } => (&**model).into(),
-            Constrained::Model(model) => {
-                Self { alphabet: model.alphabet(), separator: model.separator(), reading: None }
-            }
+            Constrained::Model(model) => Self {
+                alphabet: model.alphabet(),
+                separator: model.separator(),
+                reading: None,
+                pace: None,
+            },
         }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::curve::Curve;
 use super::families::{Evidence, Families};
 use super::views::{Measure, View, Views, Vocabulary};
-use crate::log::Cuts;
+use crate::log::{Cuts, Pace};
 use crate::{Alphabet, Pdfa, Symbol};
 
 /// The share of normal traces that a rule flags, if its sample was large enough to honour that.
@@ -144,6 +144,11 @@ impl AnomalyRule {
     /// all, false alarms can exceed the rate by so much.
     pub fn contamination(&self) -> f64 {
         self.0.contamination
+    }
+
+    /// How long the training cases waited next to each symbol.
+    pub(crate) fn pace(&self) -> Option<&Pace> {
+        Some(&self.0.families.as_ref()?.slots.pace)
     }
 
     /// The least rate that the training sample can honour: 1 / (n + 1) for n traces. Smaller

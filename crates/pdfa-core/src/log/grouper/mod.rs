@@ -24,6 +24,7 @@ use self::running::Margins;
 use super::case::{Cuts, Trace};
 use super::columns::LogError;
 use super::event::{Details, Event, FileLine};
+use super::pace::Pace;
 use super::report::Report;
 use super::time::Time;
 use crate::Symbol;
@@ -75,6 +76,10 @@ pub(crate) struct Grouper {
     pub margins: Margins,
     /// Whether each file is a log of its own, with its own start and end.
     pub keeps_files_apart: bool,
+    /// That of the model that the cases are for.
+    pub pace: Pace,
+    /// Whether the cases are for a [`Log`](super::Log), which must have a whole one.
+    pub needs_whole_case: bool,
 
     sorting: Sorting,
     is_newest_first: bool,

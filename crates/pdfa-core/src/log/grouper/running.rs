@@ -7,18 +7,19 @@
 //!
 //! A case that has been silent for longer than any wait after s has ended, however odd its ending.
 //! The log's start is the mirror image.
+//!
+//! A short log cannot show long waits. So under a model, a case is also running if its silence is
+//! within the model's [pace](crate::log::Pace).
 
 use std::mem;
 
 use super::{CaseKey, Grouper, NO_EVENT};
 use crate::Symbol;
-use crate::log::{Cuts, Time};
+use crate::log::pace::PRIOR_ENDINGS;
+use crate::log::{Cuts, Pace, Time};
 
-/// Added to the cases that ended at each symbol, so that it takes three longer waits to call a case
-/// running. A handful of cases then cannot excuse each other.
-const PRIOR_ENDINGS: f64 = 2.0;
-/// So is this share of them. Else a few reopened cases would, round by round, make all the closed
-/// ones running in a log that is too short to show that they stay closed.
+/// This share is added to the cases that ended at each symbol. Else a few reopened cases would,
+/// round by round, make all the closed ones running in a log too short to show that they stay closed.
 const PRIOR_SHARE: f64 = 0.02;
 /// The rounds stop when the expected number of running cases grows by less than this.
 const SETTLED: f64 = 1e-3;
@@ -77,6 +78,15 @@ impl Boundary {
         if silences.first().is_some_and(|shortest| shortest.seconds <= seconds) {
             silences[silences.partition_point(|it| it.seconds <= seconds) - 1].waits += 1;
         }
+    }
+
+    /// The cases that have been silent for no longer than a model allows at their symbols.
+    fn excused_cases(&self, longest: &[(u32, f64)]) -> impl Iterator<Item = CaseKey> {
+        let is_excused = move |silence: &&Silence| {
+            let found = longest.binary_search_by_key(&silence.symbol.index(), |it| it.0 as usize);
+            found.is_ok_and(|at| silence.seconds <= longest[at].1)
+        };
+        self.silences.iter().filter(is_excused).map(|silence| silence.case)
     }
 
     /// The cases that more likely than not go on past this end.
@@ -188,14 +198,28 @@ impl Grouper {
             }
         }
 
-        let starts = start.cut_cases().map(|key| (key, Cuts { start: true, end: false }));
-        let ends = end.cut_cases().map(|key| (key, Cuts { start: false, end: true }));
-        let mut cuts: Vec<_> = starts.chain(ends).collect();
-        cuts.sort_unstable_by_key(|cut| cut.0);
-        // With no whole case, nothing shows what a cut one lacks.
-        if cuts.chunk_by(|a, b| a.0 == b.0).count() == keys.len() {
+        let are_all_cut = |cuts: &mut [(CaseKey, Cuts)]| {
+            cuts.sort_unstable_by_key(|cut| cut.0);
+            cuts.chunk_by(|a, b| a.0 == b.0).count() == keys.len()
+        };
+        let mut cuts: Vec<_> = marks(start.cut_cases(), end.cut_cases()).collect();
+        // With no whole case, nothing in the log shows what a cut one lacks.
+        if are_all_cut(&mut cuts) {
             cuts.clear();
         }
-        cuts
+        let Pace { before, after } = &self.pace;
+        let mut with_model: Vec<_> =
+            marks(start.excused_cases(before), end.excused_cases(after)).collect();
+        with_model.extend(&cuts);
+        if self.needs_whole_case && are_all_cut(&mut with_model) { cuts } else { with_model }
     }
+}
+
+/// The marks of the cases that are cut at their starts, and of those that are cut at their ends.
+fn marks(
+    starts: impl Iterator<Item = CaseKey>,
+    ends: impl Iterator<Item = CaseKey>,
+) -> impl Iterator<Item = (CaseKey, Cuts)> {
+    let starts = starts.map(|key| (key, Cuts { start: true, end: false }));
+    starts.chain(ends.map(|key| (key, Cuts { start: false, end: true })))
 }

@@ -385,7 +385,8 @@ impl<'a> TraceReader<'a> {
         let mut feed = Feed::from_reader(&b"frame"[..], &options)?;
         let (head, purpose) = (Head::read(&mut feed, false)?, self.purpose);
         let (format, saved, frame) = (Format::Csv, saved.cloned(), Some(Arc::clone(frame)));
-        Ok(File { feed, plan: Plan { index, purpose, head, format, options, saved, frame } })
+        let pace = self.names.pace.clone();
+        Ok(File { feed, plan: Plan { index, purpose, head, format, options, saved, frame, pace } })
     }
 
     fn recognize(

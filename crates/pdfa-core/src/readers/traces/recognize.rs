@@ -25,6 +25,7 @@ pub(super) fn plan(
     if head.text.trim().is_empty() && options.format != Some(Format::Chars) {
         return Ok(Plan {
             index,
+            pace: names.pace.clone(),
             purpose,
             head,
             format: Format::Lines,
@@ -63,7 +64,16 @@ pub(super) fn plan(
     options.check(format)?;
     options.separator = options.separator.or(separator.map(str::to_owned));
     let options = saved.map_or(options.clone(), |saved| saved.complete(&options));
-    Ok(Plan { index, purpose, head, format, options, saved: saved.cloned(), frame: None })
+    Ok(Plan {
+        index,
+        purpose,
+        head,
+        format,
+        options,
+        saved: saved.cloned(),
+        frame: None,
+        pace: names.pace.clone(),
+    })
 }
 
 /// The format that a file has for a reader that knows no model.

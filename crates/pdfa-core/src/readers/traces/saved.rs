@@ -2,6 +2,7 @@
 
 use super::{Format, Order, ReadOptions, SavedReading};
 use crate::automaton::reading::Edition;
+use crate::log::Pace;
 use crate::{Alphabet, Pdfa};
 
 impl SavedReading {
@@ -67,17 +68,25 @@ pub struct ModelSymbols<'a> {
     pub separator: &'a str,
     /// How its training files were read.
     pub reading: Option<&'a SavedReading>,
+    /// How long its cases wait, which helps to tell those that a log's start or end has cut.
+    pub pace: Option<&'a Pace>,
 }
 
 impl<'a> ModelSymbols<'a> {
     /// An alphabet, with nothing else known.
     pub(super) fn of(alphabet: &'a Alphabet) -> Self {
-        Self { alphabet, separator: " ", reading: None }
+        Self { alphabet, separator: " ", reading: None, pace: None }
     }
 }
 
 impl<'a> From<&'a Pdfa> for ModelSymbols<'a> {
     fn from(model: &'a Pdfa) -> Self {
-        Self { alphabet: model.alphabet(), separator: model.separator(), reading: model.reading() }
+        let pace = model.anomaly_rule().and_then(|rule| rule.pace());
+        Self {
+            alphabet: model.alphabet(),
+            separator: model.separator(),
+            reading: model.reading(),
+            pace,
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::input::{Feed, Head, Patience};
 use super::{Format, Frame, ModelSymbols, SavedReading};
 use crate::automaton::reading::Edition;
 use crate::log::Report;
-use crate::log::{Slots, Trace};
+use crate::log::{Pace, Slots, Trace};
 use crate::{Alphabet, Symbol};
 
 /// What the names that a model lacks may take in memory, so that an endless stream needs no more.
@@ -39,6 +39,8 @@ pub(super) struct Plan {
     pub saved: Option<SavedReading>,
     /// The table in memory that is read in place of the file's text.
     pub frame: Option<Arc<dyn Frame>>,
+    /// That of the model.
+    pub pace: Pace,
 }
 
 impl Plan {
@@ -62,6 +64,8 @@ pub(super) struct Purpose {
     pub keeps_files_apart: bool,
     /// Whether the traces are for a model, whose symbols they must have.
     pub is_for_model: bool,
+    /// Whether they are for a log in memory, which must have a case that is not cut.
+    pub needs_whole_case: bool,
 }
 
 impl Purpose {
@@ -128,11 +132,13 @@ pub(super) struct Names {
     pub are_tokens: bool,
     /// The names of the slots for values.
     pub slots: Slots,
+    /// How long the model's cases wait next to its symbols.
+    pub pace: Pace,
     room: usize,
 }
 
 impl Names {
-    pub fn new(ModelSymbols { alphabet, separator, .. }: ModelSymbols<'_>) -> Self {
+    pub fn new(ModelSymbols { alphabet, separator, pace, .. }: ModelSymbols<'_>) -> Self {
         let words = alphabet.names().map(|name| name.split(' ').count()).max().unwrap_or(1);
         Self {
             alphabet: alphabet.clone(),
@@ -141,6 +147,7 @@ impl Names {
             are_joined: separator.is_empty(),
             are_tokens: alphabet.has_tokens(separator),
             slots: Slots::default(),
+            pace: pace.cloned().unwrap_or_default(),
             room: if alphabet.is_empty() { usize::MAX } else { NEW_NAME_BYTES },
         }
     }

@@ -63,7 +63,7 @@ fn read_for(
     alphabet: &Alphabet,
     separator: &str,
 ) -> Vec<String> {
-    let model = ModelSymbols { alphabet, separator, reading: None };
+    let model = ModelSymbols { alphabet, separator, reading: None, pace: None };
     let (traces, alphabet) = all(TraceReader::new_for(file.as_bytes(), options, model).unwrap());
     show(&traces, &alphabet)
 }

@@ -113,7 +113,9 @@ impl Log {
         options: &ReadOptions,
         model: impl Into<ModelSymbols<'m>>,
     ) -> Result<Self, TraceError> {
-        collect(TraceReader::open_for(paths, options, model)?, Need::Details)
+        let purpose = Purpose { needs_whole_case: true, ..Purpose::default() };
+        let reader = TraceReader::unopened(options, Some(model.into()), purpose);
+        collect(reader.start_paths(paths)?, Need::Details)
     }
 
     /// A log for each file, to compare them. Raw logs get one set of templates, so that their

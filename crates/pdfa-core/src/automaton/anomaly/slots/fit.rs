@@ -4,8 +4,9 @@
 
 use super::{Closed, Code, Quantity, SlotTable, Usual};
 use crate::Symbol;
+use crate::anomaly::DEFAULT_FALSE_POSITIVE_RATE;
 use crate::job::checkpoint;
-use crate::log::{Case, Log, Slot, Value};
+use crate::log::{Case, Log, Pace, Slot, Value};
 use hashbrown::HashMap;
 
 /// The fewest lines that a closed slot has.
@@ -24,7 +25,8 @@ const CHANGING: &str = "pid ppid tid process thread host hostname node pod conta
     build version revision commit release date day month year hour minute timestamp port id uid";
 
 /// The table for some cases of a log, in the log's order.
-pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> SlotTable {
+pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>> + Clone) -> SlotTable {
+    let pace = Pace::of(cases.clone(), DEFAULT_FALSE_POSITIVE_RATE);
     let mut histories = Histories::new();
     let mut waits: HashMap<(Symbol, Symbol), Vec<f64>> = HashMap::new();
     let mut tick = f64::INFINITY;
@@ -49,7 +51,7 @@ pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> SlotTa
     values.sort_unstable_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
     waits.sort_unstable_by_key(|entry| (entry.0, entry.1));
     let in_seconds = log.report().has_dates && !waits.is_empty();
-    SlotTable { values, waits, in_seconds }
+    SlotTable { values, waits, in_seconds, pace }
 }
 
 /// The closed slots of a log, each as the name of its symbol and its own name.

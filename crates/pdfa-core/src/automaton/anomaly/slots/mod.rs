@@ -16,7 +16,7 @@ pub use self::fit::fit_slots;
 pub use self::quantity::Quantity;
 use super::reason::{Cause, Finding};
 use crate::Symbol;
-use crate::log::{Case, Slots, Value};
+use crate::log::{Case, Pace, Slots, Value};
 
 /// The slots whose values can surprise. Symbols are given by their indices in the alphabet.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -27,6 +27,9 @@ pub struct SlotTable {
     pub waits: Vec<(u32, u32, Quantity)>,
     /// Whether the waits are in seconds, and not in a unit of the log's own.
     pub in_seconds: bool,
+    /// How long a case may be silent at a log's start or end, and still be under way.
+    #[serde(default, skip_serializing_if = "Pace::is_empty")]
+    pub pace: Pace,
 }
 
 /// What a slot held in training.
@@ -139,6 +142,7 @@ impl SlotTable {
     pub(super) fn is_valid(&self) -> bool {
         self.values.is_sorted_by(|a, b| (a.0, &a.1) < (b.0, &b.1))
             && self.waits.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1))
+            && self.pace.is_valid()
             && self.waits.iter().all(|entry| entry.2.is_valid())
             && self.values.iter().all(|entry| match &entry.2 {
                 Usual::Closed(closed) => closed.is_valid(),

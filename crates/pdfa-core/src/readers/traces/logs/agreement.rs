@@ -56,7 +56,12 @@ fn by_request(idle: Option<u64>) -> ReadOptions {
 }
 
 fn model(log: &Log) -> ModelSymbols<'_> {
-    ModelSymbols { alphabet: log.alphabet(), separator: " ", reading: log.sample().reading() }
+    ModelSymbols {
+        alphabet: log.alphabet(),
+        separator: " ",
+        reading: log.sample().reading(),
+        pace: None,
+    }
 }
 
 /// Orders that overlap, each with an event every two seconds.
@@ -242,7 +247,7 @@ fn a_cancelled_read_is_an_error_and_not_a_short_log() {
 #[test]
 fn rows_that_may_list_a_models_tokens_name_the_option() {
     let alphabet = Alphabet::new(["c", "af", "é", "tea"]).unwrap();
-    let model = ModelSymbols { alphabet: &alphabet, separator: "", reading: None };
+    let model = ModelSymbols { alphabet: &alphabet, separator: "", reading: None, pace: None };
     let open = |file: &'static str| TraceReader::new_for(file.as_bytes(), &named("-"), model);
     let error = open("c af é\ntea\n").err().unwrap().to_string();
     assert!(error.contains("the format \"lines\" reads each word as a token"), "{error}");

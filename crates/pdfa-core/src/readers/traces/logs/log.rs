@@ -85,6 +85,7 @@ impl<'a> LogSource<'a> {
         let keeps_empty =
             saved.is_none_or(|saved| saved.window.is_none() || saved.longest_silence.is_some());
         let keeps_values = file.plan.keeps_values();
+        let pace = file.plan.pace.clone();
         let (mut file, pattern) = open(file)?;
         let timing = file.timing.clone();
         let idle = match options.window {
@@ -117,6 +118,7 @@ impl<'a> LogSource<'a> {
         let is_complete = options.complete || options.window.is_some();
         let mut grouper = if is_complete { grouper.complete() } else { grouper };
         grouper.keeps_files_apart = purpose.keeps_files_apart;
+        (grouper.pace, grouper.needs_whole_case) = (pace, purpose.needs_whole_case);
         let ends_cases = options.window.is_some() || options.idle.is_some();
         (file.profile.mines, file.profile.holds_cases) =
             (mines, !(grouper.is_live() && ends_cases));

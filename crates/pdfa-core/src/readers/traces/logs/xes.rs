@@ -252,12 +252,13 @@ pub(super) struct Xes<'a> {
 }
 
 impl<'a> Xes<'a> {
-    pub fn new(feed: Feed<'a>, Plan { options, format, .. }: &Plan) -> Self {
+    pub fn new(feed: Feed<'a>, Plan { options, format, purpose, pace, .. }: &Plan) -> Self {
         let input = Input { feed, block: Vec::new(), at: 0, line: 1, counted: 0, taken: 0 };
         let mut xml = Reader::from_reader(input);
         xml.config_mut().trim_text_start = true;
         let sorting = if options.order == Order::File { Sorting::Never } else { Sorting::ByTime };
-        let grouper = Grouper::new(sorting, None);
+        let mut grouper = Grouper::new(sorting, None);
+        (grouper.pace, grouper.needs_whole_case) = (pace.clone(), purpose.needs_whole_case);
         let is_streamed = options.complete || options.idle.is_some();
         Self {
             xml,

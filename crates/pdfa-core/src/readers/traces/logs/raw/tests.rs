@@ -56,8 +56,12 @@ fn log(file: impl AsRef<[u8]>, options: &ReadOptions) -> Log {
 fn read_after(sample: &Sample, file: &str, options: &ReadOptions) -> (Vec<Trace>, Alphabet) {
     let saved = serde_json::to_string(&sample.reading()).unwrap();
     let reading: Option<_> = serde_json::from_str(&saved).unwrap();
-    let model =
-        ModelSymbols { alphabet: sample.alphabet(), separator: " ", reading: reading.as_ref() };
+    let model = ModelSymbols {
+        alphabet: sample.alphabet(),
+        separator: " ",
+        reading: reading.as_ref(),
+        pace: None,
+    };
     all(TraceReader::new_for(file.as_bytes(), options, model).unwrap())
 }
 
@@ -422,7 +426,7 @@ proptest! {
             file.splice(at..file.len().min(at + removed), inserted);
         }
         let Ok(log) = Log::from_reader(&file[..], &options) else { return Ok(()) };
-        let model = ModelSymbols { alphabet: log.alphabet(), separator: " ", reading: log.sample().reading() };
+        let model = ModelSymbols { alphabet: log.alphabet(), separator: " ", reading: log.sample().reading(), pace: None };
         let live = ReadOptions { idle: Some(Duration::from_secs(1)), ..options };
         let mut streamed = Vec::new();
         _ = TraceReader::new_for(&file[..], &live, model).and_then(|mut reader| reader.read_batch(&mut streamed, 100));
