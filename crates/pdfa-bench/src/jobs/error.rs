@@ -37,7 +37,12 @@ impl Error {
             Self::Usage(message) | Self::Input(message) => message.explain(spelling).to_owned(),
             Self::Traces(error) => error.explain(|setting, value| {
                 let name = setting.name().replace(' ', "_");
-                value.map_or_else(|| spelling.option(&name), |value| spelling.text(&name, value))
+                match value {
+                    Some(value) => spelling.text(&name, value),
+                    // A bare keyword such as `case` would read as a word of the sentence.
+                    None if spelling == Spelling::Keywords => name + "=",
+                    None => spelling.option(&name),
+                }
             }),
             Self::Model(error) => {
                 let first: &dyn std::error::Error = error;

@@ -57,6 +57,8 @@ pub struct Report {
     pub evicted: u64,
     /// The sessions of a live log that had ended when more of their lines came, out of order.
     pub split: u64,
+    /// The traces that have the id of one that a silence had ended.
+    pub resumed: u64,
     /// The windows of time that have no events, and are empty traces.
     pub empty_windows: u64,
     /// The empty windows that were left out, because their gaps are too long to list.
@@ -150,6 +152,7 @@ impl fmt::Display for Report {
             clock_change,
             phrase(self.evicted, "session", "cut short to bound memory"),
             phrase(self.split, "session", "split by lines that came late"),
+            phrase(self.resumed, "session", "split by a silence longer than the idle time"),
             phrase(self.repeated_windows, "window", "repeated, as the times went back"),
             phrase(self.empty_windows, "window", "with no events"),
             phrase(self.cut_at_start, "case", "taken as begun before the log's start"),

@@ -222,16 +222,17 @@ impl Grouper {
         }
     }
 
-    /// Also counts the case as split if a silence ended it, and this event falls into that silence.
+    /// If a silence ended a case with its id, also counts it: as split if this event falls into that
+    /// silence, and else as resumed.
     fn start_session(&mut self, key: CaseKey, time: Option<Time>) {
         let live = &mut self.live;
         live.sessions.resize(self.cases.len(), Session::default());
         live.sessions[key] = Session::default();
         live.by_silence.push(Reverse((live.now, key)));
-        let is_split = time.zip(self.idle).is_some_and(|(time, idle)| {
-            let ended = live.recently_ended.get(&self.hasher.hash_one(&*self.cases[key].id));
-            ended.is_some_and(|&last| time.since(last).abs() <= idle.as_secs_f64())
-        });
+        let ended = live.recently_ended.get(&self.hasher.hash_one(&*self.cases[key].id));
+        let silence = time.zip(ended).map(|(time, &last)| time.since(last).abs());
+        let is_split = silence.zip(self.idle).is_some_and(|(it, idle)| it <= idle.as_secs_f64());
+        self.resumed += u64::from(silence.is_some() && !is_split);
         live.split += u64::from(is_split);
         live.split_in_a_row = if is_split { live.split_in_a_row + 1 } else { 0 };
     }

@@ -88,6 +88,8 @@ pub(crate) struct Grouper {
     given: usize,
     /// How many cases came out in another order than their events came in.
     pub reordered: u64,
+    /// How many went on after a silence had ended them.
+    pub resumed: u64,
 
     /// How long a silence ends a case.
     idle: Option<Duration>,
@@ -280,6 +282,7 @@ impl Grouper {
         let (length, is_running) = self.until_silence(&arranged[self.given..]);
         self.fill(trace, key, &arranged[self.given..][..length]);
         trace.cut.start = self.given == 0 && self.cases[key].cut.start;
+        self.resumed += u64::from(self.given > 0);
         self.given += length;
         if self.given == arranged.len() {
             trace.cut.end = self.cases[key].cut.end || is_running;

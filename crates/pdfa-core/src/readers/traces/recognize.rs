@@ -43,7 +43,8 @@ pub(super) fn plan(
         let is_certain = |format: &Format| {
             options.format.is_some() || format.is_table() || *format == Format::Xes
         };
-        (plain.ok().filter(is_certain).unwrap_or(saved.format), None)
+        let otherwise = if saved.format == Format::Xes { Format::Csv } else { saved.format };
+        (plain.ok().filter(is_certain).unwrap_or(otherwise), None)
     } else if let Some(better) = improve(names, plain.as_ref().ok(), &head, &options) {
         if better.0 == Format::Chars && may_list_tokens(names, &head) {
             return Err(ambiguous(
@@ -203,6 +204,16 @@ fn applies(
     options: &ReadOptions,
     plain: Option<&Format>,
 ) -> bool {
+    if saved.only_names_columns() {
+        let may_be_table = options.format.is_none_or(Format::is_table)
+            && options.trace.is_none()
+            && options.separator.is_none();
+        return match plain {
+            Some(Format::Xes) => saved.format == Format::Xes,
+            Some(format) if format.is_raw() => false,
+            _ => may_be_table && logs::has_columns(head, &saved.complete(options)),
+        };
+    }
     let rows = head.rows();
     let is_spelled_out = || {
         // A log of one word a line is made of the model's names too.

@@ -6,14 +6,10 @@ use crate::log::Pace;
 use crate::{Alphabet, Pdfa};
 
 impl SavedReading {
-    /// What to remember of a reading. There is nothing if each symbol stands in the file as it is,
+    /// What to remember of a reading. There is nothing if no option said where the symbols are,
     /// so that the same traces give the same model in any such format.
     pub(super) fn of(format: Format, options: &ReadOptions) -> Option<Self> {
-        let makes_symbols = options.message.is_some() || options.symbols.len() > 1;
-        let makes_symbols = makes_symbols || !options.values.is_empty();
-        let has_settings = format.is_raw() && options.names_columns();
-        let has_lifecycle = options.lifecycle && (format.is_table() || format == Format::Xes);
-        (makes_symbols || has_settings || has_lifecycle || options.cuts_lines()).then(|| Self {
+        let reading = Self {
             format,
             case: options.case.clone(),
             case_pattern: options.case_pattern.clone(),
@@ -27,7 +23,32 @@ impl SavedReading {
             values: options.values.clone(),
             edition: Edition::LATEST,
             ..Self::default()
-        })
+        };
+        let is_named =
+            options.names_columns() || (!format.is_raw() && options.order == Order::File);
+        // Any table has a first and a second column, so numbers would not show that another is alike.
+        let has_numbers = reading.columns().any(|name| name.parse::<usize>().is_ok());
+        let are_names_kept = is_named && (format.is_raw() || !has_numbers);
+        (reading.makes_traces() || are_names_kept).then_some(reading)
+    }
+
+    /// Whether the symbols or the cases are more than the cells of one column each.
+    fn makes_traces(&self) -> bool {
+        let makes_symbols = self.message.is_some() || self.symbols.len() > 1 || self.lifecycle;
+        let cuts_lines = self.case_pattern.is_some() || self.window.is_some();
+        makes_symbols || cuts_lines || !self.values.is_empty()
+    }
+
+    /// Whether it only says which of an event log's columns to use. It then holds only for a log
+    /// that has those columns, and another is read by the usual names.
+    pub(super) fn only_names_columns(&self) -> bool {
+        !self.format.is_raw() && !self.makes_traces()
+    }
+
+    /// The columns of the case, the symbols and the time.
+    fn columns(&self) -> impl Iterator<Item = &String> {
+        let time = if let Order::Columns(time) = &self.order { &time[..] } else { &[] };
+        self.case.iter().chain(&self.symbols).chain(time)
     }
 
     /// Whether it says more than which events to ignore.

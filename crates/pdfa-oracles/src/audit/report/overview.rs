@@ -210,7 +210,8 @@ impl Advice {
             ),
             Self::Reword { start, choice } => format!(
                 "{} starts like something else: the model mostly means other text by {}, and the \
-                 mask turns that into this answer. Reword it, or name the choices in the prompt.",
+                 mask turns that into this answer. Reword it, or spell it as the model would, which may \
+                 be with a capital letter.",
                 choice.as_deref().map_or("An allowed answer".to_owned(), quoted),
                 quoted(start)
             ),

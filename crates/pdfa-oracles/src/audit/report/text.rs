@@ -15,7 +15,9 @@ impl Evaluation {
         let mut text = self.prompts.map_or(String::new(), |_| self.opening(spelling));
         for trial in &self.trials {
             if self.prompts.is_some() {
-                text += &format!("=== {}\n", short(&trial.example.prompt.to_string(), 200));
+                let prompt = trial.example.prompt.to_string();
+                let words: Vec<_> = prompt.split_whitespace().collect();
+                text += &format!("=== {}\n", short(&words.join(" "), 200));
                 for (name, value) in &trial.example.fields {
                     text += &format!("{}: {}\n", short(name, 40), short(&plain(value), 200));
                 }

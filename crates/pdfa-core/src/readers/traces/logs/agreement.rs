@@ -169,6 +169,32 @@ fn files_that_were_joined_are_refused_where_sessions_would_be_split() {
 }
 
 #[test]
+fn a_session_that_a_silence_splits_is_counted() {
+    let mut rows = orders(50);
+    rows.push((7, 3, Some(60)));
+    let (file, options) = (text_log(&rows), by_request(Some(5)));
+    let log = Log::from_reader(file.as_bytes(), &options).unwrap();
+    let mut live = TraceReader::new_for(file.as_bytes(), &options, model(&log)).unwrap();
+    while live.read(&mut Trace::default()).unwrap() {}
+    assert_eq!((log.report().resumed, live.report().resumed, live.report().rows), (1, 1, 51));
+}
+
+#[test]
+fn a_models_named_columns_are_used_in_a_table_that_has_them() {
+    let table = "id,ticket,event,status\n1,t1,x,new\n2,t1,x,done\n3,t2,y,new\n4,t2,y,done\n";
+    let (case, symbols) = (Some("ticket".into()), vec!["status".into()]);
+    let log = Log::from_reader(table.as_bytes(), &ReadOptions { case, symbols, ..named("t.csv") });
+    let log = log.unwrap();
+    let usual = "case,activity\nt1,new\nt1,done\nt2,new\nt2,done\n";
+    for (file, name) in [(table, "t.csv"), (table, "-"), (usual, "t.csv"), (usual, "-")] {
+        let reader = TraceReader::new_for(file.as_bytes(), &named(name), model(&log)).unwrap();
+        assert_eq!(of_stream(reader), of_log(&log), "{file}");
+    }
+    let lines = TraceReader::new_for(&b"lost found\n"[..], &named("-"), model(&log)).unwrap();
+    assert_eq!(of_stream(lines)[0].1.len(), 2);
+}
+
+#[test]
 fn an_unfinished_window_is_not_learned() {
     let (sample, report) = read_sample(text_log(&orders(5)).as_bytes(), &by_count(8)).unwrap();
     assert_eq!((sample.trace_count(), sample.symbol_count(), report.cut), (2, 16, 1));

@@ -171,6 +171,13 @@ impl Role {
     }
 }
 
+/// Whether a table has every column that the options name for its cases, symbols and times.
+pub(super) fn has_named(headings: &[String], options: &ReadOptions) -> bool {
+    let time = if let Order::Columns(time) = &options.order { &time[..] } else { &[] };
+    let mut names = options.case.iter().chain(&options.symbols).chain(time);
+    names.all(|name| !VALUE.candidates(headings, Some(name)).is_empty())
+}
+
 /// The index of the column that a number stands for.
 pub(super) fn number(name: &str) -> Option<usize> {
     name.parse::<usize>().ok()?.checked_sub(1)

@@ -266,7 +266,10 @@ impl Cases {
     /// Puts the next case into a cleared trace. Returns false if none has ended.
     #[inline]
     fn next(&mut self, trace: &mut Trace, report: &mut Report) -> bool {
-        let Some(windows) = &mut self.windows else { return self.grouper.next(trace) };
+        let Some(windows) = &mut self.windows else {
+            report.resumed = self.grouper.resumed;
+            return self.grouper.next(trace);
+        };
         if windows.give_empty(trace, report) {
             return true;
         }

@@ -46,6 +46,12 @@ pub(super) fn open<'a>(
     })
 }
 
+/// Whether the first rows are a table's, with every column that the options name or need.
+pub(super) fn has_columns(head: &Head, options: &ReadOptions) -> bool {
+    let header = Header::find(head, options);
+    header.is_some_and(|it| it.is_complete && columns::has_named(&it.headings, options))
+}
+
 /// The format, if the first rows have the columns or fields that the options need.
 pub(super) fn recognize(head: &Head, options: &ReadOptions) -> Option<Format> {
     match Header::find(head, options).filter(|header| header.is_complete) {

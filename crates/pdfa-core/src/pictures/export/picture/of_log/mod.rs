@@ -76,7 +76,7 @@ impl OfLog<'_> {
         }
         format!(
             "{summary} The log has too many activities to name each, which hides {} of the steps. \
-             Take a column with fewer values as the activity (--symbol), or leave some out (--ignore).",
+             Name a column with fewer values as the symbol, or ignore some activities.",
             percent(unnamed)
         )
     }

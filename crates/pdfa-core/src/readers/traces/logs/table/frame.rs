@@ -10,7 +10,7 @@ use crate::log::{Report, Time, Trace};
 use crate::traces::error::{Fault, Setting, TraceError, malformed, quote};
 use crate::traces::frame::{Frame, Lists, Texts, Times};
 use crate::traces::input::{Patience, TextLines};
-use crate::traces::logs::columns::{COUNT, SYMBOL, TRACE};
+use crate::traces::logs::columns::{COUNT, SYMBOL, TRACE, has_named};
 use crate::traces::source::{Names, Next, Profile, Source};
 use crate::traces::{Format, ReadOptions, SavedReading};
 
@@ -34,7 +34,11 @@ pub fn frame_options<'s>(
         options.trace = column_of_lists(frame).map(|column| frame.headings()[column].clone());
     }
     options.check(Format::Csv)?;
-    let saved = saved.filter(|saved| options.trace.is_none() && !saved.format.is_raw());
+    let fits = |saved: &SavedReading| match saved.only_names_columns() {
+        true => has_named(frame.headings(), &saved.complete(&options)),
+        false => !saved.format.is_raw(),
+    };
+    let saved = saved.filter(|saved| options.trace.is_none() && fits(saved));
     Ok((saved.map_or(options.clone(), |saved| saved.complete(&options)), saved))
 }
 
