@@ -39,6 +39,8 @@ pub struct Report {
     pub ignored: u64,
     /// Where a log's times first jump by an hour, in every session at once.
     pub clock_change: Option<ClockChange>,
+    /// Where a text log's times first go back and stay there, as in files that were joined into one.
+    pub first_restart: Option<FileLine>,
     /// The lines of a log that were left out because they are damaged, or have no symbol.
     pub unreadable: u64,
     /// The events of XES that were left out because they are in no trace.
@@ -150,6 +152,12 @@ impl fmt::Display for Report {
             phrase(self.continuations, "line", "joined to the line before"),
             phrase(self.untimed, "event", "with no readable time"),
             clock_change,
+            self.first_restart.map(|line| {
+                format!(
+                    "times that go back at {}, so its parts are merged by time",
+                    self.name_line(line)
+                )
+            }),
             phrase(self.evicted, "session", "cut short to bound memory"),
             phrase(self.split, "session", "split by lines that came late"),
             phrase(self.resumed, "session", "split by a silence longer than the idle time"),

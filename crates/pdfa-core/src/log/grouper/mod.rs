@@ -7,6 +7,7 @@
 
 mod live;
 mod order;
+mod parts;
 mod running;
 
 use std::collections::VecDeque;
@@ -20,6 +21,7 @@ use hashbrown::HashTable;
 
 use self::live::Live;
 pub(crate) use self::order::Sorting;
+use self::parts::Parts;
 use self::running::Margins;
 use super::case::{Cuts, Trace};
 use super::columns::LogError;
@@ -82,6 +84,7 @@ pub(crate) struct Grouper {
     pub needs_whole_case: bool,
 
     sorting: Sorting,
+    pub parts: Parts,
     is_newest_first: bool,
     /// The events of the case that is coming out, in order, and how many of them have come out.
     arranged: Vec<(Option<Time>, u32)>,
@@ -256,6 +259,7 @@ impl Grouper {
             report.spanning += self.keys().filter(|&key| self.spans_files(key)).count() as u64;
             self.last_time = self.idle.and_then(|_| *self.details.times.iter().max()?);
         }
+        report.first_restart = self.parts.starts.first().copied();
         // With no times to tell how long a case has been silent, any may still be running.
         self.end_all(are_cut || self.idle.is_some() && self.last_time.is_none());
         self.mark_cuts(true);

@@ -1,6 +1,6 @@
 //! The order of a case's events.
 
-use super::{CaseKey, Grouper, NO_EVENT};
+use super::{CaseKey, Grouper, HeldCase, NO_EVENT};
 use crate::log::Time;
 
 /// What the events' times do to their order. Events with equal times keep theirs.
@@ -9,7 +9,7 @@ pub(crate) enum Sorting {
     #[default]
     Never,
     ByTime,
-    /// Each file keeps its own order, and the times interleave the files.
+    /// Each file, or each [part](super::parts) of one, keeps its own order, and the times interleave them.
     MergeFiles,
 }
 
@@ -50,11 +50,14 @@ impl Grouper {
         if self.is_newest_first {
             events.reverse();
         }
-        let merges = sorting == Sorting::MergeFiles && self.spans_files(key);
-        let file = |event: u32| self.details.lines[event as usize].file();
+        let HeldCase { line: first, last, .. } = self.cases[key];
+        let line = |event: u32| self.details.lines.get(event as usize).copied().unwrap_or(first);
+        let merges = sorting == Sorting::MergeFiles && !self.parts.are_together(first, line(last));
         let mut before = events.iter().find_map(|event| event.0);
         for at in 0..events.len() {
-            let keeps_order = merges && at > 0 && file(events[at].1) == file(events[at - 1].1);
+            let keeps_order = merges
+                && at > 0
+                && self.parts.are_together(line(events[at].1), line(events[at - 1].1));
             before = if keeps_order { events[at].0.max(before) } else { events[at].0.or(before) };
             events[at].0 = before;
         }

@@ -100,7 +100,7 @@ proptest! {
             let time = second.map(|second| Time::from_seconds(NINE + second));
             builder.add(&format!("c{case}"), NAMES[name], time).unwrap();
         }
-        let options = ReadOptions { case: Some("case".into()), symbols: vec!["activity".into()], ..named("t.csv") };
+        let options = named("t.csv");
         let (log, built) = (Log::from_reader(table.as_bytes(), &options).unwrap(), builder.build().unwrap());
         prop_assert_eq!(of_log(&log), of_log(&built));
         prop_assert_eq!(log.sample(), built.sample());
@@ -166,6 +166,30 @@ fn files_that_were_joined_are_refused_where_sessions_would_be_split() {
     let error = std::iter::repeat_with(|| reader.read(&mut Trace::default()));
     let error = error.take(1_000).find_map(Result::err).unwrap().to_string();
     assert!(error.contains("line 110: the times go back"), "{error}");
+}
+
+#[test]
+fn files_that_were_joined_are_merged_by_time() {
+    let (mut rows, options) = (orders(100), by_request(None));
+    let log = Log::from_reader(text_log(&rows).as_bytes(), &options).unwrap();
+    rows.sort_by_key(|row| [2, 0, 3, 1][row.1]);
+    let file = text_log(&rows);
+    let whole = Log::from_reader(file.as_bytes(), &options).unwrap();
+    assert_eq!(of_log(&whole), of_log(&log));
+    assert!(whole.report().to_string().contains("times that go back at line 101"));
+    assert_eq!(&read_sample(file.as_bytes(), &options).unwrap().0, log.sample());
+    let live = TraceReader::new_for(file.as_bytes(), &options, model(&log)).unwrap();
+    assert_eq!(of_stream(live), of_log(&log));
+}
+
+#[test]
+fn a_stray_time_starts_no_part() {
+    for stray in [-500, 500] {
+        let mut rows = orders(100);
+        rows[50].2 = Some(stray);
+        let log = Log::from_reader(text_log(&rows).as_bytes(), &by_request(None)).unwrap();
+        assert_eq!((log.report().first_restart, log.sample().distinct_count()), (None, 1));
+    }
 }
 
 #[test]

@@ -110,7 +110,7 @@ impl<'a> LogSource<'a> {
             (Grouper::new(sorting, idle).live(), Times::Live)
         } else {
             let grouper = Grouper::new(sorting, idle.filter(|_| options.window.is_none()));
-            let needs_lines = purpose.needs_details() || idle.is_some();
+            let needs_lines = purpose.needs_details() || idle.is_some() || timing == Timing::Logged;
             let is_column = matches!(timing, Timing::Sorted | Timing::Watched(_));
             let times = if is_column { Times::Column } else { Times::Logged };
             (if needs_lines { grouper } else { grouper.without_lines() }, times)
@@ -355,6 +355,9 @@ impl Cases {
             let seconds = changes.correction(*now, line, report);
             *now = now.plus_seconds(seconds);
             stamp.iter_mut().flatten().for_each(|stamp| stamp.seconds += seconds);
+        }
+        if let (Timing::Logged, Some(now)) = (&self.timing, now) {
+            self.grouper.parts.see(now, line);
         }
         let (case, starts_window) = match &mut self.windows {
             Some(windows) => windows.of(self.clock.now, self.clock.knows_day, line.file()),

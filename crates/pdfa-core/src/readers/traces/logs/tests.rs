@@ -49,11 +49,7 @@ fn columns_can_be_named() {
     assert_eq!(report(file, &options).to_string(), layout);
     options.symbols = vec!["wat".into()];
     fails(file, &options, &["\"wat\"", "Symbol="]);
-    fails(
-        "case,activity,start time,end time\n",
-        &csv(),
-        &["\"start time\", \"end time\"", "Time="],
-    );
+    fails("case,activity,event time,ts\n", &csv(), &["\"event time\", \"ts\"", "Time="]);
     fails("[\"a\"]", &ReadOptions { extension: named("t.jsonl").extension, ..options }, &["Case="]);
 }
 
@@ -170,7 +166,10 @@ fn an_open_date_is_an_error_where_it_changes_waits_or_windows() {
 #[test]
 fn windows_are_cut_by_the_order_that_fits_every_date() {
     let file = timed(&["01/03/2024", "02/03/2024", "01/13/2024", "01/03/2024"]);
-    assert_eq!(read(file, &by_time(86_400_000)), ["1:a|d", "32:b", "11:c"]);
+    let (empty, filled): (Vec<_>, Vec<_>) =
+        read(file, &by_time(86_400_000)).into_iter().partition(|window| window.ends_with(':'));
+    assert_eq!(filled, ["1:a|d", "32:b", "11:c"]);
+    assert_eq!(empty.len(), 29);
 }
 
 const XES: &str = r#"<?xml version="1.0"?>

@@ -153,7 +153,7 @@ fn a_text_logs_dates_say_where_its_weeks_end() {
     fails(on_days(&["03/05", "03/06", "05/07"]), &weeks, &["line 1", "DateOrder=mdy"]);
     assert_eq!(unfinished(&on_days(&["03/05", "03/05"]), &weeks), ["1 [1, 2] open"]);
     // Weeks start on Thursdays, as 1970 did. 7 March 2024 was one.
-    let file = on_days(&["03/05", "03/06", "03/07", "03/13"]);
+    let file = on_days(&["02/29", "03/06", "03/07", "03/13"]);
     let today = log(&file, &weeks);
     assert_eq!(lines(today.cases()), ["1 [1, 2]", "2 [3, 4] open"]);
     let streamed = streamed(read_after(today.sample(), &file, &named("-")));
