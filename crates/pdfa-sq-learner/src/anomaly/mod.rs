@@ -5,7 +5,7 @@
 //!    learned again without the trace's fold (`folds`).
 //! 2. Each measure's ranks among the training traces turn it into evidence (`curves`).
 //! 3. That evidence is added up into a score for the whole trace. It is one family of evidence. The
-//!    others are the oddest pair of neighbours (`pairs`), and the codes, amounts and waits (`slots`).
+//!    others are its least likely step, its oddest pair of neighbours (`pairs`), and the codes, amounts and waits (`slots`).
 //! 4. Each training case (`cases`) gets the evidence of its strongest family, and is ranked once
 //!    more. A new case's rank among them is its p-value, as in conformal prediction.
 
@@ -17,7 +17,7 @@ mod folds;
 mod pairs;
 
 use pdfa_core::anomaly::parts::{
-    Check, Combination, Evidence, Families, Family, Measure, Parts, Vocabulary, is_error,
+    Check, Combination, Curve, Evidence, Families, Family, Measure, Parts, Vocabulary, is_error,
 };
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
 use pdfa_core::log::Log;
@@ -33,6 +33,9 @@ pub(crate) const MIN_TRACES: u64 = 10;
 /// A step that is this many nats rarer than one in all the sample's steps was never seen. How
 /// much rarer a model makes it depends only on its smoothing, and differs from fold to fold.
 const NEVER_SEEN: f64 = 2.0;
+/// The least likely step is this many nats less evidence than an equally rare pair of neighbours,
+/// since it rests on a model and not on counts.
+const BEHIND_PAIRS: f64 = 1.5;
 /// Abnormal traces hide each other, so the most unusual are set aside and chosen again so often.
 const TRIMMING_ROUNDS: usize = 3;
 
@@ -157,18 +160,24 @@ impl Round<'_> {
         };
         let (vocabulary, least_spread) = vocabulary(sample, normal.iter().copied());
         let mut automata = Automata::new(&vocabulary, self.traces());
-        let (checks, sums) = self.checks(&mut automata, &vocabulary, least_spread);
+        let (checks, worst_step, sums) = self.checks(&mut automata, &vocabulary, least_spread);
 
         let pairs = pairs::count(&vocabulary, normal.into_iter());
         let step = pairs
             .as_ref()
             .and_then(|pairs| pairs::family(pairs, &vocabulary, self.traces(), self.weights.step));
+        // Where normal traces make odd pairs by chance, they take unlikely steps too.
+        let worst_step = step.as_ref().map_or_else(Family::default, |(family, _)| Family {
+            curve: worst_step,
+            offset: family.offset - BEHIND_PAIRS,
+        });
         let (pairs, (step, steps)) = (pairs.filter(|_| step.is_some()), step.unwrap_or_default());
-        let sum_ranks = ranks(sums.iter().map(|sum| sum.0).zip(self.draws.iter().copied()));
+        let sum_ranks = ranks(sums.iter().map(|[sum, _]| sum.0).zip(self.draws.iter().copied()));
         let single =
             |&symbol: &_| vocabulary.spread(symbol) == 1 && is_error(sample.alphabet(), symbol);
         let mut families = Families {
             whole: curves::evidence(Shape::default(), &sum_ranks),
+            worst_step,
             step,
             pairs,
             details: Default::default(),
@@ -176,10 +185,12 @@ impl Round<'_> {
             single_errors: sample.alphabet().symbols().filter(single).count() as u64,
         };
         let evidence = |(at, (trace, &draws)): (usize, (&[_], &u64))| {
-            let ((sum, measure), own) = (sums[at], draws.min(1));
+            let own = draws.min(1);
             let rarest = trace.iter().map(|&symbol| vocabulary.spread(symbol)).min();
+            let (whole, measure) =
+                families.of_whole(sums[at], &vocabulary, rarest.unwrap_or(u64::MAX), own);
             Evidence {
-                whole: families.of_whole(sum, &vocabulary, rarest.unwrap_or(u64::MAX), own),
+                whole,
                 step: steps.get(at).copied().unwrap_or(0.0),
                 details: families.of_errors(trace, sample.alphabet(), &vocabulary, own),
                 measure,
@@ -212,14 +223,14 @@ impl Round<'_> {
         ranks(values.zip(self.cases.iter().map(|case| case.draws)))
     }
 
-    /// The checks of the whole trace. Each held-out trace gets their sum, with the measure that gave
-    /// the most.
+    /// The checks of the whole trace, and the curve for its least likely step alone. Each held-out trace
+    /// gets the checks' sum and that step's surprise, as [`Families::of_whole`] takes them.
     fn checks(
         &self,
         automata: &mut Automata,
         vocabulary: &Vocabulary,
         least_spread: u64,
-    ) -> (Vec<Check>, Vec<(f64, Measure)>) {
+    ) -> (Vec<Check>, Curve, Vec<[(f64, Measure); 2]>) {
         let Self { folds, model_scores, weights, .. } = *self;
         let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
         let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
@@ -235,16 +246,19 @@ impl Round<'_> {
             values[0] = if held_out.has_unseen { never_seen } else { surprise.min(never_seen) };
         }
 
-        let check = |(at, measure): (usize, Measure)| {
+        let curve = |at: usize, shape: Shape| {
             let ranks =
                 ranks(values.iter().map(|values| values[at]).zip(self.draws.iter().copied()));
-            let shape = Shape::of(measure, weights.each[at], weights.common);
             let mut evidence = curves::evidence(shape, &ranks);
-            if measure == Measure::ModelStep {
+            if measures[at] == Measure::ModelStep {
                 let last = evidence.knots.last().map_or(0.0, |knot| knot.0).max(never_seen);
                 evidence.knots.push((last, evidence.at(last)));
                 evidence.slope = 0.0;
             }
+            evidence
+        };
+        let check = |(at, measure): (usize, Measure)| {
+            let evidence = curve(at, Shape::of(measure, weights.each[at], weights.common));
             Check { measure, evidence }
         };
         let checks: Vec<_> = measures.into_iter().enumerate().map(check).collect();
@@ -253,8 +267,10 @@ impl Round<'_> {
             Combination::Sum
                 .of(evidence.map(|(check, &value)| (check.measure, check.evidence.at(value))))
         };
-        let sums = values.iter().map(sum).collect();
-        (checks, sums)
+        let sums = values.iter().map(|values| [sum(values), (values[0], step)]).collect();
+        // The surprise is in nats already, so its tail needs no scale of its own.
+        let alone = curve(0, Shape { fixed_scale: Some(1.0), ..Shape::default() });
+        (checks, alone, sums)
     }
 
     /// Fits the slots and their families. Returns which of the log's cases they were fitted to, and

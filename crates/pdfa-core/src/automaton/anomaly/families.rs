@@ -25,6 +25,9 @@ pub fn is_error(alphabet: &Alphabet, symbol: Symbol) -> bool {
 pub struct Families {
     /// For the score that the rule's checks give the whole trace.
     pub whole: Curve,
+    /// For the surprise of its least likely step, which one wrong step among many right ones needs to
+    /// be heard by itself.
+    pub worst_step: Family,
     /// For the logarithm of the oddness of its oddest pair of neighbours.
     pub step: Family,
     /// Those pairs. There are none if odd ones are too routine to tell anything.
@@ -86,21 +89,24 @@ fn novelty(vocabulary: &Vocabulary, singles: u64, own: u64, bonus: f64) -> f64 {
 }
 
 impl Families {
-    /// The evidence from a whole trace, given its checks' score and the least spread of its symbols.
-    /// Here and below, `own` is 1 for a training trace, which must not count itself.
+    /// The evidence from a whole trace, and the measure that did most for it. It takes the checks'
+    /// score and the surprise of the least likely step, each with its measure, and the least spread of
+    /// the symbols. Here and below, `own` is 1 for a training trace, which must not count itself.
     #[inline]
     pub fn of_whole(
         &self,
-        score: f64,
+        [checks, step]: [(f64, Measure); 2],
         vocabulary: &Vocabulary,
         least_spread: u64,
         own: u64,
-    ) -> f64 {
-        let by_checks = self.whole.at(score);
+    ) -> (f64, Measure) {
+        let (by_checks, by_step) = (self.whole.at(checks.0), self.worst_step.evidence(step.0));
+        let (evidence, measure) =
+            if by_step > by_checks { (by_step, step.1) } else { (by_checks, checks.1) };
         if least_spread > own {
-            return by_checks;
+            return (evidence, measure);
         }
-        by_checks.max(novelty(vocabulary, vocabulary.singles, own, NEW_SYMBOL))
+        (evidence.max(novelty(vocabulary, vocabulary.singles, own, NEW_SYMBOL)), measure)
     }
 
     /// The evidence from a trace's errors that no training trace had.
@@ -133,7 +139,11 @@ impl Families {
     }
 
     pub(super) fn curves(&self) -> impl Iterator<Item = &Curve> {
-        self.details.iter().chain([&self.step]).map(|family| &family.curve).chain([&self.whole])
+        self.details
+            .iter()
+            .chain([&self.step, &self.worst_step])
+            .map(|family| &family.curve)
+            .chain([&self.whole])
     }
 
     /// Whether its tables are in order, and are for this vocabulary.

@@ -79,10 +79,14 @@ impl Parts {
             // A mean over a part of a trace cannot be ranked among the means of whole ones.
             _ => 0.0,
         };
-        let checks = self.checks.iter();
-        let (score, measure) = self
-            .combination
-            .of(checks.map(|check| (check.measure, check.evidence.at(value(check.measure)))));
+        let mut worst_step = (0.0, Measure::ModelStep);
+        let (score, measure) = self.combination.of(self.checks.iter().map(|check| {
+            let value = value(check.measure);
+            if matches!(check.measure, Measure::ModelStep | Measure::OrderStep) {
+                worst_step = (value, check.measure);
+            }
+            (check.measure, check.evidence.at(value))
+        }));
         let Some(families) = &self.families else {
             return Evidence { whole: score, measure, ..Evidence::NONE };
         };
@@ -92,7 +96,12 @@ impl Parts {
                 .step
                 .evidence(all.fold(0.0, |most, one| if one > most { one } else { most }).ln())
         });
-        let whole = families.of_whole(score, &self.vocabulary, views.least_spread(), 0);
+        let (whole, measure) = families.of_whole(
+            [(score, measure), worst_step],
+            &self.vocabulary,
+            views.least_spread(),
+            0,
+        );
         Evidence { whole, step, details: 0.0, measure }
     }
 }
