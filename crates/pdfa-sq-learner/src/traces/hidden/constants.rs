@@ -29,8 +29,8 @@ pub const MAX_LENGTH: usize = 2_048;
 
 /// A fit grows through these numbers of states. Each is a whole number of vectors.
 pub const SIZES: [usize; 6] = [16, 32, 64, 96, 128, 192];
-/// At each size, this many batches take the large step.
-pub const HOT_BATCHES: usize = 200;
+/// At each size, this many batches take the large step. With 200, fits often stay in local optima.
+pub const HOT_BATCHES: usize = 500;
 /// Over this many more, the step falls to the small one.
 pub const COOLING_BATCHES: usize = 80;
 /// The share of the counts that one batch replaces, at first.
@@ -50,10 +50,6 @@ pub const SPLIT_PRIOR: f32 = 3.0;
 /// No count falls below this, since arithmetic on subnormal numbers is very slow.
 pub const LEAST_COUNT: f32 = 1e-9;
 
-/// The pseudo-counts shrink by this factor as a fit cools. Left as they are, they would give a
-/// sparse source's impossible steps too much.
-pub const COLD_PRIOR_SHARE: f32 = 0.3;
-
 // Merging states.
 
 /// Two states are merged if that loses fewer nats on the whole corpus: about what the
@@ -71,7 +67,10 @@ pub const MIN_VISITS: f32 = 0.5;
 // The search.
 
 /// What all the fits together may cost, in the units of `Fit::work`: a few seconds.
-pub const MAX_WORK: f64 = 5e10;
+pub const MAX_WORK: f64 = 1e11;
+/// They get this share of it if no context adds anything to the ordinary model's skeleton. The
+/// source then seems to be deterministic, and fits can only draw level.
+pub const SHARE_IF_DETERMINISTIC: f64 = 0.2;
 /// A fit that is behind another at this size, and is not catching up, grows no further.
 pub const DECIDING_SIZE: usize = 64;
 /// Two good fits of one size differ by about this much on the held-out traces.

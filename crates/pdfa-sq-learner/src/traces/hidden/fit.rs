@@ -98,7 +98,7 @@ impl Fit {
         let mut total = Automaton::zeros(seen.kind, seen.states(), seen.symbols);
         let mut passes = Passes::default();
         for (batch, cooled) in batches.iter().cycle().zip(schedule) {
-            self.estimate(COLD_PRIOR_SHARE.powf(cooled), &mut automaton);
+            self.estimate(&mut automaton);
             passes.count(&automaton, batch, &mut seen);
             let step = LARGE_STEP * (SMALL_STEP / LARGE_STEP).powf(cooled);
             dispatch!(Level::new(), simd => {
@@ -114,27 +114,25 @@ impl Fit {
     /// The automaton with these frequencies, smoothed so that every choice is possible.
     pub fn automaton(&self) -> Automaton {
         let mut automaton = self.counts.clone();
-        self.estimate(COLD_PRIOR_SHARE, &mut automaton);
+        self.estimate(&mut automaton);
         automaton
     }
 
-    fn estimate(&self, prior_share: f32, automaton: &mut Automaton) {
+    fn estimate(&self, automaton: &mut Automaton) {
         let (states, start_row) = (self.states(), self.counts.start_row());
         let (table, mut visits) = (&mut automaton.table, vec![0.0; states]);
         table.all_mut().copy_from_slice(self.counts.table.all());
-        let (outcome_prior, transition_prior) =
-            (prior_share * OUTCOME_PRIOR, prior_share * TRANSITION_PRIOR);
         dispatch!(Level::new(), simd => {
             for outcome in 0..start_row {
-                rescale(simd, table.row_mut(outcome), 1.0, outcome_prior);
+                rescale(simd, table.row_mut(outcome), 1.0, OUTCOME_PRIOR);
                 add_scaled(simd, &mut visits, 1.0, table.row(outcome));
             }
             for outcome in 0..start_row {
                 table.row_mut(outcome).iter_mut().zip(&visits).for_each(|(count, all)| *count /= all);
             }
             for row in start_row..table.height() {
-                let scale = (sum(simd, table.row(row)) + transition_prior).recip();
-                rescale(simd, table.row_mut(row), scale, scale * transition_prior / states as f32);
+                let scale = (sum(simd, table.row(row)) + TRANSITION_PRIOR).recip();
+                rescale(simd, table.row_mut(row), scale, scale * TRANSITION_PRIOR / states as f32);
             }
         });
     }

@@ -32,6 +32,7 @@ use super::corpus::Corpus;
 use batch::Batch;
 use clusters::Clusters;
 pub(super) use constants::{MAX_ORDINARY_EDGES, MAX_SYMBOLS, MIN_TRACES};
+use constants::{MAX_WORK, SHARE_IF_DETERMINISTIC};
 use search::{Mixture, Search, in_two_threads};
 
 /// A smoothed model, or what is made of it, for both sets of traces.
@@ -46,6 +47,7 @@ pub(super) struct Models<T> {
 /// `None` if no automaton with hidden states adds anything to them on the held-out traces.
 pub(super) fn refine(
     ordinary: Models<&Pdfa>,
+    seems_deterministic: bool,
     training: Corpus<'_>,
     held_out: Corpus<'_>,
     max_states: usize,
@@ -54,7 +56,9 @@ pub(super) fn refine(
     begin("fitting hidden states");
     let random = &mut seeded(seed);
     let batches = batch::shuffled(training, random);
-    let measured = Search::new(ordinary.measured, &batches, &batch::sorted(held_out)).run(random);
+    let work = MAX_WORK * if seems_deterministic { SHARE_IF_DETERMINISTIC } else { 1.0 };
+    let measured =
+        Search::new(ordinary.measured, &batches, &batch::sorted(held_out)).run(work, random);
     if measured.is_empty() {
         return None;
     }

@@ -80,11 +80,10 @@ impl<'a> Search<'a> {
 
     /// The best mixture that it finds, which may have no fits. Work is counted and not timed, so
     /// the result does not depend on the machine's load.
-    pub fn run(&self, random: &mut Random) -> Mixture {
+    pub fn run(&self, mut work_left: f64, random: &mut Random) -> Mixture {
         let mut start =
             |kind| Lineage { kind, random: seeded(random.random()), candidates: vec![], grown: 0 };
         let work = |kind, states| Fit::work(kind, states, self.training);
-        let mut work_left = MAX_WORK;
         let mut pay = |work: f64| {
             let can_pay = work <= work_left;
             work_left -= if can_pay { work } else { 0.0 };

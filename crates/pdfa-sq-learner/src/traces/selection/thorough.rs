@@ -89,7 +89,12 @@ impl Selection<'_> {
             None => Models { measured: &ordinary.trained.model, whole: model },
         };
 
-        let Some(refined) = hidden::refine(bases, self.corpus, held_out, max_states, seed) else {
+        // One state may be there only for the others to back off to.
+        let has_no_contexts =
+            ordinary.trained.model.state_count() <= ordinary.trained.skeleton_states + 1;
+        let Some(refined) =
+            hidden::refine(bases, has_no_contexts, self.corpus, held_out, max_states, seed)
+        else {
             return (Thorough::Lost { gain: 0.0 }, None);
         };
         let scores = Scores::new(&refined.measured, held_out);
