@@ -17,7 +17,8 @@ mod folds;
 mod pairs;
 
 use pdfa_core::anomaly::parts::{
-    Check, Combination, Curve, Evidence, Families, Family, Measure, Parts, Vocabulary, is_error,
+    Check, Checked, Combination, Curve, Evidence, Families, Family, Measure, Parts, Vocabulary,
+    is_error,
 };
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
 use pdfa_core::log::Log;
@@ -160,7 +161,7 @@ impl Round<'_> {
         };
         let (vocabulary, least_spread) = vocabulary(sample, normal.iter().copied());
         let mut automata = Automata::new(&vocabulary, self.traces());
-        let (checks, worst_step, sums) = self.checks(&mut automata, &vocabulary, least_spread);
+        let (checks, worst_step, checked) = self.checks(&mut automata, &vocabulary, least_spread);
 
         let pairs = pairs::count(&vocabulary, normal.into_iter());
         let step = pairs
@@ -172,7 +173,8 @@ impl Round<'_> {
             offset: family.offset - BEHIND_PAIRS,
         });
         let (pairs, (step, steps)) = (pairs.filter(|_| step.is_some()), step.unwrap_or_default());
-        let sum_ranks = ranks(sums.iter().map(|[sum, _]| sum.0).zip(self.draws.iter().copied()));
+        let sum_ranks =
+            ranks(checked.iter().map(|checked| checked.score.0).zip(self.draws.iter().copied()));
         let single =
             |&symbol: &_| vocabulary.spread(symbol) == 1 && is_error(sample.alphabet(), symbol);
         let mut families = Families {
@@ -188,7 +190,7 @@ impl Round<'_> {
             let own = draws.min(1);
             let rarest = trace.iter().map(|&symbol| vocabulary.spread(symbol)).min();
             let (whole, measure) =
-                families.of_whole(sums[at], &vocabulary, rarest.unwrap_or(u64::MAX), own);
+                families.of_whole(checked[at], &vocabulary, rarest.unwrap_or(u64::MAX), own);
             Evidence {
                 whole,
                 step: steps.get(at).copied().unwrap_or(0.0),
@@ -223,14 +225,14 @@ impl Round<'_> {
         ranks(values.zip(self.cases.iter().map(|case| case.draws)))
     }
 
-    /// The checks of the whole trace, and the curve for its least likely step alone. Each held-out trace
-    /// gets the checks' sum and that step's surprise, as [`Families::of_whole`] takes them.
+    /// The checks of the whole trace, and the curve for its least likely step alone. Also gives what they
+    /// find in each held-out trace.
     fn checks(
         &self,
         automata: &mut Automata,
         vocabulary: &Vocabulary,
         least_spread: u64,
-    ) -> (Vec<Check>, Curve, Vec<[(f64, Measure); 2]>) {
+    ) -> (Vec<Check>, Curve, Vec<Checked>) {
         let Self { folds, model_scores, weights, .. } = *self;
         let step = if model_scores.is_some() { Measure::ModelStep } else { Measure::OrderStep };
         let measures = [step, Measure::Order, Measure::Counts, Measure::Set, Measure::Presence];
@@ -267,10 +269,13 @@ impl Round<'_> {
             Combination::Sum
                 .of(evidence.map(|(check, &value)| (check.measure, check.evidence.at(value))))
         };
-        let sums = values.iter().map(|values| [sum(values), (values[0], step)]).collect();
+        let checked = values
+            .iter()
+            .map(|values| Checked { score: sum(values), worst_step: (values[0], step) })
+            .collect();
         // The surprise is in nats already, so its tail needs no scale of its own.
         let alone = curve(0, Shape { fixed_scale: Some(1.0), ..Shape::default() });
-        (checks, alone, sums)
+        (checks, alone, checked)
     }
 
     /// Fits the slots and their families. Returns which of the log's cases they were fitted to, and

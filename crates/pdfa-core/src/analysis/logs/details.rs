@@ -77,7 +77,7 @@ pub(super) fn waits(logs: [&Log; 2]) -> Vec<Change<Wait>> {
         }
     }
     observed.retain(|_, sides| sides.iter().all(|side| !side.is_empty()));
-    let change = |([after, next], sides): (&[&str; 2], &[Vec<(f64, u64)>; 2])| {
+    let change = |([after, next], sides): (&[&str; 2], &[Vec<_>; 2])| {
         let each = |share| sides.each_ref().map(|waits| quantile(waits, share));
         let has_moved = |[a, b]: [f64; 2]| a.max(b) > LEAST_FACTOR * a.min(b);
         SIZES.into_iter().any(|share| has_moved(each(share))).then_some(())?;

@@ -25,8 +25,7 @@ pub fn is_error(alphabet: &Alphabet, symbol: Symbol) -> bool {
 pub struct Families {
     /// For the score that the rule's checks give the whole trace.
     pub whole: Curve,
-    /// For the surprise of its least likely step, which one wrong step among many right ones needs to
-    /// be heard by itself.
+    /// For the surprise of its least likely step alone, which in that score the other checks can drown.
     pub worst_step: Family,
     /// For the logarithm of the oddness of its oddest pair of neighbours.
     pub step: Family,
@@ -55,6 +54,15 @@ impl Family {
     pub fn evidence(&self, measure: f64) -> f64 {
         self.curve.at(measure) + self.offset
     }
+}
+
+/// What a rule's checks found in a trace. Each number comes with the measure that did most for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Checked {
+    /// The evidence of all the checks together.
+    pub score: (f64, Measure),
+    /// The surprise of the least likely step.
+    pub worst_step: (f64, Measure),
 }
 
 /// What the families make of a case.
@@ -89,13 +97,12 @@ fn novelty(vocabulary: &Vocabulary, singles: u64, own: u64, bonus: f64) -> f64 {
 }
 
 impl Families {
-    /// The evidence from a whole trace, and the measure that did most for it. It takes the checks'
-    /// score and the surprise of the least likely step, each with its measure, and the least spread of
-    /// the symbols. Here and below, `own` is 1 for a training trace, which must not count itself.
+    /// The evidence from a whole trace, given the least spread of its symbols too, and the measure
+    /// that did most for it. Here and below, `own` is 1 for a training trace, which must not count itself.
     #[inline]
     pub fn of_whole(
         &self,
-        [checks, step]: [(f64, Measure); 2],
+        Checked { score: checks, worst_step: step }: Checked,
         vocabulary: &Vocabulary,
         least_spread: u64,
         own: u64,

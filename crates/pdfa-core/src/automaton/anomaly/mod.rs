@@ -52,7 +52,7 @@ pub(crate) use slots::closed_slots;
 pub mod parts {
     pub use super::blame::Inquiry;
     pub use super::curve::Curve;
-    pub use super::families::{Evidence, Families, Family, is_error};
+    pub use super::families::{Checked, Evidence, Families, Family, is_error};
     pub use super::pairs::Pairs;
     pub use super::rule::{Check, Combination, Parts};
     pub use super::slots::{Closed, Code, Oddity, Quantity, SlotTable, Usual, fit_slots};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::curve::Curve;
-use super::families::{Evidence, Families};
+use super::families::{Checked, Evidence, Families};
 use super::views::{Measure, View, Views, Vocabulary};
 use crate::log::{Cuts, Pace};
 use crate::{Alphabet, Pdfa, Symbol};
@@ -97,7 +97,7 @@ impl Parts {
                 .evidence(all.fold(0.0, |most, one| if one > most { one } else { most }).ln())
         });
         let (whole, measure) = families.of_whole(
-            [(score, measure), worst_step],
+            Checked { score: (score, measure), worst_step },
             &self.vocabulary,
             views.least_spread(),
             0,
