@@ -21,6 +21,7 @@ use pdfa_core::anomaly::parts::{Evidence, Inquiry, Parts};
 use pdfa_core::anomaly::{
     AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE, Detector, Names, Reason, Verdict,
 };
+use pdfa_core::internal::map_in_halves;
 use pdfa_core::job::{begin, checkpoint};
 use pdfa_core::log::Log;
 use pdfa_core::{Pdfa, Sample};
@@ -180,6 +181,11 @@ pub fn rank_cases<'a>(log: &'a Log, config: &Config) -> Result<CaseRanking<'a>, 
     let model = model.expect("the rule is for the sample's alphabet");
     let mut detector = Detector::new(&model, None);
     let families = traces.rule.families.as_ref().expect("a new rule has families");
+    let details = map_in_halves(log.cases().len(), |index| {
+        checkpoint();
+        let oddities = families.slots.oddities(log.case(index), log.slots(), fitted[index]);
+        families.of_oddities(oddities).into_iter().fold(0.0, f64::max)
+    });
     let ranked = |index| {
         checkpoint();
         let case = log.case(index);
@@ -193,9 +199,7 @@ pub fn rank_cases<'a>(log: &'a Log, config: &Config) -> Result<CaseRanking<'a>, 
                 (verdict, 0)
             }
         };
-        let details =
-            families.of_oddities(families.slots.oddities(case, log.slots(), fitted[index]));
-        verdict.evidence.details = details.into_iter().fold(verdict.evidence.details, f64::max);
+        verdict.evidence.details = verdict.evidence.details.max(details[index]);
         RankedCase { index, verdict: traces.ranked(verdict), fold }
     };
     let mut cases: Vec<_> = (0..log.cases().len()).map(ranked).collect();

@@ -9,5 +9,5 @@ mod wording;
 pub use crate::automaton::look_ahead;
 pub use groups::Groups;
 pub use priority::Priority;
-pub use threads::both;
+pub use threads::{both, map_in_halves};
 pub use wording::{counted, duration, figure, grouped, markup, percent, rounded, short};

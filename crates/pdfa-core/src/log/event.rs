@@ -141,7 +141,12 @@ impl Details {
         events: usize,
         mut more: impl FnMut(usize, &mut dyn FnMut((Slot, Value<'_>))),
     ) {
-        let before = std::mem::take(&mut self.values);
+        // Mostly there are none, and the buffers can stay.
+        let before = if self.values.is_empty() {
+            Values::default()
+        } else {
+            std::mem::take(&mut self.values)
+        };
         for event in 0..events {
             before.of(event).for_each(|value| self.values.push(event, value));
             more(event, &mut |value| self.values.push(event, value));
@@ -150,7 +155,7 @@ impl Details {
 
     #[inline]
     pub(crate) fn has_times_or_values(&self) -> bool {
-        !self.times.is_empty() || self.values != Values::default()
+        !self.times.is_empty() || !self.values.is_empty()
     }
 
     #[inline]

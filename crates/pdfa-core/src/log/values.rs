@@ -67,8 +67,11 @@ pub(super) struct Values {
 
 impl Values {
     /// Adds a value to the last event, which has this index. A text is cut at 4 GiB.
+    #[inline]
     pub fn push(&mut self, event: usize, (slot, value): (Slot, Value<'_>)) {
-        self.starts.resize(event + 1, self.packed.len());
+        while self.starts.len() <= event {
+            self.starts.push(self.packed.len());
+        }
         self.packed.push(match value {
             Value::Number(number) => Packed { slot, length: NUMBER, bits: number.to_bits() },
             Value::Text(text) => {
@@ -89,6 +92,11 @@ impl Values {
                 _ => (slot, Value::Text(&self.text[bits as usize..][..length as usize])),
             }
         })
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.packed.is_empty()
     }
 
     pub fn has(&self, slot: Slot) -> bool {

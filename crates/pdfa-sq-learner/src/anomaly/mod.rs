@@ -21,6 +21,7 @@ use pdfa_core::anomaly::parts::{
     is_error,
 };
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
+use pdfa_core::internal::map_in_halves;
 use pdfa_core::log::Log;
 use pdfa_core::{Pdfa, Sample, Symbol};
 
@@ -293,8 +294,8 @@ impl Round<'_> {
             let oddities = families.slots.oddities(log.case(case), log.slots(), fitted[case]);
             oddities.map(|oddity| oddity.surprise)
         };
-        let surprises: Vec<_> =
-            self.cases.iter().map(|held| held.case.map_or([0.0; 3], of_case)).collect();
+        let surprises =
+            map_in_halves(self.cases.len(), |at| self.cases[at].case.map_or([0.0; 3], of_case));
         let quantities = self.weights.quantities;
         for (kind, offset) in [0.0, quantities, quantities].into_iter().enumerate() {
             // A slot's surprise is in nats already, so its tail needs no scale of its own.

@@ -89,6 +89,8 @@ pub(crate) struct Grouper {
     /// The events of the case that is coming out, in order, and how many of them have come out.
     arranged: Vec<(Option<Time>, u32)>,
     given: usize,
+    /// How many of them came before the last trace.
+    given_before: usize,
     /// How many cases came out in another order than their events came in.
     pub reordered: u64,
     /// How many went on after a silence had ended them.
@@ -287,7 +289,7 @@ impl Grouper {
         self.fill(trace, key, &arranged[self.given..][..length]);
         trace.cut.start = self.given == 0 && self.cases[key].cut.start;
         self.resumed += u64::from(self.given > 0);
-        self.given += length;
+        (self.given_before, self.given) = (self.given, self.given + length);
         if self.given == arranged.len() {
             trace.cut.end = self.cases[key].cut.end || is_running;
             self.ended.pop_front();
@@ -300,6 +302,13 @@ impl Grouper {
             }
         }
         self.arranged = arranged;
+    }
+
+    /// In a log that is held whole, the index that a step of the last trace had when it was added.
+    #[cfg(feature = "raw-logs")]
+    #[inline]
+    pub fn event_given(&self, step: usize) -> usize {
+        self.arranged[self.given_before + step].1 as usize
     }
 
     /// Makes a trace of some events of a case.

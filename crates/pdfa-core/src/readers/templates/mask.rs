@@ -1,5 +1,6 @@
 //! Splitting a line into words, and masking those that look like values.
 
+use std::cell::LazyCell;
 use std::io::Write;
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use super::requests::{is_method, mask_request, request_time, write_route};
 pub const VALUE: &str = "<*>";
 
 /// Only this many bytes of a line count toward its template.
-const MAX_LINE: usize = 2_000;
+pub const MAX_LINE: usize = 2_000;
 
 /// The word of a `key=word` pair may say what happened, but hardly in a line with so many pairs,
 /// which is a record. For each pair fewer, one more of the first pairs keeps its word.
@@ -97,7 +98,8 @@ impl Masked {
     fn mask_from(&mut self, line: &[u8], mut at: usize, time: Range<usize>, edition: Edition) {
         let is_first_edition = edition.is_first();
         let (mut pairs, mut date_end) = (0, usize::MAX);
-        let naming_pairs = RECORD_PAIRS.saturating_sub(memchr::memchr_iter(b'=', line).count());
+        let naming_pairs =
+            LazyCell::new(|| RECORD_PAIRS.saturating_sub(memchr::memchr_iter(b'=', line).count()));
         while at < line.len() {
             let (start, mut flags) = (at, 0);
             if at == time.start && !time.is_empty() {
@@ -106,15 +108,16 @@ impl Masked {
                 continue;
             }
             // A line may also end in JSON, as zap's do.
-            let is_in_record = !is_first_edition
-                && match self.shape[..] {
-                    [.., b'='] | [.., b'=', b'"'] => pairs > naming_pairs,
+            let is_in_record = |shape: &[u8]| {
+                let follows_key = match shape {
+                    [.., b'='] | [.., b'=', b'"'] => pairs > *naming_pairs,
                     [.., b'"', b':', b'"'] | [.., b'"', b':', b' ', b'"'] => true,
                     _ => false,
-                }
-                && !NAMING_KEYS.contains(&last_word(&self.shape));
-            if is_in_record
-                && self.shape.ends_with(b"\"")
+                };
+                follows_key && !is_first_edition && !NAMING_KEYS.contains(&last_word(shape))
+            };
+            if self.shape.last() == Some(&b'"')
+                && is_in_record(&self.shape)
                 && let Some(length @ 1..) = memchr::memchr(b'"', &line[at..])
             {
                 at += length;
@@ -158,7 +161,7 @@ impl Masked {
                 }
                 let is_empty = matches!(kind, ValueKind::Unit | ValueKind::Date);
                 self.push_value(if is_empty { 0..0 } else { start..at });
-            } else if is_in_record && flags != 0 {
+            } else if flags != 0 && is_in_record(before) {
                 self.push_value(start..at);
             } else {
                 self.shape.extend_from_slice(word);

@@ -5,6 +5,7 @@
 use super::{Closed, Code, Quantity, SlotTable, Usual};
 use crate::Symbol;
 use crate::anomaly::DEFAULT_FALSE_POSITIVE_RATE;
+use crate::internal::both;
 use crate::job::checkpoint;
 use crate::log::{Case, Log, Pace, Slot, Value};
 use hashbrown::HashMap;
@@ -25,33 +26,43 @@ const CHANGING: &str = "pid ppid tid process thread host hostname node pod conta
     build version revision commit release date day month year hour minute timestamp port id uid";
 
 /// The table for some cases of a log, in the log's order.
-pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>> + Clone) -> SlotTable {
-    let pace = Pace::of(cases.clone(), DEFAULT_FALSE_POSITIVE_RATE);
+pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>> + Clone + Sync) -> SlotTable {
+    let of_times =
+        || (fit_waits(cases.clone()), Pace::of(cases.clone(), DEFAULT_FALSE_POSITIVE_RATE));
+    let (values, (waits, pace)) = both(|| fit_values(log, cases.clone()), of_times);
+    let in_seconds = log.report().has_dates && !waits.is_empty();
+    SlotTable { values, waits, in_seconds, pace }
+}
+
+fn fit_values<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, String, Usual)> {
     let mut histories = Histories::new();
+    cases.enumerate().for_each(|(number, case)| add_values(&mut histories, case, number));
+    let values = histories.into_iter().filter_map(|((symbol, slot), history)| {
+        let name = log.slots().name(slot);
+        Some((symbol.index() as u32, name.to_owned(), history.usual(name)?))
+    });
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    values
+}
+
+fn fit_waits<'a>(cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, u32, Quantity)> {
     let mut waits: HashMap<(Symbol, Symbol), Vec<f64>> = HashMap::new();
     let mut tick = f64::INFINITY;
-    for (number, case) in cases.enumerate() {
-        add_values(&mut histories, case, number);
+    for case in cases {
+        checkpoint();
         for (pair, wait) in case.symbols.windows(2).zip(case.waits()) {
             let Some(wait) = wait else { continue };
             tick = if wait > 0.0 { tick.min(wait) } else { tick };
             waits.entry((pair[0], pair[1])).or_default().push(wait.max(0.0));
         }
     }
-
-    let index = |symbol: Symbol| symbol.index() as u32;
-    let values = histories.into_iter().filter_map(|((symbol, slot), history)| {
-        let name = log.slots().name(slot);
-        Some((index(symbol), name.to_owned(), history.usual(name)?))
-    });
     let waits = waits.into_iter().filter(|_| tick.is_finite()).filter_map(|((a, b), mut waits)| {
-        Some((index(a), index(b), Quantity::new(&mut waits, tick)?))
+        Some((a.index() as u32, b.index() as u32, Quantity::new(&mut waits, tick)?))
     });
-    let (mut values, mut waits) = (Vec::from_iter(values), Vec::from_iter(waits));
-    values.sort_unstable_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    let mut waits = Vec::from_iter(waits);
     waits.sort_unstable_by_key(|entry| (entry.0, entry.1));
-    let in_seconds = log.report().has_dates && !waits.is_empty();
-    SlotTable { values, waits, in_seconds, pace }
+    waits
 }
 
 /// The closed slots of a log, each as the name of its symbol and its own name.

@@ -82,12 +82,11 @@ impl SlotTable {
         for (step, &symbol) in case.symbols.iter().enumerate() {
             let known = self.slots_of(symbol);
             for (slot, value) in case.values(step).take_while(|_| !known.is_empty()) {
-                let found = known.binary_search_by(|entry| entry.1.as_str().cmp(slots.name(slot)));
-                match (found.map(|at| &known[at]), value) {
-                    (Ok((_, name, Usual::Closed(closed))), _) => {
+                match (named(known, slots.name(slot)), value) {
+                    (Some((_, name, Usual::Closed(closed))), _) => {
                         offer(step, Observed::Code(name, closed, value));
                     }
-                    (Ok((_, name, Usual::Quantity(quantity))), Value::Number(amount)) => {
+                    (Some((_, name, Usual::Quantity(quantity))), Value::Number(amount)) => {
                         offer(step, Observed::Amount(name, quantity, amount));
                     }
                     _ => {}
@@ -148,5 +147,17 @@ impl SlotTable {
                 Usual::Closed(closed) => closed.is_valid(),
                 Usual::Quantity(quantity) => quantity.is_valid(),
             })
+    }
+}
+
+/// The entry with this name, among those of one symbol.
+#[inline]
+fn named<'a>(entries: &'a [(u32, String, Usual)], name: &str) -> Option<&'a (u32, String, Usual)> {
+    // Names of different lengths are told apart without a look at their letters.
+    match entries.len() {
+        ..=8 => entries.iter().find(|entry| entry.1 == name),
+        _ => {
+            entries.binary_search_by(|entry| entry.1.as_str().cmp(name)).ok().map(|at| &entries[at])
+        }
     }
 }

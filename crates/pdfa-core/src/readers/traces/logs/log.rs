@@ -11,7 +11,7 @@ use super::ignore;
 use super::raw;
 use super::settle::{Unsettled, run_into_next_year};
 use super::table::Table;
-use super::templater::Templater;
+use super::templater::{MinedValues, Templater};
 use super::time::change::ChangeFinder;
 use super::time::clock::{Clock, Times};
 use super::time::stamp::{Kind, Stamp};
@@ -35,6 +35,7 @@ pub(super) struct LogSource<'a> {
     index: usize,
     pattern: Option<CasePattern>,
     cases: Cases,
+    opened: Instant,
     is_closed: bool,
 }
 
@@ -44,6 +45,7 @@ struct Cases {
     purpose: Purpose,
     timing: Timing,
     templater: Option<Templater>,
+    mined_values: Option<MinedValues>,
     values: ValueReader,
     ignored: Option<Regex>,
     /// Only a service's log that is cut into sessions has one.
@@ -131,6 +133,7 @@ impl<'a> LogSource<'a> {
         };
         let has_sessions = file.has_messages && options.window.is_none();
         let cases = Cases {
+            mined_values: None,
             values: ValueReader::default(),
             ignored: ignore::compile(&options.ignore)?,
             // Files are merged by their times, which must so stay as they are.
@@ -148,7 +151,7 @@ impl<'a> LogSource<'a> {
             last_time: None,
             unreadable: None,
         };
-        Ok(Self { file, index, pattern, cases, is_closed: false })
+        Ok(Self { file, index, pattern, cases, opened: Instant::now(), is_closed: false })
     }
 }
 
@@ -185,8 +188,8 @@ impl<'a> Source<'a> for LogSource<'a> {
         patience: Patience,
     ) -> Result<Next, TraceError> {
         // A deadline that has passed makes waiting a look at what has come.
-        let at_once = Patience::Until(Instant::now());
-        while !self.cases.next(trace, report) {
+        let at_once = Patience::Until(self.opened);
+        while !self.cases.next(trace, names, report) {
             if self.is_closed {
                 return Ok(Next::End);
             }
@@ -265,21 +268,23 @@ impl<'a> Source<'a> for LogSource<'a> {
 impl Cases {
     /// Puts the next case into a cleared trace. Returns false if none has ended.
     #[inline]
-    fn next(&mut self, trace: &mut Trace, report: &mut Report) -> bool {
-        let Some(windows) = &mut self.windows else {
-            report.resumed = self.grouper.resumed;
-            return self.grouper.next(trace);
-        };
-        if windows.give_empty(trace, report) {
+    fn next(&mut self, trace: &mut Trace, names: &mut Names, report: &mut Report) -> bool {
+        if self.windows.as_mut().is_some_and(|windows| windows.give_empty(trace, report)) {
             return true;
         }
-        let has_window = self.grouper.next(trace);
-        if has_window {
+        report.resumed = self.grouper.resumed;
+        if !self.grouper.next(trace) {
+            return false;
+        }
+        if let Some(values) = &mut self.mined_values {
+            values.add_to(trace, &self.grouper, &mut self.values, &mut names.slots);
+        }
+        if let Some(windows) = &mut self.windows {
             // An id may start with its file, to keep the files apart.
             let id = trace.id.rsplit('\0').next().unwrap_or_default().to_owned();
             windows.give(&id, trace);
         }
-        has_window
+        true
     }
 
     /// No input came for so long.
@@ -488,11 +493,9 @@ impl Cases {
         {
             return Err(error);
         }
-        if let Some(templates) = self
-            .templater
-            .take()
-            .and_then(|it| it.finish(&mut self.grouper, names, &mut self.values))
-        {
+        let finished = self.templater.take().and_then(|it| it.finish(&mut self.grouper, names));
+        if let Some((templates, values)) = finished {
+            self.mined_values = values;
             self.reading.get_or_insert_default().templates = Some(templates);
         }
         if !self.grouper.is_live() {

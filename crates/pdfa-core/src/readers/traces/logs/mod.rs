@@ -11,6 +11,7 @@ mod columns;
 mod events;
 mod ignore;
 mod log;
+mod mining;
 mod raw;
 mod settle;
 mod silences;

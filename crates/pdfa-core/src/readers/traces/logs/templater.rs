@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::events::EventRow;
+use super::mining::{Messages, Mining};
 use super::values::ValueReader;
 use crate::Symbol;
 use crate::log::grouper::Grouper;
-use crate::log::{Slot, Slots, Value};
-use crate::templates::{Filling, Line, Matcher, Meaning, Miner, Shape, Templates};
+use crate::log::{Slot, Slots, Trace, Value};
+use crate::templates::{Filling, Line, Matcher, Meaning, Templates};
 use crate::traces::error::{TraceError, malformed};
 use crate::traces::input::uncoloured;
 use crate::traces::source::Names;
@@ -25,9 +26,36 @@ pub(super) struct Templater {
 }
 
 enum Namer {
-    /// Its symbols are the messages' shapes, which stand in until [`Templater::finish`].
-    Mining(Miner, Unplaced),
+    /// Every message gets the same symbol, which stands in until [`Templater::finish`].
+    Mining(Mining),
     Matching(Matcher),
+}
+
+/// The values of the messages that were mined, which go into each case as it comes out.
+pub(super) struct MinedValues {
+    messages: Messages,
+    /// By shape.
+    meanings: Vec<Meaning>,
+    targets: Vec<Target>,
+    spans: Vec<Range<usize>>,
+}
+
+impl MinedValues {
+    /// Adds them to the case that the grouper gave out last.
+    pub fn add_to(
+        &mut self,
+        trace: &mut Trace,
+        grouper: &Grouper,
+        reader: &mut ValueReader,
+        slots: &mut Slots,
+    ) {
+        let Self { messages, meanings, targets, spans } = self;
+        trace.details.add_values(trace.symbols.len(), |step, add| {
+            let event = grouper.event_given(step);
+            let (shape, text) = (messages.shapes[event].index(), messages.values(event, spans));
+            targets[shape].fill(&meanings[shape], (text, spans), (reader, slots), add);
+        });
+    }
 }
 
 /// The symbol of a shape, and the slots of its level and its blanks.
@@ -67,31 +95,6 @@ impl Target {
     }
 }
 
-/// The texts of the values in all lines so far, which have no slots until the templates are known.
-#[derive(Default)]
-struct Unplaced {
-    /// Each text, and then the mark that follows it in its line, as in `10:30`.
-    text: String,
-    lengths: Vec<u16>,
-    /// How many values the lines of each shape have.
-    counts: Vec<usize>,
-}
-
-impl Unplaced {
-    #[inline]
-    fn add(&mut self, shape: Shape, line: &str, spans: &[Range<usize>], case: &str) {
-        if shape.index() == self.counts.len() {
-            self.counts.push(spans.len());
-        }
-        for span in spans {
-            let value = line.get(span.clone()).filter(|&value| value != case).unwrap_or_default();
-            self.text.push_str(value);
-            self.text.push(if line.as_bytes().get(span.end) == Some(&b',') { ',' } else { ':' });
-            self.lengths.push(value.len() as u16);
-        }
-    }
-}
-
 impl Templater {
     pub fn new(saved: Option<serde_json::Value>, keeps_values: bool) -> Result<Self, TraceError> {
         let namer = match saved.map(serde_json::from_value::<Templates>) {
@@ -99,7 +102,7 @@ impl Templater {
             Some(Err(error)) => {
                 return Err(malformed(format!("the model's templates are damaged: {error}")));
             }
-            None => Namer::Mining(Miner::default(), Unplaced::default()),
+            None => Namer::Mining(Mining::start(keeps_values)?),
         };
         Ok(Self { namer, keeps_values, targets: Vec::new(), plain: String::new() })
     }
@@ -109,7 +112,7 @@ impl Templater {
         matches!(self.namer, Namer::Mining(..))
     }
 
-    /// A row's symbol. The values in its message are added to `values`, now or when mining ends.
+    /// A row's symbol. The values in its message are added to `values`, unless it is being mined.
     #[inline]
     pub fn read<'a>(
         &'a mut self,
@@ -121,17 +124,14 @@ impl Templater {
         let (text, time) = (plain(row.symbol, &mut self.plain), row.raw.time);
         let start = if text.starts_with(time) { Some(0) } else { text.find(time) };
         let time = start.map_or(0..0, |start| start..start + time.len());
-        let line = Line { text: text.as_bytes(), time, level: row.raw.level };
+        let level = row.raw.level;
         match &mut self.namer {
-            Namer::Mining(miner, unplaced) => {
-                let (shape, spans) = miner.add_line(&line);
-                if self.keeps_values {
-                    unplaced.add(shape, text, spans, row.case);
-                }
-                Symbol::new(shape.index())
+            Namer::Mining(mining) => {
+                mining.add(text, time, level, row.case);
+                Symbol::default()
             }
             Namer::Matching(matcher) => {
-                let matched = matcher.read(&line);
+                let matched = matcher.read(&Line { text: text.as_bytes(), time, level });
                 if matched.is_new {
                     self.targets.truncate(matched.shape.index());
                     self.targets.push(Target::new(matched.meaning, names));
@@ -150,34 +150,25 @@ impl Templater {
         }
     }
 
-    /// After the last message, puts the templates' symbols in place of the shapes, and adds the values.
-    /// Returns the templates, for a model to save, if they were mined.
+    /// After the last message, gives each event its template's symbol. If the templates were mined,
+    /// returns them for a model to save, and the values if those are kept.
     pub fn finish(
         self,
         grouper: &mut Grouper,
         names: &mut Names,
-        reader: &mut ValueReader,
-    ) -> Option<serde_json::Value> {
-        let Namer::Mining(miner, unplaced) = self.namer else { return None };
-        let shape_of = |event: usize| Shape::new(grouper.symbols[event].index());
-        let mined =
-            miner.finish_in_cases(grouper.keys().map(|it| grouper.events(it).map(shape_of)));
-        let targets: Vec<_> = mined.meanings.iter().map(|it| Target::new(it, names)).collect();
-        if self.keeps_values {
-            let (mut lengths, mut at, mut spans) = (unplaced.lengths.iter(), 0, Vec::new());
-            grouper.details.add_values(grouper.symbols.len(), |event, add| {
-                let shape = grouper.symbols[event].index();
-                spans.clear();
-                for &length in lengths.by_ref().take(unplaced.counts[shape]) {
-                    spans.push(at..at + usize::from(length));
-                    at += usize::from(length) + 1;
-                }
-                let (line, slots) = ((&*unplaced.text, &spans[..]), &mut names.slots);
-                targets[shape].fill(&mined.meanings[shape], line, (reader, slots), add);
-            });
+    ) -> Option<(serde_json::Value, Option<MinedValues>)> {
+        let Namer::Mining(mining) = self.namer else { return None };
+        let (miner, messages) = mining.finish();
+        let shapes_of = |case| grouper.events(case).map(|event| messages.shapes[event]);
+        let mut mined = miner.finish_in_cases(grouper.keys().map(shapes_of));
+        let meanings = std::mem::take(&mut mined.meanings);
+        let targets: Vec<_> = meanings.iter().map(|it| Target::new(it, names)).collect();
+        for (symbol, shape) in grouper.symbols.iter_mut().zip(&messages.shapes) {
+            *symbol = targets[shape.index()].symbol;
         }
-        grouper.symbols.iter_mut().for_each(|symbol| *symbol = targets[symbol.index()].symbol);
-        Some(serde_json::to_value(mined.into_templates()).expect("they are plain data"))
+        let templates = serde_json::to_value(mined.into_templates()).expect("they are plain data");
+        let values = MinedValues { messages, meanings, targets, spans: Vec::new() };
+        Some((templates, self.keeps_values.then_some(values)))
     }
 }
 

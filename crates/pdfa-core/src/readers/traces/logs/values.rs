@@ -112,6 +112,13 @@ fn leading_number(text: &str) -> Option<(f64, &str)> {
     };
     match digits {
         "" => None,
+        // Most are short whole numbers, which are quicker to read as such.
+        _ if !digits.starts_with(['0', '-'])
+            && !rest.starts_with(['e', 'E'])
+            && let Ok(whole) = digits.parse::<u32>() =>
+        {
+            Some((whole.into(), rest))
+        }
         _ if rest.starts_with(['e', 'E']) => Some((number(text)?, "")),
         _ if digits.as_bytes().contains(&b',') => {
             let is_group = |group: &str| group.find('.').unwrap_or(group.len()) == 3;

@@ -40,8 +40,9 @@ pub struct Clock {
     /// For each held event, the date that is still to be added to its time. It is empty if none is.
     open_dates: Vec<Option<OpenDate>>,
 
-    /// The last time that could be read: as it was written, as it was read, and as a best guess.
+    /// The last time that could be read: as it was written, parsed and read, and as a best guess.
     text: String,
+    parsed: Option<(Stamp, Kind)>,
     stamp: Option<Stamp>,
     pub now: Option<Time>,
     /// The last open date, and the midnight that it was taken for.
@@ -120,7 +121,10 @@ impl Clock {
 
     fn parse(&mut self, text: &str, line: FileLine) -> Result<Stamp, TraceError> {
         let fault = |problem: &str| bad_time(text, problem, line);
-        let parsed = dates::parse_as(self.pattern.as_deref(), text);
+        let like_last = self.parsed.filter(|_| self.pattern.is_none()).and_then(|(stamp, kind)| {
+            Some((dates::in_same_minute(text, &self.text, stamp)?, kind))
+        });
+        let parsed = like_last.or_else(|| dates::parse_as(self.pattern.as_deref(), text));
         let (stamp, kind) = parsed.ok_or_else(|| match &self.pattern {
             Some(pattern) => fault(&format!("does not fit the pattern {}", quote(pattern))),
             None => fault("is no valid date or number in a usual spelling").or_set(
@@ -162,6 +166,7 @@ impl Clock {
         self.is_local = matches!(kind, Kind::Local | Kind::Yearless);
         self.knows_day =
             self.has_dates && !is_open && !matches!(kind, Kind::TimeOfDay | Kind::Yearless);
+        self.parsed = parsed;
         Ok(match (self.times, self.day) {
             (Times::Column, _) => stamp,
             // A time of day counts from the last date, and so is as open as that is.

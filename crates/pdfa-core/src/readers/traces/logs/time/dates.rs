@@ -50,6 +50,38 @@ fn standard(text: &str) -> Option<(Stamp, Kind)> {
     }
 }
 
+/// Reads an ISO 8601 time that differs from the `last` one, whose stamp is given, only in the digits
+/// of its seconds. Most times of a busy log do, and this is several times quicker than parsing.
+#[inline]
+pub fn in_same_minute(text: &str, last: &str, stamp: Stamp) -> Option<Stamp> {
+    let (minute, rest) = text.as_bytes().split_first_chunk::<17>()?;
+    let (last_minute, last_rest) = last.as_bytes().split_first_chunk::<17>()?;
+    let is_iso = matches!(minute, [_, _, _, _, b'-', _, _, b'-', _, _, _, _, _, b':', _, _, b':']);
+    if minute != last_minute || !is_iso {
+        return None;
+    }
+    let ((seconds, nanoseconds, zone), last) = (seconds(rest)?, seconds(last_rest)?);
+    zone.iter().eq(last.2).then_some(Stamp {
+        seconds: stamp.seconds - last.0 + seconds,
+        nanoseconds,
+        ..stamp
+    })
+}
+
+/// The seconds that a text starts with, their fraction in nanoseconds, and the rest of the text.
+#[inline]
+fn seconds(text: &[u8]) -> Option<(i64, u32, &[u8])> {
+    let [tens @ b'0'..=b'5', ones @ b'0'..=b'9', ref rest @ ..] = *text else { return None };
+    let seconds = i64::from(10 * (tens - b'0') + (ones - b'0'));
+    let [b'.' | b',', fraction @ ..] = rest else { return Some((seconds, 0, rest)) };
+    let (digits, rest) =
+        fraction.split_at(fraction.iter().take_while(|it| it.is_ascii_digit()).count());
+    (1..=9).contains(&digits.len()).then(|| {
+        let number = digits.iter().fold(0, |sum, digit| 10 * sum + u32::from(digit - b'0'));
+        (seconds, number * 10_u32.pow(9 - digits.len() as u32), rest)
+    })
+}
+
 /// If a number is a Unix time of this century, how many of its units make a second.
 pub fn unix_units(number: i64) -> Option<i64> {
     let is_in_century = |units: &i64| (940_000_000..4_100_000_000).contains(&(number / units));
@@ -87,4 +119,26 @@ fn number(text: &str) -> Option<(Stamp, Kind)> {
     }
     .ok()?;
     (number.abs() < 9e18).then(|| (Stamp::from_seconds(number), Kind::Number))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::traces::tests::seeded(2_000))]
+
+        #[test]
+        fn the_short_cut_agrees_with_parsing(
+            minute in "(1969|2024)-02-2[89][T ]23:59:",
+            ends in prop::array::uniform2(r"[0-6][0-9]([.,:][0-9]{0,10})?(Z| UTC|\+0[01]:00| PM)?"),
+        ) {
+            let [last, text] = ends.map(|end| minute.clone() + &end);
+            if let Some(quick) = parse(&last).and_then(|it| in_same_minute(&text, &last, it.0)) {
+                prop_assert_eq!(Some(quick.time()), parse(&text).map(|it| it.0.time()), "{} {}", last, text);
+            }
+        }
+    }
 }
