@@ -79,6 +79,8 @@ fn an_error_is_told_in_every_layout() {
         ("<$>1 2026-03-02T09:00:00Z web1 shop 7 - - @", "134", "131"),
         ("$[0012] @", "INFO", "ERRO"),
         ("[09:00:00 $] @", "INF", "FTL"),
+        ("[2026-03-02 09:00:00,120: $/ForkPoolWorker-1] @", "INFO", "ERROR"),
+        ("2026-03-02 09:00:00 [$] @", "info     ", "error    "),
         ("2026/03/02 09:00:00 [$] 7#7: @", "notice", "emerg"),
         ("[Mon Mar 02 09:00:00.1 2026] [core:$] [pid 7] @", "notice", "error"),
         ("[2026-03-02 09:00:00] production.$: @", "INFO", "CRITICAL"),
@@ -309,4 +311,12 @@ fn a_change_of_the_clocks_is_no_wait() {
     assert_eq!(log(3_600, ""), (2.0, Some(201)));
     assert_eq!(log(3_600, "Z"), (3_602.0, None));
     assert_eq!(log(3_000, ""), (3_002.0, None));
+}
+
+#[test]
+fn an_id_with_no_digit_is_masked_too() {
+    let ids = ["req-1f2e", "req-beef", "req-77a0"];
+    let file = ids.map(|id| format!("09:00:00 INFO Received {id} from a client\n")).concat();
+    let log = read(&file, &ReadOptions { case_pattern: Some(r"req-\w+".into()), ..by_request() });
+    assert_eq!(symbols(&log), ["Received <*> from a client"]);
 }

@@ -202,3 +202,49 @@ fn a_model_s_waits_show_which_cases_of_a_short_log_are_running() {
     }
     assert_eq!(running, ["a", "b"]);
 }
+
+#[test]
+fn a_few_odd_requests_in_training_hide_no_fault_of_another_kind() {
+    let one_off: fn(&mut Request, usize) = |lines, number| {
+        lines.insert(1, (["renew keys", "compact", "reload"][number], Some(1.0), Vec::new()));
+    };
+    let aborted: fn(&mut Request, usize) = |lines, _| lines.truncate(1);
+    for spoil in [one_off, aborted] {
+        let mut training = requests(400, 1);
+        (0..3).for_each(|number| spoil(&mut training[100 * number + 50], number));
+        let model = model(&training);
+        let error = changed(|lines| lines.insert(2, ("ERROR refused", Some(1.0), Vec::new())));
+        for (request, words) in faults().into_iter().chain([(error, "ERROR refused")]) {
+            let found = alarms(&model, &[request], Cuts::default());
+            assert!(found.len() == 1 && found[0].contains(words), "{words}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn codes_are_checked_however_they_are_spelled_and_what_grows_is_not() {
+    let (number, text) = (Value::Number, Value::Text);
+    let rare_codes: fn(usize) -> Value<'static> =
+        |at| Value::Number(if at % 130 == 99 { 400.0 + (at / 130) as f64 } else { 200.0 });
+    let slots: [(_, &dyn Fn(usize) -> Value<'static>, _, _); 8] = [
+        ("status", &rare_codes, number(500.0), true),
+        ("sqlstate", &|_| text("00000"), number(40_001.0), true),
+        ("topic", &|_| text("order.paid"), text("order.refused"), true),
+        (
+            "failed",
+            &|at| number(if at % 9 == 0 { (at % 70) as f64 } else { 0.0 }),
+            number(5e4),
+            true,
+        ),
+        ("to", &|_| text("db.example.org"), text("db.example.net"), false),
+        ("shard", &|_| number(522.0), number(87.0), false),
+        ("MachineName", &|_| text("atlas"), text("boreas"), false),
+        ("written (bytes)", &|at| number(1e3 * at as f64), number(1e9), false),
+    ];
+    for (slot, usual, odd, is_fault) in slots {
+        let with = |value| changed(|lines| lines[1].2.push((slot, value)));
+        let training: Vec<_> = (0..400).map(|at| with(usual(at))).collect();
+        let found = alarms(&model(&training), &[with(odd)], Cuts::default());
+        assert_eq!(found.len(), usize::from(is_fault), "{slot}: {found:?}");
+    }
+}

@@ -294,6 +294,10 @@ impl Plan {
         let text = Message::new(|spelling| {
             let mut lines = vec![format!("{anomalies} of {traces} traces anomalous ({report})")];
             lines.extend(causes.lines(alphabet, &report.files, spelling));
+            if report.ignored > 0 && 2 * anomalies > traces {
+                let ignore = spelling.option("ignore");
+                lines.push(format!("if the model's own log had the ignored events, it misses them now: learn again with {ignore}"));
+            }
             let rate = self.options.false_positive_rate;
             lines.extend(self.rule().map(|rule| false_alarms(rule, rate, traces)));
             lines.extend(self.are_estimates.then(|| estimates.to_owned()));

@@ -9,6 +9,9 @@ const TAIL_TRACES: u64 = 10;
 /// A few odd training traces make the tail of the counts so flat that a runaway loop would pass. So
 /// from the first multiple of the tail's median value, its scale is at most the second.
 const RUNAWAY: (f64, f64) = (3.0, 0.05);
+/// The wildest of n training traces gets at most ln n plus the first number of nats. So does a new one
+/// that is up to the second number of times as far out in the tail.
+const WILDEST: (f64, f64) = (4.0, 1.5);
 /// To outrank one of n training traces, a new one must beat its score by the first number plus the
 /// second over n. Equal traces score differently, since their automata differ by one trace in n.
 const TIE: (f64, f64) = (0.05, 40.0);
@@ -101,6 +104,21 @@ pub(super) fn evidence(shape: Shape, ranks: &[(f64, u64)]) -> Curve {
         let start = rounded(RUNAWAY.0 * ranks[middle].0);
         curve.knots.push((start, curve.at(start)));
         curve.slope = rounded(weight / scale.min(RUNAWAY.1 * ranks[middle].0).max(least_scale));
+    }
+    curve
+}
+
+/// The same curve, but flatter where it would give the `wildest` of so many training traces far more
+/// evidence than its rank does. Else one odd trace in one family would hide every fault in the others.
+pub(super) fn tamed(mut curve: Curve, wildest: f64, traces: u64) -> Curve {
+    let most = (traces as f64).ln() + WILDEST.0;
+    if let Some(&(edge, evidence)) = curve.knots.last()
+        && curve.at(wildest) > most
+        && evidence < most - 1.0
+    {
+        let bend = edge + (most - 1.0 - evidence) / curve.slope;
+        let knots = [(bend, most - 1.0), (edge + WILDEST.1 * (wildest - edge), most)];
+        curve.knots.extend(knots.map(|(x, y)| (rounded(x), rounded(y))));
     }
     curve
 }

@@ -17,8 +17,8 @@ mod folds;
 mod pairs;
 
 use pdfa_core::anomaly::parts::{
-    Check, Checked, Combination, Curve, Evidence, Families, Family, Measure, Parts, Vocabulary,
-    is_error,
+    Check, Checked, Combination, Curve, Evidence, Families, Family, Measure, Novelty, Parts,
+    Vocabulary, is_error,
 };
 use pdfa_core::anomaly::{AnomalyRule, DEFAULT_FALSE_POSITIVE_RATE};
 use pdfa_core::internal::map_in_halves;
@@ -52,16 +52,28 @@ pub(crate) struct Weights {
     quantities: f64,
     /// And this to that of the oddest pair, where the order is strict.
     step: f64,
+    /// Whether each family is [`curves::tamed`].
+    tames: bool,
 }
 
 /// Normal traces often have one odd step, count or symbol, so those weigh less than the two means.
-const AGAINST_NORMAL: Weights =
-    Weights { each: [0.5, 1.0, 0.5, 1.0, 0.75], common: 1.0, quantities: 0.0, step: 0.9 };
+const AGAINST_NORMAL: Weights = Weights {
+    each: [0.5, 1.0, 0.5, 1.0, 0.75],
+    common: 1.0,
+    quantities: 0.0,
+    step: 0.9,
+    tames: true,
+};
 /// A log's own faults teach the automata their order and counts, but what they have or lack stays
 /// rare. With such weights, a common variant would outrank one wrong step if it counted in full.
 /// Faults that share a cause share their ranks, so a healthy case's odd pair or long wait is held back.
-pub(crate) const WITHIN_A_LOG: Weights =
-    Weights { each: [0.5, 1.0, 0.75, 1.5, 2.5], common: 0.1, quantities: -6.0, step: -3.0 };
+pub(crate) const WITHIN_A_LOG: Weights = Weights {
+    each: [0.5, 1.0, 0.75, 1.5, 2.5],
+    common: 0.1,
+    quantities: -6.0,
+    step: -3.0,
+    tames: false,
+};
 
 /// The rule for a sample in which distinct trace i stands for `draws[i]` independent traces, of
 /// which the share `contamination` may be abnormal. `None` with under ten draws. It knows the
@@ -176,10 +188,16 @@ impl Round<'_> {
         let (pairs, (step, steps)) = (pairs.filter(|_| step.is_some()), step.unwrap_or_default());
         let sum_ranks =
             ranks(checked.iter().map(|checked| checked.score.0).zip(self.draws.iter().copied()));
+        // A one-off has its evidence bounded in another way.
+        let is_plain = |(trace, &draws): (&[Symbol], &u64)| {
+            draws > 0 && vocabulary.novelty(trace, 1) != Novelty::OneOff
+        };
+        let plain = checked.iter().zip(self.traces()).filter(|(_, trace)| is_plain(*trace));
+        let wildest = plain.map(|(checked, _)| checked.score.0).fold(0.0, f64::max);
         let single =
             |&symbol: &_| vocabulary.spread(symbol) == 1 && is_error(sample.alphabet(), symbol);
         let mut families = Families {
-            whole: curves::evidence(Shape::default(), &sum_ranks),
+            whole: self.tamed(curves::evidence(Shape::default(), &sum_ranks), wildest),
             worst_step,
             step,
             pairs,
@@ -189,9 +207,8 @@ impl Round<'_> {
         };
         let evidence = |(at, (trace, &draws)): (usize, (&[_], &u64))| {
             let own = draws.min(1);
-            let rarest = trace.iter().map(|&symbol| vocabulary.spread(symbol)).min();
             let (whole, measure) =
-                families.of_whole(checked[at], &vocabulary, rarest.unwrap_or(u64::MAX), own);
+                families.of_whole(checked[at], &vocabulary, vocabulary.novelty(trace, own), own);
             Evidence {
                 whole,
                 step: steps.get(at).copied().unwrap_or(0.0),
@@ -219,6 +236,14 @@ impl Round<'_> {
             calibration: curves::calibration(&ranks),
         };
         Calibration { rule, traces, fitted, scores, ranks }
+    }
+
+    fn tamed(&self, curve: Curve, wildest: f64) -> Curve {
+        if self.weights.tames {
+            curves::tamed(curve, wildest, self.draws.iter().sum())
+        } else {
+            curve
+        }
     }
 
     /// The ranks of a number for each case.
@@ -300,7 +325,8 @@ impl Round<'_> {
         for (kind, offset) in [0.0, quantities, quantities].into_iter().enumerate() {
             // A slot's surprise is in nats already, so its tail needs no scale of its own.
             let shape = Shape { fixed_scale: Some(1.0), ..Shape::default() };
-            let curve = curves::evidence(shape, &self.ranks(surprises.iter().map(|all| all[kind])));
+            let ranks = self.ranks(surprises.iter().map(|all| all[kind]));
+            let curve = self.tamed(curves::evidence(shape, &ranks), ranks[0].0);
             families.details[kind] = Family { curve, offset };
         }
         let strongest =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::curve::Curve;
 use super::pairs::{PairTable, Pairs};
 use super::slots::{Oddity, SlotTable};
-use super::views::{Measure, Vocabulary};
+use super::views::{Measure, Novelty, Vocabulary};
 use crate::{Alphabet, Symbol};
 
 /// Where no symbol was in just one of n training traces, a new symbol is ln n plus so many nats of
@@ -97,23 +97,30 @@ fn novelty(vocabulary: &Vocabulary, singles: u64, own: u64, bonus: f64) -> f64 {
 }
 
 impl Families {
-    /// The evidence from a whole trace, given the least spread of its symbols too, and the measure
+    /// The evidence from a whole trace, given its new symbols too, and the measure
     /// that did most for it. Here and below, `own` is 1 for a training trace, which must not count itself.
     #[inline]
     pub fn of_whole(
         &self,
         Checked { score: checks, worst_step: step }: Checked,
         vocabulary: &Vocabulary,
-        least_spread: u64,
+        new_symbols: Novelty,
         own: u64,
     ) -> (f64, Measure) {
         let (by_checks, by_step) = (self.whole.at(checks.0), self.worst_step.evidence(step.0));
         let (evidence, measure) =
             if by_step > by_checks { (by_step, step.1) } else { (by_checks, checks.1) };
-        if least_spread > own {
+        if new_symbols == Novelty::None {
             return (evidence, measure);
         }
-        (evidence.max(novelty(vocabulary, vocabulary.singles, own, NEW_SYMBOL)), measure)
+        let by_novelty = novelty(vocabulary, vocabulary.singles, own, NEW_SYMBOL);
+        // Every check is upset by a new symbol. If training had such one-offs, they show that this
+        // is no more than one rare thing, and must not outrank the real faults of later traces.
+        let most = match vocabulary.singles > 0 && new_symbols == Novelty::OneOff {
+            true => novelty(vocabulary, 0, own, NEW_SYMBOL) + evidence.max(0.0).ln_1p() / 10.0,
+            false => f64::INFINITY,
+        };
+        (evidence.min(most).max(by_novelty), measure)
     }
 
     /// The evidence from a trace's errors that no training trace had.

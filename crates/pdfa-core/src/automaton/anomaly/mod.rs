@@ -56,5 +56,5 @@ pub mod parts {
     pub use super::pairs::Pairs;
     pub use super::rule::{Check, Combination, Parts};
     pub use super::slots::{Closed, Code, Oddity, Quantity, SlotTable, Usual, fit_slots};
-    pub use super::views::{Measure, View, Views, Vocabulary};
+    pub use super::views::{Measure, Novelty, View, Views, Vocabulary};
 }

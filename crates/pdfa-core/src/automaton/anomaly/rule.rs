@@ -99,7 +99,7 @@ impl Parts {
         let (whole, measure) = families.of_whole(
             Checked { score: (score, measure), worst_step },
             &self.vocabulary,
-            views.least_spread(),
+            views.novelty(),
             0,
         );
         Evidence { whole, step, details: 0.0, measure }

@@ -7,6 +7,8 @@ use crate::{Alphabet, Symbol};
 /// A run is written so many symbols at a time, and the next run overwrites the excess. Most runs
 /// then take one write, and the processor need not guess their lengths.
 const CHUNK: usize = 8;
+/// A symbol is *usual* if this share of the traces have it.
+const USUAL_SHARE: f64 = 0.95;
 
 /// A way to write a trace down. Each has an automaton of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +69,18 @@ impl Measure {
     }
 }
 
+/// The symbols of a trace that no training trace had.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Novelty {
+    /// There are none.
+    #[default]
+    None,
+    /// They are an event or two added to all the usual symbols, as when a key is renewed once a day.
+    OneOff,
+    /// They are more, or take the place of a usual symbol.
+    More,
+}
+
 /// The symbols that the views tell apart, and how widespread each symbol was in training.
 ///
 /// The views are written in *codes*. A symbol's code is its place in `ranked`, and the next code
@@ -117,6 +131,18 @@ impl Vocabulary {
         self.spreads.get(symbol.index()).copied().unwrap_or(0)
     }
 
+    /// What a trace has that no other training trace had. `own` is 1 for a training trace, and else 0.
+    pub fn novelty(&self, trace: &[Symbol], own: u64) -> Novelty {
+        let is_usual =
+            |symbol: &&Symbol| self.spread(**symbol) as f64 >= USUAL_SHARE * self.traces as f64;
+        let lacks_nothing = || self.ranked.iter().take_while(is_usual).all(|it| trace.contains(it));
+        match trace.iter().filter(|&&symbol| self.spread(symbol) <= own).count() {
+            0 => Novelty::None,
+            1 | 2 if lacks_nothing() => Novelty::OneOff,
+            _ => Novelty::More,
+        }
+    }
+
     /// The most widespread symbol that a trace lacks.
     #[inline]
     pub(super) fn first_absent(&self, views: &Views) -> Option<Symbol> {
@@ -140,6 +166,7 @@ impl Vocabulary {
 pub struct Views {
     sequences: [Vec<Symbol>; 3],
     least_spread: u64,
+    novelty: Novelty,
     /// A count and a bit for each code, all 0 between traces. They sort without comparisons.
     tallies: Vec<usize>,
     present: Vec<u64>,
@@ -162,6 +189,7 @@ impl Views {
             code
         }));
         self.least_spread = least_spread;
+        self.novelty = if least_spread == 0 { vocabulary.novelty(trace, 0) } else { Novelty::None };
         counts.resize(trace.len() + CHUNK, Symbol::default());
         let mut end = 0;
         for (word, bits) in self.present.iter_mut().enumerate() {
@@ -185,9 +213,9 @@ impl Views {
         &self.sequences[view as usize]
     }
 
-    /// How many training traces had the rarest of its symbols.
-    pub(super) fn least_spread(&self) -> u64 {
-        self.least_spread
+    /// What it has that no training trace had.
+    pub(super) fn novelty(&self) -> Novelty {
+        self.novelty
     }
 
     /// The runs of [`View::Counts`].

@@ -23,6 +23,8 @@ fn level_of(field: &str, edition: Edition) -> Option<Level> {
     const OF_FIRST_EDITION: &str = "trace debug fine info notice warn warning dbg inf wrn v d i w \
         err error severe crit critical fatal e f";
     let bare = field.trim_matches(['[', ']', ':', ',']);
+    // structlog pads its levels inside their brackets.
+    let bare = if edition.is_first() { bare } else { bare.trim_end() };
     let was_known = || OF_FIRST_EDITION.split(' ').any(|level| level.eq_ignore_ascii_case(bare));
     Level::of_word(bare).filter(|_| !edition.is_first() || was_known())
 }

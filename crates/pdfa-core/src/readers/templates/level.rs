@@ -92,6 +92,13 @@ impl Level {
         }
     }
 
+    /// The level's word in a field such as Celery's `ERROR/MainProcess`.
+    pub(super) fn before_slash(field: &[u8]) -> Option<&[u8]> {
+        let word = &field[..field.iter().position(|byte| !byte.is_ascii_uppercase())?];
+        let is_joined = word.len() > 3 && field[word.len()] == b'/';
+        is_joined.then(|| Self::of_word(str::from_utf8(word).ok()?).map(|_| word))?
+    }
+
     /// The level of a line whose header is not known.
     pub fn of_line(line: &str) -> Option<Self> {
         let prefixed = Self::of_prefix(line.as_bytes()).map(|(level, _)| level);

@@ -144,6 +144,12 @@ impl Masked {
                 && (is_first_edition || flags & DIGIT == 0 || !is_in_microseconds())
             {
                 self.push_mixed(word, start);
+            } else if flags & SLASH != 0
+                && !is_first_edition
+                && let Some(level) = Level::before_slash(word)
+            {
+                self.shape.extend(level.iter().chain(b" "));
+                self.push_value(0..0);
             } else if flags & DIGIT != 0 {
                 if flags & SLASH != 0 && is_before_route(before) {
                     self.note_name(path);

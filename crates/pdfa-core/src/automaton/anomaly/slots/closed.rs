@@ -67,7 +67,7 @@ impl Closed {
     ///
     /// A new value counts about twice what a rare one does, so that it outranks the oddities that
     /// chance puts among the training cases. It counts for less in a slot that has many values, or
-    /// values that came only once.
+    /// values that came only once, unless it is of a new class.
     pub(super) fn surprise(&self, value: Value<'_>, is_own: bool) -> f64 {
         let own = u64::from(is_own);
         let (count, lines) = (self.count(value).saturating_sub(own), (self.lines() - own) as f64);
@@ -77,8 +77,22 @@ impl Closed {
         }
         let singles = self.0.iter().filter(|entry| entry.1 == 1).count() as u64;
         let kinds = (self.0.len() as u64 - own).max(1) as f64;
-        let openness = kinds.sqrt() * (1 + singles.saturating_sub(own)) as f64;
+        let openness = match self.is_of_new_class(value, own) {
+            true => 1.0,
+            false => kinds.sqrt() * (1 + singles.saturating_sub(own)) as f64,
+        };
         2.0 * (lines / openness).ln() + NEW_VALUE
+    }
+
+    /// Whether it is a code of three digits, and no other line's code starts with the same digit. In
+    /// HTTP and its kin that digit is the class, so rare 4xx do not make a 500 less of a surprise.
+    fn is_of_new_class(&self, value: Value<'_>, own: u64) -> bool {
+        let class = |value| match value {
+            Value::Number(code @ 100.0..600.0) => Some((code / 100.0) as u8),
+            _ => None,
+        };
+        let alike = self.0.iter().filter(|entry| class(entry.0.value()) == class(value));
+        class(value).is_some() && alike.map(|entry| u64::from(entry.1)).sum::<u64>() <= own
     }
 
     pub(super) fn is_valid(&self) -> bool {

@@ -22,8 +22,17 @@ const MAX_STRAYS: (usize, f64) = (3, 0.02);
 const LINES_A_VALUE: usize = 20;
 /// A training log may be from one process on one host on one day. Then only a slot's name tells
 /// that its value will change.
-const CHANGING: &str = "pid ppid tid process thread host hostname node pod container instance \
-    build version revision commit release date day month year hour minute timestamp port id uid";
+const CHANGING: &str = "pid ppid tid process thread goroutine worker host hostname machine server \
+    node pod container instance build version revision generation commit hash release line lineno \
+    date day month year hour minute timestamp uptime term epoch port id uid user customer account";
+/// A slot with such a name says how something went, whatever its codes look like.
+const OUTCOMES: &str =
+    "status code result outcome state sqlstate level error errno exit rc dsn class";
+/// It is closed unless values that came only once are on more than this share of its lines.
+const MAX_SINGLE_OUTCOMES: f64 = 0.03;
+/// The last parts of the names of hosts, besides those of two letters.
+const DOMAINS: &str =
+    "com org net edu gov dev app cloud local localdomain internal lan corp svc cluster";
 
 /// The table for some cases of a log, in the log's order.
 pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>> + Clone + Sync) -> SlotTable {
@@ -135,15 +144,19 @@ impl<'a> History<'a> {
     /// What is usual in the slot with this name, or `None` if it is open.
     fn usual(mut self, name: &str) -> Option<Usual> {
         let has_unit = name.ends_with(" (ms)") || name.ends_with(" (bytes)");
-        if !has_unit && names_what_changes(name) {
+        let has_name = |words| ends_in_one_of(name.trim_end_matches(" (ms)"), words);
+        if has_name(if has_unit { "uptime" } else { CHANGING }) {
             return None;
         }
-        if !has_unit && self.is_closed() {
+        if !has_unit && self.is_closed(has_name(OUTCOMES)) {
             self.kinds.sort_by_key(|kind| std::cmp::Reverse(kind.lines));
             let values = self.kinds.iter().map(|kind| (Code::from(kind.value), kind.lines));
             return Some(Usual::Closed(Closed(values.collect())));
         }
-        if self.numbers.len() < Quantity::MIN_VALUES || !has_unit && self.holds_ids() {
+        if self.numbers.len() < Quantity::MIN_VALUES
+            || self.counts_upward()
+            || !has_unit && self.holds_ids()
+        {
             return None;
         }
         let positive = self.numbers.iter().copied().filter(|&number| number > 0.0);
@@ -151,13 +164,21 @@ impl<'a> History<'a> {
         Quantity::new(&mut self.numbers, resolution).map(Usual::Quantity)
     }
 
-    fn is_closed(&self) -> bool {
+    fn is_closed(&self, is_outcome: bool) -> bool {
         let Self { lines, ref kinds, .. } = *self;
         let numbers = kinds.iter().filter(|kind| matches!(kind.value, Value::Number(_))).count();
         if lines < MIN_LINES || kinds.len() > MAX_VALUES || numbers > MAX_NUMBERS {
             return false;
         }
         let share = |kind: &Kind<'_>| f64::from(kind.lines) / f64::from(lines);
+        if is_outcome {
+            let singles = kinds.iter().filter(|kind| kind.lines == 1);
+            return singles.map(share).sum::<f64>() <= MAX_SINGLE_OUTCOMES;
+        }
+        if let [Kind { value: Value::Number(only), .. }] = kinds[..] {
+            // One day shows one number for a worker or a build too, but seldom one that means success.
+            return only.fract() == 0.0 && (only.abs() < 10.0 || (200.0..=304.0).contains(&only));
+        }
         let is_stray =
             |kind: &&Kind<'_>| kind.lines == 1 || kind.first > lines / 2 || !is_code(kind.value);
         let strays: Vec<_> = kinds.iter().filter(is_stray).map(share).collect();
@@ -171,44 +192,55 @@ impl<'a> History<'a> {
         (strays.is_empty() || has_few_strays) && !take_turns
     }
 
-    /// Whether its numbers name things: they count upward, or keep to one for long, or are a few
-    /// long ones that come again and again.
-    fn holds_ids(&self) -> bool {
-        let numbers = &self.numbers;
-        let steps = |is: fn(&f64, &f64) -> bool| {
-            numbers.windows(2).filter(|pair| is(&pair[0], &pair[1])).count()
-        };
-        let (rises, falls) = (steps(f64::lt), steps(f64::gt));
-        let (earlier, later) = numbers.split_at(numbers.len() / 2);
+    /// How often a number is greater than the one before, and how often it is less.
+    fn rises_and_falls(&self) -> [usize; 2] {
+        [f64::lt, f64::gt]
+            .map(|is| self.numbers.windows(2).filter(|pair| is(&pair[0], &pair[1])).count())
+    }
+
+    /// Whether its numbers are a counter's or a clock's, and so will be greater tomorrow.
+    fn counts_upward(&self) -> bool {
+        let [rises, falls] = self.rises_and_falls();
+        let (earlier, later) = self.numbers.split_at(self.numbers.len() / 2);
         let record = earlier.iter().copied().fold(f64::MIN, f64::max);
         let records = later.iter().filter(|&&number| number > record).count();
+        rises > 2 * falls + 1 || 4 * records > later.len()
+    }
+
+    /// Whether its numbers name things: they keep to one for long, or are a few long ones that come
+    /// again and again. A count that is mostly 0 or 1 does not.
+    fn holds_ids(&self) -> bool {
+        let (numbers, [rises, falls]) = (&self.numbers, self.rises_and_falls());
+        let small = numbers.iter().filter(|number| number.abs() <= 1.0).count();
         let are_few = self.kinds.len() <= MAX_VALUES.min(numbers.len() / 5);
-        rises > 2 * falls
-            || 4 * records > later.len()
-            || 2 * (rises + falls) < numbers.len()
-            || are_few && earlier.iter().all(|&number| number >= 1_000.0)
+        2 * (rises + falls) < numbers.len() && 2 * small < numbers.len()
+            || are_few && numbers[..numbers.len() / 2].iter().all(|&number| number >= 1_000.0)
     }
 }
 
-/// Whether a value is a word, or a whole number of up to three digits.
+/// Whether a value is a word, a dotted name other than a host's, or a whole number of up to three digits.
 fn is_code(value: Value<'_>) -> bool {
     match value {
         Value::Number(number) => number.fract() == 0.0 && number.abs() < 1_000.0,
         Value::Text(text) => {
-            text.len() <= 40 && text.chars().all(|c| c.is_alphabetic() || "_-/ ".contains(c))
+            let is_domain = |last: &str| last.len() == 2 || DOMAINS.split(' ').any(|it| it == last);
+            let is_host = text.rsplit_once('.').is_some_and(|(_, last)| is_domain(last));
+            text.len() <= 60
+                && !is_host
+                && text.chars().all(|c| c.is_alphabetic() || "_-/. ".contains(c))
         }
     }
 }
 
-/// Whether a name ends in one of the [`CHANGING`] words, as `hostName`, `app.version` and
-/// `build_number` do. `process.exit_code` does not.
-fn names_what_changes(name: &str) -> bool {
+/// Whether the last word of a name is one of some words. That of `hostName` is "host", that of
+/// `build_number` is "build", and that of `process.exit_code` is "code".
+fn ends_in_one_of(name: &str, words: &str) -> bool {
     let (mut spaced, mut after_lower) = (String::new(), false);
     for c in name.chars() {
         spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
         spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
         after_lower = c.is_lowercase();
     }
-    let last = spaced.split_whitespace().rfind(|word| !["name", "number"].contains(word));
-    CHANGING.split_whitespace().any(|word| last == Some(word))
+    let last = spaced.split_whitespace().rfind(|word| !["name", "number", "num"].contains(word));
+    words.split_whitespace().any(|word| last == Some(word))
 }

@@ -43,7 +43,7 @@ pub(super) const TIME: Role = Role {
         "timestamp",
         "time date datetime ts eventtime eventdate eventtimestamp start starttime startdate \
          starttimestamp end endtime enddate endtimestamp complete completetime completetimestamp",
-        "realtimetimestamp timeunixnano asctime",
+        "realtimetimestamp timeunixnano asctime timemillis instantepochsecond",
         "@t",
     ],
 };

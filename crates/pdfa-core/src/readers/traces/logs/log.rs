@@ -86,7 +86,7 @@ impl<'a> LogSource<'a> {
         let saved = file.plan.saved.as_ref();
         let keeps_empty =
             saved.is_none_or(|saved| saved.window.is_none() || saved.longest_silence.is_some());
-        let keeps_values = file.plan.keeps_values();
+        let (keeps_values, edition) = (file.plan.keeps_values(), file.plan.edition());
         let pace = file.plan.pace.clone();
         let (mut file, pattern) = open(file)?;
         let timing = file.timing.clone();
@@ -100,8 +100,10 @@ impl<'a> LogSource<'a> {
             }
             Some(Window::Milliseconds(size)) => Some(Duration::from_millis(size.get())),
         };
-        let templater =
-            file.has_messages.then(|| Templater::new(templates, keeps_values)).transpose()?;
+        let templater = file
+            .has_messages
+            .then(|| Templater::new(templates, keeps_values, edition))
+            .transpose()?;
         // No line has its symbol until the templates have been mined from all of them.
         let mines = templater.as_ref().is_some_and(Templater::mines);
         if purpose.keeps_files_apart && !mines {

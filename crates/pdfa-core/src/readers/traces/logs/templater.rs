@@ -6,6 +6,7 @@ use super::events::EventRow;
 use super::mining::{Messages, Mining};
 use super::values::ValueReader;
 use crate::Symbol;
+use crate::automaton::reading::Edition;
 use crate::log::grouper::Grouper;
 use crate::log::{Slot, Slots, Trace, Value};
 use crate::templates::{Filling, Line, Matcher, Meaning, Templates};
@@ -16,13 +17,17 @@ use crate::traces::source::Names;
 /// The slot for an event's level.
 pub(super) const LEVEL: &str = "level";
 
+/// Only words with digits are masked by their looks, so this stands for a case's id that has none.
+const MASKED_ID: &str = "id-0";
+
 pub(super) struct Templater {
     namer: Namer,
     keeps_values: bool,
+    edition: Edition,
     /// What each shape's lines are read into.
     targets: Vec<Target>,
-    /// The message, if it had to be changed.
-    plain: String,
+    /// The message, if it had to be changed: to be plain, and to mask its case's id.
+    buffers: [String; 2],
 }
 
 enum Namer {
@@ -96,7 +101,11 @@ impl Target {
 }
 
 impl Templater {
-    pub fn new(saved: Option<serde_json::Value>, keeps_values: bool) -> Result<Self, TraceError> {
+    pub fn new(
+        saved: Option<serde_json::Value>,
+        keeps_values: bool,
+        edition: Edition,
+    ) -> Result<Self, TraceError> {
         let namer = match saved.map(serde_json::from_value::<Templates>) {
             Some(Ok(templates)) => Namer::Matching(templates.matcher()),
             Some(Err(error)) => {
@@ -104,7 +113,7 @@ impl Templater {
             }
             None => Namer::Mining(Mining::start(keeps_values)?),
         };
-        Ok(Self { namer, keeps_values, targets: Vec::new(), plain: String::new() })
+        Ok(Self { namer, keeps_values, edition, targets: Vec::new(), buffers: Default::default() })
     }
 
     /// Whether no line has its symbol until all have been read.
@@ -121,13 +130,17 @@ impl Templater {
         reader: &mut ValueReader,
         values: &mut Vec<(Slot, Value<'a>)>,
     ) -> Symbol {
-        let (text, time) = (plain(row.symbol, &mut self.plain), row.raw.time);
+        let [first, second] = &mut self.buffers;
+        let (mut text, mut case, time) = (plain(row.symbol, first), row.case, row.raw.time);
+        if !self.edition.is_first() && !case.bytes().any(|byte| byte.is_ascii_digit()) {
+            (text, case) = (with_id_masked(text, case, second), MASKED_ID);
+        }
         let start = if text.starts_with(time) { Some(0) } else { text.find(time) };
         let time = start.map_or(0..0, |start| start..start + time.len());
         let level = row.raw.level;
         match &mut self.namer {
             Namer::Mining(mining) => {
-                mining.add(text, time, level, row.case);
+                mining.add(text, time, level, case);
                 Symbol::default()
             }
             Namer::Matching(matcher) => {
@@ -140,7 +153,7 @@ impl Templater {
                 if self.keeps_values {
                     let (line, slots) = ((text, matched.spans), &mut names.slots);
                     target.fill(matched.meaning, line, (reader, slots), |value| {
-                        if value.1 != Value::Text(row.case) {
+                        if value.1 != Value::Text(case) {
                             values.push(value);
                         }
                     });
@@ -180,5 +193,23 @@ fn plain<'a>(message: &'a str, buffer: &'a mut String) -> &'a str {
     }
     let first = uncoloured(message.trim_start().lines().next().unwrap_or_default());
     *buffer = first.replace(char::REPLACEMENT_CHARACTER, "").replace('\u{a0}', " ");
+    buffer
+}
+
+/// A message with [`MASKED_ID`] wherever the id stands as a word of its own.
+fn with_id_masked<'a>(message: &'a str, id: &str, buffer: &'a mut String) -> &'a str {
+    if id.is_empty() || id.len() == message.len() {
+        return message;
+    }
+    buffer.clear();
+    let mut copied = 0;
+    for (start, _) in message.match_indices(id) {
+        let (before, after) = (&message[..start], &message[start + id.len()..]);
+        if !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) {
+            buffer.extend([&before[copied..], MASKED_ID]);
+            copied = start + id.len();
+        }
+    }
+    buffer.push_str(&message[copied..]);
     buffer
 }

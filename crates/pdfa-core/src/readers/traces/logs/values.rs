@@ -59,7 +59,7 @@ impl ValueReader {
 /// A number and its unit, which may be empty. Durations are in `ms` and sizes in `bytes`.
 #[inline]
 fn quantity(text: &str) -> Option<(f64, &'static str)> {
-    let (number, rest) = leading_number(text)?;
+    let (number, rest) = leading_number(text.strip_prefix('$').unwrap_or(text))?;
     let unit = rest.strip_prefix(' ').unwrap_or(rest);
     let bytes = match unit {
         "" => return Some((number, "")),
@@ -69,10 +69,10 @@ fn quantity(text: &str) -> Option<(f64, &'static str)> {
         "MB" => 1e6,
         "GB" => 1e9,
         "TB" => 1e12,
-        "KiB" => 1024.0,
-        "MiB" => 1024_f64.powi(2),
-        "GiB" => 1024_f64.powi(3),
-        "TiB" => 1024_f64.powi(4),
+        "KiB" | "Ki" => 1024.0,
+        "MiB" | "Mi" => 1024_f64.powi(2),
+        "GiB" | "Gi" => 1024_f64.powi(3),
+        "TiB" | "Ti" => 1024_f64.powi(4),
         _ => return Some((milliseconds(number, unit)?, "ms")),
     };
     Some((number * bytes, "bytes"))
