@@ -1,4 +1,5 @@
-//! Verdicts on a stream of traces. A second thread judges, while the first reads and reports.
+//! Verdicts on a stream of traces. A second thread judges, while the first reads and reports, and
+//! judges too whenever it would have to wait.
 
 use std::collections::VecDeque;
 use std::sync::mpsc;
@@ -134,7 +135,8 @@ impl Detector<'_> {
         reader: &mut TraceReader<'_>,
         mut report: impl FnMut(Judged<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let details = self.details();
+        let (details, mut own_detector) = (self.details(), self.clone());
+        let mut own_judge = Judge::new(&mut own_detector);
         std::thread::scope(|scope| {
             let (to_judge, unjudged) = mpsc::channel::<Work>();
             let (to_report, judged) = mpsc::channel();
@@ -142,28 +144,42 @@ impl Detector<'_> {
                 let mut judge = Judge::new(self);
                 unjudged.iter().try_for_each(|work| to_report.send(work.judge(&mut judge)))
             });
-            let (mut waiting, mut spare, mut more) = (VecDeque::new(), None, Ok(true));
+            // The batches that have been read, each with its verdicts unless the second thread has it.
+            let mut waiting: VecDeque<(Vec<Trace>, Option<Work>)> = VecDeque::new();
+            let (mut spare, mut more) = (Vec::new(), Ok(true));
             loop {
-                while matches!(more, Ok(true))
-                    && (waiting.is_empty() || waiting.len() < AHEAD && reader.is_ready())
+                let mut sent = waiting.iter_mut().map(|it| &mut it.1).filter(|it| it.is_none());
+                judged.try_iter().for_each(|work| *sent.next().expect("it was sent") = Some(work));
+                let is_busy = sent.count() >= AHEAD;
+                let is_due = is_busy && waiting[0].1.is_some() || waiting.len() >= 2 * AHEAD;
+                if matches!(more, Ok(true)) && (waiting.is_empty() || !is_due && reader.is_ready())
                 {
-                    let (work, mut traces): (Work, Vec<Trace>) = spare.take().unwrap_or_default();
+                    let (work, mut traces): (Work, Vec<Trace>) = spare.pop().unwrap_or_default();
                     more = reader.read_batch(&mut traces, BATCH);
                     if matches!(more, Ok(true)) {
                         let names = Names { alphabet: reader.alphabet(), slots: reader.slots() };
                         let work = work.fill(&traces, |trace| details(trace.case(), names));
-                        to_judge.send(work).expect("the second thread is running");
-                        waiting.push_back(traces);
+                        let work = if is_busy {
+                            Some(work.judge(&mut own_judge))
+                        } else {
+                            to_judge.send(work).expect("the second thread is running");
+                            None
+                        };
+                        waiting.push_back((traces, work));
                     }
+                    continue;
                 }
-                let Some(mut traces) = waiting.pop_front() else { return Ok(more.map(drop)?) };
-                let work: Work = judged.recv().expect("the second thread is running");
+                let Some((mut traces, work)) = waiting.pop_front() else {
+                    return Ok(more.map(drop)?);
+                };
+                let work =
+                    work.unwrap_or_else(|| judged.recv().expect("the second thread is running"));
                 let (alphabet, files) = (reader.alphabet(), &reader.report().files[..]);
                 let (verdicts, slots) = (&work.verdicts[..], reader.slots());
                 report(Judged { traces: &traces, verdicts, alphabet, files, slots })?;
                 // Otherwise every place in a batch could come to hold a long trace's buffers.
                 traces.retain(|trace| trace.symbols.capacity() <= 1_024);
-                spare = Some((work, traces));
+                spare.push((work, traces));
             }
         })
     }

@@ -8,6 +8,7 @@ use super::reader::TraceReader;
 use super::source::{Need, Purpose};
 use super::{Format, ModelSymbols, ReadOptions};
 use crate::Sample;
+use crate::internal::both;
 use crate::log::{Collector, Log, LogError, Report, Trace};
 
 impl Sample {
@@ -37,7 +38,8 @@ fn read_apart(
     let purpose = Purpose { need, keeps_files_apart: true, ..Purpose::default() };
     let mut first = TraceReader::unopened(options, None, purpose).start_paths(paths)?;
     if !first.keep_only_files_to_mine() {
-        let others = paths[1..].iter().map(|path| reader(options, need).start_paths(&[path]));
+        let others: Vec<_> = paths[1..].iter().map(AsRef::as_ref).collect();
+        let others = others.into_iter().map(|path| reader(options, need).start_paths(&[path]));
         let log_of = |reader: TraceReader<'_>| {
             // A file with a trace a row seldom has times or values, and may be very large.
             let format = reader.report().format;
@@ -45,7 +47,9 @@ fn read_apart(
                 format.has_event_rows() || matches!(format, Format::Xes | Format::Jsonl);
             collect(reader, if has_details { need } else { Need::Symbols })
         };
-        return [Ok(first)].into_iter().chain(others).map(|reader| log_of(reader?)).collect();
+        let read_others = || others.map(|reader| log_of(reader?)).collect::<Vec<_>>();
+        let (others, first) = both(read_others, || log_of(first));
+        return [first].into_iter().chain(others).collect();
     }
     let log = collect(first, Need::Details)?;
     let of_file = |file: usize| {

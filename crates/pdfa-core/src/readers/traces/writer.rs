@@ -236,7 +236,11 @@ fn write_values<'a>(
         out.write_all(b": ")?;
         match value {
             Value::Text(text) => serde_json::to_writer(&mut *out, text)?,
-            Value::Number(number) if number.is_finite() => write!(out, "{number}")?,
+            Value::Number(number) if number.is_finite() => {
+                let mut buffer = zmij::Buffer::new();
+                let digits = buffer.format(number);
+                out.write_all(digits.strip_suffix(".0").unwrap_or(digits).as_bytes())?;
+            }
             Value::Number(_) => out.write_all(b"null")?,
         }
     }

@@ -5,9 +5,13 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 /// One row at a time, from lines of text.
 pub(super) struct Cells {
     parser: Reader,
+    /// What the parser has made of the row so far.
     bytes: Vec<u8>,
-    /// Where each cell ends in `bytes`.
+    /// The cells of a row that has ended, with `gap` bytes between them, and where each ends.
+    text: String,
+    gap: usize,
     ends: Vec<usize>,
+    delimiter: u8,
     written: usize,
     cells: usize,
     is_open: bool,
@@ -16,7 +20,8 @@ pub(super) struct Cells {
 impl Cells {
     pub fn new(delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { parser, bytes: Vec::new(), ends: Vec::new(), written: 0, cells: 0, is_open: false }
+        let (bytes, text, gap, ends, written, cells, is_open) = Default::default();
+        Self { parser, bytes, text, gap, ends, delimiter, written, cells, is_open }
     }
 
     /// Whether a quoted cell goes on past the last line.
@@ -41,14 +46,29 @@ impl Cells {
         let spaced = (!line.is_ascii()).then(|| line.replace('\u{a0}', " "));
         let line = spaced.as_deref().unwrap_or(line);
         // Each byte adds at most a byte or a cell.
-        self.bytes.resize(self.bytes.len().max(self.written + line.len() + 2), 0);
         self.ends.resize(self.ends.len().max(self.cells + line.len() + 2), 0);
+        // Most rows have no quotes, and splitting them takes a third of the parser's time.
+        if !self.is_open && memchr::memchr2(b'"', b'\r', line.as_bytes()).is_none() {
+            let delimiters = memchr::memchr_iter(self.delimiter, line.as_bytes());
+            for end in delimiters.chain([line.len()]) {
+                self.ends[self.cells] = end;
+                self.cells += 1;
+            }
+            self.gap = 1;
+            return line.clone_into(&mut self.text);
+        }
+        self.bytes.resize(self.bytes.len().max(self.written + line.len() + 2), 0);
         // To the parser, no input means the end of the file.
         for part in [line, "\n"].into_iter().filter(|part| !part.is_empty()) {
             let (bytes, ends) = (&mut self.bytes[self.written..], &mut self.ends[self.cells..]);
             let (result, _, written, cells) = self.parser.read_record(part.as_bytes(), bytes, ends);
             (self.written, self.cells) = (self.written + written, self.cells + cells);
             self.is_open = result != ReadRecordResult::Record;
+        }
+        if !self.is_open {
+            let cells = str::from_utf8(&self.bytes[..self.written]);
+            cells.expect("only ASCII bytes were left out").clone_into(&mut self.text);
+            self.gap = 0;
         }
     }
 
@@ -74,8 +94,8 @@ impl Cells {
     #[inline]
     pub fn cell(&self, column: usize) -> &str {
         let Some(&end) = self.ends[..self.cells].get(column) else { return "" };
-        let start = column.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let padded = str::from_utf8(&self.bytes[start..end]).expect("text was cut at ASCII bytes");
+        let start = column.checked_sub(1).map_or(0, |before| self.ends[before] + self.gap);
+        let padded = &self.text[start..end];
         // Most cells have no padding, which their first and last bytes show far sooner than trimming.
         if let [b'!'..=b'~', .., b'!'..=b'~'] = padded.as_bytes() {
             return padded;
