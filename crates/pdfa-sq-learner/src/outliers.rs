@@ -24,6 +24,7 @@ use pdfa_core::anomaly::{
 use pdfa_core::internal::map_in_halves;
 use pdfa_core::job::{begin, checkpoint};
 use pdfa_core::log::Log;
+use pdfa_core::scoring::Silence;
 use pdfa_core::{Pdfa, Sample};
 
 use crate::anomaly::{Calibration, Folds, MIN_TRACES, WITHIN_A_LOG, calibrate};
@@ -158,6 +159,8 @@ pub struct RankedCase {
     /// The verdict, with the score under a model that was learned without this case.
     pub verdict: Verdict,
     fold: usize,
+    /// How long the log had been silent, if the case is a window that ranks higher for that.
+    silence: Option<Silence>,
 }
 
 /// A log's cases, the most unusual first.
@@ -186,6 +189,7 @@ pub fn rank_cases<'a>(log: &'a Log, config: &Config) -> Result<CaseRanking<'a>, 
         let oddities = families.slots.oddities(log.case(index), log.slots(), fitted[index]);
         families.of_oddities(oddities).into_iter().fold(0.0, f64::max)
     });
+    let mut silence = Silence::within(log, traces.rate);
     let ranked = |index| {
         checkpoint();
         let case = log.case(index);
@@ -200,10 +204,16 @@ pub fn rank_cases<'a>(log: &'a Log, config: &Config) -> Result<CaseRanking<'a>, 
             }
         };
         verdict.evidence.details = verdict.evidence.details.max(details[index]);
-        RankedCase { index, verdict: traces.ranked(verdict), fold }
+        let by_rank = traces.ranked(verdict);
+        let verdict = silence.as_mut().map_or(by_rank, |silence| silence.weigh(case, by_rank));
+        RankedCase { index, verdict, fold, silence: silence.filter(|_| verdict != by_rank) }
     };
     let mut cases: Vec<_> = (0..log.cases().len()).map(ranked).collect();
-    cases.sort_by(|a, b| most_unusual_first(&a.verdict, &b.verdict));
+    let by_p_value =
+        |a: &Verdict, b: &Verdict| a.p_value.unwrap_or(1.0).total_cmp(&b.p_value.unwrap_or(1.0));
+    cases.sort_by(|a, b| {
+        by_p_value(&a.verdict, &b.verdict).then_with(|| most_unusual_first(&a.verdict, &b.verdict))
+    });
     Ok(CaseRanking { log, cases, traces, fitted })
 }
 
@@ -221,6 +231,8 @@ impl CaseRanking<'_> {
     /// What is unusual about one of this ranking's cases.
     pub fn reason(&self, ranked: &RankedCase) -> Reason {
         let (case, is_own) = (self.log.case(ranked.index), self.fitted[ranked.index]);
-        self.traces.inquiry(&ranked.verdict, ranked.fold).of_case(case, Names::of(self.log), is_own)
+        let inquiry = self.traces.inquiry(&ranked.verdict, ranked.fold);
+        let silence = ranked.silence.and_then(|silence| silence.reason(case));
+        silence.unwrap_or_else(|| inquiry.of_case(case, Names::of(self.log), is_own))
     }
 }

@@ -248,3 +248,24 @@ fn codes_are_checked_however_they_are_spelled_and_what_grows_is_not() {
         assert_eq!(found.len(), usize::from(is_fault), "{slot}: {found:?}");
     }
 }
+
+#[test]
+fn slow_work_is_found_where_no_wait_shows_it() {
+    let log = |seconds: &dyn Fn(i64) -> i64| {
+        let mut builder = LogBuilder::default().complete();
+        for number in 0..300 {
+            let (case, began) = (builder.case(&number.to_string()), 10_000 * number);
+            let [start, time] = [began, began + seconds(number)].map(Time::from_seconds).map(Some);
+            let event = Event { start, time, ..Event::new(builder.symbol("register")) };
+            builder.add_event(case, event).unwrap();
+        }
+        builder.build().unwrap()
+    };
+    let usual = |number| 20 + number * number % 41;
+    let model = learn_log(&log(&usual), &Config::default()).unwrap().model;
+    let today = log(&|number| if number == 7 { 5_000 } else { usual(number) });
+    let mut detector = Detector::new(&model, None);
+    let flagged =
+        today.cases().filter(|&case| detector.judge_case(case, Names::of(&today)).anomalous);
+    assert_eq!(Vec::from_iter(flagged.map(|case| case.id)), ["7"]);
+}

@@ -127,6 +127,12 @@ fn a_silence_is_flagged_though_training_had_an_empty_window() {
         );
         assert!(printed.out.contains("silence: 60 windows in a row"), "{}", printed.out);
     }
+    let alone = |file| folder.run(&format!("outliers {file} --window 10s --explain")).out;
+    assert!(
+        alone("outage.log").contains("silence: 60 windows")
+            && flagged(&alone("outage.log")).len() >= 55
+    );
+    assert!(!alone("normal.log").contains("silence"));
     folder.write("later.log", beats(0..50) + &beats(0..50).replace("2026", "2126"));
     assert_eq!(rows(&folder.run("score m.json later.log").out).len(), 1_010);
     folder

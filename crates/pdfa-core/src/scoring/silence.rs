@@ -6,10 +6,10 @@
 
 use crate::Pdfa;
 use crate::anomaly::{Cause, Finding, Reason, Verdict};
-use crate::log::Case;
+use crate::log::{Case, Log};
 
 /// Follows the windows of a log, in their order.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Silence {
     /// The most empty windows in a row in training, and how many have now come.
     longest: u64,
@@ -21,6 +21,29 @@ impl Silence {
     /// `None` unless the model was learned from windows of time. The rate is that of false alarms.
     pub fn new(model: &Pdfa, rate: f64) -> Option<Self> {
         Some(Self { longest: model.reading()?.longest_silence?, windows: 0, rate })
+    }
+
+    /// For a log that is judged by itself. What is usual is then its longest silence that chance
+    /// explains: one that windows would give, if each were empty as often as those outside it are.
+    pub fn within(log: &Log, rate: f64) -> Option<Self> {
+        log.sample().reading()?.longest_silence?;
+        let are_empty: Vec<_> = log.cases().map(|case| case.symbols.is_empty()).collect();
+        let runs = are_empty.chunk_by(|a, b| a == b).filter(|run| run[0]);
+        let mut lengths: Vec<_> = runs.map(|run| run.len() as f64).collect();
+        lengths.sort_by(f64::total_cmp);
+        let (mut windows, mut empty) = (are_empty.len() as f64, lengths.iter().sum::<f64>());
+        while let Some(&longest) = lengths.last() {
+            (windows, empty) = (windows - longest, empty - longest);
+            if windows * ((empty + 1.0) / (windows + 2.0)).powf(longest) > rate {
+                break;
+            }
+            lengths.pop();
+        }
+        Some(Self {
+            longest: lengths.last().map_or(0, |&longest| longest as u64),
+            windows: 0,
+            rate,
+        })
     }
 
     /// The reason for the last window's verdict, if it has no events.

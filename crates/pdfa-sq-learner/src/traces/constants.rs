@@ -97,6 +97,9 @@ pub const REVIEW_GROWTH: f64 = 1.5;
 pub const MAX_ENTRIES: usize = 9_000_000;
 /// A level takes only its share of the entries that are left, as if this many levels were to come.
 pub const LEVELS_AHEAD: usize = 3;
+/// Contexts that together gain what chance would are dropped. But if all of them gain over the first
+/// number of nats, the slight ones are real too, and only the second number is given up.
+pub const NEEDED_CONTEXTS: (f64, f64) = (200.0, 3.0);
 /// On text, thousands of contexts that each gain little add up. They are worth their room in
 /// the file only up to this many states for each symbol read.
 pub const LARGE_MODEL_SHARE: f64 = 0.1;

@@ -37,7 +37,7 @@ pub enum Finding {
     Silence {
         /// How many such windows have now come in a row.
         windows: u64,
-        /// The most that came in a row in training.
+        /// The most that came in a row in training, or else in the rest of the log.
         longest: u64,
     },
     /// The step is unlikely at this point of the trace.
@@ -260,7 +260,7 @@ impl Cause {
             Finding::Silence { windows, longest } => {
                 let windows = counted(windows, "window");
                 format!(
-                    "silence: {windows} in a row with no events, where training had {longest} at most"
+                    "silence: {windows} in a row with no events, where up to {longest} is usual"
                 )
             }
             Finding::Unknown(symbol) => format!("unknown {symbol_noun}: {} at {at}", name(symbol)),

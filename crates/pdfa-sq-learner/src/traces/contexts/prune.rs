@@ -20,7 +20,8 @@ pub fn prune(tree: &ContextTree, rows: &Rows, room: usize) -> Vec<bool> {
     }
     let in_proportion = (LARGE_MODEL_SHARE * tree.contexts[ROOT].weight) as usize;
     let large = in_proportion.clamp(LARGE_MODEL.0, LARGE_MODEL.1);
-    let mut allowance = SIGNIFICANT_NATS;
+    let are_needed = gains.iter().sum::<f64>() > NEEDED_CONTEXTS.0;
+    let mut allowance = if are_needed { NEEDED_CONTEXTS.1 } else { CHANCE_NATS };
     // Of equals the deeper comes first, so no context goes before one that needs it.
     let mut order: Vec<usize> = deep.rev().collect();
     order.sort_by(|&a, &b| worth[a].total_cmp(&worth[b]));

@@ -2,7 +2,7 @@
 //!
 //! What changes by the day anyway must stay open, or tomorrow's log would be full of alarms.
 
-use super::{Closed, Code, Quantity, SlotTable, Usual};
+use super::{Closed, Code, Quantity, SlotTable, Usual, name_of, values_of};
 use crate::Symbol;
 use crate::anomaly::DEFAULT_FALSE_POSITIVE_RATE;
 use crate::internal::both;
@@ -47,7 +47,7 @@ fn fit_values<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32,
     let mut histories = Histories::new();
     cases.enumerate().for_each(|(number, case)| add_values(&mut histories, case, number));
     let values = histories.into_iter().filter_map(|((symbol, slot), history)| {
-        let name = log.slots().name(slot);
+        let name = name_of(slot, log.slots());
         Some((symbol.index() as u32, name.to_owned(), history.usual(name)?))
     });
     let mut values = Vec::from_iter(values);
@@ -77,7 +77,7 @@ fn fit_waits<'a>(cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, u32, Quanti
 /// The closed slots of a log, each as the name of its symbol and its own name.
 pub(crate) fn closed_slots(log: &Log) -> Vec<[&str; 2]> {
     let names = |((symbol, slot), history): (_, History<'_>)| {
-        let name = log.slots().name(slot);
+        let name = name_of(slot, log.slots());
         matches!(history.usual(name)?, Usual::Closed(_))
             .then(|| [log.alphabet().name(symbol), name])
     };
@@ -86,13 +86,13 @@ pub(crate) fn closed_slots(log: &Log) -> Vec<[&str; 2]> {
     histories.into_iter().filter_map(names).collect()
 }
 
-type Histories<'a> = HashMap<(Symbol, Slot), History<'a>>;
+type Histories<'a> = HashMap<(Symbol, Option<Slot>), History<'a>>;
 
 /// Adds the values of the case with this number.
 fn add_values<'a>(histories: &mut Histories<'a>, case: Case<'a>, number: usize) {
     checkpoint();
     for (step, &symbol) in case.symbols.iter().enumerate() {
-        for (slot, value) in case.values(step) {
+        for (slot, value) in values_of(case, step) {
             histories.entry((symbol, slot)).or_default().add(value, number);
         }
     }
@@ -143,7 +143,7 @@ impl<'a> History<'a> {
 
     /// What is usual in the slot with this name, or `None` if it is open.
     fn usual(mut self, name: &str) -> Option<Usual> {
-        let has_unit = name.ends_with(" (ms)") || name.ends_with(" (bytes)");
+        let has_unit = [" (ms)", " (s)", " (bytes)"].iter().any(|unit| name.ends_with(unit));
         let has_name = |words| ends_in_one_of(name.trim_end_matches(" (ms)"), words);
         if has_name(if has_unit { "uptime" } else { CHANGING }) {
             return None;

@@ -16,7 +16,7 @@ pub use self::fit::fit_slots;
 pub use self::quantity::Quantity;
 use super::reason::{Cause, Finding};
 use crate::Symbol;
-use crate::log::{Case, Pace, Slots, Value};
+use crate::log::{Case, Pace, Slot, Slots, Value};
 
 /// The slots whose values can surprise. Symbols are given by their indices in the alphabet.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -81,8 +81,8 @@ impl SlotTable {
         };
         for (step, &symbol) in case.symbols.iter().enumerate() {
             let known = self.slots_of(symbol);
-            for (slot, value) in case.values(step).take_while(|_| !known.is_empty()) {
-                match (named(known, slots.name(slot)), value) {
+            for (slot, value) in values_of(case, step).take_while(|_| !known.is_empty()) {
+                match (named(known, name_of(slot, slots)), value) {
                     (Some((_, name, Usual::Closed(closed))), _) => {
                         offer(step, Observed::Code(name, closed, value));
                     }
@@ -160,4 +160,16 @@ fn named<'a>(entries: &'a [(u32, String, Usual)], name: &str) -> Option<&'a (u32
             entries.binary_search_by(|entry| entry.1.as_str().cmp(name)).ok().map(|at| &entries[at])
         }
     }
+}
+
+/// An event's values. If it has a start, its seconds of work are one more, in no slot of the log's.
+#[inline]
+fn values_of(case: Case<'_>, step: usize) -> impl Iterator<Item = (Option<Slot>, Value<'_>)> {
+    let work = case.work(step).map(|seconds| (None, Value::Number(seconds)));
+    case.values(step).map(|(slot, value)| (Some(slot), value)).chain(work)
+}
+
+#[inline]
+fn name_of(slot: Option<Slot>, slots: &Slots) -> &str {
+    slot.map_or("the working time (s)", |slot| slots.name(slot))
 }
