@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Cuts;
 use super::event::FileLine;
-use crate::automaton::reading::Format;
+use crate::automaton::reading::{DateOrder, Format};
 use crate::escape::EMPTY;
 use crate::internal::{counted, grouped};
 
@@ -21,6 +21,8 @@ pub struct Report {
     pub layout: String,
     /// Whether the events' times are in seconds, and not plain numbers.
     pub has_dates: bool,
+    /// How the dates were taken, if other orders fit them too, and would give the same traces.
+    pub guessed_date_order: Option<DateOrder>,
     /// The traces read so far, each once whatever its count or label.
     pub rows: u64,
     /// The traces labelled 0 or -1 that were kept out of the sample.
@@ -146,6 +148,7 @@ impl fmt::Display for Report {
         let ends = format!("at the ends of the file, where an empty trace is written {EMPTY}");
         let parts = [
             Some(self.layout.clone()).filter(|layout| !layout.is_empty()),
+            self.guessed_date_order.map(|order| format!("dates taken as {}", order.name())),
             self.newest_first.then(|| "newest row first".to_owned()),
             phrase(self.reordered, "trace", "sorted by time"),
             phrase(self.spanning, "case", "in more than one file"),

@@ -553,7 +553,10 @@ impl Cases {
         if self.purpose.need == Need::Waits {
             log.check_waits()?;
         }
-        let (order, details) = (self.clock.orders[0], &mut self.grouper.details);
+        let details = &mut self.grouper.details;
+        let order = self.clock.likeliest_order(&details.times);
+        let is_guess = self.clock.has_open_dates() && self.clock.orders.len() > 1;
+        report.guessed_date_order = is_guess.then_some(order);
         self.clock.resolve_all(&mut details.times, order);
         self.start_clock.resolve_all(&mut details.starts, order);
         Ok(())
@@ -567,9 +570,7 @@ impl Cases {
         let Some(windows) = &mut self.windows else { return };
         *windows = Windows::new(windows.cutting);
         // Orders that are still open differ only in the windows' numbers, or else are an error.
-        let orders = clock.orders.iter().copied();
-        let order = orders.min_by_key(|&order| clock.span(&grouper.details.times, order));
-        let order = order.expect("an order is left");
+        let order = clock.likeliest_order(&grouper.details.times);
         grouper.ungroup();
         for event in 0..grouper.symbols.len() {
             let lines = &grouper.details.lines;

@@ -156,7 +156,10 @@ fn an_open_date_is_settled_by_the_file_or_by_an_option() {
 #[test]
 fn an_open_date_is_an_error_where_it_changes_waits_or_windows() {
     let file = timed(&["01/03/2024 10:00", "02/03/2024 10:00"]);
-    assert!(read_sample(file.as_bytes(), &csv()).is_ok());
+    let (_, report) = read_sample(file.as_bytes(), &csv()).unwrap();
+    assert!(report.to_string().contains("dates taken as dmy"), "{report}");
+    let (_, report) = read_sample(file.replace("02/03", "01/04").as_bytes(), &csv()).unwrap();
+    assert_eq!(report.guessed_date_order, Some(DateOrder::MonthDayYear));
     let error = Log::from_reader(file.as_bytes(), &csv()).unwrap_err();
     assert!(error.to_string().contains("the waits of case"), "{error}");
     assert!(Log::from_reader(file.replace("02/03", "01/03").as_bytes(), &csv()).is_ok());

@@ -252,6 +252,13 @@ impl Clock {
         seconds.clone().max().unwrap_or(0).saturating_sub(seconds.min().unwrap_or(0))
     }
 
+    /// Of the orders that fit every date, the one under which the held times span least. Taking days
+    /// for months stretches a log.
+    pub fn likeliest_order(&self, held: &[Option<Time>]) -> DateOrder {
+        let span = |&order: &DateOrder| self.has_open_dates().then(|| self.span(held, order));
+        self.orders.iter().copied().min_by_key(span).expect("an order is left")
+    }
+
     /// A text log is written as things happen, which rules out more orders than its dates alone do.
     pub fn rule_out_stretched_orders(&mut self, held: &[Option<Time>]) {
         if self.has_open_dates() {
