@@ -87,7 +87,7 @@ def test_a_bad_cell_is_named(orders, column, cell):
 
 def test_unusual_columns_are_named_by_keywords(orders, model):
     orders.columns = [2, 0, 1]
-    with pytest.raises(pdfa.InputError, match="case names it"):
+    with pytest.raises(pdfa.InputError, match="case= names it"):
         pdfa.learn(orders.add_prefix("column "))
     assert (
         pdfa.learn(orders, case=2, symbol=0, time=1).info().figures

@@ -130,8 +130,13 @@ impl Details {
         push_sparse(&mut self.lines, at, other.lines.get(event).copied().unwrap_or_default());
         push_sparse(&mut self.times, at, other.time(event));
         push_sparse(&mut self.starts, at, other.starts.get(event).copied().flatten());
-        other.values.of(event).for_each(|value| self.values.push(at, value));
-        other.lifecycle.of(event).for_each(|value| self.lifecycle.push(at, value));
+        for (own, other) in
+            [(&mut self.values, &other.values), (&mut self.lifecycle, &other.lifecycle)]
+        {
+            if !other.is_empty() {
+                other.of(event).for_each(|value| own.push(at, value));
+            }
+        }
     }
 
     /// Adds to the values of each of so many events those that `more` gives for its index.

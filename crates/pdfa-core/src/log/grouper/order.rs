@@ -61,7 +61,7 @@ impl Grouper {
             before = if keeps_order { events[at].0.max(before) } else { events[at].0.or(before) };
             events[at].0 = before;
         }
-        if merges || sorting == Sorting::ByTime {
+        if (merges || sorting == Sorting::ByTime) && !events.is_sorted_by_key(|event| event.0) {
             events.sort_by_key(|event| event.0);
         }
     }

@@ -15,6 +15,7 @@ use std::mem;
 
 use super::{CaseKey, Grouper, NO_EVENT};
 use crate::Symbol;
+use crate::internal::both;
 use crate::log::pace::PRIOR_ENDINGS;
 use crate::log::{Cuts, Pace, Time};
 
@@ -23,10 +24,10 @@ use crate::log::{Cuts, Pace, Time};
 const PRIOR_SHARE: f64 = 0.02;
 /// The rounds stop when the expected number of running cases grows by less than this.
 const SETTLED: f64 = 1e-3;
-/// The most rounds, and the most rounds times cases once the least rounds are done.
 const MOST_ROUNDS: usize = 1_000;
-const LEAST_ROUNDS: usize = 30;
-const MOST_WORK: usize = 100_000_000;
+/// Neighbouring silences are taken as equal, up to one for so many shorter ones. So a round takes
+/// some hundreds of steps however many cases there are.
+const SHORTER_PER_TIE: usize = 200;
 
 /// The seconds for which a log ran before the first event of any case, and after the last.
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,47 +92,57 @@ impl Boundary {
 
     /// The cases that more likely than not go on past this end.
     fn cut_cases(&self) -> impl Iterator<Item = CaseKey> {
-        self.silences.chunk_by(|a, b| a.symbol == b.symbol).flat_map(|silences| {
-            let cases = silences.iter().zip(running_probabilities(silences));
-            cases.filter(|&(_, running)| running > 0.5).map(|(silence, _)| silence.case)
-        })
+        let by_symbol = self.silences.chunk_by(|a, b| a.symbol == b.symbol);
+        let cut = by_symbol.flat_map(running_probabilities).filter(|tie| tie.running > 0.5);
+        cut.flat_map(|tie| tie.silences).map(|silence| silence.case)
     }
+}
+
+/// Silences that are about equally long.
+struct Tie<'a> {
+    silences: &'a [Silence],
+    /// The sum of their waits.
+    waits: f64,
+    /// The probability that each one's case is running.
+    running: f64,
 }
 
 /// For the cases that are silent after one symbol, the probability that each is running. Those that
 /// have been silent for longer than any wait are left out.
-fn running_probabilities(silences: &[Silence]) -> Vec<f64> {
+fn running_probabilities(silences: &[Silence]) -> Vec<Tie<'_>> {
     let in_doubt = silences.iter().rposition(|it| it.waits > 0).map_or(0, |last| last + 1);
-    let all_waits: f64 = silences.iter().map(|it| f64::from(it.waits)).sum();
-    let (mut running, mut expected) = (vec![0.0; in_doubt], 0.0);
-    for _ in 0..(MOST_WORK / in_doubt.max(1)).clamp(LEAST_ROUNDS, MOST_ROUNDS) {
+    let mut ties = ties(&silences[..in_doubt]);
+    let (all_waits, mut expected) = (ties.iter().map(|tie| tie.waits).sum::<f64>(), 0.0);
+    for _ in 0..MOST_ROUNDS {
         let ended = (1.0 + PRIOR_SHARE) * silences.len() as f64 - expected + PRIOR_ENDINGS;
         // The waits that are known to last as long as the silence at hand, and the running cases
         // with shorter silences that will wait so long too, by the Kaplan-Meier estimate.
-        let (mut known, mut carried) = (all_waits + expected, 0.0);
-        for (ties, running) in tied(&silences[..in_doubt], &mut running) {
-            let (later, before) = (known + carried, running.iter().sum::<f64>());
-            running.fill(later / (later + ended));
-            let waits: f64 = ties.iter().map(|it| f64::from(it.waits)).sum();
+        let (mut known, mut carried, mut total) = (all_waits + expected, 0.0, 0.0);
+        for tie in &mut ties {
+            let (later, cases) = (known + carried, tie.silences.len() as f64);
+            let before = cases * mem::replace(&mut tie.running, later / (later + ended));
+            total += cases * tie.running;
             let at_risk = (known - before).max(1.0);
-            known = (at_risk - waits).max(0.0);
+            known = (at_risk - tie.waits).max(0.0);
             carried = (carried + before) * known / at_risk;
         }
-        let before = mem::replace(&mut expected, running.iter().sum());
-        if expected - before < SETTLED {
+        if total - mem::replace(&mut expected, total) < SETTLED {
             break;
         }
     }
-    running
+    ties
 }
 
-/// The runs of equal silences, each with its part of `values`.
-fn tied<'a>(
-    silences: &'a [Silence],
-    mut values: &'a mut [f64],
-) -> impl Iterator<Item = (&'a [Silence], &'a mut [f64])> {
-    let runs = silences.chunk_by(|a, b| a.seconds == b.seconds);
-    runs.map(move |run| (run, values.split_off_mut(..run.len()).expect("each has a value")))
+fn ties(mut rest: &[Silence]) -> Vec<Tie<'_>> {
+    let (all, mut ties) = (rest.len(), Vec::new());
+    while !rest.is_empty() {
+        let longest = rest[((all - rest.len()) / SHORTER_PER_TIE).min(rest.len() - 1)].seconds;
+        let silences;
+        (silences, rest) = rest.split_at(rest.partition_point(|it| it.seconds <= longest));
+        let waits = silences.iter().map(|it| f64::from(it.waits)).sum();
+        ties.push(Tie { silences, waits, running: 0.0 });
+    }
+    ties
 }
 
 impl Grouper {
@@ -181,45 +192,55 @@ impl Grouper {
         let Margins { before, after } = self.margins;
         let firsts = spans.iter().map(|&(key, [it, _])| (key, it.0, it.1.since(from) + before));
         let lasts = spans.iter().map(|&(key, [_, it])| (key, it.0, to.since(it.1) + after));
-        let mut start = Boundary::new(firsts.filter(|_| ends.start));
-        let mut end = Boundary::new(lasts.filter(|_| ends.end));
-
-        let longest = self.idle.map_or(f64::INFINITY, |idle| idle.as_secs_f64());
-        for &key in keys {
-            self.arrange(key, self.sorting, |event| self.details.time(event), &mut events);
-            for pair in events.windows(2) {
-                if let [(Some(from), first), (Some(to), second)] = *pair
-                    && let wait = to.since(from).max(0.0)
-                    && wait <= longest
-                {
-                    end.add_wait(symbol(first), wait);
-                    start.add_wait(symbol(second), wait);
-                }
-            }
-        }
+        let Pace { before, after } = &self.pace;
+        let judge_start =
+            || self.judge_end(keys, Boundary::new(firsts.filter(|_| ends.start)), 1, before);
+        let judge_end =
+            || self.judge_end(keys, Boundary::new(lasts.filter(|_| ends.end)), 0, after);
+        let ([cut_starts, excused_starts], [cut_ends, excused_ends]) = both(judge_start, judge_end);
 
         let are_all_cut = |cuts: &mut [(CaseKey, Cuts)]| {
             cuts.sort_unstable_by_key(|cut| cut.0);
             cuts.chunk_by(|a, b| a.0 == b.0).count() == keys.len()
         };
-        let mut cuts: Vec<_> = marks(start.cut_cases(), end.cut_cases()).collect();
+        let mut cuts: Vec<_> = marks(cut_starts, cut_ends).collect();
         // With no whole case, nothing in the log shows what a cut one lacks.
         if are_all_cut(&mut cuts) {
             cuts.clear();
         }
-        let Pace { before, after } = &self.pace;
-        let mut with_model: Vec<_> =
-            marks(start.excused_cases(before), end.excused_cases(after)).collect();
+        let mut with_model: Vec<_> = marks(excused_starts, excused_ends).collect();
         with_model.extend(&cuts);
         if self.needs_whole_case && are_all_cut(&mut with_model) { cuts } else { with_model }
+    }
+
+    /// The cases that one end of their log cuts, and those that a model's longest silences excuse
+    /// there. A wait counts for the symbol before it if `side` is 0, and for the one after it if 1.
+    fn judge_end(
+        &self,
+        keys: &[CaseKey],
+        mut boundary: Boundary,
+        side: usize,
+        pace: &[(u32, f64)],
+    ) -> [Vec<CaseKey>; 2] {
+        let (longest, mut events) =
+            (self.idle.map_or(f64::INFINITY, |idle| idle.as_secs_f64()), Vec::new());
+        for &key in if boundary.silences.is_empty() { &[] } else { keys } {
+            self.arrange(key, self.sorting, |event| self.details.time(event), &mut events);
+            for pair in events.windows(2) {
+                if let [(Some(from), _), (Some(to), _)] = *pair
+                    && let wait = to.since(from).max(0.0)
+                    && wait <= longest
+                {
+                    boundary.add_wait(self.symbols[pair[side].1 as usize], wait);
+                }
+            }
+        }
+        [boundary.cut_cases().collect(), boundary.excused_cases(pace).collect()]
     }
 }
 
 /// The marks of the cases that are cut at their starts, and of those that are cut at their ends.
-fn marks(
-    starts: impl Iterator<Item = CaseKey>,
-    ends: impl Iterator<Item = CaseKey>,
-) -> impl Iterator<Item = (CaseKey, Cuts)> {
-    let starts = starts.map(|key| (key, Cuts { start: true, end: false }));
-    starts.chain(ends.map(|key| (key, Cuts { start: false, end: true })))
+fn marks(starts: Vec<CaseKey>, ends: Vec<CaseKey>) -> impl Iterator<Item = (CaseKey, Cuts)> {
+    let starts = starts.into_iter().map(|key| (key, Cuts { start: true, end: false }));
+    starts.chain(ends.into_iter().map(|key| (key, Cuts { start: false, end: true })))
 }

@@ -91,6 +91,10 @@ mod logs {
         patterns.is_empty().then_some(source).ok_or(Fault::Invalid(Setting::Ignore, problem.into()))
     }
 
+    pub fn has_columns(_: &Head, _: &ReadOptions) -> bool {
+        false
+    }
+
     pub fn recognize(_: &Head, _: &ReadOptions) -> Option<Format> {
         None
     }

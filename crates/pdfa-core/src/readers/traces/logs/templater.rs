@@ -33,7 +33,7 @@ pub(super) struct Templater {
 enum Namer {
     /// Every message gets the same symbol, which stands in until [`Templater::finish`].
     Mining(Mining),
-    Matching(Matcher),
+    Matching(Box<Matcher>),
 }
 
 /// The values of the messages that were mined, which go into each case as it comes out.
@@ -107,7 +107,7 @@ impl Templater {
         edition: Edition,
     ) -> Result<Self, TraceError> {
         let namer = match saved.map(serde_json::from_value::<Templates>) {
-            Some(Ok(templates)) => Namer::Matching(templates.matcher()),
+            Some(Ok(templates)) => Namer::Matching(Box::new(templates.matcher())),
             Some(Err(error)) => {
                 return Err(malformed(format!("the model's templates are damaged: {error}")));
             }

@@ -29,6 +29,12 @@ impl Cells {
         self.is_open
     }
 
+    /// Whether the row took the parser, as one with quotes does.
+    #[inline]
+    pub fn has_quotes(&self) -> bool {
+        self.gap == 0
+    }
+
     /// The size of the row so far.
     pub fn byte_count(&self) -> usize {
         self.written

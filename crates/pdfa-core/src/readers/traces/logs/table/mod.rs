@@ -127,7 +127,8 @@ impl<'a> Table<'a> {
         let cell = self.text_cell(column)?;
         let problem = if cell.is_empty() {
             "is empty"
-        } else if cell.as_bytes().contains(&b'\n')
+        } else if self.row.may_span_lines()
+            && cell.as_bytes().contains(&b'\n')
             && cell.as_bytes().contains(&self.header.delimiter)
         {
             "runs on into the next row; a quote in it must be doubled"

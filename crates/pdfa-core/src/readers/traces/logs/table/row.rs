@@ -36,6 +36,12 @@ impl TableRow {
         }
     }
 
+    /// Whether a cell may have taken in the next line, by a quote that was left open.
+    #[inline]
+    pub fn may_span_lines(&self) -> bool {
+        matches!(self, Self::Text(cells) if cells.has_quotes())
+    }
+
     /// Whether all the cells from this column on are empty.
     pub fn is_blank_from(&self, column: usize) -> bool {
         (column..self.len()).all(|column| self.cell(column).is_empty())
