@@ -226,7 +226,7 @@ fn codes_are_checked_however_they_are_spelled_and_what_grows_is_not() {
     let (number, text) = (Value::Number, Value::Text);
     let rare_codes: fn(usize) -> Value<'static> =
         |at| Value::Number(if at % 130 == 99 { 400.0 + (at / 130) as f64 } else { 200.0 });
-    let slots: [(_, &dyn Fn(usize) -> Value<'static>, _, _); 8] = [
+    let slots: [(_, &dyn Fn(usize) -> Value<'static>, _, _); 11] = [
         ("status", &rare_codes, number(500.0), true),
         ("sqlstate", &|_| text("00000"), number(40_001.0), true),
         ("topic", &|_| text("order.paid"), text("order.refused"), true),
@@ -237,6 +237,9 @@ fn codes_are_checked_however_they_are_spelled_and_what_grows_is_not() {
             true,
         ),
         ("to", &|_| text("db.example.org"), text("db.example.net"), false),
+        ("battery_level", &|at| number((90 - at / 80) as f64), number(70.0), false),
+        ("rows_per_user", &|at| number((at * at % 97) as f64), number(9e4), true),
+        ("took (ms)", &|at| number((15 + at / 25 + at * at % 5) as f64), number(9e4), true),
         ("shard", &|_| number(522.0), number(87.0), false),
         ("MachineName", &|_| text("atlas"), text("boreas"), false),
         ("written (bytes)", &|at| number(1e3 * at as f64), number(1e9), false),

@@ -1,11 +1,17 @@
 //! Finding the parts of a text log that was made by joining several files, as `cat` does.
 
+use std::ops::RangeInclusive;
+
 use crate::log::{FileLine, Time};
 
 /// A new part starts where so many lines in a row are over so many seconds older than the log has
 /// been. Less than that is a request that was logged when it ended, or a host's clock that is off.
 const LINES_BEHIND: u32 = 8;
 const SECONDS_BEHIND: f64 = 5.0;
+/// They must also go back over this share of the part so far. A clock that is set goes back by less.
+const SHARE_BEHIND: f64 = 0.5;
+/// A clock of twelve hours, with no AM or PM, goes back by about so many seconds.
+const AT_ONE_O_CLOCK: RangeInclusive<f64> = 11.5 * 3_600.0..=12.0 * 3_600.0;
 
 /// The stretches of some files in which time runs forward.
 #[derive(Default)]
@@ -14,8 +20,9 @@ pub(crate) struct Parts {
     pub starts: Vec<FileLine>,
     /// The last line's time and file.
     last: Option<(Time, usize)>,
-    /// The latest time that two lines in a row have reached, so that one stray time does not count.
-    latest: Option<Time>,
+    /// The part's first time, and the latest that two lines in a row have reached, so that one stray
+    /// time does not count.
+    span: Option<(Time, Time)>,
     /// The first of the last lines that were all behind it, and their number.
     behind: Option<(FileLine, u32)>,
 }
@@ -26,18 +33,20 @@ impl Parts {
     pub fn see(&mut self, time: Time, line: FileLine) {
         let before = self.last.replace((time, line.file())).filter(|last| last.1 == line.file());
         let Some((before, _)) = before else {
-            (self.latest, self.behind) = (None, None);
+            (self.span, self.behind) = (None, None);
             return;
         };
-        if self.latest.is_none_or(|latest| latest.since(time) <= SECONDS_BEHIND) {
-            (self.latest, self.behind) = (self.latest.max(Some(time.min(before))), None);
+        let (start, latest) = self.span.get_or_insert((time.max(before), time.min(before)));
+        let step_back = latest.since(time);
+        if step_back <= SECONDS_BEHIND.max(SHARE_BEHIND * latest.since(*start)) {
+            (*latest, self.behind) = (time.min(before).max(*latest), None);
             return;
         }
         let (first, count) = self.behind.get_or_insert((line, 0));
         *count += 1;
         if *count == LINES_BEHIND {
-            self.starts.push(*first);
-            (self.latest, self.behind) = (None, None);
+            self.starts.extend((!AT_ONE_O_CLOCK.contains(&step_back)).then_some(*first));
+            (self.span, self.behind) = (None, None);
         }
     }
 

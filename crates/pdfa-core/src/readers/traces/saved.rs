@@ -24,11 +24,9 @@ impl SavedReading {
             edition: Edition::LATEST,
             ..Self::default()
         };
-        let is_named =
-            options.names_columns() || (!format.is_raw() && options.order == Order::File);
         // Any table has a first and a second column, so numbers would not show that another is alike.
         let has_numbers = reading.columns().any(|name| name.parse::<usize>().is_ok());
-        let are_names_kept = is_named && (format.is_raw() || !has_numbers);
+        let are_names_kept = options.names_columns() && (format.is_raw() || !has_numbers);
         (reading.makes_traces() || are_names_kept).then_some(reading)
     }
 
@@ -58,6 +56,11 @@ impl SavedReading {
 
     /// Fills in what the options leave open: the cases, the symbols and the times, each as a whole.
     pub(super) fn complete(&self, options: &ReadOptions) -> ReadOptions {
+        // Whoever names a table's columns again describes that table, and its times too.
+        let has_own_times = self.only_names_columns()
+            && (options.names_columns()
+                || options.time_format.is_some()
+                || options.date_order.is_some());
         let mut options = options.clone();
         if options.case.is_none() && !options.cuts_lines() {
             (options.case, options.case_pattern) = (self.case.clone(), self.case_pattern.clone());
@@ -70,10 +73,10 @@ impl SavedReading {
         if options.values.is_empty() {
             options.values = self.values.clone();
         }
-        if options.order == Order::Usual {
+        if options.order == Order::Usual && !(has_own_times && self.order == Order::File) {
             options.order = self.order.clone();
         }
-        if options.date_order.is_none() && options.time_format.is_none() {
+        if options.date_order.is_none() && options.time_format.is_none() && !has_own_times {
             (options.date_order, options.time_format) = (self.date_order, self.time_format.clone());
         }
         options

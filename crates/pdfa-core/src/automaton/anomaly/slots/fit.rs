@@ -26,13 +26,14 @@ const CHANGING: &str = "pid ppid tid process thread goroutine worker host hostna
     node pod container instance build version revision generation commit hash release line lineno \
     date day month year hour minute timestamp uptime term epoch port id uid user customer account";
 /// A slot with such a name says how something went, whatever its codes look like.
-const OUTCOMES: &str =
-    "status code result outcome state sqlstate level error errno exit rc dsn class";
+const OUTCOMES: &str = "status result outcome sqlstate error errno exit rc dsn";
+/// So does one with such a name, alone or after one of those: `exit_code`, but not `promo_code`.
+const CODES: &str = "code level state class";
 /// It is closed unless values that came only once are on more than this share of its lines.
 const MAX_SINGLE_OUTCOMES: f64 = 0.03;
-/// The last parts of the names of hosts, besides those of two letters.
-const DOMAINS: &str =
-    "com org net edu gov dev app cloud local localdomain internal lan corp svc cluster";
+/// A dotted name is an event's, and no host's, if its last part ends in "ed" or is one of these.
+const VERBS: &str =
+    "paid sent done ok success start begin end finish complete create update delete";
 
 /// The table for some cases of a log, in the log's order.
 pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>> + Clone + Sync) -> SlotTable {
@@ -144,17 +145,19 @@ impl<'a> History<'a> {
     /// What is usual in the slot with this name, or `None` if it is open.
     fn usual(mut self, name: &str) -> Option<Usual> {
         let has_unit = [" (ms)", " (s)", " (bytes)"].iter().any(|unit| name.ends_with(unit));
-        let has_name = |words| ends_in_one_of(name.trim_end_matches(" (ms)"), words);
-        if has_name(if has_unit { "uptime" } else { CHANGING }) {
+        let [before, last] = last_words(name.trim_end_matches(" (ms)"));
+        if is_among(&last, if has_unit { "uptime" } else { CHANGING }) && before != "per" {
             return None;
         }
-        if !has_unit && self.is_closed(has_name(OUTCOMES)) {
+        let is_outcome = is_among(&last, OUTCOMES)
+            || is_among(&last, CODES) && (before.is_empty() || is_among(&before, OUTCOMES));
+        if !has_unit && self.is_closed(is_outcome) {
             self.kinds.sort_by_key(|kind| std::cmp::Reverse(kind.lines));
             let values = self.kinds.iter().map(|kind| (Code::from(kind.value), kind.lines));
             return Some(Usual::Closed(Closed(values.collect())));
         }
         if self.numbers.len() < Quantity::MIN_VALUES
-            || self.counts_upward()
+            || self.counts_upward(has_unit)
             || !has_unit && self.holds_ids()
         {
             return None;
@@ -171,9 +174,13 @@ impl<'a> History<'a> {
             return false;
         }
         let share = |kind: &Kind<'_>| f64::from(kind.lines) / f64::from(lines);
+        // Values that take turns, as days do, change far less often than chance would have it.
+        let by_chance = 1.0 - kinds.iter().map(|kind| share(kind).powi(2)).sum::<f64>();
+        let take_turns = by_chance > 0.2
+            && f64::from(self.changes) < 0.2 * by_chance * f64::from(self.new_cases);
         if is_outcome {
             let singles = kinds.iter().filter(|kind| kind.lines == 1);
-            return singles.map(share).sum::<f64>() <= MAX_SINGLE_OUTCOMES;
+            return singles.map(share).sum::<f64>() <= MAX_SINGLE_OUTCOMES && !take_turns;
         }
         if let [Kind { value: Value::Number(only), .. }] = kinds[..] {
             // One day shows one number for a worker or a build too, but seldom one that means success.
@@ -185,10 +192,6 @@ impl<'a> History<'a> {
         let has_few_strays = strays.len() <= MAX_STRAYS.0
             && strays.iter().sum::<f64>() <= MAX_STRAYS.1
             && lines as usize >= LINES_A_VALUE * kinds.len();
-        // Values that take turns, as days do, change far less often than chance would have it.
-        let by_chance = 1.0 - kinds.iter().map(|kind| share(kind).powi(2)).sum::<f64>();
-        let take_turns = by_chance > 0.2
-            && f64::from(self.changes) < 0.2 * by_chance * f64::from(self.new_cases);
         (strays.is_empty() || has_few_strays) && !take_turns
     }
 
@@ -198,13 +201,14 @@ impl<'a> History<'a> {
             .map(|is| self.numbers.windows(2).filter(|pair| is(&pair[0], &pair[1])).count())
     }
 
-    /// Whether its numbers are a counter's or a clock's, and so will be greater tomorrow.
-    fn counts_upward(&self) -> bool {
+    /// Whether its numbers are a counter's or a clock's, and so will be greater tomorrow. An amount
+    /// with a unit may creep upward without being one.
+    fn counts_upward(&self, has_unit: bool) -> bool {
         let [rises, falls] = self.rises_and_falls();
         let (earlier, later) = self.numbers.split_at(self.numbers.len() / 2);
         let record = earlier.iter().copied().fold(f64::MIN, f64::max);
         let records = later.iter().filter(|&&number| number > record).count();
-        rises > 2 * falls + 1 || 4 * records > later.len()
+        rises > 2 * falls + 1 || !has_unit && 4 * records > later.len()
     }
 
     /// Whether its numbers name things: they keep to one for long, or are a few long ones that come
@@ -218,29 +222,33 @@ impl<'a> History<'a> {
     }
 }
 
-/// Whether a value is a word, a dotted name other than a host's, or a whole number of up to three digits.
+/// Whether a value is a word, an event's dotted name, or a whole number of up to three digits.
 fn is_code(value: Value<'_>) -> bool {
     match value {
         Value::Number(number) => number.fract() == 0.0 && number.abs() < 1_000.0,
         Value::Text(text) => {
-            let is_domain = |last: &str| last.len() == 2 || DOMAINS.split(' ').any(|it| it == last);
-            let is_host = text.rsplit_once('.').is_some_and(|(_, last)| is_domain(last));
+            let is_verb = |last: &str| last.ends_with("ed") || is_among(last, VERBS);
             text.len() <= 60
-                && !is_host
                 && text.chars().all(|c| c.is_alphabetic() || "_-/. ".contains(c))
+                && text.rsplit_once('.').is_none_or(|(_, last)| is_verb(last))
         }
     }
 }
 
-/// Whether the last word of a name is one of some words. That of `hostName` is "host", that of
-/// `build_number` is "build", and that of `process.exit_code` is "code".
-fn ends_in_one_of(name: &str, words: &str) -> bool {
+fn is_among(word: &str, words: &str) -> bool {
+    words.split_whitespace().any(|other| other == word)
+}
+
+/// The last two words of a name in lower case, of which the first may be empty. Those of
+/// `process.exitCode` are "exit" and "code". `hostName` and `build_number` end in "host" and "build".
+fn last_words(name: &str) -> [String; 2] {
     let (mut spaced, mut after_lower) = (String::new(), false);
     for c in name.chars() {
         spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
         spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
         after_lower = c.is_lowercase();
     }
-    let last = spaced.split_whitespace().rfind(|word| !["name", "number", "num"].contains(word));
-    words.split_whitespace().any(|word| last == Some(word))
+    let mut words = spaced.split_whitespace().filter(|word| !is_among(word, "name number num"));
+    let [last, before] = [(); 2].map(|()| words.next_back().unwrap_or_default().to_owned());
+    [before, last]
 }

@@ -183,7 +183,11 @@ fn files_that_were_joined_are_merged_by_time() {
 }
 
 #[test]
-fn a_stray_time_starts_no_part() {
+fn a_stray_time_or_a_clock_that_is_set_starts_no_part() {
+    let mut rows = orders(100);
+    rows[300..].iter_mut().for_each(|row| row.2 = row.2.map(|second| second - 20));
+    let log = Log::from_reader(text_log(&rows).as_bytes(), &by_request(None)).unwrap();
+    assert_eq!((log.report().first_restart, log.sample().distinct_count()), (None, 1));
     for stray in [-500, 500] {
         let mut rows = orders(100);
         rows[50].2 = Some(stray);

@@ -196,20 +196,17 @@ fn plain<'a>(message: &'a str, buffer: &'a mut String) -> &'a str {
     buffer
 }
 
-/// A message with [`MASKED_ID`] wherever the id stands as a word of its own.
+/// A message with [`MASKED_ID`] in place of the id, if that was found as a part of this very text.
 fn with_id_masked<'a>(message: &'a str, id: &str, buffer: &'a mut String) -> &'a str {
-    if id.is_empty() || id.len() == message.len() {
+    let start = id.as_ptr().addr().wrapping_sub(message.as_ptr().addr());
+    if id.is_empty() || id.len() == message.len() || start >= message.len() {
         return message;
     }
     buffer.clear();
-    let mut copied = 0;
-    for (start, _) in message.match_indices(id) {
-        let (before, after) = (&message[..start], &message[start + id.len()..]);
-        if !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) {
-            buffer.extend([&before[copied..], MASKED_ID]);
-            copied = start + id.len();
-        }
-    }
-    buffer.push_str(&message[copied..]);
+    buffer.extend([
+        &message[..start],
+        MASKED_ID,
+        message.get(start + id.len()..).unwrap_or_default(),
+    ]);
     buffer
 }
