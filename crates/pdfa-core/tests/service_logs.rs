@@ -137,6 +137,15 @@ fn values_have_named_slots_and_one_unit() {
 }
 
 #[test]
+fn durations_may_be_written_as_a_clock_or_as_in_iso_8601() {
+    for (written, value) in [("0:25:02.5", "(seconds): #1502.5"), ("PT1M30.5S", "(ms): #90500")] {
+        let file = requests(1, |_| vec![format!("Done, duration={written} on Monday")]);
+        let expected = format!("Done, duration=<*> on <*>; level: info; duration {value}");
+        assert_eq!(all_events(&read(&file, &by_request())), [expected]);
+    }
+}
+
+#[test]
 fn json_after_a_message_and_a_web_servers_time_are_values() {
     let file = requests(2, |id| {
         vec![format!(
@@ -149,8 +158,30 @@ fn json_after_a_message_and_a_web_servers_time_are_values() {
     let expected =
         [format!("{name}; by: a b; took (ms): #2"), format!("{name}; by: c; took (ms): #0.5")];
     assert_eq!(all_events(&read(&file, &by_request())), expected);
-    let file = r#"10.0.0.1 - - [02/Mar/2026:09:00:00 +0000] "GET /a HTTP/1.1" 200 5 "-" "curl/8.1" req-1 0.25"#;
-    assert_eq!(all_events(&read(file, &by_request())), ["GET /a 200 time=<*>; time: #0.25"]);
+    let file = r#"10.0.0.1 - - [02/Mar/2026:09:00:00 +0000] "GET /a HTTP/1.1" 200 5 "-" "curl/8.1 (x 1)" req-1 urt="0.25""#;
+    let expected = r#"GET /a 200 <*> urt=<*>; the value after "200": #5; urt: #0.25"#;
+    assert_eq!(all_events(&read(file, &by_request())), [expected]);
+}
+
+#[test]
+fn a_request_is_named_by_its_route_in_an_absolute_url_or_beside_a_constant_message() {
+    let routes = ["/cart", "/pay"];
+    let balancer = requests(40, |_| {
+        routes.map(|it| format!(r#"0/1/2/35/38 "POST https://a.org:443{it}?x=1 HTTP/1.1""#)).into()
+    });
+    let log = read(&balancer, &by_request());
+    assert!(symbols(&log).len() == 2 && symbols(&log)[1].contains("POST /pay"), "{log:?}");
+    assert!(all_events(&log)[0].contains("#38"), "{:?}", all_events(&log)[0]);
+
+    let line = |at: usize| {
+        let (id, route) = (at / 2, routes[at % 2]);
+        let time = format!("02/Mar/2026:09:{:02}:{:02} +0000", at / 60, at % 60);
+        format!(r#"{{"at":"{time}","id":"req-{id}","msg":"handled","req":{{"uri":"{route}"}}}}"#)
+            + "\n"
+    };
+    let log = read(&(0..80).map(line).collect::<String>(), &by_request());
+    assert_eq!(symbols(&log), routes);
+    assert_eq!(Vec::from_iter(log.case(0).waits()), [Some(1.0)]);
 }
 
 #[test]

@@ -272,3 +272,25 @@ fn slow_work_is_found_where_no_wait_shows_it() {
         today.cases().filter(|&case| detector.judge_case(case, Names::of(&today)).anomalous);
     assert_eq!(Vec::from_iter(flagged.map(|case| case.id)), ["7"]);
 }
+
+#[test]
+fn what_every_line_says_of_its_writer_may_change_but_not_what_it_says_of_the_outcome() {
+    let slots = [("region", "north", "south", false), ("result", "fine", "refused", true)];
+    for (slot, usual, odd, is_fault) in slots {
+        let with = |word| {
+            changed(|lines| lines.iter_mut().for_each(|it| it.2.push((slot, Value::Text(word)))))
+        };
+        let found = alarms(&model(&vec![with(usual); 400]), &[with(odd)], Cuts::default());
+        assert_eq!(found.len(), usize::from(is_fault), "{slot}: {found:?}");
+    }
+}
+
+#[test]
+fn a_code_that_follows_one_pattern_in_every_case_is_checked() {
+    let request = |last| {
+        let line = |status| ("reply", Some(1.0), vec![("status", Value::Number(status))]);
+        [200.0, 201.0, last].map(line).to_vec()
+    };
+    let found = alarms(&model(&vec![request(200.0); 400]), &[request(502.0)], Cuts::default());
+    assert!(found.len() == 1 && found[0].contains("status is 502"), "{found:?}");
+}

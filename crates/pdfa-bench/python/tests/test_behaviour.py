@@ -88,6 +88,15 @@ def test_a_function_cannot_wait_for_its_own_model():
         lm.sample()
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A shell starts a background job with SIGINT ignored, and Python then sets no handler."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize("in_rust", [True, False])
 def test_ctrl_c_stops_an_endless_call_and_the_model_goes_on(in_rust):
     source = pdfa.learn(TRACES) if in_rust else pdfa.LanguageModel(coin, alphabet=["a"])

@@ -141,3 +141,35 @@ fn a_silence_is_flagged_though_training_had_an_empty_window() {
     folder.write("joined.log", normal.repeat(2));
     folder.fails("score m.json joined.log", 1, &["times go back", "separately"]);
 }
+
+#[test]
+fn an_error_field_on_a_known_message_is_flagged() {
+    let log = |field: &dyn Fn(usize) -> &'static str| {
+        let session = |id| {
+            let line = |text, more| format!(r#"{{"req":"r-{id}","msg":"{text}"{more}}}"#) + "\n";
+            line("request started", "") + &line("request done", field(id))
+        };
+        (0..300).map(session).collect::<String>()
+    };
+    let fields = [r#","error":"no route""#, r#","err":{"type":"Timeout"}"#, r#","error":"<nil>""#];
+    let today = log(&|id| fields.get(id).copied().unwrap_or_default());
+    let folder = Folder::with(&[("old.json", &log(&|_| "")), ("new.json", &today)]);
+    folder.run("learn old.json --case req -o m.json");
+    let printed = folder.run("score m.json new.json --explain").out;
+    assert_eq!(flagged(&printed), ["r-0", "r-1"]);
+    assert!(
+        printed.contains("an error field is present, which none of 300 such lines"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_session_may_be_one_line() {
+    let line =
+        |id, status| format!("09:00:00 INFO req-{id} Replied user=u{} status={status}\n", id / 3);
+    let log =
+        |odd| String::from_iter((0..300).map(|id| line(id, if id == odd { 502 } else { 200 })));
+    let folder = Folder::with(&[("old.log", &log(-1)), ("new.log", &log(7))]);
+    folder.run(r"learn old.log --case-pattern 'req-\d+' -o m.json");
+    assert_eq!(flagged(&folder.run("score m.json new.log").out), ["req-7"]);
+}

@@ -12,6 +12,11 @@ crate::define_id! {
 pub struct Slots(Alphabet);
 
 impl Slots {
+    /// The slot in which an event of a structured log says [`Self::PRESENT`] if it has a field for an
+    /// error, whatever that is called and holds. Other events have no value there.
+    pub(crate) const ERROR_FIELD: &str = "an error field";
+    pub(crate) const PRESENT: &str = "present";
+
     /// The slot with this name, which is added if it is new.
     pub fn intern(&mut self, name: &str) -> Slot {
         Slot::new(self.0.intern(name).index())

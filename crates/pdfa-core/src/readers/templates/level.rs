@@ -44,6 +44,8 @@ impl Level {
 
     /// The level in a field with this key. The key says on which scale a number is.
     pub fn of_field(key: &str, value: &str) -> Option<Self> {
+        // Serilog leaves the level out of ordinary lines.
+        let value = if key == "@l" && value.is_empty() { "info" } else { value };
         let Ok(number) = value.parse::<u8>() else { return Self::of_word(value) };
         // The least numbers of `Info`, `Warn`, `Error` and `Fatal`.
         let least = match key {

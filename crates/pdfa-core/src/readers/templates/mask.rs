@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Edition;
 use super::level::Level;
-use super::requests::{is_method, mask_request, request_time, write_route};
+use super::requests::{absolute_url, fields_after_status, is_method, mask_request, write_route};
 
 /// What stands for a value.
 pub const VALUE: &str = "<*>";
@@ -150,12 +150,20 @@ impl Masked {
             {
                 self.shape.extend(level.iter().chain(b" "));
                 self.push_value(0..0);
+            } else if word.starts_with(b"http")
+                && !is_first_edition
+                && is_method(last_word(before))
+                && let Some((length, route)) = absolute_url(&line[start..])
+            {
+                at = start + length;
+                self.note_name(route);
+                self.push_value(start..at);
             } else if flags & DIGIT != 0 {
                 if flags & SLASH != 0 && is_before_route(before) {
                     self.note_name(path);
                 }
                 self.push_value(if start == date_end { 0..0 } else { start..at });
-            } else if let Some(kind) = kind_of_value(word, flags, before, &line[at..]) {
+            } else if let Some(kind) = kind_of_value(word, flags, before, &line[at..], edition) {
                 match (kind, self.spans.last_mut()) {
                     (ValueKind::Name, _) => self.note_name(path),
                     (ValueKind::Unit, Some(number)) if number.end + 1 == start => number.end = at,
@@ -180,9 +188,8 @@ impl Masked {
                     self.spans.clear();
                     self.spans.resize(memchr::memmem::find_iter(&self.shape, VALUE).count(), 0..0);
                     self.names.clear();
-                    if let Some(time) = request_time(line, at).filter(|_| !is_first_edition) {
-                        self.shape.extend_from_slice(b" time=");
-                        self.push_value(time);
+                    for field in fields_after_status(line, at).filter(|_| !is_first_edition) {
+                        self.push_field(line, field);
                     }
                     return;
                 }
@@ -204,6 +211,16 @@ impl Masked {
     fn push_value(&mut self, span: Range<usize>) {
         self.shape.extend_from_slice(VALUE.as_bytes());
         self.spans.push(span);
+    }
+
+    /// Adds a field of a line as a value, with its key if it has one.
+    fn push_field(&mut self, line: &[u8], Range { start, end }: Range<usize>) {
+        let key = line[start..end].iter().take_while(|&&it| it.is_ascii_alphabetic() || it == b'_');
+        let equals = start + key.count();
+        let value = if line.get(equals) == Some(&b'=') { equals + 1 } else { start };
+        self.shape.extend(b" ".iter().chain(&line[start..value]));
+        let quotes = usize::from(matches!(line[value..end], [b'"', .., b'"']));
+        self.push_value(value + quotes..end - quotes);
     }
 
     /// Adds a word that is not all ASCII. Many scripts put no spaces around a number.
@@ -274,7 +291,13 @@ enum ValueKind {
 }
 
 #[inline]
-fn kind_of_value(word: &[u8], flags: u8, before: &[u8], after: &[u8]) -> Option<ValueKind> {
+fn kind_of_value(
+    word: &[u8],
+    flags: u8,
+    before: &[u8],
+    after: &[u8],
+    edition: Edition,
+) -> Option<ValueKind> {
     let count =
         |flag: u8, word: &[u8]| word.iter().filter(|&&b| FLAGS[usize::from(b)] & flag != 0).count();
     if flags == 0 {
@@ -299,8 +322,7 @@ fn kind_of_value(word: &[u8], flags: u8, before: &[u8], after: &[u8]) -> Option<
         b"true" | b"false" | b"null" | b"True" | b"False" | b"NULL" | b"nil" => {
             Some(ValueKind::Other)
         }
-        b"Jan" | b"Feb" | b"Mar" | b"Apr" | b"May" | b"Jun" | b"Jul" | b"Aug" | b"Sep" | b"Oct"
-        | b"Nov" | b"Dec" | b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun" => {
+        _ if is_name_in_date(word) && (word.len() == 3 || !edition.is_first()) => {
             Some(ValueKind::Date)
         }
         b"AM" | b"PM" => before.ends_with(b"<*> ").then_some(ValueKind::Date),
@@ -308,6 +330,32 @@ fn kind_of_value(word: &[u8], flags: u8, before: &[u8], after: &[u8]) -> Option<
         | b"ns" | b"ms" | b"sec" => before.ends_with(b"<*> ").then_some(ValueKind::Unit),
         _ => after.starts_with(b"://").then_some(ValueKind::Other),
     }
+}
+
+/// Whether a word is a month or a day of the week, in English, in full or in three letters.
+#[inline]
+pub fn is_name_in_date(word: &[u8]) -> bool {
+    let Some((start, rest)) = word.split_first_chunk() else { return false };
+    let ending: &[u8] = match start {
+        b"Jan" => b"uary",
+        b"Feb" => b"ruary",
+        b"Mar" => b"ch",
+        b"Apr" => b"il",
+        b"May" => b"",
+        b"Jun" => b"e",
+        b"Jul" => b"y",
+        b"Aug" => b"ust",
+        b"Sep" => b"tember",
+        b"Oct" => b"ober",
+        b"Nov" | b"Dec" => b"ember",
+        b"Mon" | b"Fri" | b"Sun" => b"day",
+        b"Tue" => b"sday",
+        b"Wed" => b"nesday",
+        b"Thu" => b"rsday",
+        b"Sat" => b"urday",
+        _ => return false,
+    };
+    rest.is_empty() || rest == ending
 }
 
 /// A masked line's words, values, spaces and other marks. Together they are the line.

@@ -49,7 +49,7 @@ use crate::automaton::reading::Edition;
 use crate::define_id;
 use header::Header;
 pub(crate) use level::Level;
-pub(crate) use mask::{Line, MAX_LINE};
+pub(crate) use mask::{Line, MAX_LINE, is_name_in_date};
 use mask::{Masked, Unmasked, has_letters, join_values, tokens};
 pub use matcher::Matcher;
 use naming::Candidate;

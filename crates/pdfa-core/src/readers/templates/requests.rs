@@ -9,17 +9,27 @@ pub fn is_method(word: &[u8]) -> bool {
     matches!(word, b"GET" | b"POST" | b"PUT" | b"PATCH" | b"DELETE" | b"HEAD" | b"OPTIONS")
 }
 
-/// The seconds that a web server took, if it adds them to the request that is quoted at `quote`.
-/// They are the first number with a fraction.
-pub fn request_time(line: &[u8], quote: usize) -> Option<Range<usize>> {
-    let mut end = quote;
-    line[quote..].split_inclusive(|byte| b" =".contains(byte)).find_map(|field| {
-        let (start, number) = (end, field.trim_ascii_end());
+/// The fields that a web server writes after the status of the request that is quoted at `quote`, such as
+/// its size and its time. Those in quotes or brackets describe the client, and are left out.
+pub fn fields_after_status(line: &[u8], quote: usize) -> impl Iterator<Item = Range<usize>> {
+    let (mut end, mut is_enclosed) = (quote, false);
+    let fields = line[quote..].split_inclusive(move |byte| {
+        is_enclosed ^= b"\"[]".contains(byte);
+        *byte == b' ' && !is_enclosed
+    });
+    let spans = fields.map(move |field| {
         end += field.len();
-        let mut marks = number.iter().filter(|byte| !byte.is_ascii_digit());
-        let is_time = number.len() > 2 && marks.next() == Some(&b'.') && marks.next().is_none();
-        is_time.then_some(start..start + number.len())
-    })
+        end - field.len()..end - field.len() + field.trim_ascii_end().len()
+    });
+    spans.skip(2).filter(|span| !span.is_empty() && !b"\"[".contains(&line[span.start]))
+}
+
+/// The length of the absolute URL that a text starts with, and its path.
+pub fn absolute_url(text: &[u8]) -> Option<(usize, &[u8])> {
+    let rest = text.strip_prefix(b"https://").or_else(|| text.strip_prefix(b"http://"))?;
+    let url = rest.split(|byte| b" \t\"'".contains(byte)).next()?;
+    let path = url.iter().position(|&byte| byte == b'/').map_or(&b"/"[..], |at| &url[at..]);
+    Some((text.len() - rest.len() + url.len(), path))
 }
 
 /// Writes a path without its query, and with `<*>` for each segment that has a digit.

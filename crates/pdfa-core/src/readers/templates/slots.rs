@@ -51,8 +51,9 @@ impl Blank {
 pub fn blanks(shape: &Unmasked<'_>, message: &str, template: &str) -> Vec<Blank> {
     let in_header = shape.line[..shape.line.len() - message.len()].matches(VALUE).count();
     let mut blanks = Vec::new();
+    let first_word = tokens(message, Edition::LATEST).find(|token| has_letters(token));
     // A web server's status stands anywhere. Other headers hold process ids, threads and hosts.
-    if tokens(message, Edition::LATEST).next().is_some_and(|word| is_method(word.as_bytes())) {
+    if first_word.is_some_and(|word| is_method(word.as_bytes())) {
         blanks.extend((0..in_header).map(|index| Blank {
             slot: format!("the header's {} value", ordinal(index + 1)),
             filling: Filling::Spans(index, index),
@@ -114,6 +115,7 @@ impl Blank {
 fn slot_name(word: &str, link: &str, position: usize) -> String {
     let is_key = link.trim_start_matches(['"', '\'', ' ']).starts_with(['=', ':']);
     let is_noun = word.len() > 2
+        && !link.contains(',')
         && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
         && !(word.ends_with("ed") || word.ends_with("ing") || is_method(word.as_bytes()))
         && !VAGUE.split(' ').any(|vague| vague.eq_ignore_ascii_case(word));

@@ -98,7 +98,8 @@ impl Suspicion {
         if names.known > 0 {
             // Short or unheard-of traces are what a model is there to judge.
             let known = symbols().filter(|symbol| symbol.index() < names.known).count();
-            let has_row_keys = guesses.other_case.is_some() && is_many && has_single_events;
+            let has_better_case = guesses.case.is_some() && guesses.other_case.is_some();
+            let has_row_keys = has_better_case && is_many && has_single_events;
             let misread = separator.filter(|_| 2 * known < events).map(Sign::Separator);
             return misread.or(has_row_keys.then_some(Sign::SingleEvents));
         }

@@ -5,9 +5,10 @@
 use super::{Closed, Code, Quantity, SlotTable, Usual, name_of, values_of};
 use crate::Symbol;
 use crate::anomaly::DEFAULT_FALSE_POSITIVE_RATE;
+use crate::automaton::reading::Format;
 use crate::internal::both;
 use crate::job::checkpoint;
-use crate::log::{Case, Log, Pace, Slot, Value};
+use crate::log::{Case, Log, Pace, Slot, Slots, Value};
 use hashbrown::HashMap;
 
 /// The fewest lines that a closed slot has.
@@ -25,6 +26,8 @@ const LINES_A_VALUE: usize = 20;
 const CHANGING: &str = "pid ppid tid process thread goroutine worker host hostname machine server \
     node pod container instance build version revision generation commit hash release line lineno \
     date day month year hour minute timestamp uptime term epoch port id uid user customer account";
+/// A [label](labels) is on at least this share of the lines.
+const MOST: f64 = 0.9;
 /// A slot with such a name says how something went, whatever its codes look like.
 const OUTCOMES: &str = "status result outcome sqlstate error errno exit rc dsn";
 /// So does one with such a name, alone or after one of those: `exit_code`, but not `promo_code`.
@@ -45,15 +48,57 @@ pub fn fit_slots<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>> + Clone + 
 }
 
 fn fit_values<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, String, Usual)> {
-    let mut histories = Histories::new();
-    cases.enumerate().for_each(|(number, case)| add_values(&mut histories, case, number));
-    let values = histories.into_iter().filter_map(|((symbol, slot), history)| {
-        let name = name_of(slot, log.slots());
-        Some((symbol.index() as u32, name.to_owned(), history.usual(name)?))
-    });
-    let mut values = Vec::from_iter(values);
+    let (mut histories, mut lines) = (Histories::new(), vec![0; log.alphabet().len()]);
+    for (number, case) in cases.enumerate() {
+        add_values(&mut histories, case, number);
+        case.symbols.iter().for_each(|&symbol| lines[symbol] += 1);
+    }
+    let name = |slot| name_of(slot, log.slots());
+    let mut errors = vec![0; lines.len()];
+    for ((symbol, _), history) in histories.extract_if(|key, _| name(key.1) == Slots::ERROR_FIELD) {
+        errors[symbol] = history.lines;
+    }
+    let labels = labels(&histories, lines.iter().sum());
+    let mut values = Vec::new();
+    for ((symbol, slot), history) in histories {
+        let usual = history.usual(name(slot), labels.contains(&slot));
+        values.extend(usual.map(|usual| (symbol.index() as u32, name(slot).to_owned(), usual)));
+    }
+    let has_fields = matches!(log.report().format, Format::JsonEvents | Format::Logfmt);
+    if has_fields || errors.iter().any(|&count| count > 0) {
+        let each = lines.into_iter().zip(errors).zip(0..);
+        values.extend(each.filter_map(|((lines, errors), symbol)| {
+            Some((symbol, Slots::ERROR_FIELD.to_owned(), usual_errors(errors, lines)?))
+        }));
+    }
     values.sort_unstable_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
     values
+}
+
+/// How usual a field for an error is, if so many of a symbol's lines have one.
+fn usual_errors(errors: u32, lines: u32) -> Option<Usual> {
+    let counts = [("absent", lines.saturating_sub(errors)), (Slots::PRESENT, errors)];
+    let seen = counts.into_iter().filter(|entry| entry.1 > 0);
+    let codes = seen.map(|(word, count)| (Code::Word(word.to_owned()), count));
+    (lines >= MIN_LINES && errors < lines / 2).then(|| Usual::Closed(Closed(codes.collect())))
+}
+
+/// The slots that have one value on nearly all of a log's lines, whatever their symbols. Such a *label*
+/// tells who wrote the log, as a region or a commit does, and not how a step went.
+fn labels(histories: &Histories<'_>, all_lines: u32) -> Vec<Option<Slot>> {
+    let mut by_slot: HashMap<_, Vec<&History<'_>>> = HashMap::new();
+    histories.iter().for_each(|(key, history)| by_slot.entry(key.1).or_default().push(history));
+    by_slot.retain(|_, histories| {
+        let mut values = histories.iter().flat_map(|it| &it.kinds).map(|kind| kind.value);
+        let lines: u32 = histories.iter().map(|history| history.lines).sum();
+        let is_on_most = histories.len() > 1 && f64::from(lines) >= MOST * f64::from(all_lines);
+        values.next().is_some_and(|first| {
+            let may_be_outcome =
+                matches!(first, Value::Number(0.0 | 1.0) | Value::Text("true" | "false" | "-"));
+            is_on_most && !may_be_outcome && values.all(|value| value == first)
+        })
+    });
+    by_slot.into_keys().collect()
 }
 
 fn fit_waits<'a>(cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, u32, Quantity)> {
@@ -79,7 +124,7 @@ fn fit_waits<'a>(cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, u32, Quanti
 pub(crate) fn closed_slots(log: &Log) -> Vec<[&str; 2]> {
     let names = |((symbol, slot), history): (_, History<'_>)| {
         let name = name_of(slot, log.slots());
-        matches!(history.usual(name)?, Usual::Closed(_))
+        matches!(history.usual(name, false)?, Usual::Closed(_))
             .then(|| [log.alphabet().name(symbol), name])
     };
     let mut histories = Histories::new();
@@ -108,7 +153,7 @@ struct History<'a> {
     /// The numbers among all the values, in order.
     numbers: Vec<f64>,
     /// The last value and its case; how often a line was in another case than the line before; and
-    /// how often it then had another value.
+    /// how often it had another value.
     last: Option<(Value<'a>, usize)>,
     new_cases: u32,
     changes: u32,
@@ -134,8 +179,8 @@ impl<'a> History<'a> {
                 Some(kind) => kind.lines += 1,
                 None => self.kinds.push(Kind { value, lines: 1, first: self.lines }),
             }
-            if let Some(last) = self.last.replace((value, case)).filter(|last| last.1 != case) {
-                self.new_cases += 1;
+            if let Some(last) = self.last.replace((value, case)) {
+                self.new_cases += u32::from(last.1 != case);
                 self.changes += u32::from(last.0 != value);
             }
         }
@@ -143,7 +188,7 @@ impl<'a> History<'a> {
     }
 
     /// What is usual in the slot with this name, or `None` if it is open.
-    fn usual(mut self, name: &str) -> Option<Usual> {
+    fn usual(mut self, name: &str, is_label: bool) -> Option<Usual> {
         let has_unit = [" (ms)", " (s)", " (bytes)"].iter().any(|unit| name.ends_with(unit));
         let [before, last] = last_words(name.trim_end_matches(" (ms)"));
         if is_among(&last, if has_unit { "uptime" } else { CHANGING }) && before != "per" {
@@ -151,6 +196,9 @@ impl<'a> History<'a> {
         }
         let is_outcome = is_among(&last, OUTCOMES)
             || is_among(&last, CODES) && (before.is_empty() || is_among(&before, OUTCOMES));
+        if is_label && !is_outcome {
+            return None;
+        }
         if !has_unit && self.is_closed(is_outcome) {
             self.kinds.sort_by_key(|kind| std::cmp::Reverse(kind.lines));
             let values = self.kinds.iter().map(|kind| (Code::from(kind.value), kind.lines));

@@ -6,6 +6,7 @@ use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
 
 use crate::log::{Slot, Slots, Value};
+use crate::templates::is_name_in_date;
 
 /// A slot that has had so many different texts with digits holds ids. Further ones say nothing,
 /// and are left out to save memory.
@@ -32,7 +33,7 @@ impl ValueReader {
     ) -> Option<(Slot, Value<'a>)> {
         // A sentence may end with the value.
         let text = text.strip_suffix('.').unwrap_or(text);
-        if text.is_empty() || text.len() > MAX_TEXT {
+        if text.is_empty() || text.len() > MAX_TEXT || is_name_in_date(text.as_bytes()) {
             return None;
         }
         if let Some((number, unit)) = quantity(text) {
@@ -59,11 +60,27 @@ impl ValueReader {
 /// A number and its unit, which may be empty. Durations are in `ms` and sizes in `bytes`.
 #[inline]
 fn quantity(text: &str) -> Option<(f64, &'static str)> {
+    // Java writes a duration as in ISO 8601: `PT1M30.5S`.
+    if let Some(iso) = text.strip_prefix("PT") {
+        let lower = iso.to_ascii_lowercase();
+        return leading_number(&lower).and_then(|(it, rest)| Some((milliseconds(it, rest)?, "ms")));
+    }
+    if let Some(seconds) = clock_seconds(text) {
+        return Some((seconds, "seconds"));
+    }
     let (number, rest) = leading_number(text.strip_prefix('$').unwrap_or(text))?;
     let unit = rest.strip_prefix(' ').unwrap_or(rest);
     let bytes = match unit {
         "" => return Some((number, "")),
         "%" => return Some((number, "%")),
+        "K" => return Some((number * 1e3, "")),
+        "M" => return Some((number * 1e6, "")),
+        "G" => return Some((number * 1e9, "")),
+        // A proxy lists the times of a request's stages, and last their sum: `1/0/2/35/38`.
+        _ if unit.starts_with('/') && unit.matches('/').count() >= 3 => {
+            let last = unit[1..].split('/').try_fold(0, |_, part| part.parse::<i32>().ok())?;
+            return Some((last.into(), ""));
+        }
         "B" => 1.0,
         "kB" | "KB" => 1e3,
         "MB" => 1e6,
@@ -76,6 +93,17 @@ fn quantity(text: &str) -> Option<(f64, &'static str)> {
         _ => return Some((milliseconds(number, unit)?, "ms")),
     };
     Some((number * bytes, "bytes"))
+}
+
+/// The seconds in `0:25:02.5`, as Python and .NET write a duration. It may also be a time of day,
+/// so it gets a unit of its own, with which a slot whose numbers keep growing stays open.
+#[inline]
+fn clock_seconds(text: &str) -> Option<f64> {
+    let ([_, b':', _, _, b':', ..] | [_, _, b':', _, _, b':', ..]) = text.as_bytes() else {
+        return None;
+    };
+    let number = |part: &str| part.parse::<f64>().ok().filter(|it| (0.0..100.0).contains(it));
+    text.splitn(3, ':').try_fold(0.0, |sum, part| Some(60.0 * sum + number(part)?))
 }
 
 /// The length of a duration, from its first number and what follows. Go writes `1m30.5s`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::log::Report;
+use crate::log::{Report, Slots};
 use crate::templates::{ERROR, Level};
 use crate::traces::logs::columns::{FIRST_LEVEL, LEVEL, TIME};
 use crate::traces::logs::events::{EventRow, Mark, Raw, Row, compose};
@@ -76,11 +76,35 @@ struct Others {
     pairs: Vec<[Range<usize>; 2]>,
     /// The keys of times, which are no values.
     times: Vec<String>,
+    has_error: bool,
+}
+
+/// Whether a field holds an error. Many loggers add one to an ordinary message at an ordinary level.
+#[inline]
+fn holds_error(key: &str, value: &str) -> bool {
+    const KEYS: [&str; 12] = [
+        "@x",
+        "err",
+        "error",
+        "errors",
+        "error_message",
+        "errorMessage",
+        "exc_info",
+        "exception",
+        "stack_trace",
+        "stacktrace",
+        "thrown",
+        "traceback",
+    ];
+    const NOTHING: [&str; 10] = ["", "-", "0", "[]", "{}", "<nil>", "nil", "null", "none", "false"];
+    let is_among = |text: &str, all: &[&str]| all.iter().any(|it| it.eq_ignore_ascii_case(text));
+    key.split('.').any(|part| is_among(part, &KEYS)) && !is_among(value, &NOTHING)
 }
 
 impl Others {
     #[inline]
     fn add(&mut self, key: &str, value: &str) {
+        self.has_error |= holds_error(key, value);
         // Journald starts the keys of its own bookkeeping with two underscores.
         let is_value = !value.starts_with('[') && !key.starts_with("__");
         if is_value && self.pairs.len() < MAX_KEYS && !self.times.iter().any(|time| time == key) {
@@ -142,6 +166,7 @@ impl Fields {
         if let Some(others) = &mut self.others {
             others.text.clear();
             others.pairs.clear();
+            others.has_error = false;
         }
     }
 
@@ -194,8 +219,9 @@ impl Fields {
         };
         let time = if times.is_empty() { time } else { self.time.trim() };
         let mut values = Vec::new();
-        if let Some(Others { text, pairs, .. }) = &self.others {
+        if let Some(Others { text, pairs, has_error, .. }) = &self.others {
             values.extend(pairs.iter().cloned().map(|[key, value]| (&text[key], &text[value])));
+            values.extend(has_error.then_some((Slots::ERROR_FIELD, Slots::PRESENT)));
             // The templater gives a message its level, if that is a usual one.
             if raw.level.is_none() || !parts.is_empty() {
                 values.push((templater::LEVEL, raw.level.map_or(level.as_str(), |it| it.name())));

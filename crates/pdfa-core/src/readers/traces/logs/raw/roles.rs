@@ -7,8 +7,12 @@ use crate::traces::logs::columns::{
     CASE, LEVEL, MESSAGE, OTHER_MESSAGE, Role, SYMBOL, TIME, time_columns,
 };
 use crate::traces::logs::time::dates;
+use crate::traces::logs::time::stamp::{Kind, Stamp};
 use crate::traces::source::Plan;
 use crate::traces::{Format, Order, ReadOptions};
+
+/// So many lines show what a field is like.
+const MANY_LINES: usize = 30;
 
 /// The options with every field named, as the first lines spell it. There are none if nothing says
 /// how to cut the log. With no symbol and no message, whole lines are the messages.
@@ -44,16 +48,23 @@ pub(super) fn choose(records: &[Record], plan: &Plan) -> Option<ReadOptions> {
         let has_level = LEVEL.usual(&keys).is_some();
         let is_symbol =
             |&key: &usize| plan.purpose.is_for_model || !is_free_text(values(key), has_level);
-        let other = || {
-            let inner = Vec::from_iter(keys.iter().map(|key| last_part(key).to_owned()));
-            let is_common = |&key: &usize| 2 * values(key).count() > records.len();
-            let found = MESSAGE.usual(&inner).filter(is_common).or(OTHER_MESSAGE.usual(&inner));
-            found.filter(|_| format == Format::JsonEvents && !plan.edition().is_first())
+        let inner = Vec::from_iter(keys.iter().map(|key| last_part(key).to_owned()));
+        let is_common = |&key: &usize| 2 * values(key).count() > records.len();
+        let has_others = format == Format::JsonEvents && !plan.edition().is_first();
+        let other = OTHER_MESSAGE.usual(&inner).filter(|_| has_others);
+        let nested = || MESSAGE.usual(&inner).filter(|key| has_others && is_common(key));
+        // A web server may give every request one message, and say the rest in fields.
+        let says_nothing = |key: usize| {
+            let first = values(key).next();
+            let alike = values(key).filter(|&value| Some(value) == first).count();
+            10 * alike > 9 * records.len().max(MANY_LINES)
         };
         match symbol.filter(is_symbol) {
             Some(key) => chosen.symbols.push(keys[key].clone()),
             None => {
-                let message = MESSAGE.usual(&keys).or(symbol).or_else(other);
+                let usual = MESSAGE.usual(&keys).or(symbol).or_else(nested);
+                let is_better = |key: &usize| is_common(key) && usual.is_some_and(says_nothing);
+                let message = other.filter(is_better).or(usual).or(other);
                 chosen.message = message.map(|key| keys[key].clone());
             }
         }
@@ -67,6 +78,12 @@ pub(super) fn choose(records: &[Record], plan: &Plan) -> Option<ReadOptions> {
         };
         chosen.order = match usual.first().filter(|key| is_time(key)) {
             Some(_) => Order::Columns(usual.iter().map(|&key| keys[key].clone()).collect()),
+            None if chosen.message.is_some()
+                && let Some(key) =
+                    (0..keys.len()).find(|&key| is_clock(values(key), records.len())) =>
+            {
+                Order::Columns(vec![keys[key].clone()])
+            }
             None => Order::File,
         };
     }
@@ -75,6 +92,16 @@ pub(super) fn choose(records: &[Record], plan: &Plan) -> Option<ReadOptions> {
         chosen.case = Some(keys[CASE.usual(&keys).filter(|_| has_usual_symbol)?].clone());
     }
     Some(chosen)
+}
+
+/// Whether a field with no usual name is the time of its lines: all have a date there, and those rise.
+fn is_clock<'a>(values: impl Iterator<Item = &'a str>, lines: usize) -> bool {
+    let is_dated = |(stamp, kind): &(Stamp, Kind)| {
+        matches!(kind, Kind::Local | Kind::Zoned) && stamp.open_date.is_none()
+    };
+    let dates = values.map_while(|value| dates::parse(value).filter(is_dated));
+    let times: Vec<_> = dates.map(|(stamp, _)| stamp.time()).collect();
+    times.len() == lines && lines >= MANY_LINES && times.is_sorted() && times.first() < times.last()
 }
 
 fn last_part(key: &str) -> &str {
