@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::reading::SavedReading;
+use crate::internal::spread;
 use crate::job::checkpoint;
 use crate::{Alphabet, Symbol};
 
@@ -166,13 +167,6 @@ struct Slot {
     end: u32,
 }
 
-impl Slot {
-    /// The table reads both ends of a 64-bit hash.
-    fn spread(hash: u32) -> u64 {
-        u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-    }
-}
-
 /// Takes traces as a stream, and keeps each distinct one once.
 #[derive(Debug)]
 pub struct SampleBuilder {
@@ -205,7 +199,7 @@ impl SampleBuilder {
         let is_same = |slot: &Slot| {
             slot.hash == hash && &unsorted.symbols[slot.start as usize..slot.end as usize] == trace
         };
-        if let Some(slot) = slots.find(Slot::spread(hash), is_same) {
+        if let Some(slot) = slots.find(spread(hash), is_same) {
             unsorted.counts[slot.index as usize] += count;
         } else {
             let index = unsorted.distinct_count();
@@ -215,7 +209,7 @@ impl SampleBuilder {
             unsorted.push(trace.iter().copied(), count);
             let (start, end) = (unsorted.starts[index], unsorted.starts[index + 1]);
             let slot = Slot { hash, index: index as u32, start, end };
-            slots.insert_unique(Slot::spread(hash), slot, |slot| Slot::spread(slot.hash));
+            slots.insert_unique(spread(hash), slot, |slot| spread(slot.hash));
         }
         self.observations = observations;
         Ok(())

@@ -122,7 +122,7 @@ impl Grouper {
         previews.waited += length;
         if previews.waited >= PREVIEW_WAIT && previews.events < now.1 {
             let has_grown = |&key: &CaseKey| sessions[key].last.1 > previews.events;
-            let mut due: Vec<_> = self.open.iter().copied().filter(has_grown).collect();
+            let mut due: Vec<_> = self.open.iter().map(|it| it.0).filter(has_grown).collect();
             due.sort_unstable_by_key(|&key| Reverse(self.cases[key].line));
             *previews = Previews { waited: Duration::ZERO, events: now.1, due };
         }

@@ -30,6 +30,7 @@ use super::pace::Pace;
 use super::report::Report;
 use super::time::Time;
 use crate::Symbol;
+use crate::internal::spread;
 
 const MAX_EVENTS: usize = 4_000_000_000;
 /// In place of an event's index: there is no such event.
@@ -66,8 +67,8 @@ pub(crate) struct Grouper {
     cases: Vec<HeldCase>,
     /// The keys of cases that have come out, for use again.
     vacant: Vec<CaseKey>,
-    /// The cases that have not ended, by the hashes of their ids.
-    open: HashTable<CaseKey>,
+    /// The cases that have not ended, each with the hash of its id, so that growing needs no id.
+    open: HashTable<(CaseKey, u32)>,
     hasher: RandomState,
     /// The case of the last event, while it is open.
     current: Option<CaseKey>,
@@ -126,8 +127,8 @@ impl Grouper {
                 Some(vacant) => *vacant = case,
                 None => self.cases.push(case),
             }
-            let hash = |&key: &CaseKey| self.hasher.hash_one(&*self.cases[key].id);
-            self.open.insert_unique(hash(&key), key, hash);
+            let hash = self.hash(id);
+            self.open.insert_unique(spread(hash), (key, hash), |entry| spread(entry.1));
             key
         })
     }
@@ -135,8 +136,13 @@ impl Grouper {
     #[inline]
     fn find(&self, id: &str) -> Option<CaseKey> {
         let has_id = |&key: &CaseKey| *self.cases[key].id == *id;
-        let look_up = || self.open.find(self.hasher.hash_one(id), has_id).copied();
+        let look_up = || Some(self.open.find(spread(self.hash(id)), |it| has_id(&it.0))?.0);
         self.current.filter(has_id).or_else(look_up)
+    }
+
+    #[inline]
+    fn hash(&self, id: &str) -> u32 {
+        self.hasher.hash_one(id) as u32
     }
 
     /// Whether the last event was of the case with this id.
@@ -221,8 +227,8 @@ impl Grouper {
     }
 
     fn end(&mut self, key: CaseKey, is_cut: bool) {
-        let hash = self.hasher.hash_one(self.id(key));
-        self.open.find_entry(hash, |&other| other == key).expect("the case is open").remove();
+        let hash = spread(self.hash(self.id(key)));
+        self.open.find_entry(hash, |other| other.0 == key).expect("the case is open").remove();
         self.current.take_if(|current| *current == key);
         self.cases[key].cut.end |= is_cut;
         self.ended.push_back(key);
@@ -238,7 +244,7 @@ impl Grouper {
     /// Ends every open case, in the order in which they started.
     pub fn end_all(&mut self, are_cut: bool) {
         self.end_sessions();
-        let mut keys: Vec<_> = mem::take(&mut self.open).into_iter().collect();
+        let mut keys: Vec<_> = mem::take(&mut self.open).into_iter().map(|it| it.0).collect();
         // A case that was only named has no events.
         keys.retain(|&key| self.cases[key].first != NO_EVENT);
         // Keys mostly have that order already, and sorting them first saves visits to memory.

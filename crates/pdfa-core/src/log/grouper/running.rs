@@ -12,6 +12,7 @@
 //! within the model's [pace](crate::log::Pace).
 
 use std::mem;
+use std::ops::Range;
 
 use super::{CaseKey, Grouper, NO_EVENT};
 use crate::Symbol;
@@ -42,42 +43,58 @@ struct Silence {
     symbol: Symbol,
     seconds: f64,
     case: CaseKey,
-    /// The waits next to the symbol that are at least as long, but shorter than the next silence.
-    waits: u32,
 }
 
 /// One end of a log.
 struct Boundary {
     /// By symbol, and then the shortest first.
     silences: Vec<Silence>,
-    /// Where each symbol's silences start, and then where the last ones end.
-    starts: Vec<usize>,
+    by_symbol: Vec<Silences>,
+}
+
+/// The silences next to one symbol, in *ties* of those that are about equally long, and the waits there.
+#[derive(Clone, Default)]
+struct Silences {
+    /// Where they are among the boundary's.
+    range: Range<usize>,
+    /// Each tie's shortest silence.
+    shortest: Vec<f64>,
+    /// For each tie, the waits that are at least as long as that, but shorter than the next tie's.
+    waits: Vec<u32>,
+    longest_wait: f64,
 }
 
 impl Boundary {
     /// Takes each case's nearest event, with the seconds from that to this end of the log.
     fn new(events: impl Iterator<Item = (CaseKey, Symbol, f64)>) -> Self {
-        let silence = |(case, symbol, seconds)| Silence { symbol, seconds, case, waits: 0 };
+        let silence = |(case, symbol, seconds)| Silence { symbol, seconds, case };
         let mut silences: Vec<_> = events.map(silence).collect();
         // Times that count from each case's own start, or are all the same, show no cut.
         let least = silences.iter().map(|it| it.seconds).fold(f64::INFINITY, f64::min);
         if 2 * silences.iter().filter(|it| it.seconds == least).count() > silences.len() {
             silences.clear();
         }
-        silences
-            .sort_unstable_by(|a, b| a.symbol.cmp(&b.symbol).then(a.seconds.total_cmp(&b.seconds)));
+        // Floats that are not negative have the order of their bits, which are quicker to compare.
+        silences.sort_unstable_by_key(|it| (it.symbol, it.seconds.to_bits()));
         let symbols = silences.last().map_or(0, |last| last.symbol.index() + 1);
-        let start = |symbol| silences.partition_point(|it| it.symbol.index() < symbol);
-        Self { starts: (0..=symbols).map(start).collect(), silences }
+        let (mut by_symbol, mut start) = (vec![Silences::default(); symbols], 0);
+        for own in silences.chunk_by(|a, b| a.symbol == b.symbol) {
+            let shortest: Vec<_> = ties(own).map(|tie| tie[0].seconds).collect();
+            let (range, waits) = (start..start + own.len(), vec![0; shortest.len()]);
+            start = range.end;
+            by_symbol[own[0].symbol] = Silences { range, shortest, waits, longest_wait: -1.0 };
+        }
+        Self { silences, by_symbol }
     }
 
     /// Counts a wait between a symbol and its neighbour on this side.
     #[inline]
     fn add_wait(&mut self, symbol: Symbol, seconds: f64) {
-        let Some(&[from, to]) = self.starts.get(symbol.index()..symbol.index() + 2) else { return };
-        let silences = &mut self.silences[from..to];
-        if silences.first().is_some_and(|shortest| shortest.seconds <= seconds) {
-            silences[silences.partition_point(|it| it.seconds <= seconds) - 1].waits += 1;
+        if let Some(own) = self.by_symbol.get_mut(symbol.index())
+            && own.shortest.first().is_some_and(|&shortest| shortest <= seconds)
+        {
+            own.waits[own.shortest.partition_point(|&shortest| shortest <= seconds) - 1] += 1;
+            own.longest_wait = own.longest_wait.max(seconds);
         }
     }
 
@@ -92,8 +109,8 @@ impl Boundary {
 
     /// The cases that more likely than not go on past this end.
     fn cut_cases(&self) -> impl Iterator<Item = CaseKey> {
-        let by_symbol = self.silences.chunk_by(|a, b| a.symbol == b.symbol);
-        let cut = by_symbol.flat_map(running_probabilities).filter(|tie| tie.running > 0.5);
+        let judge = |own: &Silences| running_probabilities(&self.silences[own.range.clone()], own);
+        let cut = self.by_symbol.iter().flat_map(judge).filter(|tie| tie.running > 0.5);
         cut.flat_map(|tie| tie.silences).map(|silence| silence.case)
     }
 }
@@ -101,7 +118,7 @@ impl Boundary {
 /// Silences that are about equally long.
 struct Tie<'a> {
     silences: &'a [Silence],
-    /// The sum of their waits.
+    /// See [`Silences::waits`].
     waits: f64,
     /// The probability that each one's case is running.
     running: f64,
@@ -109,9 +126,10 @@ struct Tie<'a> {
 
 /// For the cases that are silent after one symbol, the probability that each is running. Those that
 /// have been silent for longer than any wait are left out.
-fn running_probabilities(silences: &[Silence]) -> Vec<Tie<'_>> {
-    let in_doubt = silences.iter().rposition(|it| it.waits > 0).map_or(0, |last| last + 1);
-    let mut ties = ties(&silences[..in_doubt]);
+fn running_probabilities<'a>(silences: &'a [Silence], counted: &Silences) -> Vec<Tie<'a>> {
+    let in_doubt = silences.partition_point(|it| it.seconds <= counted.longest_wait);
+    let tie = |(silences, &waits)| Tie { silences, waits: f64::from(waits), running: 0.0 };
+    let mut ties: Vec<_> = ties(&silences[..in_doubt]).zip(&counted.waits).map(tie).collect();
     let (all_waits, mut expected) = (ties.iter().map(|tie| tie.waits).sum::<f64>(), 0.0);
     for _ in 0..MOST_ROUNDS {
         let ended = (1.0 + PRIOR_SHARE) * silences.len() as f64 - expected + PRIOR_ENDINGS;
@@ -133,16 +151,15 @@ fn running_probabilities(silences: &[Silence]) -> Vec<Tie<'_>> {
     ties
 }
 
-fn ties(mut rest: &[Silence]) -> Vec<Tie<'_>> {
-    let (all, mut ties) = (rest.len(), Vec::new());
-    while !rest.is_empty() {
-        let longest = rest[((all - rest.len()) / SHORTER_PER_TIE).min(rest.len() - 1)].seconds;
-        let silences;
-        (silences, rest) = rest.split_at(rest.partition_point(|it| it.seconds <= longest));
-        let waits = silences.iter().map(|it| f64::from(it.waits)).sum();
-        ties.push(Tie { silences, waits, running: 0.0 });
-    }
-    ties
+/// Splits sorted silences into ties.
+fn ties(mut rest: &[Silence]) -> impl Iterator<Item = &[Silence]> {
+    let all = rest.len();
+    std::iter::from_fn(move || {
+        let last = ((all - rest.len()) / SHORTER_PER_TIE).min(rest.len().checked_sub(1)?);
+        let (longest, tie) = (rest[last].seconds, rest);
+        rest = &rest[rest.partition_point(|it| it.seconds <= longest)..];
+        Some(&tie[..tie.len() - rest.len()])
+    })
 }
 
 impl Grouper {

@@ -84,6 +84,12 @@ impl<'a> EvidenceRule<'a> {
             waiting.has_grown = false;
             self.queue.push((waiting.weight as u64, edge));
         }
+        // Popping the outdated entries one by one would take longer than all the decisions.
+        if self.queue.len() > 2 * self.waiting.len() {
+            self.queue.retain(|&(weight, edge)| {
+                self.targets[edge].is_none() && weight == self.waiting[edge].weight as u64
+            });
+        }
     }
 
     /// Takes a trace to its end or to its next candidate, as evidence for each safe on the way.

@@ -16,18 +16,21 @@ use crate::traces::tables::{MoveId, OutcomeId};
 
 /// The futures that followed a move.
 enum Tally {
-    /// Each observation of a light move.
+    /// Each observation of a light move, or of one that is too heavy to count.
     Listed(Vec<(FutureId, f32)>),
-    /// A heavy move's count for each future.
-    Counted(Vec<f64>),
+    /// A heavy move's count for each future. These are reached at random, so small ones are quicker.
+    Counted(Vec<u32>),
 }
 
 impl Tally {
-    /// An empty tally that will come to this weight. No observation weighs under 1.
+    /// An empty tally that will come to this weight. An observation's weight is a whole number from 1.
     fn new(weight: f64, futures: &Futures) -> Self {
-        match weight < futures.nodes.len() as f64 / 2.0 {
-            true => Self::Listed(Vec::with_capacity(weight as usize)),
-            false => Self::Counted(vec![0.0; futures.nodes.len()]),
+        if weight < futures.nodes.len() as f64 / 2.0 {
+            Self::Listed(Vec::with_capacity(weight as usize))
+        } else if weight <= f64::from(u32::MAX) {
+            Self::Counted(vec![0; futures.nodes.len()])
+        } else {
+            Self::Listed(Vec::new())
         }
     }
 
@@ -35,7 +38,7 @@ impl Tally {
     fn add(&mut self, leaf: FutureId, weight: f64) {
         match self {
             Self::Listed(list) => list.push((leaf, weight as f32)),
-            Self::Counted(counts) => counts[leaf] += weight,
+            Self::Counted(counts) => counts[leaf] += weight as u32,
         }
     }
 
@@ -89,7 +92,7 @@ fn decide_again<'a>(replay: Replay<'a>, futures: &Futures) -> (Skeleton, Replay<
     // The move that ends a trace has no future, so the start of a trace has a tally of its own.
     let weight = |taken: &Move| taken.outcome.symbol().map_or(0.0, |_| taken.weight);
     let mut tallies: Vec<_> = moves.iter().map(|it| Tally::new(weight(it), futures)).collect();
-    let mut starts = Tally::new(f64::INFINITY, futures);
+    let mut starts = Tally::new(skeleton.visits[TransitionGraph::INITIAL], futures);
     for trace in corpus.traces() {
         starts.add(futures.at(trace.start), trace.weight);
         for position in trace.positions().skip(1) {
