@@ -275,11 +275,16 @@ fn slow_work_is_found_where_no_wait_shows_it() {
 
 #[test]
 fn what_every_line_says_of_its_writer_may_change_but_not_what_it_says_of_the_outcome() {
-    let slots = [("region", "north", "south", false), ("result", "fine", "refused", true)];
-    for (slot, usual, odd, is_fault) in slots {
-        let with = |word| {
-            changed(|lines| lines.iter_mut().for_each(|it| it.2.push((slot, Value::Text(word)))))
-        };
+    let slots = [
+        ("region", ["north", "south"].map(Value::Text), false),
+        ("shard", [3.0, 4.0].map(Value::Number), false),
+        ("result", ["fine", "refused"].map(Value::Text), true),
+        ("answer", ["OK", "REFUSED"].map(Value::Text), true),
+        ("answer", [200.0, 500.0].map(Value::Number), true),
+    ];
+    for (slot, [usual, odd], is_fault) in slots {
+        let with =
+            |value| changed(|lines| lines.iter_mut().for_each(|it| it.2.push((slot, value))));
         let found = alarms(&model(&vec![with(usual); 400]), &[with(odd)], Cuts::default());
         assert_eq!(found.len(), usize::from(is_fault), "{slot}: {found:?}");
     }

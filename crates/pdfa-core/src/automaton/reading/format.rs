@@ -96,6 +96,11 @@ impl Format {
         matches!(self, Self::Log | Self::Logfmt | Self::JsonEvents)
     }
 
+    /// Whether a row is an event that names its own fields, so that it may lack some.
+    pub(crate) fn has_fields(self) -> bool {
+        matches!(self, Self::Logfmt | Self::JsonEvents)
+    }
+
     /// Whether a row is an event, and not a whole trace.
     pub(crate) fn has_event_rows(self) -> bool {
         self.is_table() || self.is_raw()

@@ -118,7 +118,8 @@ fn a_web_server_log_keeps_its_routes_and_statuses() {
         )
     };
     let lines = [("/item/7", 200), ("/item/8?from=home", 200), ("/cart", 200), ("/cart", 500)];
-    assert_eq!(distinct(&lines.map(line)), ["GET /cart 200", "GET /cart 500", "GET /item/<*> 200"]);
+    let expected = ["GET /cart 200 <*>", "GET /cart 500 <*>", "GET /item/<*> 200 <*>"];
+    assert_eq!(distinct(&lines.map(line)), expected);
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn improve(
         || options.names_columns()
         || options.cuts_lines();
     let is_rows = matches!(plain, None | Some(Format::Lines | Format::IdLines));
-    let may_be_text = is_rows || matches!(plain, Some(Format::JsonEvents | Format::Logfmt));
+    let may_be_text = is_rows || plain.is_some_and(|format| format.has_fields());
     if is_asked || !may_be_text {
         None
     } else if takes_as_text(names, head) {

@@ -101,13 +101,15 @@ impl Log {
     }
 
     /// Reads some files to learn from. To save memory, the log lists only the cases that have times
-    /// or values, and has the others in its sample alone.
+    /// or values, and has the others in its sample alone. JSON events and logfmt are listed in full,
+    /// since it also tells something that an event has no field for an error.
     pub fn read_to_learn(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<Self, TraceError> {
-        let has_details = |trace: &Trace| trace.details.has_times_or_values();
-        collect_some(TraceReader::open(paths, options)?, has_details)
+        let reader = TraceReader::open(paths, options)?;
+        let has_fields = reader.report().format.has_fields();
+        collect_some(reader, |trace| has_fields || trace.details.has_times_or_values())
     }
 
     /// Reads some files as a model's training files were read, with its templates. The log has the

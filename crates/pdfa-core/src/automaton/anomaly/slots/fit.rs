@@ -5,7 +5,6 @@
 use super::{Closed, Code, Quantity, SlotTable, Usual, name_of, values_of};
 use crate::Symbol;
 use crate::anomaly::DEFAULT_FALSE_POSITIVE_RATE;
-use crate::automaton::reading::Format;
 use crate::internal::both;
 use crate::job::checkpoint;
 use crate::log::{Case, Log, Pace, Slot, Slots, Value};
@@ -28,6 +27,9 @@ const CHANGING: &str = "pid ppid tid process thread goroutine worker host hostna
     date day month year hour minute timestamp uptime term epoch port id uid user customer account";
 /// A [label](labels) is on at least this share of the lines.
 const MOST: f64 = 0.9;
+/// Such a word is no label, since the day that it changes is the day that something went wrong.
+const SUCCESSES: &str = "- true false yes no none null ok success successful succeeded done complete \
+    completed allow allowed accept accepted pass passed healthy up normal valid noerror";
 /// A slot with such a name says how something went, whatever its codes look like.
 const OUTCOMES: &str = "status result outcome sqlstate error errno exit rc dsn";
 /// So does one with such a name, alone or after one of those: `exit_code`, but not `promo_code`.
@@ -64,8 +66,7 @@ fn fit_values<'a>(log: &Log, cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32,
         let usual = history.usual(name(slot), labels.contains(&slot));
         values.extend(usual.map(|usual| (symbol.index() as u32, name(slot).to_owned(), usual)));
     }
-    let has_fields = matches!(log.report().format, Format::JsonEvents | Format::Logfmt);
-    if has_fields || errors.iter().any(|&count| count > 0) {
+    if log.report().format.has_fields() || errors.iter().any(|&count| count > 0) {
         let each = lines.into_iter().zip(errors).zip(0..);
         values.extend(each.filter_map(|((lines, errors), symbol)| {
             Some((symbol, Slots::ERROR_FIELD.to_owned(), usual_errors(errors, lines)?))
@@ -92,13 +93,20 @@ fn labels(histories: &Histories<'_>, all_lines: u32) -> Vec<Option<Slot>> {
         let mut values = histories.iter().flat_map(|it| &it.kinds).map(|kind| kind.value);
         let lines: u32 = histories.iter().map(|history| history.lines).sum();
         let is_on_most = histories.len() > 1 && f64::from(lines) >= MOST * f64::from(all_lines);
-        values.next().is_some_and(|first| {
-            let may_be_outcome =
-                matches!(first, Value::Number(0.0 | 1.0) | Value::Text("true" | "false" | "-"));
-            is_on_most && !may_be_outcome && values.all(|value| value == first)
-        })
+        let first = values.next().filter(|&first| is_on_most && !may_mean_success(first));
+        first.is_some_and(|first| values.all(|value| value == first))
     });
     by_slot.into_keys().collect()
+}
+
+/// Whether a value is one with which programs say that all went well.
+fn may_mean_success(value: Value<'_>) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.fract() == 0.0 && matches!(number, 0.0..=1.0 | 200.0..=304.0)
+        }
+        Value::Text(text) => is_among(&text.to_lowercase(), SUCCESSES),
+    }
 }
 
 fn fit_waits<'a>(cases: impl Iterator<Item = Case<'a>>) -> Vec<(u32, u32, Quantity)> {
@@ -230,9 +238,9 @@ impl<'a> History<'a> {
             let singles = kinds.iter().filter(|kind| kind.lines == 1);
             return singles.map(share).sum::<f64>() <= MAX_SINGLE_OUTCOMES && !take_turns;
         }
-        if let [Kind { value: Value::Number(only), .. }] = kinds[..] {
+        if let [Kind { value: value @ Value::Number(only), .. }] = kinds[..] {
             // One day shows one number for a worker or a build too, but seldom one that means success.
-            return only.fract() == 0.0 && (only.abs() < 10.0 || (200.0..=304.0).contains(&only));
+            return may_mean_success(value) || only.fract() == 0.0 && only.abs() < 10.0;
         }
         let is_stray =
             |kind: &&Kind<'_>| kind.lines == 1 || kind.first > lines / 2 || !is_code(kind.value);
