@@ -137,12 +137,58 @@ fn values_have_named_slots_and_one_unit() {
 }
 
 #[test]
-fn durations_may_be_written_as_a_clock_or_as_in_iso_8601() {
-    for (written, value) in [("0:25:02.5", "(seconds): #1502.5"), ("PT1M30.5S", "(ms): #90500")] {
+fn durations_may_be_written_in_several_parts() {
+    for (written, value) in [
+        ("0:25:02.5", "(seconds): #1502.5"),
+        ("PT1M30.5S", "(ms): #90500"),
+        ("1min 30.5s", "(ms): #90500"),
+        ("1h 2m 3s", "(ms): #3723000"),
+    ] {
         let file = requests(1, |_| vec![format!("Done, duration={written} on Monday")]);
         let expected = format!("Done, duration=<*> on <*>; level: info; duration {value}");
         assert_eq!(all_events(&read(&file, &by_request())), [expected]);
     }
+}
+
+#[test]
+fn a_user_agent_is_one_value_that_no_slot_holds() {
+    let agents = ["Mozilla/5.0 (X11; rv:120.0) Gecko/2010", "Dalvik/2.1 (Linux; U; Android 11)"];
+    let quoted = requests(2, |id| vec![format!(r#"Served "{}" status=200"#, agents[id])]);
+    let joined =
+        requests(2, |id| vec![format!("Served {} status=200", agents[id].replace(' ', "+"))]);
+    for (file, agent) in [(quoted, r#""<*>""#), (joined, "<*>")] {
+        let expected = format!("Served {agent} status=<*>; level: info; status: #200");
+        assert_eq!(all_events(&read(&file, &by_request())), [&*expected; 2]);
+    }
+}
+
+#[test]
+fn a_place_in_the_source_is_header_or_is_called_a_line() {
+    let line = |id| format!("I0302 09:00:01.5 7 api.go:42] \"Paid order\" req-{id} by=pay.go:7\n");
+    let log = read(&(0..2).map(line).collect::<String>(), &by_request());
+    let expected = r#""Paid order" <*> by=pay.go:<*>; level: info; pay.go line: #7"#;
+    assert_eq!(all_events(&log), [expected; 2]);
+}
+
+#[test]
+fn a_level_is_found_by_its_values_and_a_field_keeps_its_slot() {
+    let line = |(id, level)| {
+        format!(r#"{{"s":"{level}","id":"req-{id}","msg":"Took {{Elapsed:0.0}}","Elapsed":{id}}}"#)
+            + "\n"
+    };
+    let file: String = [(5, "I"), (6, "I"), (7, "E")].map(line).concat();
+    let options = ReadOptions { case: Some("id".into()), ..ReadOptions::default() };
+    let events = all_events(&read(&file, &options));
+    assert_eq!(events[0], "Took {Elapsed:<*>}; Elapsed: #5; level: info");
+    assert_eq!(events[2], "ERROR Took {Elapsed:<*>}; Elapsed: #7; level: error");
+}
+
+#[test]
+fn a_date_and_a_time_are_joined_beside_other_times() {
+    let line =
+        |second| format!("date=2026-03-02 time=09:00:{second} eventtime=1 id=req-1 msg=ok\n");
+    let log = read(&[10, 40].map(line).concat(), &by_request());
+    assert_eq!(Vec::from_iter(log.case(0).waits()), [Some(30.0)]);
 }
 
 #[test]
@@ -174,13 +220,13 @@ fn a_request_is_named_by_its_route_in_an_absolute_url_or_beside_a_constant_messa
     assert!(all_events(&log)[0].contains("#38"), "{:?}", all_events(&log)[0]);
 
     let line = |at: usize| {
-        let (id, route) = (at / 2, routes[at % 2]);
+        let (id, route) = (at / 2, routes[at % 2].replace("cart", &format!("cart/{at}")));
         let time = format!("02/Mar/2026:09:{:02}:{:02} +0000", at / 60, at % 60);
         format!(r#"{{"at":"{time}","id":"req-{id}","msg":"handled","req":{{"uri":"{route}"}}}}"#)
             + "\n"
     };
     let log = read(&(0..80).map(line).collect::<String>(), &by_request());
-    assert_eq!(symbols(&log), routes);
+    assert_eq!(symbols(&log), ["/cart/<*>", "/pay"]);
     assert_eq!(Vec::from_iter(log.case(0).waits()), [Some(1.0)]);
 }
 

@@ -281,6 +281,7 @@ fn what_every_line_says_of_its_writer_may_change_but_not_what_it_says_of_the_out
         ("result", ["fine", "refused"].map(Value::Text), true),
         ("answer", ["OK", "REFUSED"].map(Value::Text), true),
         ("answer", [200.0, 500.0].map(Value::Number), true),
+        ("answer", ["MISS/200", "MISS/500"].map(Value::Text), true),
     ];
     for (slot, [usual, odd], is_fault) in slots {
         let with =

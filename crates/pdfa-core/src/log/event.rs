@@ -140,6 +140,7 @@ impl Details {
     }
 
     /// Adds to the values of each of so many events those that `more` gives for its index.
+    /// A slot that the event has already keeps its value.
     #[cfg(feature = "raw-logs")]
     pub(crate) fn add_values(
         &mut self,
@@ -154,7 +155,11 @@ impl Details {
         };
         for event in 0..events {
             before.of(event).for_each(|value| self.values.push(event, value));
-            more(event, &mut |value| self.values.push(event, value));
+            more(event, &mut |value| {
+                if before.of(event).all(|(slot, _)| slot != value.0) {
+                    self.values.push(event, value);
+                }
+            });
         }
     }
 

@@ -36,7 +36,7 @@ enum Kind {
     Level,
     /// `sshd[<*>]:`, after which the message begins.
     Tag,
-    /// `[main]`.
+    /// `[main]`, or klog's `server.go:<*>]`.
     Bracketed,
     /// `<*>:<*>`, or a dash that stands for an empty value.
     Value,
@@ -62,6 +62,8 @@ impl Kind {
         } else if after.trim_start().starts_with('|') {
             Self::Column
         } else if field.starts_with(['[', '(']) && field.ends_with([']', ')']) {
+            Self::Bracketed
+        } else if !edition.is_first() && field.ends_with(":<*>]") && !field.contains('[') {
             Self::Bracketed
         } else if field.contains(['=', '"', '\'', '{']) {
             Self::Content

@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use super::Edition;
 use super::level::Level;
-use super::requests::{absolute_url, fields_after_status, is_method, mask_request, write_route};
+use super::requests::{
+    absolute_url, fields_after_status, is_method, mask_request, user_agent, write_route,
+};
 
 /// What stands for a value.
 pub const VALUE: &str = "<*>";
@@ -159,10 +161,19 @@ impl Masked {
                 self.note_name(route);
                 self.push_value(start..at);
             } else if flags & DIGIT != 0 {
-                if flags & SLASH != 0 && is_before_route(before) {
-                    self.note_name(path);
+                if flags & SLASH == 0 || is_first_edition {
+                    if is_first_edition || !self.extend_duration(line, start..at) {
+                        self.push_value(if start == date_end { 0..0 } else { start..at });
+                    }
+                } else if let Some(length) = user_agent(line, start..at) {
+                    at = start + length;
+                    self.push_value(0..0);
+                } else {
+                    if is_before_route(before) {
+                        self.note_name(path);
+                    }
+                    self.push_value(start..at);
                 }
-                self.push_value(if start == date_end { 0..0 } else { start..at });
             } else if let Some(kind) = kind_of_value(word, flags, before, &line[at..], edition) {
                 match (kind, self.spans.last_mut()) {
                     (ValueKind::Name, _) => self.note_name(path),
@@ -211,6 +222,25 @@ impl Masked {
     fn push_value(&mut self, span: Range<usize>) {
         self.shape.extend_from_slice(VALUE.as_bytes());
         self.spans.push(span);
+    }
+
+    /// Takes a word into the last value if the two are one duration, such as `2min 47s`.
+    #[inline]
+    fn extend_duration(&mut self, line: &[u8], word: Range<usize>) -> bool {
+        fn unit(word: &[u8]) -> Option<&[u8]> {
+            let digits = word.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count();
+            (digits > 0).then(|| word[digits..].strip_suffix(b".").unwrap_or(&word[digits..]))
+        }
+        let Some(last) = self.spans.last_mut() else { return false };
+        let is_one = matches!(line[..word.start], [.., b'h' | b'm' | b'n', b' '])
+            && last.end + 1 == word.start
+            && matches!(unit(&line[last.clone()]), Some([b'h' | b'm', ..]))
+            && matches!(unit(&line[word.clone()]), Some(b"m" | b"min" | b"s" | b"ms"));
+        if is_one {
+            last.end = word.end;
+            self.shape.pop();
+        }
+        is_one
     }
 
     /// Adds a field of a line as a value, with its key if it has one.
@@ -275,7 +305,7 @@ fn last_word(shape: &[u8]) -> &[u8] {
 }
 
 fn is_before_route(shape: &[u8]) -> bool {
-    is_method(last_word(shape)) || NAMING_KEYS.contains(&last_word(shape))
+    shape.is_empty() || is_method(last_word(shape)) || NAMING_KEYS.contains(&last_word(shape))
 }
 
 /// Why a word with no digit is a value all the same.

@@ -32,6 +32,18 @@ pub fn absolute_url(text: &[u8]) -> Option<(usize, &[u8])> {
     Some((text.len() - rest.len() + url.len(), path))
 }
 
+/// The length of the user agent that starts with this word, if it is a product's version before a comment:
+/// `Mozilla/5.0 (X11; Linux) Firefox/128.0` in quotes, or with `+` for its spaces.
+pub fn user_agent(line: &[u8], word: Range<usize>) -> Option<usize> {
+    let end = match (&line[..word.start], &line[word.end - 1..]) {
+        (_, [b'+', b'(', ..]) => b' ',
+        ([.., b'"'], [_, b' ', b'(', ..]) => b'"',
+        _ => return None,
+    };
+    let agent = Some(&line[word.start..]).filter(|agent| agent[0].is_ascii_alphabetic())?;
+    Some(memchr::memchr(end, agent).unwrap_or(agent.len()))
+}
+
 /// Writes a path without its query, and with `<*>` for each segment that has a digit.
 pub fn write_route(path: &[u8], out: &mut Vec<u8>) {
     let route = path.split(|&byte| byte == b'?').next().unwrap_or_default();

@@ -17,6 +17,9 @@ const MAX_LISTED: usize = 16;
 /// Words that do not say what the value after them is.
 const VAGUE: &str = "after and are before for from has into over than the took via was with";
 
+/// The endings of source files. The number in `server.go:42` moves with each release.
+const SOURCES: &str = "c cc cpp cs ex go h java js kt php py rb rs scala swift ts";
+
 /// A value in the lines of one shape.
 #[derive(Clone, Debug)]
 pub struct Blank {
@@ -119,7 +122,9 @@ fn slot_name(word: &str, link: &str, position: usize) -> String {
         && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
         && !(word.ends_with("ed") || word.ends_with("ing") || is_method(word.as_bytes()))
         && !VAGUE.split(' ').any(|vague| vague.eq_ignore_ascii_case(word));
+    let is_source = |(_, ending)| link == ":" && SOURCES.split(' ').any(|source| source == ending);
     match position {
+        1 if word.rsplit_once('.').is_some_and(is_source) => format!("{word} line"),
         _ if word.is_empty() => format!("the {} value", ordinal(position)),
         1 if is_key || is_noun => word.to_owned(),
         1 => format!("the value after \"{word}\""),

@@ -105,7 +105,9 @@ fn may_mean_success(value: Value<'_>) -> bool {
         Value::Number(number) => {
             number.fract() == 0.0 && matches!(number, 0.0..=1.0 | 200.0..=304.0)
         }
-        Value::Text(text) => is_among(&text.to_lowercase(), SUCCESSES),
+        Value::Text(text) => {
+            word_and_status(text).is_some() || is_among(&text.to_lowercase(), SUCCESSES)
+        }
     }
 }
 
@@ -278,11 +280,18 @@ impl<'a> History<'a> {
     }
 }
 
+/// The parts of a word that is joined to a status, as in a proxy's `TCP_MISS/200`.
+fn word_and_status(text: &str) -> Option<(&str, f64)> {
+    let (word, status) = text.split_once('/').filter(|it| !it.0.is_empty() && it.1.len() == 3)?;
+    Some((word, status.parse::<u16>().ok()?.into()))
+}
+
 /// Whether a value is a word, an event's dotted name, or a whole number of up to three digits.
 fn is_code(value: Value<'_>) -> bool {
     match value {
         Value::Number(number) => number.fract() == 0.0 && number.abs() < 1_000.0,
         Value::Text(text) => {
+            let text = word_and_status(text).map_or(text, |(word, _)| word);
             let is_verb = |last: &str| last.ends_with("ed") || is_among(last, VERBS);
             text.len() <= 60
                 && text.chars().all(|c| c.is_alphabetic() || "_-/. ".contains(c))

@@ -189,13 +189,19 @@ fn list<'a>(headings: impl ExactSizeIterator<Item = &'a String>) -> String {
     quoted.join(", ") + more
 }
 
+/// The columns that are called `date` and `time`, unless another has a better name for the time.
+pub(super) fn date_and_time(headings: &[String]) -> Option<Vec<usize>> {
+    let usual = TIME.candidates(headings, None);
+    let called = |name| usual.iter().copied().find(|&at| letters(&headings[at]) == name);
+    Some(vec![called("date")?, called("time")?])
+}
+
 /// The columns that together give the time. With none, the file's order holds.
 pub(super) fn time_columns(headings: &[String], order: &Order) -> Result<Vec<usize>, TraceError> {
     let usual = TIME.candidates(headings, None);
-    let called = |name| usual.iter().copied().find(|&at| letters(&headings[at]) == name);
-    match (order, &usual[..], called("date").zip(called("time"))) {
+    match (order, &usual[..], date_and_time(headings)) {
         (Order::File, ..) | (Order::Usual, [], _) => Ok(Vec::new()),
-        (Order::Usual, [_, _], Some((date, time))) => Ok(vec![date, time]),
+        (Order::Usual, [_, _], Some(both)) => Ok(both),
         (Order::Usual, ..) => Ok(vec![TIME.column(headings, None)?]),
         (Order::Columns(names), ..) => TIME.columns(headings, names),
     }

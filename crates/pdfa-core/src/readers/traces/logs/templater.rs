@@ -122,6 +122,7 @@ impl Templater {
     }
 
     /// A row's symbol. The values in its message are added to `values`, unless it is being mined.
+    /// Those that are there already are its fields, which keep their slots.
     #[inline]
     pub fn read<'a>(
         &'a mut self,
@@ -152,8 +153,10 @@ impl Templater {
                 let target = &self.targets[matched.shape.index()];
                 if self.keeps_values {
                     let (line, slots) = ((text, matched.spans), &mut names.slots);
+                    let fields = values.len();
                     target.fill(matched.meaning, line, (reader, slots), |value| {
-                        if value.1 != Value::Text(case) {
+                        let is_taken = values[..fields].iter().any(|field| field.0 == value.0);
+                        if !is_taken && value.1 != Value::Text(case) {
                             values.push(value);
                         }
                     });

@@ -106,14 +106,14 @@ fn clock_seconds(text: &str) -> Option<f64> {
     text.splitn(3, ':').try_fold(0.0, |sum, part| Some(60.0 * sum + number(part)?))
 }
 
-/// The length of a duration, from its first number and what follows. Go writes `1m30.5s`.
+/// The length of a duration, from its first number and what follows. Go writes `1m30.5s`, and systemd `1min 30.5s`.
 fn milliseconds(mut number: f64, mut rest: &str) -> Option<f64> {
     let mut total = 0.0;
     loop {
         let (unit, more) =
             rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
         total += number
-            * match unit {
+            * match unit.trim_end() {
                 "ns" => 1e-6,
                 "us" | "µs" | "μs" => 1e-3,
                 "ms" => 1.0,

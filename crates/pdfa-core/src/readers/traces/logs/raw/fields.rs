@@ -79,13 +79,24 @@ struct Others {
     has_error: bool,
 }
 
+/// Whether a field with no usual name has the level: a level's word on nearly all lines, and mostly a mild one.
+fn holds_levels(key: &str, records: &[Record]) -> bool {
+    let values = records.iter().filter_map(|record| record.iter().find(|pair| pair.0 == key));
+    let levels: Vec<_> = values.filter_map(|pair| Level::of_word(&pair.1)).collect();
+    let mild = levels.iter().filter(|&&level| level <= Level::Info).count();
+    10 * levels.len() >= 9 * records.len() && 2 * mild > records.len()
+}
+
 /// Whether a field holds an error. Many loggers add one to an ordinary message at an ordinary level.
 #[inline]
 fn holds_error(key: &str, value: &str) -> bool {
-    const KEYS: [&str; 12] = [
+    const KEYS: [&str; 15] = [
         "@x",
         "err",
+        "errMsg",
+        "err_msg",
         "error",
+        "error_msg",
         "errors",
         "error_message",
         "errorMessage",
@@ -124,7 +135,9 @@ impl Fields {
         // Serilog leaves the level out of ordinary lines, so the first ones may not show it.
         let unseen =
             options.message.as_ref().filter(|it| it.starts_with("@m")).map(|_| "@l".into());
-        let level = level.filter(|_| has_fields).map(|key| seen[key].clone()).or(unseen);
+        let by_values = || seen.iter().find(|key| !is_first_edition && holds_levels(key, leading));
+        let level = level.map(|key| &seen[key]).or_else(by_values);
+        let level = level.filter(|_| has_fields).cloned().or(unseen);
         let is_time = |key: &String| TIME.usual(std::slice::from_ref(key)).is_some();
         let others = Others {
             times: seen.iter().filter(|key| is_time(key)).cloned().collect(),

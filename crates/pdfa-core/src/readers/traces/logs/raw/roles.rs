@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::fields::{Record, keys};
 use crate::traces::logs::columns::{
-    CASE, LEVEL, MESSAGE, OTHER_MESSAGE, Role, SYMBOL, TIME, time_columns,
+    CASE, LEVEL, MESSAGE, OTHER_MESSAGE, Role, SYMBOL, TIME, date_and_time,
 };
 use crate::traces::logs::time::dates;
 use crate::traces::logs::time::stamp::{Kind, Stamp};
@@ -70,8 +70,7 @@ pub(super) fn choose(records: &[Record], plan: &Plan) -> Option<ReadOptions> {
         }
     }
     if options.order == Order::Usual {
-        let usual = time_columns(&keys, &Order::Usual)
-            .unwrap_or_else(|_| TIME.usual(&keys).into_iter().collect());
+        let usual = date_and_time(&keys).unwrap_or_else(|| Vec::from_iter(TIME.usual(&keys)));
         let is_time = |&key: &usize| {
             let readable = values(key).filter(|time| dates::parse(time).is_some());
             options.time_format.is_some() || 2 * readable.count() > values(key).count()
