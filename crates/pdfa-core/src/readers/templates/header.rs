@@ -55,15 +55,16 @@ impl Kind {
         [Self::Column, Self::Level, Self::Tag, Self::Bracketed, Self::Value, Self::Name];
 
     fn of(field: &str, after: &str, edition: Edition) -> Self {
+        let is_source_line = || field.ends_with(":<*>]") && !field.contains('[');
         if level_of(field, edition).is_some() {
             Self::Level
         } else if !edition.is_first() && is_method(field.as_bytes()) {
             Self::Content
         } else if after.trim_start().starts_with('|') {
             Self::Column
-        } else if field.starts_with(['[', '(']) && field.ends_with([']', ')']) {
-            Self::Bracketed
-        } else if !edition.is_first() && field.ends_with(":<*>]") && !field.contains('[') {
+        } else if field.starts_with(['[', '(']) && field.ends_with([']', ')'])
+            || !edition.is_first() && is_source_line()
+        {
             Self::Bracketed
         } else if field.contains(['=', '"', '\'', '{']) {
             Self::Content
