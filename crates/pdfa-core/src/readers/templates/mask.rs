@@ -160,12 +160,8 @@ impl Masked {
                 at = start + length;
                 self.note_name(route);
                 self.push_value(start..at);
-            } else if flags & DIGIT != 0 {
-                if flags & SLASH == 0 || is_first_edition {
-                    if is_first_edition || !self.extend_duration(line, start..at) {
-                        self.push_value(if start == date_end { 0..0 } else { start..at });
-                    }
-                } else if let Some(length) = user_agent(line, start..at) {
+            } else if flags & DIGIT != 0 && flags & SLASH != 0 && !is_first_edition {
+                if let Some(length) = user_agent(line, start..at) {
                     at = start + length;
                     self.push_value(0..0);
                 } else {
@@ -173,6 +169,10 @@ impl Masked {
                         self.note_name(path);
                     }
                     self.push_value(start..at);
+                }
+            } else if flags & DIGIT != 0 {
+                if is_first_edition || !self.extend_duration(line, start..at) {
+                    self.push_value(if start == date_end { 0..0 } else { start..at });
                 }
             } else if let Some(kind) = kind_of_value(word, flags, before, &line[at..], edition) {
                 match (kind, self.spans.last_mut()) {

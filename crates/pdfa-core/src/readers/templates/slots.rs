@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 use super::Edition;
 use super::mask::{Unmasked, VALUE, has_letters, join_values, tokens};
 use super::requests::is_method;
+use crate::internal::is_among;
 
 /// Of a list of values with no word between them, only so many have slots.
 const MAX_LISTED: usize = 16;
@@ -122,7 +123,7 @@ fn slot_name(word: &str, link: &str, position: usize) -> String {
         && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
         && !(word.ends_with("ed") || word.ends_with("ing") || is_method(word.as_bytes()))
         && !VAGUE.split(' ').any(|vague| vague.eq_ignore_ascii_case(word));
-    let is_source = |(_, ending)| link == ":" && SOURCES.split(' ').any(|source| source == ending);
+    let is_source = |(_, ending)| link == ":" && is_among(ending, SOURCES);
     match position {
         1 if word.rsplit_once('.').is_some_and(is_source) => format!("{word} line"),
         _ if word.is_empty() => format!("the {} value", ordinal(position)),

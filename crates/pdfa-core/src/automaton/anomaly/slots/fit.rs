@@ -5,7 +5,7 @@
 use super::{Closed, Code, Quantity, SlotTable, Usual, name_of, values_of};
 use crate::Symbol;
 use crate::anomaly::DEFAULT_FALSE_POSITIVE_RATE;
-use crate::internal::both;
+use crate::internal::{both, is_among};
 use crate::job::checkpoint;
 use crate::log::{Case, Log, Pace, Slot, Slots, Value};
 use hashbrown::HashMap;
@@ -298,10 +298,6 @@ fn is_code(value: Value<'_>) -> bool {
                 && text.rsplit_once('.').is_none_or(|(_, last)| is_verb(last))
         }
     }
-}
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split_whitespace().any(|other| other == word)
 }
 
 /// The last two words of a name in lower case, of which the first may be empty. Those of
