@@ -203,7 +203,7 @@ impl Miner {
 /// Gives meanings with the same words the commonest of their names. Returns the names that are left.
 fn share_names(meanings: &mut [Meaning], counts: impl Iterator<Item = u64>) -> Vec<String> {
     let mut commonest = variables::tally(meanings.iter().map(|it| it.name.clone()).zip(counts));
-    commonest.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    commonest.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let (mut names, mut by_words) = (Vec::new(), HashMap::new());
     for (name, _) in commonest {
         by_words.entry(words(&name, Edition::LATEST)).or_insert_with(|| {

@@ -127,6 +127,24 @@ fn a_number_inside_text_without_spaces_is_masked_alone() {
     assert_eq!(names(&["用户42已登录"]).0, ["用户<*>已登录"]);
 }
 
+#[test]
+fn names_without_spaces_give_the_same_templates_on_every_run() {
+    let mut random = 1;
+    let mut letter = |kinds: u32| {
+        random = (random * 75 + 74) % 65_537;
+        char::from_u32(u32::from('伟') + random % kinds).unwrap()
+    };
+    for kinds in 4..8 {
+        let line = |n: usize| {
+            let name: String = [8, kinds, kinds].map(&mut letter).iter().collect();
+            format!("用户{name}{}", ["登录成功", "已退出"][n % 2])
+        };
+        let lines: Vec<_> = (0..600).map(line).collect();
+        let first = names(&lines).1;
+        (0..4).for_each(|_| assert_eq!(names(&lines).1, first, "{kinds} kinds of letter"));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 

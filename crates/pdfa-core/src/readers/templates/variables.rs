@@ -364,9 +364,12 @@ fn gather(messages: &[(String, u64)], longest: usize) -> HashMap<Key, Evidence> 
     places.map(weigh).collect()
 }
 
-/// The distinct messages with their total counts, in no order.
-pub fn tally<T: Hash + Eq>(messages: impl Iterator<Item = (T, u64)>) -> Vec<(T, u64)> {
+/// The distinct messages with their total counts. They are sorted, since the variables that are found
+/// in one message bear on the next, and must be the same on every run.
+pub fn tally<T: Hash + Ord>(messages: impl Iterator<Item = (T, u64)>) -> Vec<(T, u64)> {
     let mut counts = HashMap::<_, u64>::new();
     messages.for_each(|(message, count)| *counts.entry(message).or_default() += count);
-    counts.into_iter().collect()
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_unstable();
+    counts
 }
